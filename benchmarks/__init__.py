@@ -1,0 +1,1 @@
+"""Seeded accuracy and speed benchmarks. Run them with `python -m benchmarks`."""

@@ -1,0 +1,57 @@
+"""What every benchmark shares: timing, peak memory, the published records, and the form of a result."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("AFTERQUAKE_DATA", ROOT.parent / "shared" / "data"))
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def holds(self) -> bool:
+        return (self.at_least is None or self.value >= self.at_least) and (
+            self.at_most is None or self.value <= self.at_most
+        )
+
+    def __str__(self) -> str:
+        bounds = [
+            f"{sign} {bound:g}" for sign, bound in ((">=", self.at_least), ("<=", self.at_most)) if bound is not None
+        ]
+        target = f"  (target {' and '.join(bounds)}: {'holds' if self.holds else 'SHORT'})" if bounds else ""
+        return f"{self.name}: {self.value:.4g}{target}"
+
+
+def seconds(job: Callable[[], object], repeats: int = 3) -> float:
+    """The best of several runs, after one to warm up."""
+    job()
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def in_fresh_process(*arguments: object) -> tuple[float, float]:
+    """Seconds and peak resident megabytes of `python ARGUMENTS`, or of its largest child."""
+    # A child inherits its parent's peak, so a small go-between starts it.
+    go_between = (
+        "import resource, subprocess, sys, time; started = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+    )
+    command = [sys.executable, "-c", go_between, sys.executable, *map(str, arguments)]
+    elapsed, megabytes = subprocess.run(command, stdout=subprocess.PIPE, cwd=ROOT, check=True).stdout.split()
+    return float(elapsed), float(megabytes)

@@ -1,0 +1,36 @@
+"""Is the building damaged, where, how much, and how sure are we?"""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that the command line starts at once.
+_HOMES = {
+    "read": "api.reading",
+    "info": "api.reading",
+    "init": "api.reading",
+    "read_building": "readers.building_file",
+    "modes": "api.identifying",
+    "simulate": "api.simulating",
+    "learn": "api.learning",
+    "assess": "api.assessing",
+    "plan": "api.planning",
+    "write_report": "api.reporting",
+    "load_baseline": "store.baseline_file",
+    "save_baseline": "store.baseline_file",
+    "Assessment": "nouns.assessment",
+    "Baseline": "nouns.baseline",
+    "Building": "nouns.building",
+    "Record": "nouns.record",
+    "InputError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'afterquake' has no attribute {name!r}")
+    return getattr(import_module(f"afterquake.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

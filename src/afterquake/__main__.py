@@ -1,0 +1,3 @@
+from afterquake.cli import main
+
+main()

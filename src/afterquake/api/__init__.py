@@ -1,0 +1,1 @@
+"""The verbs. Paths become records here."""

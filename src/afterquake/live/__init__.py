@@ -1,0 +1,1 @@
+"""Streams, buffers and the alert policy."""

@@ -1,0 +1,1 @@
+"""From a change of modes to the parts that caused it."""

@@ -1,0 +1,34 @@
+"""Three methods, one contract."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Protocol, cast
+
+from afterquake.errors import InputError
+from afterquake.nouns.baseline import Baseline, Fit
+from afterquake.nouns.building import Building
+from afterquake.nouns.evidence import Evidence, Observation
+from afterquake.nouns.window import Window
+
+METHODS = ("modal", "cvae", "kdme")
+
+
+class Method(Protocol):
+    """A package with these names. It neither reads files nor gives verdicts."""
+
+    HEALTHY_WINDOW_SECONDS: float  # long healthy records are cut into windows of about this length
+
+    def observe(self, window: Window) -> Observation:
+        """The window's features. Raises `CannotSay`."""
+
+    def fit(self, building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
+        """Summarise healthy observations, which come in order of time. Raises `InputError` if they are too few."""
+
+    def weigh(self, observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
+        """Score one observation, which may lack some of the baseline's channels. Raises `CannotSay`."""
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
+    return cast(Method, import_module(f"afterquake.methods.{name}"))

@@ -1,0 +1,1 @@
+"""The frozen, typed values that every layer shares."""

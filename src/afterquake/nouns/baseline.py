@@ -1,0 +1,37 @@
+"""What was learnt of the healthy building."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from afterquake.nouns.arrays import Arrays, Floats
+from afterquake.nouns.building import Building
+from afterquake.nouns.evidence import Observation
+from afterquake.nouns.mode import Mode
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The mean power spectral density of the sensors above the ground, for drawing."""
+
+    frequencies: Floats
+    density: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A method's summary of the healthy observations."""
+
+    state: Arrays  # numbers and strings only: it is stored without pickling
+    held_out_scores: Floats  # of healthy observations, each scored by a fit that had not seen it
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    building: Building
+    method: str
+    modes: tuple[Mode, ...]  # healthy; shapes follow the building's sensors
+    observations: Sequence[Observation]
+    fit: Fit
+    spectrum: Spectrum | None = None
+    sources: tuple[str, ...] = ()  # a digest of each healthy window, so that none is learnt twice
+    options: dict[str, int] = field(default_factory=dict)

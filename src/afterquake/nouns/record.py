@@ -1,0 +1,30 @@
+"""A bounded window of samples, as read from a file or a stream."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from afterquake.nouns.arrays import Floats
+
+SI_ACCELERATION = "m/s2"
+
+
+@dataclass(frozen=True)
+class Channel:
+    name: str
+    units: str | None = None  # SI_ACCELERATION once known; else the file's own word, if it has one
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    name: str
+    channels: tuple[Channel, ...]
+    values: Floats  # channels by samples; NaN is a gap
+    sample_rate: float
+    time: datetime | None = None  # of the source's first sample, in UTC
+    start: float = 0.0  # seconds from the source's first sample to this window's
+    synchronised: bool = True  # False where the channels' clocks could not be aligned
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def duration(self) -> float:
+        return self.values.shape[1] / self.sample_rate

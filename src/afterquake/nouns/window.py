@@ -1,0 +1,32 @@
+"""What the pipeline hands to a method."""
+
+from dataclasses import dataclass
+
+from afterquake.nouns.arrays import Arrays, Floats
+from afterquake.nouns.building import Building
+from afterquake.nouns.evidence import Observation
+from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.mode import Mode
+from afterquake.nouns.shaking import Event
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    building: Building
+    measurement: Measurement  # horizontal sensors that passed the checks, offsets removed, gaps set to zero
+    amplitude: float  # RMS acceleration above the ground, m/s2
+    event: Event | None = None  # the earthquake in it, if any
+    modes: tuple[Mode | None, ...] = ()  # the baseline's modes as found here; shapes follow the building's sensors
+
+    def observation(self, features: Floats, details: Arrays | None = None) -> Observation:
+        measurement = self.measurement
+        time = measurement.time.timestamp() + measurement.start if measurement.time else None
+        return Observation(
+            features,
+            measurement.channels,
+            measurement.duration,
+            self.amplitude,
+            time,
+            measurement.temperature,
+            details or {},
+        )

@@ -1,0 +1,1 @@
+"""Densities and thresholds on plain tables of features."""

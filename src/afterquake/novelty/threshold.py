@@ -1,0 +1,30 @@
+"""The score that a healthy record passes only at a stated rate."""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from afterquake.nouns.arrays import Floats
+
+FEWEST_TAIL_SCORES = 10
+TAIL_SHARE = 0.05
+
+
+def alarm_threshold(held_out_scores: Floats, false_alarm_rate: float) -> float:
+    """Extrapolate held-out healthy scores to the rate asked for; fewer scores give a higher threshold.
+
+    The larger of two predictive limits: Student's, and that of an exponential tail fitted to the highest scores.
+    """
+    scores = np.sort(held_out_scores)
+    count = len(scores)
+    if count < 2:
+        return np.inf
+    spread = scores.std(ddof=1) * np.sqrt(1 + 1 / count)
+    student = scores.mean() - stdtrit(count - 1, false_alarm_rate) * spread
+    tail = min(max(FEWEST_TAIL_SCORES, round(TAIL_SHARE * count)), count // 2)
+    share = (tail + 1) / (count + 1)
+    if false_alarm_rate >= share:
+        return float(np.quantile(scores, 1 - false_alarm_rate))
+    foot = scores[-tail - 1]
+    # Integrating over the tail's unknown scale turns the exponential into a Pareto law.
+    exponential = foot + (scores[-tail:] - foot).sum() * ((share / false_alarm_rate) ** (1 / tail) - 1)
+    return float(max(student, exponential))

@@ -1,0 +1,1 @@
+"""Match, check, split, measure, weigh, decide."""

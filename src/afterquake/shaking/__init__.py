@@ -1,0 +1,1 @@
+"""How hard the ground and the building moved."""

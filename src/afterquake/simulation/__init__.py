@@ -1,0 +1,1 @@
+"""Ground motions and the modelled building's response."""

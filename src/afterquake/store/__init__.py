@@ -1,0 +1,1 @@
+"""The baseline file and the SQLite store."""
