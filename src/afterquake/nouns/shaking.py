@@ -1,6 +1,7 @@
 """What an earthquake did to the ground and the building."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from afterquake.nouns.arrays import Floats
 
@@ -12,6 +13,7 @@ class Event:
     onset: float  # the quiet before it ends here
     strong_end: float  # the coda starts here
     end: float  # the motion is back near the background, or the window ends
+    steady: bool = False  # no burst: steady vibration, strong enough that its drift has to be measured
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Drift:
     interpolated: bool
     limit: float
     damage_state: str | None = None  # Hazus's, where the building names its system
+    upper: float | None = None  # where interpolated: the peak if the drift gathered in this storey
+    torsion: bool = False  # the peak is that of the worse edge of the plan, and not of its centre
 
 
 @dataclass(frozen=True)
@@ -32,18 +36,55 @@ class FloorAcceleration:
 
 
 @dataclass(frozen=True, eq=False)
+class ResponseSpectrum:
+    """Pseudo-acceleration at 5% damping, in m/s2. Floor 0 is the ground."""
+
+    floor: int
+    direction: str
+    periods: Floats
+    accelerations: Floats
+
+
+@dataclass(frozen=True)
+class GroundMotion:
+    direction: str
+    peak_acceleration: float  # m/s2
+    peak_velocity: float  # m/s
+    cumulative_absolute_velocity: float  # m/s
+    arias_intensity: float  # m/s
+    significant_duration: float  # seconds from 5% to 95% of the Arias intensity
+
+
+@dataclass(frozen=True, eq=False)
 class Shaking:
     event: Event
     accelerations: tuple[FloorAcceleration, ...] = ()
     drifts: tuple[Drift, ...] = ()
     exceeded: tuple[str, ...] = ()  # a sentence for each kind of limit that was passed, the gravest first
-    unmeasured: str | None = (
-        None  # set when the shaking was strong and its drift could not be measured: why, and the remedy
-    )
+    unmeasured: str | None = None  # the shaking was strong and its drift could not be measured: why, and the remedy
+    ground: tuple[GroundMotion, ...] = ()
+    spectra: tuple[ResponseSpectrum, ...] = ()
+    drift_band: tuple[float, float] | None = None  # Hz, in which displacement was measured
+    notes: tuple[str, ...] = ()  # sentences that qualify the figures and change no verdict
 
     @property
     def drift_past_limit(self) -> bool:
         return any(drift.peak > drift.limit for drift in self.drifts)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `assess --json` adds to the drifts and accelerations."""
+        return {
+            "event": dict(vars(self.event)),
+            "ground": [dict(vars(motion)) for motion in self.ground],
+            "spectra": [
+                vars(spectrum) | {name: getattr(spectrum, name).tolist() for name in ("periods", "accelerations")}
+                for spectrum in self.spectra
+            ],
+            "drift_band": list(self.drift_band) if self.drift_band else None,
+            "exceeded": list(self.exceeded),
+            "unmeasured": self.unmeasured,
+            "notes": list(self.notes),
+        }
 
 
 @dataclass(frozen=True, eq=False)
