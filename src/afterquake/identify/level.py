@@ -1,0 +1,84 @@
+"""The search for modes at one sample rate."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.fft import next_fast_len, rfft, rfftfreq
+
+from afterquake.identify.clustering import Candidate, stable_poles
+from afterquake.identify.covariance import WindowCovariance
+from afterquake.identify.screening import LEAST_PROMINENCE, is_tone, prominence
+from afterquake.identify.subspace import NOISE_FLOOR, Subspace
+from afterquake.nouns.arrays import Booleans, Floats
+
+MOST_OUTPUTS, MOST_INPUTS = 24, 6
+MOST_ROWS = 240  # of the Hankel matrix
+SAMPLES_A_ROW = 12
+FEWEST_BLOCK_ROWS = 6
+HIGHEST_ORDER = 100
+WIDEST_SD = 0.03
+GROUND_LEAVES = 0.8  # the ground explains the response if it cuts the error of prediction to this share
+
+
+class Level:
+    """`sample` (responses, then `inputs` ground channels) sets the size of the model and is kept for screening."""
+
+    def __init__(self, sample: Floats, inputs: int, sample_rate: float, samples: int) -> None:
+        self.sample_rate, self.channels = sample_rate, len(sample) - inputs
+        rows = min(MOST_ROWS, samples // SAMPLES_A_ROW)
+        self.sample = np.nan_to_num(sample)
+        self.basis = _principal(self.sample[: self.channels], min(MOST_OUTPUTS, rows // FEWEST_BLOCK_ROWS))
+        self.ground_basis = _principal(self.sample[self.channels :], MOST_INPUTS)
+        self.outputs, self.inputs = self.basis.shape[1], self.ground_basis.shape[1]
+        width = self.outputs + self.inputs
+        block_rows = max(FEWEST_BLOCK_ROWS, min(rows // width, max(16, 60 // width)))
+        self.covariance = WindowCovariance(width, 2 * block_rows)
+
+    def add(self, values: Floats) -> None:
+        parts = (self.basis.T @ values[: self.channels], self.ground_basis.T @ values[self.channels :])
+        self.covariance.add(np.vstack(parts) if self.inputs else parts[0])
+
+    def modes(self, lowest: float, highest: float) -> list[Candidate]:
+        """Between two frequencies, with shapes over all the responses."""
+        covariance, count, inputs = self.covariance.matrix(), self.covariance.count, self.inputs
+        if count < 2 * len(covariance):
+            return []
+        is_output = np.arange(len(covariance)) % self.covariance.channels < self.outputs
+        if inputs and not _ground_explains(covariance, is_output, count):
+            covariance, inputs = covariance[np.ix_(is_output, is_output)], 0
+        subspace = Subspace(covariance, count, self.outputs, inputs, HIGHEST_ORDER)
+        poles = [
+            replace(pole, shape=self.basis @ pole.shape)
+            for pole in stable_poles(subspace, self.sample_rate)
+            if lowest < pole.frequency < highest and pole.relative_sd < WIDEST_SD
+        ]
+        if not poles:
+            return []
+        size = next_fast_len(self.sample.shape[1], real=True)
+        spectra, frequencies = rfft(self.sample, size), rfftfreq(size, 1 / self.sample_rate)
+        loading = (np.abs(spectra[self.channels :]) ** 2).sum(axis=0) if inputs else np.ones(len(frequencies))
+        coordinates = np.array([pole.shape for pole in poles]).conj() @ spectra[: self.channels]
+        return [
+            pole
+            for pole, coordinate in zip(poles, coordinates, strict=True)
+            if not is_tone(pole, frequencies, coordinate)
+            and prominence(pole, frequencies, np.abs(coordinate) ** 2, loading) > LEAST_PROMINENCE
+        ]
+
+
+def _principal(values: Floats, most: int) -> Floats:
+    """The strongest orthonormal combinations of the channels, without those that repeat others."""
+    powers, directions = np.linalg.eigh(values @ values.T)
+    return directions[:, powers > NOISE_FLOOR * powers.sum()][:, -most:]
+
+
+def _ground_explains(covariance: Floats, is_output: Booleans, count: int) -> bool:
+    future = is_output & (np.arange(len(covariance)) >= len(covariance) // 2)
+
+    def error(known: Booleans) -> float:
+        own, cross = covariance[np.ix_(known, known)], covariance[np.ix_(known, future)]
+        own[np.diag_indices_from(own)] += NOISE_FLOOR * own.diagonal().mean()
+        left = covariance.diagonal()[future].sum() - np.sum(cross * np.linalg.solve(own, cross))
+        return float(left / (count - len(own)))
+
+    return error(~future) < GROUND_LEAVES * error(is_output & ~future)

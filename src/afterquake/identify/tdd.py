@@ -1,0 +1,48 @@
+"""Time domain decomposition (TDD) in given bands, from one FFT.
+
+By Parseval, the covariance of a band-passed record is a sum over the band's bins, so no filter is run.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.fft import rfft, rfftfreq
+from scipy.linalg import eigh
+
+from afterquake.identify.peak import FEWEST_BINS, fit_peak
+from afterquake.nouns.arrays import Complexes, Floats
+
+Bands = Sequence[tuple[float, float]] | Floats
+
+
+class BandModes(NamedTuple):
+    """One entry a band. A band with no peak in it gives its centre of power, with NaN for damping."""
+
+    frequencies: Floats
+    shapes: Floats  # bands by channels; of unit length, with the largest entry positive
+    damping: Floats
+    frequency_sds: Floats
+
+
+def tdd(acceleration: Floats, sample_rate: float, bands: Bands) -> BandModes:
+    """The mode in each band (lowest and highest Hz) of a record with no gaps, channels by samples."""
+    centred = np.empty(acceleration.shape, np.float32)  # halves the FFT's time, and is ample once offsets are gone
+    np.subtract(acceleration, acceleration[:, :1], out=centred, casting="same_kind")
+    return tdd_of_spectra(rfft(centred), rfftfreq(centred.shape[1], 1 / sample_rate), bands)
+
+
+def tdd_of_spectra(spectra: Complexes, frequencies: Floats, bands: Bands) -> BandModes:
+    """The same from Fourier coefficients (channels by bins) at ascending frequencies, which need cover only the bands."""
+    channels = len(spectra)
+    shapes, peaks = [], []
+    for first, last in np.searchsorted(frequencies, bands):
+        if last - first < FEWEST_BINS:
+            raise ValueError(f"a band holds {last - first} bins, and a peak needs {FEWEST_BINS}")
+        parts = np.ascontiguousarray(spectra[:, first:last]).view(spectra.real.dtype)
+        shape = eigh(parts @ parts.T, subset_by_index=(channels - 1, channels - 1), check_finite=False)[1][:, 0]
+        coordinate = (shape @ parts).astype(float)
+        peaks.append(fit_peak(frequencies[first:last], coordinate[::2] ** 2 + coordinate[1::2] ** 2))
+        shapes.append(shape * np.sign(shape[np.abs(shape).argmax()]))
+    centres, damping, sds = np.transpose(peaks)
+    return BandModes(centres, np.array(shapes, float), damping, sds)
