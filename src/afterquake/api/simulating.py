@@ -1,0 +1,151 @@
+"""A record of the modelled building."""
+
+import csv
+import io
+import logging
+import math
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from afterquake.errors import InputError
+from afterquake.files import replacing
+from afterquake.nouns.arrays import Floats
+from afterquake.nouns.building import Building
+from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
+from afterquake.readers.building_file import as_building
+from afterquake.simulation.damage import Damage, damaged, parse_damage
+from afterquake.simulation.recording import AMBIENT_RMS, building_models, record_response
+
+DEFAULT_SECONDS = 600.0
+DEFAULT_SAMPLE_RATE = 100.0
+DEFAULT_NOISE = 0.02
+QUIET_SECONDS = 300.0  # by default, before the earthquake and again after it
+MOST_VALUES = 200_000_000
+
+log = logging.getLogger("afterquake")
+
+
+def simulate(
+    building: Building | str | PathLike[str],
+    *,
+    damage: Damage | None = None,
+    motion: Any = None,
+    motion_units: str | None = None,
+    magnitude: float | None = None,
+    duration: float | None = None,
+    noise: float = DEFAULT_NOISE,
+    ambient: float = AMBIENT_RMS,
+    damping: float | None = None,
+    seed: int | None = None,
+    out: str | PathLike[str] | None = None,
+) -> Record:
+    """What the building's sensors would record, with `damage` there from the first sample.
+
+    `motion` is a ground acceleration (x, then y if it has two channels): anything that `read` takes. `magnitude` draws
+    a synthetic one instead. Either sits in the middle of ambient vibration of RMS `ambient` m/s2, of which `noise` is
+    a share. Without a `seed`, every call gives a new record.
+    """
+    building = as_building(building)
+    _check_range("duration", duration, 1, math.inf)
+    _check_range("noise", noise, 0, 100)
+    _check_range("ambient level", ambient, 0, 10)
+    _check_range("damping", damping, 0.001, 0.5)
+    _check_range("magnitude", magnitude, 6, 9)
+    _check_range("seed", seed, 0, math.inf)
+    if motion is not None and magnitude is not None:
+        raise InputError("Give a motion or a magnitude, not both.")
+    if motion is None and motion_units:
+        raise InputError("Motion units were given with no motion. Add --motion FILE.")
+    path = None if out is None else Path(out)
+    if path and path.suffix.lower() not in (".csv", ".npy"):
+        raise InputError(f"{path}: a simulated record is written as .csv or .npy. Use one of those endings.")
+
+    healthy = building_models(building)
+    models = dict(zip(healthy, damaged(healthy.values(), parse_damage(damage)), strict=True))
+    rate, random = building.sample_rate or DEFAULT_SAMPLE_RATE, np.random.default_rng(seed)
+    earthquake = {}
+    if motion is not None:
+        components = _read_motion(motion, motion_units, rate)
+        earthquake = dict(zip("xy" if len(components) == 2 else list(models), components, strict=False))
+    elif magnitude is not None:
+        earthquake = _draw_motion(magnitude, rate, random)
+    samples = _samples(duration, max(map(len, earthquake.values()), default=0), rate, len(building.sensors))
+    values = record_response(
+        building, models, samples, rate, random, earthquake=earthquake, noise=noise, ambient=ambient, damping=damping
+    )
+    channels = tuple(Channel(sensor.channel, SI_ACCELERATION) for sensor in building.sensors)
+    record = Record(path.name if path else "simulated", channels, values, rate)
+    if path:
+        _write(record, building, path)
+    return record
+
+
+def _check_range(name: str, value: float | None, lowest: float, highest: float) -> None:
+    if value is not None and not (lowest <= value <= highest and math.isfinite(value)):
+        allowed = f"from {lowest:g} to {highest:g}" if highest < math.inf else f"of at least {lowest:g}"
+        raise InputError(f"The {name} cannot be {value:g}. Give a number {allowed}.")
+
+
+def _samples(duration: float | None, shaking: int, rate: float, channels: int) -> int:
+    if duration is None:
+        duration = shaking / rate + 2 * QUIET_SECONDS if shaking else DEFAULT_SECONDS
+    samples = round(duration * rate)
+    if samples < shaking:
+        raise InputError(f"The earthquake lasts {shaking / rate:.0f} s, more than {duration:g} s. Raise --duration.")
+    longest = MOST_VALUES / max(channels, 10) / rate
+    if duration > longest:
+        raise InputError(f"One record of this building can last {longest:.0f} s at most. Simulate several seeds.")
+    return samples
+
+
+def _read_motion(motion: Any, units: str | None, rate: float) -> Floats:
+    from afterquake.api.reading import read
+    from afterquake.signals.resampling import resample
+
+    record = read(motion, units=units, sample_rate=rate if isinstance(motion, np.ndarray) else None)
+    if len(record.channels) > 2:
+        raise InputError(f"{record.name}: has {len(record.channels)} channels. A motion has one, or two for x and y.")
+    if any(channel.units != SI_ACCELERATION for channel in record.channels):
+        raise InputError(f"{record.name}: does not state its units of acceleration. Add them, as in --motion-units g.")
+    if not np.isfinite(record.values).all():
+        raise InputError(f"{record.name}: has gaps. A motion needs every sample.")
+    return resample(record.values, record.sample_rate, rate)
+
+
+def _draw_motion(magnitude: float, rate: float, random: np.random.Generator) -> dict[str, Floats]:
+    from afterquake.simulation.motions import synthetic_motion
+    from afterquake.simulation.scenario import LARGEST_FITTED_MAGNITUDE, Scenario
+
+    if magnitude > LARGEST_FITTED_MAGNITUDE:
+        log.warning(
+            "Above magnitude %g a synthetic motion is a test input, not a prediction.", LARGEST_FITTED_MAGNITUDE
+        )
+    parameters = Scenario(magnitude).draw(random)
+    return {axis: synthetic_motion(parameters, rate, random) for axis in "xy"}
+
+
+def _write(record: Record, building: Building, path: Path) -> None:
+    """As the logger would have saved it, so that reading it with the same building gives the record back."""
+    from afterquake.readers.units import TO_SI
+
+    table = record.values.T / [sensor.scale or 1.0 for sensor in building.sensors]
+    with replacing(path) as stream:
+        if path.suffix.lower() == ".npy":
+            np.save(stream, np.ascontiguousarray(table / TO_SI[building.units or SI_ACCELERATION]))
+            if not (building.units and building.sample_rate):
+                log.warning(
+                    '%s: .npy states neither units nor rate. Put units = "%s" and sample_rate = %g under [records].',
+                    *(path, building.units or SI_ACCELERATION, record.sample_rate),
+                )
+            return
+        import polars
+
+        header = io.StringIO()
+        names = [f"{channel.name} ({SI_ACCELERATION})" for channel in record.channels]
+        csv.writer(header, lineterminator="\n").writerow(["time (s)", *names])
+        stream.write(header.getvalue().encode())
+        times = polars.Series("time", np.round(np.arange(len(table)) / record.sample_rate, 9))
+        polars.DataFrame(table.astype(np.float32)).insert_column(0, times).write_csv(stream, include_header=False)

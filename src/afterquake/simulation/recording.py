@@ -1,0 +1,89 @@
+"""What a modelled building's sensors would record."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from afterquake.errors import InputError
+from afterquake.nouns.arrays import Floats, Integers
+from afterquake.nouns.building import Building
+from afterquake.simulation.response import respond
+from afterquake.structure.frame import frame_model
+from afterquake.structure.model import Model
+from afterquake.structure.shear import shear_model
+
+FRAME_DAMPING = 0.05
+SHEAR_DAMPING = 0.02
+AMBIENT_RMS = 0.002  # m/s2, over the sensors above the ground
+MICROTREMOR = 0.1  # the ground's RMS as a share of that: a base sensor is never still
+Y_STIFFNESS = 1.3  # beside x; equal directions would share every frequency, which no real building does
+WARM_UP_SECONDS = 30.0
+
+
+def building_models(building: Building) -> dict[str, Model]:
+    """A model for each axis that a sensor sees. Its sensor map allows for the way each sensor points."""
+    seen = {axis: pointing for axis in "xy" if (pointing := _pointing(building, axis)).any()}
+    if not seen:
+        raise InputError(f"{building.name}: no sensor is horizontal, and only horizontal motion is modelled.")
+    models = {}
+    for axis, pointing in seen.items():
+        along = replace(building, sensors=tuple(replace(sensor, axis=axis) for sensor in building.sensors))  # type: ignore[arg-type]
+        model = frame_model(along) if building.frame and axis == "x" else shear_model(along)
+        model = model.scaled(Y_STIFFNESS if axis == "y" and len(seen) > 1 else 1.0)
+        models[axis] = replace(model, sensor_map=model.sensor_map * pointing[:, None])
+    return models
+
+
+def windward_freedoms(model: Model) -> Integers:
+    """Where ambient forces act: each floor of a shear building, the first column line of a frame."""
+    return np.flatnonzero(np.diff(model.floors, prepend=0))
+
+
+def usual_damping(model: Model) -> float:
+    return SHEAR_DAMPING if model.parts[0].kind == "storey" else FRAME_DAMPING
+
+
+def record_response(
+    building: Building,
+    models: Mapping[str, Model],
+    samples: int,
+    sample_rate: float,
+    random: np.random.Generator,
+    *,
+    earthquake: Mapping[str, Floats] | None = None,
+    noise: float = 0.0,
+    ambient: float = AMBIENT_RMS,
+    damping: float | None = None,
+) -> Floats:
+    """Sensors by samples, in m/s2: ambient vibration, with `earthquake` (by axis) in its middle, and sensor noise."""
+    warm_up = round(WARM_UP_SECONDS * sample_rate)
+    values = np.zeros((len(building.sensors), samples))
+    base = np.array([sensor.floor == 0 for sensor in building.sensors])
+    for axis in "xyz":
+        ground = MICROTREMOR * ambient * random.standard_normal(warm_up + samples)
+        if earthquake and axis in earthquake:
+            onset = warm_up + (samples - len(earthquake[axis])) // 2
+            ground[onset : onset + len(earthquake[axis])] += earthquake[axis]
+        pointing = _pointing(building, axis)
+        # The models are rigid vertically.
+        for row in np.flatnonzero(pointing * (base | (axis == "z"))):
+            values[row] += pointing[row] * ground[warm_up:]
+        if (model := models.get(axis)) is None or not model.sensor_map.any():
+            continue
+        ratio, loaded = damping or usual_damping(model), windward_freedoms(model)
+        values += respond(model, sample_rate, ratio, ground={axis: ground})[:, warm_up:]
+        forces = random.standard_normal((len(loaded), warm_up + samples))
+        sway = respond(model, sample_rate, ratio, forces=forces, loaded=loaded)[:, warm_up:]
+        sway *= ambient * np.linalg.norm(pointing[~base]) * np.sqrt(samples) / np.linalg.norm(sway)
+        values += sway
+    for channel in values:
+        channel += noise * ambient * random.standard_normal(samples)
+    return values
+
+
+def _pointing(building: Building, axis: str) -> Floats:
+    """Each sensor's reading of unit motion along `axis`."""
+    turn = np.radians([sensor.angle + 90 * (sensor.axis == "y") for sensor in building.sensors])
+    vertical = np.array([sensor.axis == "z" for sensor in building.sensors])
+    return np.round((np.sin(turn) if axis == "y" else np.cos(turn)) * (vertical == (axis == "z")), 12)

@@ -1,0 +1,55 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from afterquake.nouns.building import Frame, Section, Sensor
+from afterquake.readers.building_file import read_building
+from afterquake.simulation.damage import damaged
+from afterquake.simulation.recording import windward_freedoms
+from afterquake.simulation.response import respond
+from afterquake.structure.frame import frame_model
+from tests.simulation.opensees_frame import build_frame, frequencies, opensees, time_history
+
+PAPER = read_building(Path(__file__).parents[2] / "examples" / "five-storey-frame.toml")
+UNEVEN = replace(
+    PAPER,
+    storeys=3,
+    storey_heights=(5.0, 3.2, 3.6),
+    floor_masses=(9e4, 7e4, 4e4),
+    sensors=tuple(Sensor(f"{floor}{line}", floor, line=line) for floor in (1, 2, 3) for line in (1, 2, 3)),
+    frame=Frame(
+        (4.0, 9.0),
+        2.1e11,
+        (Section(0.03, 2e-3), Section(0.02, 1e-3), Section(0.01, 4e-4)),
+        (Section(0.015, 8e-4), Section(0.012, 5e-4), Section(0.008, 2e-4)),
+    ),
+)
+CASES = [(PAPER, {"C3-1": 0.5}), (UNEVEN, {"C1-2": 0.3, "B2-1": 0.6})]
+
+
+@pytest.mark.parametrize(("building", "losses"), [(PAPER, {}), *CASES])
+def test_every_frequency_agrees(building, losses):
+    ops = opensees()
+    nodes = build_frame(ops, building, losses)
+    (model,) = damaged([frame_model(building)], losses)
+    assert np.sqrt(model.modes()[0]) / (2 * np.pi) == pytest.approx(frequencies(ops, len(nodes)), rel=1e-6)
+
+
+@pytest.mark.parametrize(("building", "losses"), CASES)
+def test_time_histories_agree_within_one_percent(building, losses):
+    ops = opensees()
+    nodes = build_frame(ops, building, losses)
+    (model,) = damaged([frame_model(building)], losses)
+    random = np.random.default_rng(0)
+    ground, forces = random.standard_normal(150), 1e4 * random.standard_normal((building.storeys, 150))
+    ground[0] = forces[:, 0] = 0
+    theirs = time_history(ops, nodes, 0.02, ground, forces, substeps=100)
+    ours = respond(model, 50, 0.05, ground={"x": ground}, forces=forces, loaded=windward_freedoms(model))
+    assert (np.linalg.norm(ours - theirs, axis=1) / np.linalg.norm(theirs, axis=1)).max() < 0.01
+
+
+def test_the_example_frame_has_the_papers_frequencies():
+    found = np.sqrt(frame_model(PAPER).modes()[0][:5]) / (2 * np.pi)
+    assert found == pytest.approx([1.01, 3.51, 6.94, 11.11, 14.93], rel=0.025)
