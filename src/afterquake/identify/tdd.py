@@ -33,7 +33,7 @@ def tdd(acceleration: Floats, sample_rate: float, bands: Bands) -> BandModes:
 
 
 def tdd_of_spectra(spectra: Complexes, frequencies: Floats, bands: Bands) -> BandModes:
-    """The same from Fourier coefficients (channels by bins) at ascending frequencies, which need cover only the bands."""
+    """The same from Fourier coefficients (channels by bins) at rising frequencies; only the bands are read."""
     channels = len(spectra)
     shapes, peaks = [], []
     for first, last in np.searchsorted(frequencies, bands):

@@ -1,0 +1,58 @@
+"""The templates, and the forms in which pages show numbers."""
+
+import math
+from functools import cache
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+VERDICT_NAMES = {
+    "damaged": "Damaged",
+    "inspect": "Inspect",
+    "inconclusive": "Inconclusive",
+    "no-damage-found": "No damage found",
+}
+VERDICT_COLOURS = {"damaged": "#a8231b", "inspect": "#a35d00", "inconclusive": "#665c78", "no-damage-found": "#27496d"}
+NOT_GIVEN = "\N{EN DASH}"
+
+
+@cache
+def environment(package: str | None = None) -> Environment:
+    """Autoescaped templates: those in `package`'s own `templates` folder, which can extend our base.html, and ours."""
+    packages = [*([package] if package else []), "afterquake.report"]
+    templates = Environment(
+        loader=ChoiceLoader([PackageLoader(name) for name in packages]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters.update(percent=percent, figures=figures, duration=duration)
+    templates.globals.update(VERDICT_NAMES=VERDICT_NAMES, VERDICT_COLOURS=VERDICT_COLOURS)
+    return templates
+
+
+def percent(fraction: float | None, decimals: int | None = None, sign: bool = False) -> str:
+    """By default with one decimal below 10%, and none above."""
+    if fraction is None or not math.isfinite(fraction):
+        return NOT_GIVEN
+    decimals = int(abs(fraction) < 0.0995) if decimals is None else decimals
+    rounded = round(100 * fraction, decimals) + 0.0
+    return f"{rounded:{'+' if sign and rounded else ''}.{decimals}f}%".replace("-", "\N{MINUS SIGN}")
+
+
+def figures(value: float | None, count: int = 3) -> str:
+    """To `count` significant figures, with no exponent."""
+    if value is None or not math.isfinite(value):
+        return NOT_GIVEN
+    decimals = max(0, count - 1 - math.floor(math.log10(abs(value)))) if value else 0
+    return f"{value:,.{min(decimals, 9)}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def duration(seconds: float) -> str:
+    size, unit = next(
+        (size, unit)
+        for size, unit in ((86400, "days"), (3600, "h"), (60, "min"), (1, "s"))
+        if seconds >= 2 * size or size == 1
+    )
+    return f"{round(seconds / size, int(seconds < 10 * size)):g} {unit}"
