@@ -1,0 +1,110 @@
+"""Several assessments together: which is the worst, and how the building changed over them."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from markupsafe import Markup
+
+from afterquake.nouns.arrays import Floats
+from afterquake.nouns.assessment import VERDICTS_WORST_FIRST, Assessment
+from afterquake.report.charts import GREY, Axis, Rule, Series, Span, chart
+from afterquake.report.findings import inspection_list, storey_name
+from afterquake.report.templating import VERDICT_COLOURS, VERDICT_NAMES
+
+MOST_LINES = 5
+
+
+def worst(assessments: Sequence[Assessment]) -> Assessment:
+    """By verdict, then by the change, then by drift. Of equals, the last."""
+
+    def gravity(one: Assessment) -> tuple[int, float, float]:
+        drift = max((drift.peak / drift.limit for drift in one.drifts), default=0.0)
+        change = np.nan_to_num(score_ratio(one))
+        return -VERDICTS_WORST_FIRST.index(one.verdict), *(
+            (drift, change) if one.verdict == "inspect" else (change, drift)
+        )
+
+    return max(reversed(assessments), key=gravity)
+
+
+def most_shaken(assessments: Sequence[Assessment], lead: Assessment) -> Assessment:
+    """The window of the leading record with the hardest shaking, or the lead itself if none has any."""
+    windows = [one for one in assessments if (one.building.name, one.record) == (lead.building.name, lead.record)]
+    return max([lead, *windows], key=lambda one: max((floor.peak for floor in one.accelerations), default=0.0))
+
+
+def score_ratio(assessment: Assessment) -> float:
+    return assessment.score / assessment.threshold if assessment.score is not None and assessment.threshold else np.nan
+
+
+def runs(assessments: Sequence[Assessment]) -> list[list[Assessment]]:
+    """Consecutive windows of one record that have one verdict."""
+    return [list(run) for _, run in groupby(assessments, lambda one: (one.building.name, one.record, one.verdict))]
+
+
+def changed_between(assessments: Sequence[Assessment], lead: Assessment) -> tuple[float, float] | None:
+    """When the leading record changed, as the first of its windows to say so has it."""
+    said = (one.changed_between for one in assessments if one.record == lead.record and one.changed_between)
+    return lead.changed_between or next(said, None)
+
+
+def history_charts(assessments: Sequence[Assessment], lead: Assessment) -> list[Markup]:
+    assessments = [one for one in assessments if one.building.name == lead.building.name]
+    if len(assessments) < 2:
+        return []
+    across, places, origin = _timeline(assessments, lead)
+    order = np.argsort(places, kind="stable")
+    assessments, places = [assessments[index] for index in order], np.array(places)[order]
+    change = changed_between(assessments, lead)
+    spans = [Span(origin + change[0], origin + change[1], "Changed")] if change and origin is not None else []
+
+    charts = []
+    ratios, verdicts = (
+        np.array([score_ratio(one) for one in assessments]),
+        np.array([one.verdict for one in assessments]),
+    )
+    if np.isfinite(ratios).any():
+        series = [Series("", places, ratios, colour=GREY)] + [
+            Series(name, places[shown], ratios[shown], "points", VERDICT_COLOURS[verdict])
+            for verdict, name in VERDICT_NAMES.items()
+            if (shown := (verdicts == verdict) & np.isfinite(ratios)).any()
+        ]
+        up = Axis("Score over threshold", log=bool(np.nanmin(ratios) > 0))
+        charts.append(chart(series, across, up, title="Change from healthy", rules=[Rule(1, "Threshold")], spans=spans))
+    if losses := _losses(assessments, lead, places):
+        charts.append(
+            chart(losses, across, Axis("Stiffness lost", percent=True), title="Damage over time", spans=spans)
+        )
+    return charts
+
+
+def _timeline(assessments: Sequence[Assessment], lead: Assessment) -> tuple[Axis, list[float], float | None]:
+    """The axis, each assessment's place on it, and where on it the leading record starts."""
+    if len({(one.record, one.time) for one in assessments}) == 1:
+        return Axis("End of the window, seconds into the record"), [one.end for one in assessments], 0.0
+    times = [one.time.timestamp() + one.end for one in assessments if one.time]
+    if lead.time and len(times) == len(assessments):
+        return Axis("Time, UTC", dates=True), times, lead.time.timestamp()
+    numbers = [float(number) for number in range(1, len(assessments) + 1)]
+    ticks = {number: f"{number:.0f}" for number in numbers} if len(numbers) < 8 else None
+    return Axis("Assessment, in the order given", ticks=ticks), numbers, None
+
+
+def _losses(assessments: Sequence[Assessment], lead: Assessment, places: Floats) -> list[Series]:
+    """A line, with its interval, for each member or storey that the leading assessment points to."""
+
+    def named(one: Assessment) -> dict[str, tuple[float, ...]]:
+        storeys = {f"{storey_name(loss)}, {loss.direction}": (loss.loss, *loss.interval) for loss in one.storeys}
+        return storeys | {member.name: (member.loss, *member.interval) for member in one.members}
+
+    names = [suspect.members[0].name for suspect in inspection_list(lead)] or [
+        f"{storey_name(loss)}, {loss.direction}"
+        for loss in sorted(lead.storeys, key=lambda loss: -loss.loss)
+        if loss.damaged
+    ]
+    tables, series = [named(one) for one in assessments], []
+    for name in names[:MOST_LINES]:
+        loss, low, high = np.transpose([table.get(name, (np.nan,) * 3) for table in tables])
+        series.append(Series(name, places, loss, "line+points" if len(places) < 40 else "line", band=(low, high)))
+    return series
