@@ -1,0 +1,53 @@
+"""What a record shows of its own sensors, with no baseline: flat, clipped, only noise, gapped."""
+
+import numpy as np
+
+from afterquake.nouns.arrays import Floats
+from afterquake.nouns.assessment import SensorProblem
+from afterquake.nouns.measurement import Measurement
+from afterquake.quality.clipping import clipped_channels
+from afterquake.quality.dead import deaf_grounds, flat_channels
+from afterquake.quality.noise import noise_channels
+from afterquake.signals.envelope import block_energy, block_moments, runs
+
+MOSTLY_MISSING = 0.5
+# Files of one record often differ a little in length.
+RAGGED_END = 0.05
+
+
+def check_signals(measurement: Measurement) -> tuple[SensorProblem, ...]:
+    """At most one problem a sensor, in the sensors' order."""
+    if not measurement.acceleration.size:
+        return ()
+    means, variances = block_moments(measurement.acceleration, measurement.sample_rate)
+    energy = block_energy(means, variances)
+    gaps = _gapped_channels(measurement)
+    found = {row: problem for row, problem in gaps.items() if problem.excluded}
+    for check in (flat_channels, clipped_channels, noise_channels, deaf_grounds):
+        rows = [row for row in range(len(energy)) if row not in found]
+        found |= check(measurement, rows, variances if check is flat_channels else energy)
+    return tuple(problem for _, problem in sorted((gaps | found).items()))
+
+
+def _gapped_channels(measurement: Measurement) -> dict[int, SensorProblem]:
+    values: Floats = measurement.acceleration
+    present = np.isfinite(values)
+    if present.all():
+        return {}
+    recorded = max(np.count_nonzero(present.any(axis=0)), 1)
+    found = {}
+    for row in np.flatnonzero(~present.all(axis=1)).tolist():
+        channel, share = measurement.channels[row], 1 - np.count_nonzero(present[row]) / recorded
+        if share > MOSTLY_MISSING:
+            found[row] = SensorProblem(
+                channel, "gapped", f"{channel} lacks {share:.0%} of the record, and was left out."
+            )
+            continue
+        starts, stops = runs(~present[row])
+        counted = ((starts > 0) & (stops < values.shape[1])) | (stops - starts > RAGGED_END * values.shape[1])
+        if count := int(counted.sum()):
+            seconds = (stops - starts)[counted].sum() / measurement.sample_rate
+            gaps = "a gap" if count == 1 else f"{count} gaps"
+            detail = f"{channel} lacks {seconds:.3g} s in {gaps}; the rest of it was used."
+            found[row] = SensorProblem(channel, "gapped", detail, excluded=False)
+    return found

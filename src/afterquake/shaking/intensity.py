@@ -1,0 +1,57 @@
+"""Peak accelerations, the ground's intensity measures, and the spectra of the ground and the floors."""
+
+import numpy as np
+
+from afterquake.nouns.arrays import Floats
+from afterquake.nouns.hazus import GRAVITY
+from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.shaking import FloorAcceleration, GroundMotion, ResponseSpectrum
+from afterquake.signals.integration import SineSeries
+from afterquake.signals.response_spectrum import pseudo_accelerations
+
+PERIODS = np.array(
+    [
+        *(0.05, 0.075, 0.1, 0.125, 0.15, 0.175, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.9),
+        *(1.0, 1.2, 1.5, 1.75, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 7.5, 10.0),
+    ]
+)
+VELOCITY_CORNER = 0.03  # Hz
+
+
+def floor_intensities(
+    measurement: Measurement,
+) -> tuple[tuple[FloorAcceleration, ...], tuple[GroundMotion, ...], tuple[ResponseSpectrum, ...]]:
+    """Each from the sensor that moved most on its floor and direction. The measurement holds no gaps or offsets."""
+    values, rate = measurement.acceleration, measurement.sample_rate
+    peaks = np.abs(values).max(axis=1)
+    strongest = {(measurement.sensors[row].axis, measurement.sensors[row].floor): row for row in np.argsort(peaks)}
+    places = sorted(strongest)
+    accelerations = [FloorAcceleration(floor, axis, float(peaks[strongest[axis, floor]])) for axis, floor in places]
+    ground = [_ground_motion(axis, values[strongest[axis, floor]], rate) for axis, floor in places if floor == 0]
+    spectra = pseudo_accelerations(_energetic_part(values[[strongest[place] for place in places]]), rate, PERIODS)
+    return (
+        tuple(accelerations),
+        tuple(ground),
+        tuple(ResponseSpectrum(floor, axis, PERIODS, row) for (axis, floor), row in zip(places, spectra, strict=True)),
+    )
+
+
+def _ground_motion(axis: str, acceleration: Floats, sample_rate: float) -> GroundMotion:
+    displacement = SineSeries.of(acceleration[None], sample_rate).displacement(VELOCITY_CORNER)[0]
+    arias = np.cumsum(acceleration**2) * np.pi / (2 * GRAVITY * sample_rate)
+    first, last = np.searchsorted(arias, [0.05 * arias[-1], 0.95 * arias[-1]])
+    return GroundMotion(
+        direction=axis,
+        peak_acceleration=float(np.abs(acceleration).max()),
+        peak_velocity=float(np.abs(np.diff(displacement)).max() * sample_rate),
+        cumulative_absolute_velocity=float(np.abs(acceleration).sum() / sample_rate),
+        arias_intensity=float(arias[-1]),
+        significant_duration=float((last - first) / sample_rate),
+    )
+
+
+def _energetic_part(values: Floats) -> Floats:
+    """Without the faint head and tail, which cost time and move no oscillator's peak."""
+    arrived = np.cumsum(np.einsum("ij,ij->j", values, values))
+    first, last = np.searchsorted(arrived, [1e-6 * arrived[-1], (1 - 1e-4) * arrived[-1]])
+    return values[:, first : last + 1]

@@ -1,0 +1,100 @@
+"""Everything that is measured of an event, and what could not be."""
+
+from dataclasses import dataclass
+
+from afterquake.nouns.building import Building
+from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.shaking import Event, Shaking
+from afterquake.shaking.drift import DriftProfile, drift_profile
+from afterquake.shaking.exceedance import contents_exceedance, contents_note, drift_exceedance
+from afterquake.shaking.floors import HORIZONTAL
+from afterquake.shaking.intensity import floor_intensities
+from afterquake.shaking.strength import plausible_share
+from afterquake.shaking.usable import around_event
+
+# How much harder a direction with no working sensor may have been shaken than the other.
+ACROSS_FACTOR = 2.0
+
+
+@dataclass(frozen=True)
+class _Direction:
+    profile: DriftProfile | None
+    share: float | None  # the most of its limit that any storey may have drifted; None with no sensor left
+    obstacle: str | None  # why some drift was not measured, and the remedy
+
+
+def measure_shaking(measurement: Measurement, building: Building, event: Event) -> Shaking:
+    """`measurement` holds the sensors that passed their checks."""
+    part, broken = around_event(measurement, event)
+    if not part.sensors:
+        return Shaking(event, unmeasured="No sensor recorded the shaking. Have the building inspected.")
+    accelerations, ground, spectra = floor_intensities(part)
+    axes = [axis for axis in HORIZONTAL if any(sensor.axis == axis for sensor in building.sensors)]
+    directions = {axis: _direction(part, broken, building, axis) for axis in axes}
+    profiles = [each.profile for each in directions.values() if each.profile and building.storey_heights]
+    drifts = tuple(drift for profile in profiles for drift in profile.drifts)
+
+    known = [each.share for each in directions.values() if each.share is not None]
+    if not known:
+        # Vertical sensors alone: the ground's horizontal motion is seldom more than twice its vertical.
+        known = [plausible_share(row, part.sample_rate, 0, building) for row in part.acceleration]
+    if not axes:
+        directions = {"x or y": _Direction(None, None, "no sensor is horizontal. Add horizontal sensors")}
+    unmeasured, notes = None, list(contents_note(accelerations, building))
+    for axis, each in directions.items():
+        if each.obstacle is None:
+            continue
+        if (ACROSS_FACTOR * max(known) if each.share is None else each.share) >= 1:
+            unmeasured = unmeasured or (
+                f"The shaking was strong enough to have passed the drift limit, and drift along {axis} could not be "
+                f"measured in full: {each.obstacle}, or have the building inspected."
+            )
+        else:
+            notes.append(f"Drift along {axis} was too slight to matter, but was not measured in full: {each.obstacle}.")
+    if len(axes) == 1:
+        notes.append(f"The sensors all face along {axes[0]}, so drift across it was not seen.")
+
+    return Shaking(
+        event=event,
+        accelerations=accelerations,
+        drifts=drifts,
+        exceeded=(*drift_exceedance(drifts), *contents_exceedance(accelerations, spectra, building)),
+        unmeasured=unmeasured,
+        ground=ground,
+        spectra=spectra,
+        drift_band=(max(profile.corner for profile in profiles), part.sample_rate / 2) if profiles else None,
+        notes=tuple(notes),
+    )
+
+
+def _direction(part: Measurement, broken: set[str], building: Building, axis: str) -> _Direction:
+    whole = part.without(broken)
+    profile = drift_profile(whole, building, axis) if part.synchronised else None
+    shares = [(drift.upper or drift.peak) / drift.limit for drift in profile.drifts] if profile else []
+    if profile is None or profile.drifts[0].storey > 1:
+        rows = sorted((sensor.floor, row) for row, sensor in enumerate(part.sensors) if sensor.axis == axis)
+        # Under a measured profile, the lowest floor tells of the storeys below it; otherwise the highest tells most.
+        for floor, row in rows[:1] if profile else rows[-1:]:
+            shares.append(plausible_share(part.acceleration[row], part.sample_rate, floor, building))
+    # A gap may hide the peak.
+    margin = ACROSS_FACTOR if broken and profile is None else 1.0
+    return _Direction(profile, margin * max(shares) if shares else None, _obstacle(part, whole, building, axis))
+
+
+def _obstacle(part: Measurement, whole: Measurement, building: Building, axis: str) -> str | None:
+    listed, recorded, usable = (
+        {sensor.floor > 0 for sensor in sensors if sensor.axis == axis}
+        for sensors in (building.sensors, part.sensors, whole.sensors)
+    )
+    for raised, place in ((False, "at the ground"), (True, "above the ground")):
+        if raised not in listed:
+            return f"there is no sensor {place}. Add one"
+        if raised not in recorded:
+            return f"every sensor {place} was faulty or missing. Repair the sensors"
+        if raised not in usable:
+            return f"the record {place} has a gap in the strong motion. Fetch the whole record"
+    if not part.synchronised:
+        return "the sensors' clocks could not be aligned. Record them on one clock"
+    if building.storey_heights is None:
+        return "the storey heights are not known. Give storey_heights in the building file"
+    return None

@@ -1,0 +1,42 @@
+"""A first, rough sight of the lowest sway frequency, to set the bands in which the rest is measured."""
+
+import numpy as np
+from scipy.fft import next_fast_len, rfft, rfftfreq
+
+from afterquake.nouns.arrays import Floats
+from afterquake.signals.integration import without_offset
+
+HALF_WIDTH = 0.08  # of the smoothing, as a share of the frequency
+
+
+def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, storeys: int) -> float:
+    """The lowest clear peak of the top's motion over the ground's; with no ground, that of its velocity."""
+    motions = without_offset(np.array([top] if ground is None else [top - ground, ground]))
+    # A record cut in mid-swing would spill into the low frequencies.
+    fade = np.linspace(0, 1, max(min(round(2 * sample_rate), len(top) // 10), 1))
+    motions[:, : len(fade)] *= fade
+    motions[:, -len(fade) :] *= fade[::-1]
+    size = next_fast_len(len(top), real=True)
+    power, frequencies = np.abs(rfft(motions, size)) ** 2, rfftfreq(size, 1 / sample_rate)
+
+    highest = min(0.4 * sample_rate, 60.0)
+    lowest = min(max(1 / (4 + 0.25 * storeys), 3 * frequencies[1]), highest / 2)
+    grid = np.exp(np.arange(np.log(lowest), np.log(highest), 0.03))
+    width = np.maximum(HALF_WIDTH * grid, frequencies[1])
+    first, stop = np.searchsorted(frequencies, [grid - width, grid + width])
+    totals = np.cumsum(power[:, ::-1], axis=1)[:, ::-1]
+    smooth = (totals[:, first] - totals[:, np.minimum(stop, len(frequencies) - 1)]) / np.maximum(stop - first, 1)
+    smooth = np.maximum(smooth, 1e-300)
+
+    noise = np.quantile(smooth[0], 0.1)
+    velocity = np.maximum(smooth[0] - 4 * noise, 0) / grid
+    if ground is None:
+        score, clear = velocity, 0.3 * velocity.max()
+    else:
+        score = smooth[0] / (smooth[1] + noise) * (velocity > 0.003 * velocity.max())
+        clear = min(max(0.15 * score.max(), 1.0), 6.0, score.max())
+    start = int(np.argmax(score >= clear))
+    # Climb to the top of that peak, over any ripple on its flank.
+    while (higher := start + int(score[start : start + 12].argmax())) != start:
+        start = higher
+    return float(grid[start])

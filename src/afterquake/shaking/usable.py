@@ -1,0 +1,49 @@
+"""The part of a window that holds the event, and the channels that can be integrated through it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from afterquake.nouns.arrays import Floats
+from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.shaking import Event
+from afterquake.signals.envelope import bridge_gaps, runs
+from afterquake.signals.integration import without_offset
+
+# All in seconds.
+MARGIN = 20.0
+BRIDGEABLE_GAP = 0.025
+LONG_GAP = 2.0
+
+LOUD_SHARE = 0.25  # of a channel's peak
+
+
+def around_event(measurement: Measurement, event: Event, margin: float = MARGIN) -> tuple[Measurement, set[str]]:
+    """The event with its gaps bridged and its offsets removed, and the channels with a gap in the strong motion."""
+    first = max(event.onset - margin, 0.0)
+    part = measurement.between(first, event.end + margin)
+    part = part.without([name for name, row in zip(part.channels, part.acceleration, strict=True) if _empty(row)])
+    values, rate = np.array(part.acceleration, dtype=float), part.sample_rate
+    strong = (event.onset - first) * rate, (event.strong_end - first) * rate
+    broken = set()
+    for row in np.flatnonzero(~np.isfinite(values.sum(axis=1))):
+        missing = ~np.isfinite(values[row])
+        values[row] -= values[row, ~missing].mean()
+        for start, stop in zip(*runs(missing), strict=True):
+            if stop - start > max(BRIDGEABLE_GAP * rate, 1):
+                # A line across a long gap would add velocity that was never there.
+                values[row, start:stop] = 0.0
+                hidden = min(stop, strong[1]) - max(start, strong[0])
+                if hidden > LONG_GAP * rate or _loud_around(values[row], start, stop, rate):
+                    broken.add(part.channels[row])
+    return replace(part, acceleration=without_offset(bridge_gaps(values))), broken
+
+
+def _empty(channel: Floats) -> bool:
+    return not np.isfinite(channel).any()
+
+
+def _loud_around(channel: Floats, start: int, stop: int, sample_rate: float) -> bool:
+    size = np.abs(channel)
+    reach = round(sample_rate)
+    return bool(np.nanmax(size[max(start - reach, 0) : stop + reach]) > LOUD_SHARE * np.nanmax(size))

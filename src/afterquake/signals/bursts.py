@@ -1,0 +1,87 @@
+"""Telling a burst that several channels share from vibration that is steady, however it beats."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import rfft
+
+from afterquake.nouns.arrays import Floats
+from afterquake.signals.envelope import (
+    block_length,
+    bridge_gaps,
+    longest_run,
+    quantile,
+    running_mean,
+    sustained,
+)
+
+# Ratios of energy, and lengths in blocks of a second.
+LEAST_RISE = 9.0
+LEAST_BROADBAND_RISE = 8.0
+RISE_BEYOND_BEATING = 60.0
+SMALLEST_AFTERSHOCK = 0.003
+PLATEAU_BLOCKS = 40
+HIGHEST_BIN = 24  # 12 Hz
+
+
+@dataclass(frozen=True)
+class Burst:
+    """In blocks. It takes in any aftershocks."""
+
+    first: int
+    stop: int
+
+
+def find_burst(values: Floats, sample_rate: float, energy: Floats) -> Burst | None:
+    """`energy` is the `block_energy` of `values`, which may hold gaps and offsets."""
+    live = np.flatnonzero(energy.max(axis=1) > 0)
+    if not live.size or energy.shape[1] < 5:
+        return None
+    energy = energy[live]
+    rises = energy / np.maximum(quantile(energy, 0.1), 1e-8 * energy.max(axis=1))[:, None]
+    # One channel alone is a door or a glitch, but most may face across the motion.
+    witnesses = min(len(live), max(2, len(live) // 4))
+    level = np.partition(rises, -witnesses, axis=0)[-witnesses]
+    held = sustained(level)
+    quiet = max(float(quantile(level, 0.1)), 1.0)
+    if held.max() < LEAST_RISE * quiet:
+        return None
+
+    loudest = live[np.argsort(rises[:, held.argmax() + 1])[-3:]]
+    broadband = _broadband_level(values[loudest], sample_rate, len(level))
+    loud = level > max(LEAST_RISE * quiet, SMALLEST_AFTERSHOCK * held.max())
+    broadband_quiet = quantile(broadband, 0.1)
+    if broadband.max() > LEAST_BROADBAND_RISE * broadband_quiet:
+        if longest_run(broadband > broadband.max() / 4) >= PLATEAU_BLOCKS:
+            return None
+        loud &= broadband > min(broadband.max() / 2, LEAST_BROADBAND_RISE * broadband_quiet)
+    else:
+        beyond_beating = RISE_BEYOND_BEATING * quantile(level, 0.5)
+        if held.max() < beyond_beating or np.count_nonzero(level > held.max() / 4) >= 2 * PLATEAU_BLOCKS:
+            return None
+        loud &= level > beyond_beating / 2
+    found = np.flatnonzero(loud)
+    return _widened(level, quiet, int(found[0]), int(found[-1]) + 1) if found.size else None
+
+
+def _broadband_level(values: Floats, sample_rate: float, blocks: int) -> Floats:
+    """The geometric mean of each block's spectrum: the variance of what drives the motion, blind to resonances."""
+    length = block_length(values.shape[1], sample_rate)
+    frames = sliding_window_view(bridge_gaps(values), 2 * length, axis=1)[:, ::length]
+    frames = (frames - frames.mean(axis=2, keepdims=True)) * np.hanning(2 * length)
+    power = np.abs(rfft(frames)[..., 1 : min(HIGHEST_BIN, round(0.8 * length)) + 1]) ** 2
+    logs = np.log(power + 1e-12 * power.max(axis=(1, 2), keepdims=True) + 1e-300).mean(axis=2)
+    logs = running_mean(quantile((logs - quantile(logs, 0.1)[:, None]).T, 0.5), 3)
+    return np.exp(np.interp(np.arange(blocks), np.arange(len(logs)) + 0.5, logs))
+
+
+def _widened(level: Floats, quiet: float, first: int, stop: int) -> Burst:
+    """Back to the first arrival, and on to where the motion meets the background."""
+    background = float(quantile(level[:first], 0.25)) if first >= 3 else quiet
+    calm = np.flatnonzero(level[:first] < 5 * background)
+    after = level[stop:]
+    if len(after) >= 60:
+        background = max(background, float(quantile(after[-len(after) // 3 :], 0.5)))
+    settled = np.flatnonzero(running_mean(after, 5) < 3 * background)
+    return Burst(int(calm[-1]) + 1 if calm.size else 0, stop + int(settled[0]) if settled.size else len(level))

@@ -1,0 +1,92 @@
+"""The energy of each channel, second by second."""
+
+import numpy as np
+
+from afterquake.nouns.arrays import Booleans, Floats, Integers
+
+# A block's mean counts as motion only where it departs from the mean of this many blocks around it.
+OFFSET_BLOCKS = 11
+SUSTAINED_BLOCKS = 3
+
+
+def block_length(samples: int, sample_rate: float) -> int:
+    return min(samples, max(round(sample_rate), 4))
+
+
+def bridge_gaps(values: Floats) -> Floats:
+    """Channels by samples, with a straight line across each gap. A channel with no samples becomes zero."""
+    gapped = np.flatnonzero(~np.isfinite(values.sum(axis=1)))
+    if not gapped.size:
+        return values
+    bridged = values.copy()
+    for row in gapped:
+        present = np.isfinite(values[row])
+        known = np.flatnonzero(present)
+        bridged[row, ~present] = np.interp(np.flatnonzero(~present), known, values[row, known]) if known.size else 0.0
+    return bridged
+
+
+def block_moments(values: Floats, sample_rate: float) -> tuple[Floats, Floats]:
+    """Mean and variance, channels by blocks; NaN where a block is mostly gap. The last block ends with the record."""
+    length = block_length(values.shape[1], sample_rate)
+    means, variances = _moments(values, length)
+    for row in np.flatnonzero(~np.isfinite(means.sum(axis=1))):
+        channel = values[row : row + 1]
+        mostly_gap = _moments(np.isfinite(channel), length)[0] < 0.5
+        means[row], variances[row] = np.where(mostly_gap, np.nan, _moments(bridge_gaps(channel), length))[:, 0]
+    return means, variances
+
+
+def block_energy(means: Floats, variances: Floats) -> Floats:
+    """Mean square about an offset that may wander: sways longer than a block count, and gravity does not."""
+    means = bridge_gaps(means)
+    return bridge_gaps(variances) + (means - running_mean(means, OFFSET_BLOCKS)) ** 2
+
+
+def running_mean(values: Floats, length: int) -> Floats:
+    """Along the last axis, centred, over fewer points near the ends."""
+    count = values.shape[-1]
+    totals = np.zeros((*values.shape[:-1], count + 1))
+    np.cumsum(values, axis=-1, out=totals[..., 1:])
+    first = np.maximum(np.arange(count) - length // 2, 0)
+    last = np.minimum(np.arange(count) + length // 2 + 1, count)
+    return (totals[..., last] - totals[..., first]) / (last - first)
+
+
+def sustained(energy: Floats) -> Floats:
+    """The energy held through each run of a few blocks, which a spike cannot raise."""
+    held = energy
+    for _ in range(min(SUSTAINED_BLOCKS, energy.shape[-1]) - 1):
+        held = np.minimum(held[..., 1:], held[..., :-1])
+    return held
+
+
+def quantile(values: Floats, share: float) -> Floats:
+    """The nearest rank along the last axis, at a fraction of `np.quantile`'s cost on small arrays."""
+    rank = int(share * (values.shape[-1] - 1))
+    return np.partition(values, rank, axis=-1)[..., rank]
+
+
+def runs(mask: Booleans) -> tuple[Integers, Integers]:
+    """Where each run of True starts, and where it has stopped."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def longest_run(mask: Booleans) -> int:
+    starts, stops = runs(mask)
+    return int((stops - starts).max(initial=0))
+
+
+def _moments(values: Floats | Booleans, length: int) -> tuple[Floats, Floats]:
+    samples = np.asarray(values, dtype=float)
+    whole, left_over = divmod(samples.shape[1], length)
+    pieces = [samples[:, : whole * length].reshape(len(samples), whole, length)]
+    if left_over:
+        pieces.append(samples[:, None, -length:])
+    with np.errstate(invalid="ignore"):
+        means = np.hstack([piece @ np.full(length, 1 / length) for piece in pieces])
+        variances = np.hstack([np.vecdot(piece, piece) for piece in pieces]) / length - means**2
+    # What is left of a constant block is rounding.
+    variances[variances < 1e-14 * means**2] = 0.0
+    return means, variances
