@@ -75,17 +75,17 @@ def _search(rows: list[Floats], scales: Floats, outputs: int, sample_rate: float
     for level in reversed(levels):  # a lower rate looks further back, so it parts close modes better
         lowest = FEWEST_CYCLES * sample_rate / samples if level is levels[-1] else LOWEST_SHARE * level.sample_rate
         highest = (HIGHEST_SHARE if level is levels[0] else FREE_OF_ALIASES) * level.sample_rate
-        found += [pole for pole in level.modes(lowest, highest) if not any(_same(pole, other) for other in found)]
+        earlier = list(found)
+        for pole in sorted(level.modes(lowest, highest), key=lambda pole: pole.relative_sd / np.sqrt(pole.damping)):
+            if not any(_same(pole, other, 0.4 if other in earlier else 0.8) for other in found):
+                found.append(pole)
     return sorted(found, key=lambda pole: pole.frequency)
 
 
-def _same(one: Candidate, other: Candidate) -> bool:
-    width = max(one.damping, other.damping) + 3 * np.hypot(one.relative_sd, other.relative_sd) + 0.002
-    likeness = (
-        abs(np.vdot(one.shape, other.shape)) ** 2
-        / (np.vdot(one.shape, one.shape) * np.vdot(other.shape, other.shape)).real
-    )
-    return bool(abs(np.log(one.frequency / other.frequency)) < width and likeness > 0.4)
+def _same(one: Candidate, other: Candidate, least_likeness: float) -> bool:
+    width = max(one.damping, other.damping) + 2 * np.hypot(one.relative_sd, other.relative_sd) + 0.002
+    likeness = (abs(np.vdot(one.shape, other.shape)) / np.linalg.norm(one.shape) / np.linalg.norm(other.shape)) ** 2
+    return bool(abs(np.log(one.frequency / other.frequency)) < width and likeness > least_likeness)
 
 
 def _real(shape: Complexes) -> Floats:

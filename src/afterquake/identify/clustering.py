@@ -20,7 +20,7 @@ class Candidate:
     relative_sd: float
     damping: float
     shape: Complexes
-    strength: float
+    power: float
 
 
 def stable_poles(subspace: Subspace, sample_rate: float, orders: Sequence[int] | None = None) -> list[Candidate]:
@@ -34,9 +34,9 @@ def stable_poles(subspace: Subspace, sample_rate: float, orders: Sequence[int] |
     models = [subspace.poles(order) for order in orders]
     owner = np.concatenate([np.full(len(model.values), index) for index, model in enumerate(models)])
     place = np.concatenate([np.arange(len(model.values)) for model in models])
-    frequencies, damping, strengths, shapes = (
+    frequencies, damping, strengths, powers, shapes = (
         np.hstack([getattr(model, name) for model in models])
-        for name in ("frequencies", "damping", "strengths", "shapes")
+        for name in ("frequencies", "damping", "strengths", "powers", "shapes")
     )
     free = (np.abs(damping) < HIGHEST_DAMPING) & (strengths > LEAST_STRENGTH)
     distance = separation(frequencies, damping, shapes)
@@ -59,7 +59,7 @@ def stable_poles(subspace: Subspace, sample_rate: float, orders: Sequence[int] |
                     float(np.median([sds[owner[member]][place[member]] for member in members])),
                     float(np.median(damping[members])),
                     shapes[:, centre],
-                    float(np.median(strengths[members])),
+                    float(np.median(powers[members])),
                 )
             )
     return sorted(found, key=lambda candidate: candidate.frequency)

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.fft import next_fast_len, rfft, rfftfreq
 
 from afterquake.identify.clustering import Candidate, stable_poles
 from afterquake.identify.covariance import WindowCovariance
-from afterquake.identify.screening import LEAST_PROMINENCE, is_tone, prominence
+from afterquake.identify.screening import Screen
 from afterquake.identify.subspace import NOISE_FLOOR, Subspace
 from afterquake.nouns.arrays import Booleans, Floats
 
@@ -16,7 +15,6 @@ MOST_ROWS = 240  # of the Hankel matrix
 SAMPLES_A_ROW = 12
 FEWEST_BLOCK_ROWS = 6
 HIGHEST_ORDER = 100
-WIDEST_SD = 0.03
 GROUND_LEAVES = 0.8  # the ground explains the response if it cuts the error of prediction to this share
 
 
@@ -50,20 +48,12 @@ class Level:
         poles = [
             replace(pole, shape=self.basis @ pole.shape)
             for pole in stable_poles(subspace, self.sample_rate)
-            if lowest < pole.frequency < highest and pole.relative_sd < WIDEST_SD
+            if lowest < pole.frequency < highest
         ]
         if not poles:
             return []
-        size = next_fast_len(self.sample.shape[1], real=True)
-        spectra, frequencies = rfft(self.sample, size), rfftfreq(size, 1 / self.sample_rate)
-        loading = (np.abs(spectra[self.channels :]) ** 2).sum(axis=0) if inputs else np.ones(len(frequencies))
-        coordinates = np.array([pole.shape for pole in poles]).conj() @ spectra[: self.channels]
-        return [
-            pole
-            for pole, coordinate in zip(poles, coordinates, strict=True)
-            if not is_tone(pole, frequencies, coordinate)
-            and prominence(pole, frequencies, np.abs(coordinate) ** 2, loading) > LEAST_PROMINENCE
-        ]
+        screen = Screen(self.sample if inputs else self.sample[: self.channels], self.channels, self.sample_rate)
+        return list(filter(screen.passes, poles))
 
 
 def _principal(values: Floats, most: int) -> Floats:

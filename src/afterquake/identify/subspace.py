@@ -9,6 +9,7 @@ from scipy.linalg import cho_solve, cholesky, eigh, qr, solve_triangular
 from afterquake.nouns.arrays import Complexes, Floats
 
 NOISE_FLOOR = 1e-7  # of each signal's power: keeps exact data solvable, and hides what the filters let through
+IGNORED = 2e-3  # of the power of the outputs' steps, added as noise: it drowns the harmonics of a real structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,7 @@ class Poles:
     values: Complexes  # of the discrete system
     shapes: Complexes  # outputs by poles
     strengths: Floats  # how far the past predicts each, where 1 is the most that chance would give
+    powers: Floats  # the variance that each gives the outputs, summed over them
     right: Complexes  # eigenvectors, states by poles
     left: Complexes  # the same for the transpose, scaled so that left' right = 1
 
@@ -44,7 +46,11 @@ class Subspace:
         half = len(covariance) // 2
         is_output = np.arange(half) % self.width < outputs
         self._future, self._input = half + np.flatnonzero(is_output), half + np.flatnonzero(~is_output)
-        given = covariance + NOISE_FLOOR * covariance.diagonal().mean() * np.eye(2 * half)
+        steps = (
+            2 * (covariance.diagonal()[:outputs] - covariance.diagonal(self.width)[:outputs]).mean()
+        )  # free of drift
+        floor = NOISE_FLOOR * covariance.diagonal().mean() + IGNORED * max(0, steps) * np.tile(is_output, 2)
+        given = covariance + np.diag(floor)
         self._regression = np.zeros((0, 2 * half))
         if inputs:
             root = cholesky(given[np.ix_(self._input, self._input)])
@@ -82,7 +88,8 @@ class Subspace:
         odds = self.correlations[:order] ** 2 / (1 - self.correlations[:order] ** 2 + 1e-12)
         strengths = 1 / ((1 / odds) @ np.abs(right) ** 2) * (1 - self.chance**2) / self.chance**2
         shapes = self._observability[: self.outputs, :order] @ right
-        return Poles(values[kept], shapes, np.sqrt(strengths), right, left)
+        powers = 2 * (self.correlations[:order] ** 2 @ np.abs(left) ** 2) * (np.abs(shapes) ** 2).sum(axis=0)
+        return Poles(values[kept], shapes, np.sqrt(strengths), powers, right, left)
 
     def relative_sds(self, poles: Poles) -> Floats:
         """Of each frequency as a share of itself, which is also that of its damping ratio.
