@@ -6,7 +6,7 @@ from afterquake.nouns.arrays import Arrays, Floats
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Observation
 from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.mode import Mode
+from afterquake.nouns.mode import TrackedMode
 from afterquake.nouns.shaking import Event
 
 
@@ -16,7 +16,7 @@ class Window:
     measurement: Measurement  # horizontal sensors that passed the checks, offsets removed, gaps set to zero
     amplitude: float  # RMS acceleration above the ground, m/s2
     event: Event | None = None  # the earthquake in it, if any
-    modes: tuple[Mode | None, ...] = ()  # the baseline's modes as found here; shapes follow the building's sensors
+    modes: tuple[TrackedMode | None, ...] = ()  # the baseline's modes as found here; shapes follow the building's sensors
 
     def observation(self, features: Floats, details: Arrays | None = None) -> Observation:
         measurement = self.measurement

@@ -1,0 +1,1 @@
+"""Finding known modes again in a new window, each with its covariance."""

@@ -1,0 +1,151 @@
+"""A mode's frequency and damping from its own coordinate, with or without the ground's motion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afterquake.nouns.arrays import Complexes, Floats
+
+CELLS = 64
+MOST_DAMPING = 0.3
+# A mode driven by floor forces rises as frequency to the fourth; one driven by the ground is flat.
+SLOPE_PRIOR, SLOPE_PRIOR_SD = 2.0, 3.0
+LOG_DAMPING_PRIOR_SD = 0.7
+
+
+@dataclass(frozen=True)
+class Pole:
+    frequency: float
+    damping: float
+    log_frequency_sd: float = np.inf
+    damping_sd: float = np.inf
+    clear: bool = False  # whether it stands out from its background
+    from_ground: bool = False
+
+    def denominator(self, frequencies: Floats | Complexes) -> Complexes:
+        ratio = frequencies / self.frequency
+        return 1 - ratio**2 + 2j * self.damping * ratio
+
+
+def poles_from_output(bands: list[tuple[Floats, Floats]], starts: list[Pole], resolution: float) -> list[Pole]:
+    """Whittle's likelihood of a resonance under a sloping load, over flat noise; all modes at once.
+
+    Each band is (frequencies, power). Zero power marks a bin to leave out.
+    """
+    centre = np.array([start.frequency for start in starts])
+    logs, power, counts = np.stack([_cells(*band, start) for band, start in zip(bands, starts, strict=True)], axis=1)
+    # A peak narrower than a bin looks as wide as the record is short.
+    least = np.log(resolution / (2 * np.pi * centre))
+    damping = np.maximum(np.log([start.damping for start in starts]), least + 0.1)
+    zeros = np.zeros(len(starts))
+    values = np.column_stack([zeros, damping, zeros, zeros + SLOPE_PRIOR, zeros - 50])
+    values[:, 2] = np.log((counts * power / _spectrum(values, logs)[0]).sum(1) / counts.sum(1))
+    edge = np.where(counts > 0, _spectrum(values, logs)[0], np.inf).min(1)
+    values[:, 4] = np.log(0.2 * edge)
+    prior, precision = values.copy(), np.array([1, LOG_DAMPING_PRIOR_SD**-2, 0.01, SLOPE_PRIOR_SD**-2, 0.2])
+
+    for _ in range(20):
+        expected, slopes = _spectrum(values, logs)
+        weighted = slopes * counts[:, None]
+        information = weighted @ slopes.transpose(0, 2, 1) + np.diag(precision)
+        gradient = (weighted @ np.minimum(power / expected - 1, 8)[..., None])[..., 0] - precision * (values - prior)
+        covariance = np.linalg.inv(information)
+        step = (covariance @ gradient[..., None])[..., 0]
+        longest = np.column_stack([np.exp(values[:, 1]) + 0.002, zeros + 0.5, zeros + 2, zeros + 3, zeros + 1.5])
+        values += 0.8 * step / np.maximum(1, abs(step / longest).max(1))[:, None]
+        values[:, 1] = np.clip(values[:, 1], least, np.log(MOST_DAMPING))
+        values[:, 0] = np.clip(values[:, 0], -0.3, 0.3)
+        if (step[:, 0] ** 2 < 0.002 * covariance[:, 0, 0]).all():
+            break
+
+    expected = _spectrum(values, logs)[0]
+    used = counts > 0
+    misfit = (counts * (power / expected - 1) ** 2).sum(1) / np.maximum(used.sum(1) - 5, 1)
+    sd = np.sqrt(np.einsum("mii->mi", covariance) * np.clip(misfit, 1, 9)[:, None])
+    flat = (counts * power).sum(1, keepdims=True) / counts.sum(1, keepdims=True)
+    gain = (counts * (np.log(flat / expected) + power / flat - power / expected)).sum(1)
+    inside = (values[:, 0] > np.where(used, logs, 9).min(1)) & (values[:, 0] < np.where(used, logs, -9).max(1))
+    peak = values[:, 2] - 2 * np.log(2 * np.exp(values[:, 1]))
+    clear = inside & (gain > 3) & (peak > values[:, 4]) & (values[:, 1] < np.log(0.8 * MOST_DAMPING))
+    return [
+        Pole(float(f * np.exp(v[0])), float(np.exp(v[1])), float(s[0]), float(np.exp(v[1]) * s[1]), bool(c))
+        for f, v, s, c in zip(centre, values, sd, clear, strict=True)
+    ]
+
+
+def _cells(frequencies: Floats, power: Floats, start: Pole) -> Floats:
+    """Log frequency, mean power and count of bins, in cells that are finest at the peak."""
+    logs = np.log(frequencies / start.frequency)
+    warped = np.arcsinh(logs / max(start.damping, 1e-3))
+    cell = ((warped - warped[0]) / (warped[-1] - warped[0]) * (CELLS - 1e-6)).astype(int)
+    used = power > 0
+    counts = np.bincount(cell, used, CELLS)
+    means = [np.bincount(cell, column * used, CELLS) / np.maximum(counts, 1) for column in (logs, power)]
+    return np.array([*means, counts])
+
+
+def _spectrum(values: Floats, logs: Floats) -> tuple[Floats, Floats]:
+    """The expected power, and its logarithm's derivatives."""
+    shift, log_damping, level, slope, noise = values.T[..., None]
+    squared = np.exp(2 * (logs - shift))
+    loss = 4 * np.exp(2 * log_damping) * squared
+    denominator = (1 - squared) ** 2 + loss
+    resonance = np.exp(level + slope * logs) / denominator
+    expected = resonance + np.exp(noise)
+    share = resonance / expected
+    by_shift = (2 * loss - 4 * squared * (1 - squared)) / denominator
+    return expected, np.stack([share * by_shift, -2 * share * loss / denominator, share, share * logs, 1 - share], 1)
+
+
+def pole_from_ground(frequencies: Floats, response: Complexes, ground: Complexes, start: Pole) -> Pole:
+    """Least squares on the response to the measured ground motion (inputs by bins).
+
+    Smooth terms stand in for the other modes, and two more for the motion at the record's ends, so that a piece
+    cut from the middle of an earthquake fits as exactly as a whole one.
+    """
+    offset = frequencies / start.frequency - 1
+    inputs = np.vstack([ground / np.sqrt(np.mean(abs(ground) ** 2)), np.ones(len(offset))])
+    smooth = np.vstack([inputs, inputs[:-1] * offset, inputs[:-1] * offset**2]).T
+
+    def fitted(pole: Pole, rows: slice = slice(None)) -> tuple[Complexes, Complexes, Complexes]:
+        resonant = (inputs[rows] / pole.denominator(frequencies)).T
+        design = np.hstack([resonant, smooth if rows == slice(None) else smooth[:, :0]])
+        gram = design.conj().T @ design
+        solver = np.linalg.solve(gram + np.diag(1e-10 * gram.diagonal()), design.conj().T)
+        weights = solver @ response
+        ratio = frequencies / pole.frequency
+        peak = resonant @ weights[: resonant.shape[1]] / pole.denominator(frequencies)
+        slopes = np.column_stack([-2 * peak * (ratio**2 - 1j * pole.damping * ratio), -2j * peak * ratio])
+        return response - design @ weights, slopes - design @ (solver @ slopes), resonant @ weights[: resonant.shape[1]]
+
+    pole = start
+    residual, slopes, resonance = fitted(pole)
+    for _ in range(15):
+        inverse = np.linalg.pinv((slopes.conj().T @ slopes).real)
+        step = inverse @ (slopes.conj().T @ residual).real
+        if step[0] ** 2 < 0.01 * inverse[0, 0] * _energy(residual) / len(residual):
+            break
+        step /= max(1, abs(step).max() / (pole.damping + 0.01))
+        for length in (1, 0.3):
+            damping = float(np.clip(pole.damping + length * step[1], max(pole.damping / 3, 1e-4), MOST_DAMPING))
+            trial = Pole(float(pole.frequency * np.exp(length * step[0])), damping)
+            outcome = fitted(trial)
+            if _energy(outcome[0]) < _energy(residual):
+                pole, (residual, slopes, resonance) = trial, outcome
+                break
+        else:
+            break
+
+    influence = np.linalg.pinv((slopes.conj().T @ slopes).real) @ slopes.conj().T
+    spare = max(1 - (len(inputs) + smooth.shape[1] + 1) / len(offset), 0.1)
+    # What the fit misses is correlated from bin to bin when it is packed into a few seconds of the record.
+    packing = np.mean(abs(np.fft.ifft(residual)) ** 4) / np.mean(abs(np.fft.ifft(residual)) ** 2) ** 2 / 2
+    sd = np.sqrt(abs(influence) ** 2 @ abs(residual) ** 2 / 2 * max(packing, 1)) / spare
+    inside = frequencies[0] < pole.frequency < frequencies[-1] and pole.damping < 0.8 * MOST_DAMPING
+    clear = inside and _energy(residual) < 0.5 * spare * _energy(resonance)
+    driven = _energy(residual) < 0.5 * spare * _energy(fitted(pole, slice(-1, None))[0])
+    return Pole(pole.frequency, pole.damping, float(sd[0]), float(sd[1]), clear, driven)
+
+
+def _energy(values: Complexes) -> float:
+    return float(np.vdot(values, values).real)

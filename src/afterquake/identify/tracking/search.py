@@ -1,0 +1,54 @@
+"""Where the known modes have moved to: a coarse search that survives heavy damage."""
+
+import numpy as np
+
+from afterquake.nouns.arrays import Floats
+
+STEP = 0.008  # of log frequency
+LOWEST_SHIFT, HIGHEST_SHIFT = np.log(0.3), np.log(1.35)
+SHOULDER = 0.2
+
+
+def search(
+    frequencies: Floats, power: Floats, along: Floats, total: Floats, ground: Floats | None, known: Floats, damping: Floats
+) -> Floats:
+    """Each mode's likeliest frequency.
+
+    `power` is that of each mode's coordinate, `along` that along its shape, and `total` that of all channels.
+    A mode is a peak with the right shape, and the modes move roughly together.
+    """
+    lowest = np.log(known.min()) + LOWEST_SHIFT - 2 * SHOULDER
+    grid = np.arange(lowest, min(np.log(known.max()) + 1, np.log(frequencies[-1])), STEP)
+    resolution = frequencies[1] / np.exp(grid)
+    widths = np.maximum(np.clip(0.7 * damping, STEP, 0.04)[:, None], 1.5 * resolution)
+
+    def smoothed(rows: Floats, half_width: Floats) -> Floats:
+        return _band_means(rows, np.exp(grid - half_width) / frequencies[1], np.exp(grid + half_width) / frequencies[1])
+
+    everything = smoothed(total[None], widths)
+    # A little of the total keeps the peak in sight when a faulty sensor spoils the shape.
+    level = np.log(smoothed(power, widths) + 0.01 * everything)
+    if ground is not None:
+        level -= np.log(smoothed(ground[None], widths))
+    cells, reach = np.arange(len(grid)), np.maximum(SHOULDER, 2 * widths) / STEP
+    below, above = _band_means(level, cells - reach, cells + 0.0), _band_means(level, cells + 0.0, cells + reach)
+    prominence = level - 0.5 * (np.maximum(below, above) + (below + above) / 2)
+    merit = np.minimum(prominence, 1.0) + 0.3 * prominence + 1.5 * np.log(smoothed(along, widths) / everything + 0.1)
+
+    shift = grid - np.log(known)[:, None]
+    merit[(shift < LOWEST_SHIFT) | (shift > HIGHEST_SHIFT)] = -10
+    common = np.arange(-1.0, 0.3, 0.025)[:, None, None]
+    ranked = merit - 0.25 * np.log1p(((shift - common) / (0.04 + 0.35 * abs(common))) ** 2)
+    best = np.argmax(ranked.max(axis=2).mean(axis=1) - 0.6 * abs(common.ravel()))
+    return np.exp(grid[ranked[best].argmax(axis=1)])
+
+
+def _band_means(rows: Floats, first: Floats, last: Floats) -> Floats:
+    """Means over ranges of columns, each at least one column wide."""
+    count = rows.shape[1]
+    begin = np.clip(np.rint(first).astype(int), 0, count - 1)
+    end = np.clip(np.rint(last).astype(int) + 1, begin + 1, count)
+    sums = np.concatenate([np.zeros((len(rows), 1)), np.cumsum(rows, axis=1, dtype=float)], axis=1)
+    index = np.arange(len(rows))[:, None]
+    means = (sums[index, end] - sums[index, begin]) / (end - begin)
+    return np.where(means == 0, np.finfo(float).eps * sums[:, -1:], means)
