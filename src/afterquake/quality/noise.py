@@ -1,4 +1,4 @@
-"""A floor's sensor that records only noise: it shows no resonance, and shares nothing with the other sensors."""
+"""A sensor that records only noise: it shares nothing with the other sensors, and shows nothing of the building."""
 
 from itertools import count, takewhile
 
@@ -8,17 +8,20 @@ from scipy.fft import prev_fast_len, rfft
 from afterquake.nouns.arrays import Complexes, Floats, Integers
 from afterquake.nouns.assessment import SensorProblem
 from afterquake.nouns.measurement import Measurement
-from afterquake.signals.envelope import bridge_gaps, quantile, sustained
+from afterquake.signals.bursts import find_burst
+from afterquake.signals.envelope import block_energy, bridge_gaps, faded, quantile
 
 SCREENING_SAMPLES = 1024
 CLEAR_CORRELATION = 0.4
-CLEAR_RISE = 9.0  # of energy
+SHORTEST_EARTHQUAKE = 5  # blocks
+LARGEST_CREST = 4.0
+FELT_RISE = 3.0  # of energy
 FEWEST_SAMPLES = 512
 BAND_BINS, BAND_WIDTH = 12, 0.08  # a band's least count of bins, and its width as a share of its frequency
 CHANCE = 1e-3  # that pure noise passes either test
 
 
-def noise_channels(measurement: Measurement, rows: list[int], energy: Floats) -> dict[int, SensorProblem]:
+def noise_channels(measurement: Measurement, rows: list[int]) -> dict[int, SensorProblem]:
     """The ground's own motion may be white, and so may a vertical one: neither is judged here."""
     sensors, values = measurement.sensors, measurement.acceleration
     if values.shape[1] < FEWEST_SAMPLES or not rows:
@@ -28,9 +31,6 @@ def noise_channels(measurement: Measurement, rows: list[int], energy: Floats) ->
     for row, alike in zip(rows, likeness, strict=True):
         sensor = sensors[row]
         if not sensor.floor or sensor.axis == "z" or alike.max() > CLEAR_CORRELATION:
-            continue
-        # Noise is steady, and a channel that is not has felt something.
-        if sustained(energy[row]).max() > CLEAR_RISE * quantile(energy[row], 0.1):
             continue
         own = _spectra(values[[row]])[0]
         edges = _band_edges(len(own))
@@ -44,6 +44,29 @@ def noise_channels(measurement: Measurement, rows: list[int], energy: Floats) ->
     return found
 
 
+def deaf_grounds(
+    measurement: Measurement, rows: list[int], means: Floats, variances: Floats
+) -> dict[int, SensorProblem]:
+    """Ground sensors that show nothing of an earthquake that shook the floors along their direction."""
+    sensors, values, found = measurement.sensors, measurement.acceleration, {}
+    for row in rows:
+        sensor, own = sensors[row], variances[row]
+        if sensor.floor or sensor.axis == "z" or values.shape[1] < FEWEST_SAMPLES:
+            continue
+        above = [peer for peer in rows if sensors[peer].floor and sensors[peer].axis == sensor.axis][-4:]
+        loudest = np.argsort(variances[above].sum(axis=0))[-SHORTEST_EARTHQUAKE:]
+        if not above or own[loudest].mean() > FELT_RISE * quantile(own, 0.25):
+            continue
+        burst = find_burst(values[above], measurement.sample_rate, block_energy(means[above], variances[above]))
+        if burst is None or burst.stop - burst.first < SHORTEST_EARTHQUAKE:
+            continue
+        spectra = _spectra(values[[row, *above]])
+        if not own.any() or not _coheres(spectra[0], spectra[1:], _band_edges(spectra.shape[1])):
+            detail = f"{sensor.channel} shows nothing of the earthquake that shook the floors, and was left out."
+            found[row] = SensorProblem(sensor.channel, "noise" if own.any() else "flat", detail)
+    return found
+
+
 def _correlations(values: Floats) -> Floats:
     """Between channels, of their steps, so that a drift that they share does not count."""
     steps = np.diff(bridge_gaps(values))
@@ -54,13 +77,16 @@ def _correlations(values: Floats) -> Floats:
 
 def _spectra(values: Floats) -> Complexes:
     values = bridge_gaps(values)[:, : prev_fast_len(values.shape[1], real=True)]
-    return rfft(values)[:, 2:]
+    values = values - values.mean(axis=1, keepdims=True)
+    # One spike, or the jump from a drifting channel's end to its start, would swamp every frequency.
+    largest = LARGEST_CREST * quantile(np.abs(values[:, ::7]), 0.99)[:, None]
+    return rfft(faded(np.clip(values, -largest, largest), values.shape[1] // 20))[:, 2:]
 
 
 def _band_edges(bins: int) -> Integers:
     knee = round(BAND_BINS / BAND_WIDTH) // BAND_BINS * BAND_BINS
     growing = takewhile(lambda edge: edge <= bins, (round(knee * (1 + BAND_WIDTH) ** step) for step in count()))
-    return np.array([*range(0, min(knee, bins), BAND_BINS), *growing])
+    return np.array([0, 3, 7, *range(BAND_BINS, min(knee, bins), BAND_BINS), *growing])
 
 
 def _band_sums(values: np.ndarray, edges: Integers) -> np.ndarray:

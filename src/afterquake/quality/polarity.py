@@ -17,6 +17,7 @@ RIGID_GAIN = (0.85, 1.35)
 FEWEST_BANDS = 4
 FEWEST_BINS = 12
 LARGEST_MISFIT = 0.1  # of the ground's energy in the band
+MODEL_ERROR = 0.003
 LONGEST_DELAY = 3.0
 SHORTEST_DELAY = 0.015  # seconds; waves take about this long to cross a foundation
 
@@ -116,6 +117,6 @@ def _compare(floor: Complexes, ground: Complexes, frequencies: Floats) -> _Misma
     if misfit @ misfit > LARGEST_MISFIT * energy or not 0.7 < terms[0] < 1.3:
         return None
     delay = delays[best] - terms[1] / circular[-1]
-    delay_sd = np.linalg.norm(inverse[1] @ design * misfit) / circular[-1]
-    certain = abs(delay) > SHORTEST_DELAY + 8 * delay_sd
+    delay_sd = np.sqrt(inverse[1, 1] * (misfit @ misfit / 4 + MODEL_ERROR**2 * energy)) / circular[-1]
+    certain = abs(delay) > SHORTEST_DELAY + 4 * delay_sd
     return _Mismatch(bool(match[best] < 0), float(delay) if certain else 0.0)

@@ -6,9 +6,9 @@ from afterquake.nouns.arrays import Floats
 from afterquake.nouns.assessment import SensorProblem
 from afterquake.nouns.measurement import Measurement
 from afterquake.quality.clipping import clipped_channels
-from afterquake.quality.dead import deaf_grounds, flat_channels
-from afterquake.quality.noise import noise_channels
-from afterquake.signals.envelope import block_energy, block_moments, runs
+from afterquake.quality.dead import flat_channels
+from afterquake.quality.noise import deaf_grounds, noise_channels
+from afterquake.signals.envelope import block_moments, bridge_gaps, quantile, runs
 
 MOSTLY_MISSING = 0.5
 # Files of one record often differ a little in length.
@@ -20,12 +20,17 @@ def check_signals(measurement: Measurement) -> tuple[SensorProblem, ...]:
     if not measurement.acceleration.size:
         return ()
     means, variances = block_moments(measurement.acceleration, measurement.sample_rate)
-    energy = block_energy(means, variances)
+    means, variances = bridge_gaps(means), bridge_gaps(variances)
     gaps = _gapped_channels(measurement)
     found = {row: problem for row, problem in gaps.items() if problem.excluded}
-    for check in (flat_channels, clipped_channels, noise_channels, deaf_grounds):
-        rows = [row for row in range(len(energy)) if row not in found]
-        found |= check(measurement, rows, variances if check is flat_channels else energy)
+
+    def sound() -> list[int]:
+        return [row for row in range(len(means)) if row not in found]
+
+    found |= flat_channels(measurement, sound(), variances)
+    found |= clipped_channels(measurement, sound(), quantile(means, 0.5))
+    found |= noise_channels(measurement, sound())
+    found |= deaf_grounds(measurement, sound(), means, variances)
     return tuple(problem for _, problem in sorted((gaps | found).items()))
 
 

@@ -19,6 +19,7 @@ from afterquake.shaking.sway import first_frequency
 class DriftProfile:
     drifts: tuple[Drift, ...]  # of every storey above the lowest sensor
     corner: float  # Hz
+    sway: float  # the first frequency, roughly
 
 
 def drift_profile(measurement: Measurement, building: Building, axis: str) -> DriftProfile | None:
@@ -28,12 +29,9 @@ def drift_profile(measurement: Measurement, building: Building, axis: str) -> Dr
     if len(floors) < 2:
         return None
     motion = floor_map.weights @ measurement.acceleration
-    lines, _, samples = motion.shape
-    sway = first_frequency(motion[0, -1], motion[0, 0], rate, building.storeys)
-    displacement, corner = relative_displacement(
-        motion[:, 1:].reshape(-1, samples), motion[:, :-1].reshape(-1, samples), rate, sway
-    )
-    peaks = np.abs(displacement).max(axis=1).reshape(lines, -1)
+    sway = first_frequency(motion[0, -1], None if floors[0] else motion[0, 0], rate, building.storeys)
+    displacement, corner = relative_displacement(motion, rate, sway)
+    peaks = np.abs(displacement).max(axis=-1)
 
     limits = drift_limits(building)
     states = drift_thresholds(building.system, building.storeys) if building.system else None
@@ -54,4 +52,4 @@ def drift_profile(measurement: Measurement, building: Building, axis: str) -> Dr
                     torsion=bool(at_lines.argmax()),
                 )
             )
-    return DriftProfile(tuple(drifts), corner)
+    return DriftProfile(tuple(drifts), corner, sway)

@@ -37,7 +37,7 @@ def find_event(measurement: Measurement, building: Building | None = None) -> Ev
     strong_stop = burst.first + 1 + int(np.searchsorted(arrived, STRONG_SHARE * arrived[-1]))
     seconds = block_length(values.shape[1], rate) / rate
     onset, strong_end, end = (min(i * seconds, measurement.duration) for i in (burst.first, strong_stop, burst.stop))
-    return Event(onset, strong_end, end)
+    return Event(float(onset), float(strong_end), float(end))
 
 
 def _could_reach_a_limit(measurement: Measurement, building: Building | None, energy: Floats) -> bool:

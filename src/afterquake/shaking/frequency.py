@@ -1,56 +1,126 @@
 """The first sway frequency through an earthquake, and whether it fell for good."""
 
-import numpy as np
+from dataclasses import dataclass
+from typing import Self
 
-from afterquake.nouns.arrays import Booleans, Floats
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from afterquake.nouns.arrays import Floats, Integers
 from afterquake.nouns.building import Building
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.shaking import Event, FrequencyTrack
 from afterquake.shaking.floors import HORIZONTAL, map_floors
-from afterquake.shaking.oscillator_fit import SlidingFit, fit_oscillator
+from afterquake.shaking.oscillator_fit import STEPS_A_WINDOW, SlidingFit, fit_oscillator
 from afterquake.shaking.sway import first_frequency
-from afterquake.shaking.usable import MARGIN, around_event
+from afterquake.shaking.usable import around_event
+from afterquake.signals.envelope import running_mean
 
+# Shares of the frequency.
 LASTING_DROP = 0.11
-LARGEST_SPREAD = 0.04
+SMALL_DROP = 0.05
+PASSING_SOFTENING = 0.2  # at the peak sway
+BEYOND_PASSING = 0.27
+LEAST_SPREAD = 0.005
+LARGEST_SPREAD, LARGEST_AMBIENT_SPREAD = 0.04, 0.07
+
 EARLY_SHARE = 0.3  # of the peak sway; the building is taken to be unharmed until it first sways this far
+MARGIN, AMBIENT_MARGIN = 30.0, 120.0  # seconds on each side of the event
+FEWEST_AMBIENT_SECONDS = 10.0
 
 
 def track_frequencies(measurement: Measurement, building: Building, event: Event) -> tuple[FrequencyTrack, ...]:
     """One track for each direction in which the first mode can be followed."""
-    margin = 3 * MARGIN
-    part, broken = around_event(measurement, event, margin)
-    part = part.without(broken)
-    offset = part.start - measurement.start
     tracks = []
     for axis in HORIZONTAL:
-        floor_map = map_floors(part.sensors, building, axis)
-        if not any(floor_map.floors):
-            continue
-        lowest, top = floor_map.weights[0, [0, -1]] @ part.acceleration
-        ground = lowest if floor_map.floors[0] == 0 and part.synchronised else None
-        near = first_frequency(top, ground, part.sample_rate, building.storeys)
-        fit = fit_oscillator(top if ground is None else top - ground, ground, part.sample_rate, near)
-        if track := _summary(axis, fit, offset, event):
+        along = measurement.without([sensor.channel for sensor in measurement.sensors if sensor.axis != axis])
+        if any(sensor.floor for sensor in along.sensors) and (track := _track(along, building, event, axis)):
             tracks.append(track)
     return tuple(tracks)
 
 
-def _summary(axis: str, fit: SlidingFit, offset: float, event: Event) -> FrequencyTrack | None:
-    clear = fit.spreads < LARGEST_SPREAD
-    if clear.sum() < 4:
+def _track(measurement: Measurement, building: Building, event: Event, axis: str) -> FrequencyTrack | None:
+    grounded = measurement.synchronised and any(sensor.floor == 0 for sensor in measurement.sensors)
+    part, broken = around_event(measurement, event, MARGIN if grounded else AMBIENT_MARGIN)
+    part, rate, offset = part.without(broken), part.sample_rate, part.start - measurement.start
+    floor_map = map_floors(part.sensors, building, axis)
+    if not any(floor_map.floors):
         return None
-    times = fit.times + offset
-    order = np.arange(len(times))
-    early = clear & (order <= max(np.argmax(fit.amplitudes > EARLY_SHARE * fit.amplitudes.max()), clear.argmax()))
-    late = clear & (times >= min(event.strong_end, times[clear][-1]))
-    before, coda = _middle(fit, early), _middle(fit, late)
-    shown = fit.frequencies[clear]
-    return FrequencyTrack(
-        axis, times[clear], shown, before, float(shown.min()), coda, coda < (1 - LASTING_DROP) * before
-    )
+    lowest, top = floor_map.weights[0, [0, -1]] @ part.acceleration
+    if grounded and floor_map.floors[0] == 0:
+        near = first_frequency(top, lowest, rate, building.storeys)
+        return _through_the_shaking(axis, fit_oscillator(top - lowest, lowest, rate, near, offset), event)
+    if event.onset - offset < FEWEST_AMBIENT_SECONDS:
+        return None
+    near = first_frequency(top[: round((event.onset - offset) * rate)], None, rate, building.storeys)
+    return _on_each_side(axis, fit_oscillator(top, None, rate, 0.9 * near, offset), event)
 
 
-def _middle(fit: SlidingFit, chosen: Booleans) -> float:
-    values: Floats = fit.frequencies[chosen]
-    return float(np.median(values))
+def _through_the_shaking(axis: str, fit: SlidingFit, event: Event) -> FrequencyTrack | None:
+    windows = _clear_windows(fit, LARGEST_SPREAD)
+    if len(windows) < STEPS_A_WINDOW:
+        return None
+    sway = fit.amplitudes / fit.amplitudes.max()
+    early = windows[: max(np.searchsorted(windows, np.argmax(sway > EARLY_SHARE)), 2)]
+    late = windows[fit.times[windows] >= min(event.strong_end, fit.times[windows[-2]])]
+    late = late[len(late) // 2 :]
+    before, coda = _Level.of(fit, early), _Level.of(fit, late)
+    # Softening that passes depends on the sway, so the coda is held against earlier motion of its own size.
+    alike = _Level.of(fit, early[sway[early] >= min(coda.sway, sway[early].max()) / 2])
+    passing = PASSING_SOFTENING * max(np.sqrt(coda.sway) - np.sqrt(alike.sway), 0)
+    lasting = coda.is_below(before, SMALL_DROP) and coda.is_below(alike, SMALL_DROP + passing)
+    return _summary(axis, fit, windows, before, coda, lasting or coda.is_below(before, BEYOND_PASSING))
+
+
+def _on_each_side(axis: str, fit: SlidingFit, event: Event) -> FrequencyTrack | None:
+    """With no ground sensor the ground's frequencies pass for the building's, so only the quiet on each side counts."""
+    windows = _clear_windows(fit, LARGEST_AMBIENT_SPREAD)
+    early = windows[fit.times[windows] + fit.window / 2 < event.onset]
+    late = windows[fit.times[windows] - fit.window / 2 > event.end]
+    if min(len(early), len(late)) < STEPS_A_WINDOW:
+        return None
+    before, coda = _Level.of(fit, early), _Level.of(fit, late)
+    return _summary(axis, fit, np.append(early, late), before, coda, coda.is_below(before, SMALL_DROP))
+
+
+def _clear_windows(fit: SlidingFit, largest_spread: float) -> Integers:
+    clear = fit.spreads < largest_spread
+    # Noise looks like a mode for a window or so, but not for long.
+    return np.flatnonzero(clear & (running_mean(clear.astype(float), 2 * STEPS_A_WINDOW + 1) > 0.5))
+
+
+@dataclass(frozen=True)
+class _Level:
+    """The frequency that a stretch of windows agrees on."""
+
+    frequency: float
+    spread: float  # as a share of it
+    sway: float  # as a share of the peak
+
+    @classmethod
+    def of(cls, fit: SlidingFit, windows: Integers) -> Self:
+        weights = 1 / (fit.spreads[windows] ** 2 + LEAST_SPREAD**2)
+        frequency, sway = (_weighted_median(values[windows], weights) for values in (fit.frequencies, fit.amplitudes))
+        scatter = np.average(np.abs(fit.frequencies[windows] / frequency - 1), weights=weights)
+        independent = max(len(windows) / STEPS_A_WINDOW, 1)
+        spread = np.sqrt((1 / weights.mean() + scatter**2) / independent)
+        return cls(frequency, float(spread), sway / float(fit.amplitudes.max()))
+
+    def is_below(self, earlier: Self, allowance: float) -> bool:
+        """By a large step, and by more than `allowance` beyond doubt."""
+        doubt = 3 * np.hypot(self.spread, earlier.spread)
+        return bool(1 - self.frequency / earlier.frequency > max(LASTING_DROP, allowance + doubt))
+
+
+def _summary(
+    axis: str, fit: SlidingFit, windows: Integers, before: _Level, coda: _Level, lasting: bool
+) -> FrequencyTrack:
+    shown = fit.frequencies[windows]
+    held = np.median(sliding_window_view(shown, STEPS_A_WINDOW), axis=1)
+    lowest = min(float(held.min()), before.frequency, coda.frequency)
+    return FrequencyTrack(axis, fit.times[windows], shown, before.frequency, lowest, coda.frequency, lasting)
+
+
+def _weighted_median(values: Floats, weights: Floats) -> float:
+    order = np.argsort(values)
+    return float(values[order[np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)]])

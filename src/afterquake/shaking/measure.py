@@ -72,10 +72,12 @@ def _direction(part: Measurement, broken: set[str], building: Building, axis: st
     profile = drift_profile(whole, building, axis) if part.synchronised else None
     shares = [(drift.upper or drift.peak) / drift.limit for drift in profile.drifts] if profile else []
     if profile is None or profile.drifts[0].storey > 1:
-        rows = sorted((sensor.floor, row) for row, sensor in enumerate(part.sensors) if sensor.axis == axis)
+        source = whole if profile else part
+        rows = sorted((sensor.floor, row) for row, sensor in enumerate(source.sensors) if sensor.axis == axis)
         # Under a measured profile, the lowest floor tells of the storeys below it; otherwise the highest tells most.
         for floor, row in rows[:1] if profile else rows[-1:]:
-            shares.append(plausible_share(part.acceleration[row], part.sample_rate, floor, building))
+            sway = profile.sway if profile else None
+            shares.append(plausible_share(source.acceleration[row], part.sample_rate, floor, building, sway))
     # A gap may hide the peak.
     margin = ACROSS_FACTOR if broken and profile is None else 1.0
     return _Direction(profile, margin * max(shares) if shares else None, _obstacle(part, whole, building, axis))

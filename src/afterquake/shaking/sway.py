@@ -4,6 +4,7 @@ import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
 from afterquake.nouns.arrays import Floats
+from afterquake.signals.envelope import faded
 from afterquake.signals.integration import without_offset
 
 HALF_WIDTH = 0.08  # of the smoothing, as a share of the frequency
@@ -13,9 +14,7 @@ def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, stor
     """The lowest clear peak of the top's motion over the ground's; with no ground, that of its velocity."""
     motions = without_offset(np.array([top] if ground is None else [top - ground, ground]))
     # A record cut in mid-swing would spill into the low frequencies.
-    fade = np.linspace(0, 1, max(min(round(2 * sample_rate), len(top) // 10), 1))
-    motions[:, : len(fade)] *= fade
-    motions[:, -len(fade) :] *= fade[::-1]
+    motions = faded(motions, min(round(2 * sample_rate), len(top) // 10))
     size = next_fast_len(len(top), real=True)
     power, frequencies = np.abs(rfft(motions, size)) ** 2, rfftfreq(size, 1 / sample_rate)
 

@@ -18,7 +18,7 @@ from afterquake.signals.envelope import (
 
 # Ratios of energy, and lengths in blocks of a second.
 LEAST_RISE = 9.0
-LEAST_BROADBAND_RISE = 8.0
+LEAST_BROADBAND_RISE = 6.0
 RISE_BEYOND_BEATING = 60.0
 SMALLEST_AFTERSHOCK = 0.003
 PLATEAU_BLOCKS = 40
@@ -49,36 +49,38 @@ def find_burst(values: Floats, sample_rate: float, energy: Floats) -> Burst | No
         return None
 
     loudest = live[np.argsort(rises[:, held.argmax() + 1])[-3:]]
-    broadband = _broadband_level(values[loudest], sample_rate, len(level))
+    broadband = broadband_level(values[loudest], sample_rate, len(level))
+    # Held for five blocks: the frames spread a knock over three or four.
+    broadband_held, broadband = sustained(sustained(broadband)).max(), np.exp(running_mean(np.log(broadband), 3))
     loud = level > max(LEAST_RISE * quiet, SMALLEST_AFTERSHOCK * held.max())
     broadband_quiet = quantile(broadband, 0.1)
-    if broadband.max() > LEAST_BROADBAND_RISE * broadband_quiet:
+    if broadband_held > LEAST_BROADBAND_RISE * broadband_quiet:
         if longest_run(broadband > broadband.max() / 4) >= PLATEAU_BLOCKS:
             return None
         loud &= broadband > min(broadband.max() / 2, LEAST_BROADBAND_RISE * broadband_quiet)
     else:
-        beyond_beating = RISE_BEYOND_BEATING * quantile(level, 0.5)
+        beyond_beating = RISE_BEYOND_BEATING * min(quantile(level, 0.5), 3 * quantile(level, 0.25))
         if held.max() < beyond_beating or np.count_nonzero(level > held.max() / 4) >= 2 * PLATEAU_BLOCKS:
             return None
         loud &= level > beyond_beating / 2
-    found = np.flatnonzero(loud)
-    return _widened(level, quiet, int(found[0]), int(found[-1]) + 1) if found.size else None
+    found = np.flatnonzero(loud | (level >= held.max()))
+    return _widened(level, quiet, int(found[0]), int(found[-1]) + 1)
 
 
-def _broadband_level(values: Floats, sample_rate: float, blocks: int) -> Floats:
+def broadband_level(values: Floats, sample_rate: float, blocks: int) -> Floats:
     """The geometric mean of each block's spectrum: the variance of what drives the motion, blind to resonances."""
     length = block_length(values.shape[1], sample_rate)
     frames = sliding_window_view(bridge_gaps(values), 2 * length, axis=1)[:, ::length]
-    frames = (frames - frames.mean(axis=2, keepdims=True)) * np.hanning(2 * length)
-    power = np.abs(rfft(frames)[..., 1 : min(HIGHEST_BIN, round(0.8 * length)) + 1]) ** 2
+    frames = (frames - frames.mean(axis=2, keepdims=True)) * np.blackman(2 * length)
+    power = np.abs(rfft(frames)[..., 2 : min(HIGHEST_BIN, round(0.8 * length)) + 1]) ** 2
     logs = np.log(power + 1e-12 * power.max(axis=(1, 2), keepdims=True) + 1e-300).mean(axis=2)
-    logs = running_mean(quantile((logs - quantile(logs, 0.1)[:, None]).T, 0.5), 3)
+    logs = quantile((logs - quantile(logs, 0.1)[:, None]).T, 0.5)
     return np.exp(np.interp(np.arange(blocks), np.arange(len(logs)) + 0.5, logs))
 
 
 def _widened(level: Floats, quiet: float, first: int, stop: int) -> Burst:
     """Back to the first arrival, and on to where the motion meets the background."""
-    background = float(quantile(level[:first], 0.25)) if first >= 3 else quiet
+    background = max(float(quantile(level[:first], 0.25)), 1e-8 * level.max()) if first >= 3 else quiet
     calm = np.flatnonzero(level[:first] < 5 * background)
     after = level[stop:]
     if len(after) >= 60:

@@ -26,6 +26,15 @@ def bridge_gaps(values: Floats) -> Floats:
     return bridged
 
 
+def faded(values: Floats, samples: int) -> Floats:
+    """Brought smoothly to zero over this many samples at each end."""
+    ramp = np.sin(np.linspace(0, np.pi / 2, max(samples, 1))) ** 2
+    result = values.copy()
+    result[..., : len(ramp)] *= ramp
+    result[..., -len(ramp) :] *= ramp[::-1]
+    return result
+
+
 def block_moments(values: Floats, sample_rate: float) -> tuple[Floats, Floats]:
     """Mean and variance, channels by blocks; NaN where a block is mostly gap. The last block ends with the record."""
     length = block_length(values.shape[1], sample_rate)
@@ -40,7 +49,10 @@ def block_moments(values: Floats, sample_rate: float) -> tuple[Floats, Floats]:
 def block_energy(means: Floats, variances: Floats) -> Floats:
     """Mean square about an offset that may wander: sways longer than a block count, and gravity does not."""
     means = bridge_gaps(means)
-    return bridge_gaps(variances) + (means - running_mean(means, OFFSET_BLOCKS)) ** 2
+    # The median of three keeps a spike out of its neighbours' offsets.
+    calm, left, right = means.copy(), means[:, :-2], means[:, 2:]
+    calm[:, 1:-1] = np.clip(means[:, 1:-1], np.minimum(left, right), np.maximum(left, right))
+    return bridge_gaps(variances) + (means - running_mean(calm, OFFSET_BLOCKS)) ** 2
 
 
 def running_mean(values: Floats, length: int) -> Floats:
