@@ -21,6 +21,8 @@ _HOMES = {
     "Baseline": "nouns.baseline",
     "Building": "nouns.building",
     "Record": "nouns.record",
+    "KDME": "novelty.estimators",
+    "RobustICA": "novelty.estimators",
     "InputError": "errors",
 }
 __all__ = list(_HOMES)

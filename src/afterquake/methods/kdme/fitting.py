@@ -1,0 +1,58 @@
+"""One detector for each direction, so that a record which lacks one direction can still be judged along the other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from afterquake.errors import InputError
+from afterquake.methods.kdme.observing import directions
+from afterquake.methods.kdme.whitening import shifted
+from afterquake.nouns.arrays import Arrays, Floats
+from afterquake.nouns.baseline import Fit
+from afterquake.nouns.building import Building
+from afterquake.nouns.evidence import Observation
+from afterquake.novelty.detector import fit_detector
+
+FEWEST_SEGMENTS = 20
+FOLDS = 4
+# A short baseline has seen no weather, so each segment's size and period are given this much more scatter.
+SIZE_SCATTER, PERIOD_SCATTER = 0.04, 0.012
+LOSSES = np.arange(1, 50) / 50
+MISSED_SHARE = 0.05
+
+
+def fit(building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
+    state: Arrays = {}
+    held_out, most = [], 0
+    for column, axis in enumerate(directions(building)):
+        seen = [one for one in observations if np.isfinite(one.details["frequencies"][column])]
+        segments = [row for one in seen for row in one.features[:, column] if np.isfinite(row[0])]
+        most = max(most, len(segments))
+        if len(segments) < FEWEST_SEGMENTS:
+            continue
+        scatter = np.random.default_rng(column).normal(0, (SIZE_SCATTER, PERIOD_SCATTER), (len(segments), 2))
+        features = shifted(np.array(segments, float), *scatter.T)
+        scores, weakened_scores = _held_out_scores(features)
+        held_out.append(scores)
+        state |= fit_detector(features).to_arrays(f"{axis}_")
+        state[f"{axis}_scores"], state[f"{axis}_weakened_scores"] = scores, weakened_scores
+        for name in ("frequencies", "peak_gains", "levels"):
+            state[f"{axis}_{name}"] = np.array([one.details[name][column] for one in seen])
+    if not held_out:
+        raise InputError(
+            f"{building.name}: the kdme method needs at least {FEWEST_SEGMENTS} minutes of ambient vibration in which "
+            f"the ground drives the roof, in records of a minute or more, and these hold {most}. Give it half an hour "
+            "or more, or use --method modal."
+        )
+    return Fit(state, np.concatenate(held_out))
+
+
+def _held_out_scores(features: Floats) -> tuple[Floats, Floats]:
+    """Each stretch of time, scored by a detector fitted to the rest; and for each of LOSSES, the score that 95% of
+    those segments would pass with their period lengthened by it."""
+    scores = np.empty((1 + len(LOSSES), len(features)))
+    for fold in np.array_split(np.arange(len(features)), FOLDS):
+        detector = fit_detector(np.delete(features, fold, axis=0))
+        for row, loss in enumerate((0.0, *LOSSES)):
+            scores[row, fold] = detector.score(shifted(features[fold], 0.0, -np.log1p(-loss) / 2))
+    return scores[0], np.quantile(scores[1:], MISSED_SHARE, axis=1, method="lower")

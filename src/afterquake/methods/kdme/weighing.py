@@ -1,0 +1,91 @@
+"""A novel record is evidence of damage only if the building has also softened; else the method cannot say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afterquake.errors import CannotSay
+from afterquake.methods.kdme.fitting import LOSSES
+from afterquake.methods.kdme.observing import directions
+from afterquake.methods.kdme.resonance import GAIN_FREQUENCIES, PEAK_WIDTH
+from afterquake.nouns.arrays import Arrays
+from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.evidence import Evidence, Observation
+from afterquake.novelty.detector import Detector
+from afterquake.novelty.threshold import alarm_threshold
+
+HARMLESS_DROP = 0.05  # below the lowest healthy frequency: weather alone can do this much
+DROP_A_DECADE = 0.1  # and more again in stronger motion than the baseline saw, which softens a sound building
+VACATED = 0.7  # a gain below this share of the healthy peak shows that the resonance has left its old place
+FREQUENCY_SCATTER = 0.01  # the least that is assumed of the resonance's estimate
+
+
+@dataclass(frozen=True)
+class Finding:
+    axis: str
+    score: float
+    threshold: float
+    detectable_loss: float
+    change: float  # of the resonance's frequency
+    softened: bool
+
+
+def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
+    state, axes = baseline.fit.state, directions(baseline.building)
+    learnt = [column for column, axis in enumerate(axes) if f"{axis}_scores" in state]
+    findings = [
+        _finding(observation, column, axes[column], state, false_alarm_rate / len(learnt))
+        for column in learnt
+        if np.isfinite(observation.details["frequencies"][column])
+    ]
+    novel = [finding for finding in findings if finding.score > finding.threshold]
+    damaged = [finding for finding in novel if finding.softened]
+    problems = [str(problem) for problem in observation.details["problems"][learnt] if problem]
+    if not damaged and (novel or problems):
+        raise CannotSay(_unexplained(novel[0]) if novel else problems[0])
+    if not findings:
+        raise CannotSay(
+            f"The baseline knows only the {axes[learnt[0]]} direction, and this record has no working ground and roof "
+            "sensors along it. Restore them, or use the modal method."
+        )
+    worst = max(damaged or findings, key=lambda finding: finding.score - finding.threshold)
+    judged = {finding.axis for finding in findings}
+    notes = [f"The main resonance along {one.axis} has fallen by {-one.change:.0%}." for one in damaged]
+    notes += [
+        f"Nothing is known along {axis}, for want of usable ground and roof records in that direction."
+        for axis in axes
+        if axis not in judged
+    ]
+    detectable_loss = max(finding.detectable_loss for finding in findings)
+    return Evidence(worst.score, worst.threshold, detectable_loss, notes=tuple(notes))
+
+
+def _finding(observation: Observation, column: int, axis: str, state: Arrays, false_alarm_rate: float) -> Finding:
+    features = observation.features[:, column].astype(float)
+    scores = Detector.from_arrays(state, f"{axis}_").score(features[np.isfinite(features[:, 0])])
+    # A record's median is held to the limit for a single segment, which keeps the promise at any length of record.
+    threshold = alarm_threshold(state[f"{axis}_scores"], false_alarm_rate)
+
+    frequency, level = (observation.details[name][column] for name in ("frequencies", "levels"))
+    healthy = state[f"{axis}_frequencies"]
+    usual = np.median(healthy)
+    decades = max(np.log10(level / state[f"{axis}_levels"].max()), 0)
+    lowest = np.quantile(healthy, 0.01) * (1 - HARMLESS_DROP) * (1 - DROP_A_DECADE) ** decades
+    # A peak far below the healthy one may be another mode that the baseline's records did not excite.
+    old_place = np.interp(usual, GAIN_FREQUENCIES, observation.details["gains"][column])
+    moved = frequency > (1 - PEAK_WIDTH) * usual or old_place < VACATED * np.median(state[f"{axis}_peak_gains"])
+
+    highest = max(np.quantile(healthy, 0.95), usual * (1 + 1.645 * FREQUENCY_SCATTER))
+    missed = (state[f"{axis}_weakened_scores"] <= threshold) | (highest * np.sqrt(1 - LOSSES) >= lowest)
+    detectable_loss = np.append(LOSSES, 1.0)[np.flatnonzero(missed).max(initial=-1) + 1]
+    softened = bool(frequency < lowest and moved)
+    return Finding(axis, float(np.median(scores)), threshold, float(detectable_loss), frequency / usual - 1, softened)
+
+
+def _unexplained(finding: Finding) -> str:
+    return (
+        f"Along {finding.axis}, the roof moves unlike in the healthy records, but the record does not prove that "
+        f"the building has softened (its strongest resonance differs by {finding.change:+.1%}). Wind, people, sensor "
+        "noise, weather or a change of damping can do this, and so can damage. A record from a calmer time, more "
+        "healthy records from such conditions, or the modal method would settle it."
+    )

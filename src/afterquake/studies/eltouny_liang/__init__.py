@@ -1,0 +1,1 @@
+"""The case study of Eltouny & Liang (2020): a concrete frame, 48 healthy hours and 100 earthquakes."""
