@@ -129,12 +129,12 @@ def _draw_motion(magnitude: float, rate: float, random: np.random.Generator) -> 
 
 def _write(record: Record, building: Building, path: Path) -> None:
     """As the logger would have saved it, so that reading it with the same building gives the record back."""
-    from afterquake.readers.units import TO_SI
+    from afterquake.readers.units import ACCELERATIONS
 
     table = record.values.T / [sensor.scale or 1.0 for sensor in building.sensors]
     with replacing(path) as stream:
         if path.suffix.lower() == ".npy":
-            np.save(stream, np.ascontiguousarray(table / TO_SI[building.units or SI_ACCELERATION]))
+            np.save(stream, np.ascontiguousarray(table / ACCELERATIONS[building.units or SI_ACCELERATION]))
             if not (building.units and building.sample_rate):
                 log.warning(
                     '%s: .npy states neither units nor rate. Put units = "%s" and sample_rate = %g under [records].',

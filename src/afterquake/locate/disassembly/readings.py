@@ -1,0 +1,62 @@
+"""Two ways to turn the gauges' change of flexibility into losses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+from afterquake.locate.disassembly.elements import loss_of
+from afterquake.locate.disassembly.gauges import Gauges
+from afterquake.nouns.arrays import Floats
+
+MOST_STEPS = 12
+LARGEST_LOG_LOSS = 3.0  # 95%
+
+
+def own_responses(gauges: Gauges) -> Floats:
+    """What each gauge reads in the model when its own member's flexibility doubles, that is, for beta = 1."""
+    halved = np.array([gauges.model_modes(kept) for kept in 1 - np.eye(len(gauges.unknowns)) / 2])
+    return np.diag(gauges.flexibilities(halved) - gauges.flexibilities(gauges.model_modes()))
+
+
+def separate_reading(change: Floats, own: Floats) -> Floats:
+    """Each gauge read on its own, as published. A column's neighbours sway with it, and so seem damaged too."""
+    return loss_of(change / own)
+
+
+@dataclass(frozen=True, eq=False)
+class JointReading:
+    log_losses: Floats  # -log of the share of stiffness kept
+    covariance: Floats  # of those, widened by the misfit
+    misfit: float  # what the losses leave unexplained, in standard deviations a gauge
+
+    @property
+    def losses(self) -> Floats:
+        return -np.expm1(-self.log_losses)
+
+
+def joint_reading(gauges: Gauges, log_change: Floats, whitening: Floats) -> JointReading:
+    """The losses, none negative, that would move all of the model's gauges as they were seen to move.
+
+    `whitening` turns the scatter of healthy changes into independent unit errors.
+    """
+    count = len(gauges.unknowns)
+    log_losses, (logs, slopes) = np.zeros(count), gauges.healthy
+    for _ in range(MOST_STEPS):
+        # The identity is a weak prior, which settles what the gauges cannot tell apart.
+        design = np.vstack([whitening @ slopes, np.eye(count)])
+        target = np.pad(whitening @ (log_change - logs + gauges.healthy[0] + slopes @ log_losses), (0, count))
+        best, unexplained = nnls(design, target, maxiter=30 * count)
+        step = np.minimum(best, LARGEST_LOG_LOSS) - log_losses
+        log_losses = log_losses + step / max(1.0, np.abs(step).max())
+        if np.abs(step).max() < 0.02:
+            break
+        logs, slopes = gauges.modelled(log_losses)
+    misfit = unexplained / np.sqrt(max(1, len(log_change) - np.count_nonzero(log_losses)))
+    return JointReading(log_losses, np.linalg.inv(design.T @ design) * max(1.0, misfit) ** 2, float(misfit))
+
+
+def softening_score(gauges: Gauges, log_change: Floats, whitening: Floats) -> float:
+    """How much of the change some loss of stiffness would explain, in standard deviations of healthy scatter."""
+    design = whitening @ gauges.healthy[1]
+    return float(np.linalg.norm(design @ nnls(design, whitening @ log_change, maxiter=30 * design.shape[1])[0]))

@@ -1,0 +1,31 @@
+"""A window's modes by time domain decomposition.
+
+Here "modes" is always an array with a row a mode: its frequency in Hz, then its shape at each sensor.
+"""
+
+import numpy as np
+from scipy.fft import rfft, rfftfreq
+
+from afterquake.identify.tdd import tdd_of_spectra
+from afterquake.nouns.arrays import Floats
+
+BAND = np.array([0.8, 1.2])  # of a mode's frequency
+
+
+def band_modes(acceleration: Floats, sample_rate: float, centres: Floats, passes: int = 1) -> Floats:
+    """The mode in the band round each centre. Each further pass moves the bands to the frequencies just found."""
+    spectra = rfft(acceleration.astype(np.float32, copy=False))
+    frequencies = rfftfreq(acceleration.shape[1], 1 / sample_rate)
+    for _ in range(passes):
+        found = tdd_of_spectra(spectra, frequencies, np.outer(centres, BAND))
+        centres = found.frequencies
+    return np.column_stack([centres, found.shapes])
+
+
+def shaking_seconds(acceleration: Floats, sample_rate: float) -> float:
+    """The length of steady vibration that would weigh as many samples equally. An earthquake makes it far shorter."""
+    samples = acceleration.shape[1]
+    blocks = max(1, round(samples / sample_rate / 5))
+    power = np.einsum("cs,cs->s", acceleration, acceleration)
+    energy = np.add.reduceat(power, np.arange(blocks) * samples // blocks, dtype=float)
+    return float(samples / sample_rate / blocks * energy.sum() ** 2 / (energy**2).sum())

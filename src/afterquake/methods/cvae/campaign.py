@@ -1,0 +1,103 @@
+"""The simulation campaign: the healthy model under many earthquakes, reduced to each window's modes."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from afterquake.methods.cvae.bands import band_modes, shaking_seconds
+from afterquake.methods.cvae.stages import load_stage, save_stage, stage_folder
+from afterquake.nouns.arrays import Arrays, Booleans, Floats
+from afterquake.parallel import ordered_map
+from afterquake.simulation.motions import synthetic_motion
+from afterquake.simulation.recording import windward_freedoms
+from afterquake.simulation.response import respond
+from afterquake.simulation.scenario import Scenario
+from afterquake.structure.model import Model
+
+SAMPLE_RATE = 50.0
+WINDOW_SECONDS = 2**14 / SAMPLE_RATE
+WINDOWS_A_RUN = 5  # each a quarter of a window after the last
+RUNS_A_TASK = 50
+LIVE_LOADS = (0.001, 0.03)  # the range of the forces' RMS, per unit of floor mass, m/s2
+
+
+@dataclass(frozen=True, eq=False)
+class Campaign:
+    model: Model  # of one direction, with only the sensors that see it
+    frequencies: Floats  # of the modes to identify
+    runs: int
+    damping: float = 0.05
+    noise: float = 0.0  # of the sensors, as a share of the ambient RMS
+    seed: int = 0
+
+    @property
+    def sample_rate(self) -> float:
+        """A stiff building needs a finer step."""
+        return SAMPLE_RATE * math.ceil(4 * self.frequencies.max() / SAMPLE_RATE)
+
+    def folder(self, parent: Path) -> Path:
+        model = self.model
+        inputs = (model.part_stiffness, model.masses, model.sensor_map, self.frequencies.round(6))
+        return stage_folder(parent, "campaign", *inputs, self.runs, self.damping, self.noise, self.seed)
+
+
+def run_campaign(campaign: Campaign, parent: Path, workers: int | None = None) -> Arrays:
+    """Each window's `modes`, its shaking `seconds` and whether it was `shaken`, in the runs' order."""
+    firsts = range(0, campaign.runs, RUNS_A_TASK)
+    paths = {first: campaign.folder(parent) / f"runs-{first}.npz" for first in firsts}
+    pieces = {first: piece for first, path in paths.items() if (piece := load_stage(path))}
+    missing = [first for first in firsts if first not in pieces]
+    description = f"Simulating earthquakes, {RUNS_A_TASK} at a time"
+    for piece, first in zip(ordered_map(partial(_runs, campaign), missing, description, workers), missing, strict=True):
+        save_stage(paths[first], piece)
+        pieces[first] = piece
+    windows = {name: np.concatenate([pieces[first][name] for first in firsts]) for name in ("modes", "seconds")}
+    return windows | {"shaken": is_shaken(windows["seconds"], WINDOW_SECONDS)}
+
+
+def draw_earthquake(sample_rate: float, random: np.random.Generator) -> Floats:
+    scenario = Scenario(random.uniform(7, 9), random.uniform(10, 50), reverse=random.random() < 0.5)
+    return synthetic_motion(scenario.draw(random), sample_rate, random)
+
+
+def loaded_response(
+    model: Model, sample_rate: float, damping: float, ground: Floats, live_load: float, random: np.random.Generator
+) -> Floats:
+    """The response to the ground and to independent white forces on the windward joints."""
+    loaded = windward_freedoms(model)
+    forces = random.standard_normal((len(loaded), len(ground)), np.float32)
+    forces *= live_load * model.masses.sum() / len(loaded)
+    motion = {model.axes[0]: ground.astype(np.float32)}
+    return respond(model, sample_rate, damping, ground=motion, forces=forces, loaded=loaded)
+
+
+def run_windows(campaign: Campaign, run: int) -> list[Floats]:
+    """The accelerations in each window of one run, which its number and the seed fix."""
+    rate, steps = campaign.sample_rate, round(WINDOW_SECONDS * campaign.sample_rate)
+    random = np.random.default_rng([campaign.seed, run])
+    earthquake, ground = draw_earthquake(rate, random), np.zeros(2 * steps)
+    onset = random.integers(len(ground) - len(earthquake))
+    ground[onset : onset + len(earthquake)] = earthquake
+    live_load = np.exp(random.uniform(*np.log(LIVE_LOADS)))
+    response = loaded_response(campaign.model, rate, campaign.damping, ground, live_load, random)
+    if campaign.noise:
+        ambient = np.median(np.sqrt((response[:, ::64] ** 2).mean(axis=0)))
+        response += campaign.noise * ambient * random.standard_normal(response.shape, np.float32)
+    return [response[:, start : start + steps] for start in np.arange(WINDOWS_A_RUN) * steps // 4]
+
+
+def is_shaken(seconds: Floats, duration: float) -> Booleans:
+    """Whether an earthquake stands out from the steady live load, given simulated windows' `shaking_seconds`."""
+    return seconds < 0.95 * duration
+
+
+def _runs(campaign: Campaign, first: int) -> Arrays:
+    modes, seconds = [], []
+    for run in range(first, min(first + RUNS_A_TASK, campaign.runs)):
+        for window in run_windows(campaign, run):
+            modes.append(band_modes(window, campaign.sample_rate, campaign.frequencies))
+            seconds.append(shaking_seconds(window, campaign.sample_rate))
+    return {"modes": np.array(modes, np.float32), "seconds": np.array(seconds, np.float32)}

@@ -1,0 +1,100 @@
+"""The offline process for a user's building."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from afterquake.errors import InputError
+from afterquake.methods.cvae.calibration import Calibration
+from afterquake.methods.cvae.campaign import WINDOWS_A_RUN, Campaign, run_campaign
+from afterquake.methods.cvae.healthy import Healthy, as_measured, as_modelled
+from afterquake.methods.cvae.library import Library, References
+from afterquake.methods.cvae.network import trained_network
+from afterquake.methods.cvae.shapes import aligned, moved
+from afterquake.methods.cvae.stages import stage_folder
+from afterquake.neural.encoder import latent_means
+from afterquake.nouns.arrays import Arrays
+from afterquake.nouns.baseline import Fit
+from afterquake.nouns.building import Building
+from afterquake.nouns.evidence import Observation
+from afterquake.simulation.recording import usual_damping
+
+LIMITS = {"simulations": (20, 2000, 100_000), "epochs": (1, 50, 10_000)}  # least, default, most
+SENSOR_NOISE = 0.05
+STRETCHES = 20  # of the building's own windows: each is held out in turn
+
+
+def fit(building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
+    from platformdirs import user_cache_path
+
+    runs, epochs = (_option(options, name) for name in LIMITS)
+    directions = _directions(building, observations)
+    inputs = [array for healthy in directions.values() for array in (healthy.modes, healthy.layout.rows)]
+    folder = stage_folder(user_cache_path("afterquake"), "learn", building, runs, *inputs)
+    state, scores = {}, []
+    for axis, healthy in directions.items():
+        library = _library(healthy, runs, epochs, folder)
+        state |= {f"{axis}.{name}": value for name, value in (library.to_arrays() | {"picks": healthy.picks}).items()}
+        everything = (np.ones(len(part), bool) for part in (healthy.layout.orders, healthy.layout.rows))
+        scores.append(Calibration(library, next(everything), next(everything), shaken=False).held_out_scores)
+    shutil.rmtree(folder, ignore_errors=True)
+    return Fit(state, np.concatenate(scores))
+
+
+def _option(options: dict[str, int], name: str) -> int:
+    least, default, most = LIMITS[name]
+    value = options.get(name, default)
+    if not least <= value <= most:
+        raise InputError(f"--{name} cannot be {value}. Give a number from {least} to {most}.")
+    return value
+
+
+def _directions(building: Building, observations: Sequence[Observation]) -> dict[str, Healthy]:
+    axes = sorted({sensor.axis for sensor in building.sensors if sensor.floor} - {"z"})
+    if not observations:
+        if building.frame is None or "x" not in axes:
+            raise InputError(f"{building.name}: give healthy records, or a [frame] with sensors along x to simulate.")
+        return {"x": as_modelled(building)}
+    found = {axis: healthy for axis in axes if (healthy := as_measured(building, axis, observations))}
+    if missing := [axis for axis in axes if axis not in found]:
+        raise InputError(
+            f"{building.name}: along {missing[0]}, the healthy records show no clear sway mode that the model can "
+            "match. Check each sensor's floor and direction, give longer records, or use the default method."
+        )
+    return dict(found)
+
+
+def _library(healthy: Healthy, runs: int, epochs: int, folder: Path) -> Library:
+    gauges = healthy.layout.gauges
+    modelled = gauges.model_modes()
+    campaign = Campaign(gauges.model, modelled[:, 0], runs, usual_damping(gauges.model), SENSOR_NOISE)
+    simulated = run_campaign(campaign, folder)
+    modes, own = aligned(simulated["modes"], modelled), aligned(healthy.modes, modelled)
+    details = {name: np.array([one.details[name] for one in healthy.observations]) for name in ("shaken", "seconds")}
+    centre = modes[~simulated["shaken"]].mean(axis=0)
+    if len(own):
+        # Tuning never quite reaches the building, and what is left would read as damage.
+        quiet = ~details["shaken"]
+        target = (
+            own[quiet].mean(axis=0) if quiet.any() else moved(centre, modes[simulated["shaken"]].mean(0), own.mean(0))
+        )
+        modes, centre = moved(modes, centre, target), target
+    network = trained_network(gauges.factors(modes), epochs, standardise=True, folder=campaign.folder(folder))
+    everything = np.concatenate([modes, own]).astype(np.float32)
+    references = References(
+        everything,
+        latent_means(network, gauges.factors(everything)),
+        np.concatenate([simulated["shaken"], details["shaken"].astype(bool)]),
+        np.concatenate(
+            [np.arange(len(modes)) // WINDOWS_A_RUN, -1 - np.arange(len(own)) * STRETCHES // (len(own) or 1)]
+        ),
+        np.concatenate([simulated["seconds"], details["seconds"]]),
+        centre,
+    )
+    return Library(healthy.layout, _encoder(network), references)
+
+
+def _encoder(network: Arrays) -> Arrays:
+    return {name: value for name, value in network.items() if name.startswith(("down", "moments", "offset", "scale"))}

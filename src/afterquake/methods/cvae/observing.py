@@ -1,0 +1,54 @@
+"""A window's modes by TDD, in bands that follow the modes tracked in it."""
+
+import numpy as np
+
+from afterquake.errors import CannotSay
+from afterquake.methods.cvae.bands import BAND, band_modes, shaking_seconds
+from afterquake.methods.cvae.shapes import partner
+from afterquake.nouns.evidence import Observation
+from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.window import Window
+
+FEWEST_CYCLES = 20  # for a band to hold enough of the spectrum
+QUIET_CYCLES = 60  # of the first mode: with as many after an earthquake, the shaking itself is left out
+
+
+def observe(window: Window) -> Observation:
+    """A row for each of the baseline's modes: its frequency, then its shape at the building's sensors, or NaN."""
+    sensors = window.building.sensors
+    tracked = {row: mode for row, mode in enumerate(window.modes) if mode is not None and len(mode.shape)}
+    if not tracked or not window.measurement.synchronised:
+        raise CannotSay("No mode shape could be measured. This method needs channels that share one clock.")
+    measurement, shaken = _telling_part(window, min(mode.frequency for mode in tracked.values()))
+    rate, axes = measurement.sample_rate, np.array([sensor.axis if sensor.floor else "" for sensor in sensors])
+    features = np.full((len(window.modes), 1 + len(sensors)), np.nan)
+    for axis in "xy":
+        rows = [row for row, sensor in enumerate(measurement.sensors) if sensor.floor and sensor.axis == axis]
+        columns = np.array([sensors.index(measurement.sensors[row]) for row in rows], int)
+        along = {
+            row: np.array([mode.frequency, *mode.shape[columns]])
+            for row, mode in tracked.items()
+            if np.nansum(mode.shape[axes == axis] ** 2) > np.nansum(mode.shape[axes != ""] ** 2) / 2
+            and FEWEST_CYCLES / measurement.duration < mode.frequency < rate / 2 / BAND[1]
+        }
+        if rows and along:
+            centres = np.array([mode[0] for mode in along.values()])
+            for row, mode in zip(along, band_modes(measurement.acceleration[rows], rate, centres), strict=True):
+                # A stronger neighbour or a machine in the band would pass for the mode.
+                if partner(mode, along[row][None]) is not None:
+                    features[row, [0, *(1 + columns)]] = mode
+    if np.isnan(features).all():
+        raise CannotSay(f"No mode stood clear in {measurement.duration:.0f} s. Record five minutes or more.")
+    above = [row for row, sensor in enumerate(measurement.sensors) if sensor.floor]
+    seconds = shaking_seconds(measurement.acceleration[above], rate)
+    return window.observation(features, {"seconds": np.array(seconds), "shaken": np.array(shaken)})
+
+
+def _telling_part(window: Window, frequency: float) -> tuple[Measurement, bool]:
+    """What came before an earthquake cannot show its damage, and the quiet after it shows damage best."""
+    measurement, event = window.measurement, window.event
+    if event is None or event.steady:
+        return measurement, False
+    if (measurement.duration - event.end) * frequency >= QUIET_CYCLES:
+        return measurement.between(event.end, measurement.duration), False
+    return measurement.between(event.onset, measurement.duration), True

@@ -1,0 +1,109 @@
+"""The online step: the nearest healthy reference in the latent space, then disassembly."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from afterquake.errors import CannotSay
+from afterquake.locate.disassembly.readings import joint_reading, softening_score
+from afterquake.methods.cvae.calibration import FEWEST_OWN_WINDOWS, TRIAL_LOSSES, Calibration
+from afterquake.methods.cvae.campaign import WINDOW_SECONDS
+from afterquake.methods.cvae.library import Library, nearest, under
+from afterquake.methods.cvae.losses import member_losses, storey_losses
+from afterquake.methods.cvae.shapes import completed, partner
+from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.evidence import Evidence, Observation
+from afterquake.novelty.threshold import alarm_threshold
+
+WORST_MISFIT = 3.0
+
+
+def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
+    """Each direction is weighed on its own, and the one furthest past its threshold gives the score."""
+    libraries, found, notes = _libraries(baseline), [], []
+    for axis in libraries:
+        if evidence := _weigh_direction(observation, baseline, axis, false_alarm_rate / len(libraries)):
+            found.append(evidence)
+        else:
+            notes.append(f"No mode was measured along {axis}, so that direction was not judged.")
+    if not found:
+        raise CannotSay("None of the lowest modes stood clear. Record five minutes or more, or use the default method.")
+    return replace(
+        max(found, key=lambda evidence: (evidence.score or 0) / (evidence.threshold or np.inf)),
+        detectable_loss=max(evidence.detectable_loss or 0 for evidence in found),
+        storeys=tuple(storey for evidence in found for storey in evidence.storeys),
+        members=tuple(member for evidence in found for member in evidence.members),
+        notes=(*dict.fromkeys(note for evidence in found for note in evidence.notes), *notes),
+    )
+
+
+def _weigh_direction(observation: Observation, baseline: Baseline, axis: str, rate: float) -> Evidence | None:
+    library, rows = _libraries(baseline)[axis]
+    references, columns = library.references, np.r_[0, 1 + library.layout.rows]
+    modes = np.array(
+        [np.full(len(columns), np.nan) if row is None else observation.features[row, columns] for row in rows]
+    )
+    present = np.isfinite(modes[:, 0])
+    sensors = np.isfinite(modes[present, 1:]).all(axis=0)
+    if not (present.any() and sensors.any()):
+        return None
+    calibration = _calibration(library, tuple(present), tuple(sensors), bool(observation.details["shaken"]))
+    gauges, logs = calibration.gauges, calibration.logs(modes)
+    point = library.encode(completed(modes, references.centre)[None])[0]
+    change = logs - calibration.healthy_logs[nearest(references.latents, point, calibration.like)]
+    # A shorter window scatters more. A longer one is given no credit: the building itself drifts.
+    precision = np.sqrt(min(1.0, observation.details["seconds"] / np.median(references.seconds[calibration.probes])))
+    whitening = precision * calibration.whitening
+    score, threshold = softening_score(gauges, change, whitening), alarm_threshold(calibration.held_out_scores, rate)
+    # The nearest reference leans towards the damage, and so hides some. The intervals reach to what the mean shows.
+    mean = calibration.healthy_logs[calibration.like].mean(axis=0)
+    readings = [joint_reading(gauges, one, whitening) for one in (change, logs - mean)]
+    members = member_losses(gauges, readings)
+    notes = ["This method looks at columns only: a damaged beam shows in the columns near it."] * bool(members)
+    if score > threshold and readings[1].misfit > WORST_MISFIT:
+        notes.append("No set of losses explains the change well, so its place is uncertain.")
+    return Evidence(
+        score,
+        threshold,
+        _detectable_loss(calibration, precision, threshold),
+        storey_losses(gauges, readings, axis, score > threshold),
+        members,
+        provisional=_provisional(calibration),
+        notes=tuple(notes) if score > threshold else (),
+    )
+
+
+def _detectable_loss(calibration: Calibration, precision: float, threshold: float) -> float:
+    scores = calibration.trial_scores
+    passed = np.maximum.accumulate(precision * scores.mean(axis=1) - 1.645 * scores.std(axis=1, ddof=1))
+    return float(np.interp(threshold, passed, TRIAL_LOSSES, right=1.0))
+
+
+def _provisional(calibration: Calibration) -> str | None:
+    if calibration.library.references.sources.min() >= 0:
+        return "The losses are against the model only, and no building equals its model. Learn from healthy records."
+    if calibration.shaken:
+        return "It was measured during the shaking, when a sound building softens too. Record five quiet minutes."
+    if not calibration.measured:
+        minutes = FEWEST_OWN_WINDOWS * WINDOW_SECONDS / 60
+        return f"The baseline is too short to know the building's own scatter. Extend it to {minutes:.0f} minutes."
+    return None
+
+
+@lru_cache(maxsize=8)
+def _libraries(baseline: Baseline) -> dict[str, tuple[Library, list[int | None]]]:
+    """Each direction's library, and which of the baseline's modes are its own."""
+    libraries = {}
+    for axis in "xy":
+        if arrays := under(axis, baseline.fit.state):
+            library = Library.from_arrays(baseline.building, axis, arrays)
+            known = np.array([[mode.frequency, *mode.shape[library.layout.rows]] for mode in baseline.modes])
+            rows = arrays["picks"].tolist() or [partner(mode, known) for mode in library.references.centre]
+            libraries[axis] = library, rows
+    return libraries
+
+
+@lru_cache(maxsize=32)
+def _calibration(library: Library, modes: tuple[bool, ...], sensors: tuple[bool, ...], shaken: bool) -> Calibration:
+    return Calibration(library, np.array(modes), np.array(sensors), shaken)
