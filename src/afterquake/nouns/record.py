@@ -12,6 +12,7 @@ SI_ACCELERATION = "m/s2"
 class Channel:
     name: str
     units: str | None = None  # SI_ACCELERATION once known; else the file's own word, if it has one
+    unscaled: bool = False  # read without a building, so its sensor's `scale` is yet to be applied
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from afterquake.nouns.arrays import Floats
 from afterquake.nouns.hazus import GRAVITY
 
 ACCELERATIONS = {
@@ -55,3 +56,10 @@ def quantity(word: str | None) -> str | None:
 def to_si(word: str | None) -> float | None:
     """Metres per second squared in one of these units, or None if they are not an acceleration's."""
     return ACCELERATIONS.get(standard_units(word) or "")
+
+
+def to_celsius(values: Floats, word: str | None) -> Floats:
+    units = standard_units(word)
+    if units in ("°f", "degf", "fahrenheit"):
+        return (values - 32) / 1.8
+    return values - 273.15 if units in ("k", "kelvin") else values

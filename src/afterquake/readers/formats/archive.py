@@ -1,0 +1,101 @@
+"""Archives, expanded in memory and within limits. Nothing in one is ever written to disk."""
+
+import zipfile
+from collections.abc import Iterable
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from afterquake.errors import InputError
+from afterquake.readers import limits
+from afterquake.readers.file import File
+from afterquake.readers.formats import arrays, read_file, workbook
+from afterquake.readers.gathering import gather, is_ancillary
+from afterquake.readers.trace import Content
+
+
+@dataclass
+class _Allowance:
+    """What one archive may still expand to, with all the archives inside it."""
+
+    size: int
+    files: int = limits.MAX_FILES
+    depth: int = 0
+
+    def spend(self, size: int, files: int) -> None:
+        self.size, self.files = self.size - size, self.files - files
+        if self.size < 0 or self.files < 0 or self.depth > limits.MAX_ARCHIVE_DEPTH:
+            raise InputError(
+                f"it expands past the limits for an archive ({limits.MAX_EXPANSION} times its size, "
+                f"{limits.MAX_ARCHIVE_BYTES >> 30} GiB, {limits.MAX_FILES} files, {limits.MAX_ARCHIVE_DEPTH} deep). "
+                "If you trust it, unpack it and give the folder."
+            )
+
+
+_OUTER: ContextVar[_Allowance | None] = ContextVar("allowance", default=None)
+
+
+def read_zip(file: File) -> Content:
+    allowance = _allowance(file)
+    with file.open() as stream, zipfile.ZipFile(stream) as archive:
+        members = [member for member in archive.infolist() if not member.is_dir()]
+        # zipfile never yields more than a member's stated size.
+        allowance.spend(sum(member.file_size for member in members), len(members))
+        names = [member.filename for member in members]
+        if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(names):
+            return workbook.read(file)
+        if names and all(name.endswith(".npy") for name in names) and file.path.suffix.lower() != ".zip":
+            return arrays.read_npz(file)
+        if any(member.flag_bits & 1 for member in members):
+            raise InputError("it is locked with a password. Unpack it and give the folder.")
+        wanted = (member for member in members if not is_ancillary(Path(member.filename)))
+        files = (File(Path(member.filename), archive.read(member)) for member in wanted)
+        return replace(_contents(files, allowance), archive=True)
+
+
+def read_compressed(file: File) -> Content:
+    """One file under gzip, bzip2 or xz, which may be a tar."""
+    import bz2
+    import gzip
+    import lzma
+
+    allowance = _allowance(file)
+    module = {b"\x1f": gzip, b"B": bz2, b"\xfd": lzma}[file.head[:1]]
+    pieces = []
+    with file.open() as stream, module.open(stream) as expanding:
+        while piece := expanding.read(2**22):
+            allowance.spend(len(piece), 0)
+            pieces.append(piece)
+    inner = File(Path(file.path.stem), b"".join(pieces))
+    pieces.clear()
+    return _contents([inner], allowance)
+
+
+def read_tar(file: File) -> Content:
+    import tarfile
+
+    allowance = _allowance(file)
+    files = []
+    with file.open() as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
+        for member in archive:
+            # A plain member was paid for when the tar itself was expanded.
+            allowance.spend(member.size * member.issparse(), 1)
+            if member.isfile() and not is_ancillary(Path(member.name)) and (data := archive.extractfile(member)):
+                files.append(File(Path(member.name), data.read()))
+    return replace(_contents(files, allowance), archive=True)
+
+
+def _allowance(file: File) -> _Allowance:
+    size = max(limits.FREE_ARCHIVE_BYTES, limits.MAX_EXPANSION * file.size)
+    return _OUTER.get() or _Allowance(min(size, limits.MAX_ARCHIVE_BYTES))
+
+
+def _contents(files: Iterable[File], allowance: _Allowance) -> Content:
+    token = _OUTER.set(allowance)
+    allowance.depth += 1
+    try:
+        allowance.spend(0, 0)
+        return gather(files, read_file)
+    finally:
+        allowance.depth -= 1
+        _OUTER.reset(token)

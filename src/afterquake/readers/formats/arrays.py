@@ -1,0 +1,98 @@
+"""Named arrays: NumPy's files, MATLAB's before 7.3, and whatever else comes as a mapping of names to arrays."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from afterquake.readers.file import File
+from afterquake.readers.tables.columns import Column, array_columns, table_content
+from afterquake.readers.tables.header import Heading, split_headings
+from afterquake.readers.trace import Content, NotARecord
+from afterquake.readers.units import quantity
+
+_RATE = r"fs|sr|sfreq|rate|sampl(e|ing)_?(rate|freq(uency)?)(_hz)?"
+_STEP = r"dt|delta_?t|time_?step|sampl(e|ing)_?(interval|period)"
+_NAMES = r"(channels?|columns?|sensors?)_?(names|labels)?|names|labels"
+
+
+def read_npy(file: File) -> Content:
+    # A view of the mapped file, so that a long record is read window by window.
+    array = np.load(file.path, mmap_mode="r") if file.data is None else np.load(file.open())
+    return table_content("NumPy", array_columns(np.asarray(array)))
+
+
+def read_npz(file: File) -> Content:
+    with file.open() as stream, np.load(stream) as arrays:
+        return named_content("NumPy", dict(arrays))
+
+
+def read_mat(file: File) -> Content:
+    from scipy.io import loadmat
+
+    file.check_size()
+    with file.open() as stream:
+        variables = loadmat(stream, simplify_cells=True)
+    return named_content("MATLAB", dict(_flattened(variables)))
+
+
+def named_content(format: str, variables: Mapping[str, Any], units: Mapping[str, str] | None = None) -> Content:
+    """The long arrays are the channels. Short ones may state their rate, units and names.
+
+    A name may be a path, as in "run/acc". `units` gives those of single arrays, by name.
+    """
+    arrays = {name: np.squeeze(np.asarray(value)) for name, value in variables.items()}
+    long = {name: one for name, one in arrays.items() if one.dtype.kind in "fiuM" and 1 <= one.ndim <= 2 and one.size}
+    if not long:
+        raise NotARecord("it holds no array of samples. Save the accelerations as samples by channels.")
+    longest = max(max(one.shape) for one in long.values())
+    long = {name: one for name, one in long.items() if max(one.shape) > longest / 10}
+    rate, step = (_stated(arrays, pattern, "fiu") for pattern in (_RATE, _STEP))
+    rate = float(rate[0]) if len(rate) == 1 and rate[0] > 0 else 1 / step[0] if len(step) == 1 and step[0] > 0 else None
+    words, labels = _stated(arrays, "units?", "UO"), _stated(arrays, _NAMES, "UO")
+    leaves = [name.rsplit("/")[-1] for name in long]
+    names = leaves if len(set(leaves)) == len(leaves) else list(long)
+    matrices = sum(one.ndim == 2 for one in long.values())
+    columns: list[Column] = []
+    for heading, (path, array) in zip(split_headings(names), long.items(), strict=True):
+        heading = replace(heading, units=(units or {}).get(path, heading.units))
+        if array.dtype.kind == "M":
+            seconds = (array - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+            columns.insert(0, Column(heading, seconds, stamped=True, dated=True))
+        elif array.ndim == 1:
+            columns.append(Column(heading, array))
+        else:
+            columns += _matrix_columns(array if len(array) >= array.shape[1] else array.T, heading, labels, matrices)
+    stated = str(words[0]) if len(set(words)) == 1 and quantity(str(words[0])) else None
+    if len(words) == len(columns) > 1:
+        pairs = zip(columns, words, strict=True)
+        columns = [replace(one, heading=replace(one.heading, units=str(word).strip())) for one, word in pairs]
+    lengths = dict.fromkeys(len(column.values) for column in columns)
+    tables = [table_content(format, [one for one in columns if len(one.values) == n], rate, stated) for n in lengths]
+    return Content(format, sum((one.traces for one in tables), ()), sum((one.warnings for one in tables), ()))
+
+
+def _matrix_columns(matrix: Any, heading: Heading, labels: list[Any], matrices: int) -> list[Column]:
+    width = matrix.shape[1]
+    if len(labels) == width and matrices == 1:
+        headings = split_headings([str(label) for label in labels])
+    else:
+        headings = [Heading(f"{heading.name}/{number}" if matrices > 1 else "") for number in range(1, width + 1)]
+    return array_columns(matrix, [replace(one, units=one.units or heading.units) for one in headings])
+
+
+def _stated(arrays: Mapping[str, Any], pattern: str, kinds: str) -> list[Any]:
+    for name, array in arrays.items():
+        if array.dtype.kind in kinds and array.size < 5000 and re.fullmatch(pattern, name.rsplit("/")[-1], re.I):
+            return list(array.ravel().tolist())
+    return []
+
+
+def _flattened(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in variables.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}/")
+        elif not name.startswith("__") and not isinstance(value, list):
+            yield prefix + name, value

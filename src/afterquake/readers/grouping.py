@@ -1,0 +1,149 @@
+"""Which loose files make one record."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from afterquake.errors import InputError
+from afterquake.nouns.building import Building
+from afterquake.progress import track
+from afterquake.readers.calibration import accelerations
+from afterquake.readers.file import File
+from afterquake.readers.formats import read_file
+from afterquake.readers.gathering import should_be_a_record
+from afterquake.readers.naming import listed_channels, name_channels, overlap
+from afterquake.readers.trace import NotARecord
+
+
+@dataclass(frozen=True, eq=False)
+class _Outline:
+    path: Path
+    # "record", "alone" (an archive, or unreadable), "temperature", "unlisted" (not the building's) or "other"
+    role: str
+    channels: frozenset[str] = frozenset()
+    span: tuple[float, float] | None = None
+    dated: bool = False
+    networked: bool = False
+    unnamed: bool = False
+
+
+def group_files(paths: list[Path], building: Building | None, chosen: bool) -> list[list[Path]]:
+    """Files that the user has `chosen` one by one keep their order, and none is passed over for being no record."""
+    if len(paths) == 1:
+        return [paths]
+    outlines = [_outline(path, building) for path in track(paths, "Looking through files", len(paths))]
+    records = [one for one in outlines if one.role == "record"]
+    groups = _by_time([one for one in records if one.dated], building is None)
+    groups += _by_name([one for one in records if not one.dated])
+    for outline in outlines:
+        if outline.role in ("temperature", "unlisted", "other"):
+            partners = [group for group in groups if _belongs(outline, group, building)]
+            for group in partners if outline.role == "temperature" else ():
+                group.append(outline)
+            if partners or (outline.role == "other" and not chosen):
+                continue
+        if outline.role != "record":
+            groups.append([outline])
+    order = {path: index for index, path in enumerate(paths)}
+    groups.sort(key=lambda group: min(order[one.path] for one in group if one.role == group[0].role))
+    if not chosen:
+        dated = any(group[0].dated for group in groups)
+        if dated or len({group[0].span[0] for group in groups if group[0].span}) == len(groups):
+            groups.sort(key=lambda group: (dated and not group[0].dated, _start(group[0], dated)))
+    return [sorted((one.path for one in group), key=order.__getitem__) for group in groups]
+
+
+def _start(outline: _Outline, dated: bool) -> float:
+    return outline.span[0] if outline.span and outline.dated == dated else 0.0
+
+
+def _outline(path: Path, building: Building | None) -> _Outline:
+    file = File(path)
+    try:
+        content = read_file(file, skim=True)
+        channels = name_channels(content.traces)
+        listed = listed_channels(channels, building) if building else {}
+    except NotARecord as error:
+        return _Outline(path, "alone" if should_be_a_record(path) and type(error) is NotARecord else "other")
+    except InputError:
+        return _Outline(path, "alone")
+    role = "other"
+    if building and listed:
+        role = "temperature" if set(listed) == {building.temperature_channel} else "record"
+        channels = {name: one for name, one in listed.items() if name != building.temperature_channel} or listed
+    else:
+        with suppress(NotARecord):
+            channels, role = accelerations(channels)[0], "unlisted" if building else "record"
+    traces = [trace for stretches in channels.values() for trace in stretches]
+    if role == "record" and all(trace.measures and trace.networked for trace in traces):
+        role = "other"
+    spans = [trace.span for trace in traces if trace.span]
+    return _Outline(
+        path,
+        "alone" if content.archive else role,
+        frozenset(channels),
+        (min(span[0] for span in spans), max(span[1] for span in spans)) if spans else None,
+        dated=bool(spans) and all(trace.clock.dated for trace in traces),
+        networked=all(trace.networked for trace in traces),
+        unnamed=not listed and any(trace.unnamed for trace in traces),
+    )
+
+
+def _by_time(outlines: list[_Outline], namesakes_join: bool) -> list[list[_Outline]]:
+    """Files of the same time are one record. With the same channel names, they are so many devices of one make."""
+    groups: list[list[_Outline]] = []
+    recent: list[tuple[_Outline, list[_Outline]]] = []
+    for outline in sorted(outlines, key=lambda one: _start(one, True)):
+        recent = [(one, group) for one, group in recent if one.span and one.span[1] > _start(outline, True)]
+        for other, group in recent:
+            peers = [one for one, theirs in recent if theirs is group and overlap(one.span, outline.span)]
+            differ = all(not one.channels & outline.channels or one.networked for one in peers)
+            alike = namesakes_join and other.path.parent == outline.path.parent
+            if other in peers and (differ or alike):
+                break
+        else:
+            groups.append(group := [])
+        group.append(outline)
+        recent.append((outline, group))
+    return groups
+
+
+def _by_name(outlines: list[_Outline]) -> list[list[_Outline]]:
+    """Without dates, files join if their channels differ and their names tell of the same run."""
+    kinds: dict[tuple[Path, frozenset[str]], list[_Outline]] = defaultdict(list)
+    for outline in outlines:
+        kinds[outline.path.parent, outline.channels].append(outline)
+    runs: dict[tuple[Path, tuple[str, ...]], list[list[_Outline]]] = defaultdict(list)
+    for (folder, channels), members in kinds.items():
+        rivals = [one for key, kind in kinds.items() if key[0] == folder and key[1] & channels for one in kind]
+        common = set.intersection(*(set(_words(one.path)) for one in rivals))
+        for outline in members:
+            # What tells a file from the others of its channels is the name of its run.
+            groups = runs[folder, tuple(word for _, word in _words(outline.path) if (_, word) not in common)]
+            group = next((one for one in groups if all(_complement(outline, other) for other in one)), None)
+            if group is None:
+                groups.append(group := [])
+            group.append(outline)
+    return [group for groups in runs.values() for group in groups]
+
+
+def _words(path: Path) -> list[tuple[int, str]]:
+    return list(enumerate(re.findall(r"\d+|[^\W\d_]+", path.stem.lower())))
+
+
+def _complement(one: _Outline, other: _Outline) -> bool:
+    meet = one.span is None or other.span is None or overlap(one.span, other.span)
+    return meet and not (one.channels & other.channels or one.unnamed or other.unnamed)
+
+
+def _belongs(outline: _Outline, group: list[_Outline], building: Building | None) -> bool:
+    """Whether a file with none of the building's sensors is a further part of this record."""
+    first = group[0]
+    if first.role != "record" or outline.dated != first.dated or not outline.channels:
+        return False
+    if outline.dated:
+        return overlap(outline.span, first.span)
+    partial = building is not None and len(outline.channels) < len(building.sensors)
+    return outline.path.parent == first.path.parent and partial and (len(group) > 1 or outline.role == "temperature")

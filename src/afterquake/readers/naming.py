@@ -1,0 +1,112 @@
+"""Giving each channel one name, and matching names to a building's."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from afterquake.errors import InputError
+from afterquake.nouns.building import Building
+from afterquake.readers.limits import MAX_CHANNELS
+from afterquake.readers.trace import Trace
+
+Channels = dict[str, list[Trace]]  # each channel's stretches, in order of time
+
+
+def name_channels(traces: Iterable[Trace]) -> Channels:
+    by_name: Channels = defaultdict(list)
+    for trace in traces:
+        by_name[trace.name].append(trace)
+    channels: Channels = {}
+    for name, namesakes in by_name.items():
+        namesakes = [trace for trace in namesakes if trace.corrected] or namesakes
+        if (stretches := _one_channel(namesakes)) is not None:
+            channels[name] = stretches
+            continue
+        several_files = len({trace.origin for trace in namesakes}) > 1
+        for trace in namesakes:
+            longer = unique = f"{trace.origin}/{name}" if several_files else name
+            copies = 0
+            while unique in channels or unique in by_name:
+                copies += 1
+                unique = f"{longer} #{copies}"
+            channels[unique] = [trace]
+    if len(channels) > MAX_CHANNELS:
+        raise InputError(
+            f"it has {len(channels)} channels, and the limit is {MAX_CHANNELS}. Keep those of one building."
+        )
+    return channels
+
+
+def listed_channels(channels: Channels, building: Building) -> Channels:
+    """Those that the building lists, under its names and in its order. May be empty."""
+    wanted = [sensor.channel for sensor in building.sensors] + [building.temperature_channel or ""]
+    files = [traces[0].origin for traces in channels.values()]
+    spellings: dict[str, set[str]] = defaultdict(set)
+    for name, (trace, *_) in channels.items():
+        if name not in wanted:
+            alone = trace.origin if files.count(trace.origin) == 1 else None
+            for spelling in filter(None, (name, trace.name, f"{trace.origin}/{trace.name}", trace.alias, alone)):
+                spellings[spelling].add(name)
+                spellings["\0" + _loosely(spelling)].add(name)
+    found: dict[str, str] = {}
+    for name in filter(None, wanted):
+        matches = {name} if name in channels else spellings.get(name) or spellings.get("\0" + _loosely(name), set())
+        if len(matches) > 1:
+            raise InputError(
+                f"{name!r} may be any of {quoted(sorted(matches))}. Name one of those in the building file."
+            )
+        found |= {name: match for match in matches if match not in found.values()}
+    unnamed = len(set(files)) == 1 and all(
+        traces[0].unnamed or name.isdigit() and not traces[0].networked for name, traces in channels.items()
+    )
+    if unnamed and not found and len(channels) == len(building.sensors):
+        found = dict(zip(wanted, channels, strict=False))
+    return {name: channels[match] for name, match in found.items()}
+
+
+def why_none_is_listed(channels: Channels, building: Building) -> str:
+    sensors = [sensor.channel for sensor in building.sensors]
+    if all(traces[0].unnamed for traces in channels.values()):
+        return (
+            f"it has {len(channels)} unnamed columns of samples, and the building has {len(sensors)} sensors. "
+            'Give the columns a header, or name the sensors by column ("1", "2", ...).'
+        )
+    return (
+        f"none of its channels ({quoted(list(channels))}) is one of the building's ({quoted(sensors)}). "
+        "Check the names in the building file against `afterquake info`."
+    )
+
+
+def quoted(names: list[str], most: int = 6) -> str:
+    return ", ".join(f"{name!r:.60}" for name in names[:most]) + (", ..." if len(names) > most else "")
+
+
+def _loosely(name: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _one_channel(namesakes: list[Trace]) -> list[Trace] | None:
+    """Its stretches, or None if these are different sensors that share a name."""
+    first = namesakes[0]
+    if len(namesakes) == 1 or (first.networked and all(_is_copy(first, other) for other in namesakes[1:])):
+        return [first]
+    if any(trace.clock.start is None or trace.duration is None for trace in namesakes):
+        return None
+    ordered = sorted(namesakes, key=lambda trace: trace.clock.start or 0)
+    seed = first.networked and first.name.count(".") == 3  # a SEED name is one sensor's in all the world
+    return ordered if seed or not any(overlap(one.span, other.span) for one, other in pairwise(ordered)) else None
+
+
+def overlap(one: tuple[float, float] | None, other: tuple[float, float] | None) -> bool:
+    """Whether two spans of time are largely the same, as a logger's consecutive files are not."""
+    if one is None or other is None:
+        return False
+    return min(one[1], other[1]) - max(one[0], other[0]) > 0.2 * min(one[1] - one[0], other[1] - other[0])
+
+
+def _is_copy(one: Trace, other: Trace) -> bool:
+    same_size = one.span == other.span and len(one.values) == len(other.values)
+    return same_size and np.array_equal(one.values[:10_000], other.values[:10_000], equal_nan=True)

@@ -1,0 +1,106 @@
+"""Putting one channel's samples on the record's instants."""
+
+from dataclasses import dataclass
+from math import ceil, floor
+
+import numpy as np
+
+from afterquake.errors import InputError
+from afterquake.nouns.arrays import Floats
+from afterquake.readers.trace import Samples, Trace
+from afterquake.signals.resampling import interpolate, reach
+
+IN_STEP = 0.02  # of a sample: nearer than this to an instant, a sample is taken as it is
+LONGEST_BRIDGE = 2.5  # steps between uneven samples; more is a gap
+EMPTIEST = 100  # times as many instants as samples
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """Evenly spaced samples."""
+
+    values: Samples
+    start: float  # seconds on the record's clock
+    rate: float
+    gain: float
+
+    @property
+    def end(self) -> float:
+        return self.start + len(self.values) / self.rate
+
+
+def check_fullness(instants: float, samples: int) -> None:
+    if instants > max(EMPTIEST * samples, 1e5):
+        raise InputError(
+            "its times jump so far that it would be nearly all gap. Mend the stray time, or save each run on its own."
+        )
+
+
+def evened(trace: Trace) -> Samples:
+    """One value a step, with NaN in the gaps."""
+    positions = trace.clock.positions
+    if positions is None:
+        return trace.values
+    check_fullness(positions[-1], len(positions))
+    values = np.asarray(trace.values[:], float)
+    grid = np.arange(floor(positions[-1] + 1e-6) + 1)
+    even = np.full(len(grid), np.nan)
+    known = np.isfinite(values)
+    if (positions == np.rint(positions)).all():
+        even[positions.astype(np.intp)] = values
+    elif known.sum() > 1:
+        steps = np.diff(positions)
+        if steps.min() > 0.25:
+            from scipy.interpolate import CubicSpline
+
+            even = CubicSpline(positions[known], values[known])(grid)
+        else:  # a spline would swing wildly between samples stamped almost together
+            even = np.interp(grid, positions[known], values[known])
+        sound = (steps <= LONGEST_BRIDGE) & known[:-1] & known[1:]
+        even[~sound[np.clip(np.searchsorted(positions, grid) - 1, 0, len(steps) - 1)]] = np.nan
+    return even
+
+
+def place(stretches: list[Stretch], start: float, rate: float, out: Floats) -> None:
+    """Fill `out` with the channel at `start`, `start + 1 / rate`, ... Where stretches overlap, the earlier stands."""
+    out[:] = np.nan
+    for run in reversed(_runs(stretches, start, start + len(out) / rate, rate)):
+        step, first, length = run.rate / rate, (start - run.start) * run.rate, len(run.values)
+        begin, end = max(0, ceil((-0.5 - first) / step)), min(len(out), ceil((length - 0.5 - first) / step))
+        if begin >= end:
+            continue
+        if abs(step - 1) * len(out) + abs(first - round(first)) < IN_STEP:
+            out[begin:end] = run.values[begin + round(first) : end + round(first)]
+        else:
+            out[begin:end] = interpolate(np.asarray(run.values[:], float), first + begin * step, step, end - begin)
+        if run.gain != 1:
+            out[begin:end] *= run.gain
+
+
+def place_slow(stretches: list[Stretch], start: float, rate: float, out: Floats) -> None:
+    """For a temperature, which is logged at any rate and changes little between readings."""
+    runs = _runs(stretches, start, start + len(out) / rate, min(one.rate for one in stretches))
+    times = np.concatenate([[], *(run.start + np.arange(len(run.values)) / run.rate for run in runs)])
+    values = np.concatenate([[], *(run.values[:] for run in runs)])
+    known = np.isfinite(values)
+    out[:] = np.interp(start + np.arange(len(out)) / rate, times[known], values[known]) if known.any() else np.nan
+
+
+def _runs(stretches: list[Stretch], start: float, end: float, rate: float) -> list[Stretch]:
+    """The samples in and around a window, with stretches that continue one another made one."""
+    runs: list[Stretch] = []
+    for stretch in stretches:
+        margin = reach(stretch.rate / rate) + 1
+        begin = max(0, floor((start - stretch.start) * stretch.rate) - margin)
+        stop = min(len(stretch.values), ceil((end - stretch.start) * stretch.rate) + margin)
+        if begin >= stop:
+            continue
+        part = Stretch(stretch.values[begin:stop], stretch.start + begin / stretch.rate, stretch.rate, stretch.gain)
+        if runs and (runs[-1].rate, runs[-1].gain) == (part.rate, part.gain):
+            repeated = (runs[-1].end - part.start) * part.rate
+            if repeated > -0.1 and abs(repeated - round(repeated)) < 0.1:
+                values = np.concatenate([runs[-1].values[:], part.values[round(repeated) :]])
+                runs[-1] = Stretch(values, runs[-1].start, part.rate, part.gain)
+                continue
+        runs.append(part)
+    return runs

@@ -1,0 +1,105 @@
+"""Reading a source: its channels named, converted to SI once, and joined."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from math import isfinite
+
+from afterquake.errors import InputError
+from afterquake.nouns.building import Building
+from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
+from afterquake.readers.calibration import RATE_TOLERANCE, accelerations, gain, with_known_rate
+from afterquake.readers.file import File
+from afterquake.readers.finding import Source, find_sources
+from afterquake.readers.formats import read_file
+from afterquake.readers.gathering import gather
+from afterquake.readers.joining import Lane, Timeline, check_plausible, join
+from afterquake.readers.memory import held_content
+from afterquake.readers.naming import listed_channels, name_channels, why_none_is_listed
+from afterquake.readers.trace import Content, Trace
+from afterquake.readers.units import to_si
+
+__all__ = ["Source", "find_sources", "read_chunks", "read_content", "read_source"]
+
+
+def read_source(
+    source: Source, building: Building | None = None, *, units: str | None = None, sample_rate: float | None = None
+) -> Record:
+    """The whole record. `units` and `sample_rate` serve where the file states none, and come before the building's."""
+    with named(source):
+        record = _timeline(source, building, units, sample_rate).whole(reuse=source.held is None)
+        check_plausible(record)
+    return _as_held(record, source)
+
+
+def read_chunks(source: Source, building: Building | None, seconds: float) -> Iterator[Record]:
+    """Consecutive pieces of the record. The last may be shorter, and one that would be all gap is skipped."""
+    with named(source):
+        for record in _timeline(source, building, None, None).windows(seconds):
+            check_plausible(record)
+            yield _as_held(record, source)
+
+
+def read_content(source: Source) -> Content:
+    """The channels as their files hold them."""
+    if source.fault:
+        raise InputError(source.fault)
+    if not source.paths:
+        return held_content(source.held)
+    files = [File(path) for path in source.paths]
+    return read_file(files[0]) if len(files) == 1 else gather(files, read_file)
+
+
+@contextmanager
+def named(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source.name}: {error}") from error
+
+
+def _timeline(source: Source, building: Building | None, units: str | None, rate: float | None) -> Timeline:
+    if units is not None and to_si(units) is None:
+        raise InputError(f"{units!r} is no unit of acceleration. Use m/s2, g, mg, gal, cm/s2, mm/s2, in/s2 or ft/s2.")
+    if rate is not None and not (isfinite(rate) and rate > 0):
+        raise InputError(f"a sample rate of {rate} is impossible. Give it in Hz.")
+    content = read_content(source)
+    channels = name_channels(content.traces)
+    if building is None:
+        channels, scales = accelerations(channels)[0], {}
+    else:
+        listed = listed_channels(channels, building)
+        if not listed.keys() - {building.temperature_channel}:
+            raise InputError(why_none_is_listed(accelerations(channels)[0], building))
+        channels, scales = listed, {sensor.channel: sensor.scale for sensor in building.sensors}
+    units = units or (building.units if building else None)
+    usual_rate = building.sample_rate if building else None
+    lanes = []
+    for name, traces in channels.items():
+        temperature = building is not None and name == building.temperature_channel
+        traces = [with_known_rate(one, rate or usual_rate, rate is not None and not temperature) for one in traces]
+        if temperature:
+            lanes.append(Lane(Channel(name, "degC"), traces, [1.0] * len(traces), temperature=True))
+            continue
+        scaled = _is_scaled(source, traces[0])
+        gains = [gain(one, name, units, None if scaled else scales.get(name), building is not None) for one in traces]
+        unscaled = building is None and not scaled and not traces[0].sensitivity
+        channel = Channel(name, SI_ACCELERATION if all(gains) else traces[0].units, unscaled)
+        lanes.append(Lane(channel, traces, [one or 1.0 for one in gains]))
+    timeline = join(source.name, lanes, content.warnings)
+    if usual_rate and not rate and source.paths and abs(timeline.rate / usual_rate - 1) > RATE_TOLERANCE:
+        note = f"It is read at its own {timeline.rate:g} Hz, not at the building file's sample_rate of {usual_rate:g}."
+        return replace(timeline, warnings=(*timeline.warnings, note))
+    return timeline
+
+
+def _is_scaled(source: Source, trace: Trace) -> bool:
+    """Whether this channel of a Record has been through its sensor's scale already, or never needed it."""
+    return isinstance(source.held, Record) and Channel(trace.name, SI_ACCELERATION) in source.held.channels
+
+
+def _as_held(record: Record, source: Source) -> Record:
+    """A window of a longer record keeps its place in it."""
+    if not isinstance(held := source.held, Record):
+        return record
+    return replace(record, time=held.time, start=held.start + record.start, synchronised=held.synchronised)

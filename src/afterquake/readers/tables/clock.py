@@ -1,0 +1,109 @@
+"""From a column of times to a clock: its rate, its start, its gaps and its unevenness."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from afterquake.errors import InputError
+from afterquake.nouns.arrays import Floats, Integers
+from afterquake.readers.trace import Clock
+
+EPOCH_RANGE = (3e8, 2.9e9)  # 1979 to 2061
+LABVIEW_RANGE, LABVIEW_EPOCH = (2.9e9, 5e9), -2_082_844_800
+SPREADSHEET_RANGE, SPREADSHEET_EPOCH = (25_569, 60_000), 25_569
+LONGEST_STEP_IN_SECONDS = 0.25  # a unitless step beyond this may be milliseconds
+JITTER = 0.02  # of a step: less is no unevenness
+
+
+def read_clock(times: Floats, unit: float | None, dated: bool = False) -> tuple[Clock, Integers | None]:
+    """The clock, and the rows to take if not all in order. `unit` is the seconds in one, if stated."""
+    rows = _rows_in_order(times)
+    times = times if rows is None else times[rows]
+    if len(times) < 2 or times[-1] == times[0]:
+        raise InputError("its time column does not advance. Give a record of more than one instant.")
+    step, positions = _steps(times)
+    start, tick = float(times[0]), None
+    if unit is None and SPREADSHEET_RANGE[0] < start < SPREADSHEET_RANGE[1] and step < 3e-6:
+        start, unit, dated = start - SPREADSHEET_EPOCH, 86400.0, True
+    for scale in (1.0, 1e-3, 1e-6, 1e-9) if unit is None else (unit,):
+        if not dated and EPOCH_RANGE[0] < start * scale < EPOCH_RANGE[1] and (unit or 1e-5 < step * scale < 0.9):
+            unit, dated = scale, True
+    if not dated and unit in (None, 1.0) and LABVIEW_RANGE[0] < start < LABVIEW_RANGE[1] and step < 1:
+        start, unit, dated = start + LABVIEW_EPOCH, 1.0, True
+    if unit is None:
+        tick, unit = step, 1.0 if step <= LONGEST_STEP_IN_SECONDS else None
+    clock = Clock(None, start, positions=positions, tick=tick)
+    if unit is None:
+        return clock, rows
+    return replace(clock, sample_rate=round_rate(1 / (step * unit), len(times)), start=start * unit, dated=dated), rows
+
+
+def round_rate(rate: float, samples: int) -> float:
+    """The roundest rate that keeps the last of `samples` within a small part of a step of its time."""
+    candidates = [float(f"{rate:.{digits}g}") for digits in range(1, 12)]
+    return next((one for one in candidates if abs(one / rate - 1) < min(0.15 / samples, 2e-4)), rate)
+
+
+def _rows_in_order(times: Floats) -> Integers | None:
+    if len(times) < 2 or (np.isfinite(times[[0, -1]]).all() and (times[1:] > times[:-1]).all()):
+        return None
+    rows = np.flatnonzero(np.isfinite(times))
+    steps = np.diff(times[rows])
+    if (steps < 0).sum() > (steps > 0).sum():
+        rows, steps = rows[::-1], -steps[::-1]
+    if (steps == 0).sum() > 0.1 * len(steps) and not (steps < 0).any():
+        return rows  # stamps coarser than the step
+    _, firsts = np.unique(times[rows], return_index=True)
+    behind = np.flatnonzero(times[rows] < np.maximum.accumulate(times[rows]))
+    # An overlap repeats a little. A clock that starts again means that two records share the file.
+    if len(behind) > 0.2 * len(rows) or (len(behind) > 1 and times[rows[behind]].min() <= times[rows[1]]):
+        row = rows[behind[0]]
+        raise InputError(f"time runs backwards at row {row + 1} of the data. Save each run as a file of its own.")
+    return rows[firsts]
+
+
+def _steps(times: Floats) -> tuple[float, Floats | None]:
+    """The step, and each sample's position in steps unless they are evenly spaced."""
+    elapsed, index = times - times[0], np.arange(len(times), dtype=float)
+    step = float(elapsed[-1] / index[-1])
+    astray = float(np.abs(elapsed - step * index).max())
+    if astray <= JITTER * step:
+        return step, None
+    steps = np.diff(elapsed)
+    usual, quantum = float(np.median(steps[steps > 0])), _quantum(times)
+    if (steps == 0).any():
+        return _coarse_steps(elapsed, usual)
+    # Times rounded to a quantum wander by that much. But if it is the step itself, a rare long step is a gap.
+    rounded = quantum < usual / 2.5 or np.mean(np.abs(steps - usual) > quantum / 2) > 0.05
+    tolerance = max(1.01 * quantum * rounded, JITTER * usual)
+    if astray <= tolerance:
+        return step, None
+    step = float(steps[np.abs(steps - usual) <= 0.55 * usual].mean()) if len(steps) > 2 else usual
+    whole = np.concatenate([[0], np.cumsum(np.maximum(np.rint(steps / step), 1))])
+    if np.abs(elapsed - whole * (elapsed[-1] / whole[-1])).max() <= tolerance:
+        return float(elapsed[-1] / whole[-1]), whole
+    return step, elapsed / step
+
+
+def _quantum(times: Floats) -> float:
+    """The last decimal place that the times use."""
+    some = times[:: max(1, len(times) // 2000) | 1] - times[0]
+    noise = 4 * float(np.spacing(np.abs(times[[0, -1]]).max()))
+    for places in range(10):
+        if np.abs(some - some.round(places)).max() <= max(noise, 1e-4 * 10.0**-places):
+            return max(10.0**-places, noise)
+    return noise
+
+
+def _coarse_steps(elapsed: Floats, tick: float) -> tuple[float, Floats | None]:
+    """Several samples share each stamp, so the rate comes from how many fall between its changes."""
+    changes = np.flatnonzero(np.diff(elapsed)) + 1
+    lengths, counts = np.diff(elapsed[changes]), np.diff(changes)
+    typical = float(np.median(counts)) if len(counts) else 0
+    regular = (lengths < 1.5 * tick) & (np.abs(counts - typical) <= max(1, 0.02 * typical))
+    if len(counts) < 2 or not regular.all() or abs(elapsed[changes[0]]) > 1.5 * tick:
+        raise InputError(
+            "several rows share each time, and not equally many, so the samples cannot be placed. "
+            "Save the times with more decimals."
+        )
+    return float(np.polyfit(changes, elapsed[changes], 1)[0]), None

@@ -1,0 +1,79 @@
+"""What a format's reader returns: each channel as its file holds it."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from afterquake.errors import InputError
+from afterquake.nouns.arrays import Floats
+
+
+class NotARecord(InputError):
+    """A sound file of another kind. Beside records, in a folder or an archive, it is passed over."""
+
+
+class NoAcceleration(NotARecord):
+    """A record of something else."""
+
+
+class Samples(Protocol):
+    """An array, or something that reads a slice from disk when asked."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, part: slice, /) -> Any: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """When a channel's samples were taken, as far as its file says."""
+
+    sample_rate: float | None = None
+    start: float | None = None  # seconds: since 1970 if `dated`, else on the file's own time axis
+    dated: bool = False
+    positions: Floats | None = None  # of each sample, in steps from the first, where they are not 0, 1, 2, ...
+    tick: float | None = None  # the step of a time column that states no unit
+    shared: bool = True  # False for a device's own clock, which cannot align it with another device
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a file says its sensor is."""
+
+    words: str = ""
+    direction: str | float | None = None  # "z", "-z" or an azimuth
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """One channel, or one stretch of it."""
+
+    name: str
+    values: Samples
+    clock: Clock = Clock()
+    units: str | None = None  # the file's own word
+    sensitivity: float | None = None  # m/s2 in one of `units`, where the file carries its calibration
+    alias: str | None = None  # another name that a building file may use, such as the whole heading
+    unnamed: bool = False  # `name` is only its position
+    networked: bool = False  # a seismic network's format: the name is the station's, and the units are the format's
+    corrected: bool = False  # an agency's processed product, which takes the place of the raw one
+    measures: str | None = None  # what its name or header says it is, if not an acceleration
+    place: Place = Place()
+    origin: str = ""  # the stem of its file, or its sheet
+
+    @property
+    def duration(self) -> float | None:
+        clock = self.clock
+        steps = len(self.values) if clock.positions is None else float(clock.positions[-1]) + 1
+        return None if clock.sample_rate is None else steps / clock.sample_rate
+
+    @property
+    def span(self) -> tuple[float, float] | None:
+        start, duration = self.clock.start, self.duration
+        return None if start is None or duration is None else (start, start + duration)
+
+
+@dataclass(frozen=True)
+class Content:
+    format: str
+    traces: tuple[Trace, ...]
+    warnings: tuple[str, ...] = ()
+    archive: bool = False  # of several files: a record of its own, never joined to others
