@@ -12,7 +12,7 @@ from afterquake.nouns.shaking import Drift
 from afterquake.shaking.displacement import relative_displacement
 from afterquake.shaking.floors import map_floors
 from afterquake.shaking.limits import drift_limits, drifts_per_metre
-from afterquake.shaking.sway import first_frequency
+from afterquake.signals.sway import first_frequency
 
 
 @dataclass(frozen=True)
