@@ -6,7 +6,7 @@ from afterquake.nouns.arrays import Floats
 from afterquake.nouns.assessment import SensorProblem
 from afterquake.nouns.measurement import Measurement
 
-# Shares of the swing from the centre. A smooth peak spends under half as long in the first as in the rest of the second.
+# Shares of the swing from the centre. A smooth peak spends 3.5 times as long in the second as in the first.
 AT_THE_RAIL = 0.004
 NEAR_THE_RAIL = 0.05
 NEAR_QUANTA = 10.5

@@ -39,7 +39,7 @@ def _gapped_channels(measurement: Measurement) -> dict[int, SensorProblem]:
     present = np.isfinite(values)
     if present.all():
         return {}
-    recorded = max(np.count_nonzero(present.any(axis=0)), 1)
+    recorded = max(int(present.any(axis=0).sum()), 1)
     found = {}
     for row in np.flatnonzero(~present.all(axis=1)).tolist():
         channel, share = measurement.channels[row], 1 - np.count_nonzero(present[row]) / recorded

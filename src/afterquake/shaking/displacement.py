@@ -15,7 +15,7 @@ MODEL_ERROR = 0.005
 
 
 def relative_displacement(motion: Floats, sample_rate: float, sway: float) -> tuple[Floats, float]:
-    """Each floor past the one below, and the band's lower corner in Hz, from accelerations (lines by floors by samples).
+    """Each floor past the one below, and the band's lower corner in Hz. `motion` is lines by floors by samples.
 
     Well below the first frequency `sway`, a storey's displacement follows its shear, and so the top's acceleration.
     That line, fitted where the signal is clear, stands in below the corner. It also shows up a difference in gain,

@@ -7,11 +7,12 @@ from afterquake.nouns.building import Building
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.shaking import Event
 from afterquake.shaking.strength import plausible_share
-from afterquake.signals.bursts import find_burst
+from afterquake.signals.bursts import Burst, find_burst
 from afterquake.signals.envelope import block_energy, block_length, block_moments, bridge_gaps, sustained
 from afterquake.signals.integration import without_offset
 
 STRONG_SHARE = 0.95  # of the energy has arrived when the coda starts
+STEADY_SHARE = 0.1  # of its peak energy is reached half the time by steady vibration
 HARMLESS_RMS = 0.02  # m/s2; even at a period of 10 s it sways a tower by a small part of its limit
 LARGEST_CREST = 5.0  # a peak beyond this many times the sustained RMS is a spike
 FEWEST_SAMPLES = 32
@@ -28,8 +29,12 @@ def find_event(measurement: Measurement, building: Building | None = None) -> Ev
     energy = block_energy(*block_moments(values, rate))
     burst = find_burst(values, rate, energy)
     if burst is None:
-        strong = _could_reach_a_limit(measurement, building, energy)
-        return Event(0.0, measurement.duration, measurement.duration, steady=True) if strong else None
+        if not _could_reach_a_limit(measurement, building, energy):
+            return None
+        total = energy.sum(axis=0)
+        if np.median(total) > STEADY_SHARE * sustained(total).max():
+            return Event(0.0, measurement.duration, measurement.duration, steady=True)
+        burst = Burst(0, len(total))
 
     ground = [row for row, sensor in enumerate(measurement.sensors) if sensor.floor == 0 and sensor.axis != "z"]
     during = energy[:, burst.first : burst.stop]

@@ -12,9 +12,9 @@ from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.shaking import Event, FrequencyTrack
 from afterquake.shaking.floors import HORIZONTAL, map_floors
 from afterquake.shaking.oscillator_fit import STEPS_A_WINDOW, SlidingFit, fit_oscillator
-from afterquake.signals.sway import first_frequency
 from afterquake.shaking.usable import around_event
 from afterquake.signals.envelope import running_mean
+from afterquake.signals.sway import first_frequency
 
 # Shares of the frequency.
 LASTING_DROP = 0.11

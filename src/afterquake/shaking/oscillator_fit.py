@@ -44,7 +44,7 @@ def fit_oscillator(
     lead = 0 if ground is None else round(length * (1 - SHORTEST_WINDOW))
     terms = np.pad(terms, ((0, 0), (lead, 0)))
     if terms.shape[1] < length:
-        return SlidingFit(*np.empty((4, 0)), length / rate)
+        return SlidingFit(np.empty(0), np.empty(0), np.empty(0), np.empty(0), length / rate)
     step = max(round(length / STEPS_A_WINDOW), 1)
     windows = np.lib.stride_tricks.sliding_window_view(terms, length, axis=1)[:, ::step].swapaxes(0, 1)
     products = windows @ windows.swapaxes(1, 2)

@@ -32,7 +32,7 @@ class SineSeries:
         return _without_end_transients(idst(measured + below * (1 - passed), norm="ortho"), corner / self.sample_rate)
 
 
-def high_pass(frequencies: Floats, corner: float) -> Floats:
+def high_pass(frequencies: Floats, corner: Floats | float) -> Floats:
     """The gain of a second-order Butterworth filter run forwards and backwards."""
     return 1 / (1 + np.square(np.square(corner / frequencies)))
 

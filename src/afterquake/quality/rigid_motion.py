@@ -1,0 +1,95 @@
+"""How a floor's sensor disagrees with the ground's at frequencies where the building moves as one body."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.fft import next_fast_len, rfft, rfftfreq
+
+from afterquake.nouns.arrays import Complexes, Floats
+from afterquake.signals.causal_band import CausalBand
+from afterquake.signals.envelope import runs
+from afterquake.signals.sway import first_frequency
+
+BAND_RATIO = 2 ** (1 / 3)
+RIGID_GAIN = (0.85, 1.35)
+# Between two modes a floor can mirror the ground for two thirds of an octave, but for no more.
+FEWEST_BANDS = 4
+FEWEST_BINS = 12
+HIGHEST_FREQUENCY = 8.0
+LARGEST_MISFIT = 0.1  # of the ground's energy in the band
+MODEL_ERROR = 0.003
+LONGEST_DELAY = 3.0
+SHORTEST_DELAY = 0.015  # seconds; waves take about this long to cross a foundation
+STATIC_GAIN_ERROR = 0.2
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    reversed: bool
+    delay: float  # seconds behind the ground; zero unless certain
+
+
+def compare_with_ground(pair: Floats, sample_rate: float, storeys: int) -> Mismatch | None:
+    """`pair` is a floor's acceleration and the ground's, with no gaps or offsets. None where they cannot tell."""
+    return _below_the_mode(pair, sample_rate) or _through_the_mode(pair, sample_rate, storeys)
+
+
+def _through_the_mode(pair: Floats, sample_rate: float, storeys: int) -> Mismatch | None:
+    """A tall building leaves little motion below its first mode: fit the mode, and read off its gain at rest."""
+    sway = first_frequency(pair[0], pair[1], sample_rate, storeys)
+    band = CausalBand.of(pair, sample_rate, 0.15 * sway, 1.1 * sway)
+    velocity, acceleration, jerk, higher = (band.derivative(order, sway) for order in (-1, 0, 1, 3))
+    design = np.array([velocity[1], acceleration[1], jerk[1], higher[1], acceleration[0], jerk[0]])
+    inverse = np.linalg.pinv(design @ design.T, hermitian=True)
+    terms = inverse @ design @ velocity[0]
+    misfit = np.linalg.norm(velocity[0] - terms @ design)
+    doubt = np.sqrt(inverse[0, 0]) * np.hypot(misfit, MODEL_ERROR * np.linalg.norm(velocity[0]))
+    return Mismatch(bool(terms[0] < 0), 0.0) if abs(abs(terms[0]) - 1) + doubt < STATIC_GAIN_ERROR else None
+
+
+def _rigid_band(floor: Complexes, ground: Complexes, frequencies: Floats) -> slice | None:
+    """The bins below the first amplification in which the floor moves as far as the ground, whatever its phase."""
+    steps = np.floor(np.log(frequencies / frequencies[0]) / np.log(BAND_RATIO))
+    edges = np.flatnonzero(np.diff(steps, prepend=-1, append=np.inf))
+    own, grounds = (np.add.reduceat(np.abs(spectrum) ** 2, edges[:-1]) for spectrum in (floor, ground))
+    gain = np.sqrt(own / (grounds + 1e-300))
+    for start, stop in zip(*runs((gain > RIGID_GAIN[0]) & (gain < RIGID_GAIN[1])), strict=True):
+        if stop - start >= FEWEST_BANDS and edges[stop] - edges[start] >= FEWEST_BINS:
+            return slice(edges[start], edges[stop])
+    return None
+
+
+def _below_the_mode(pair: Floats, sample_rate: float) -> Mismatch | None:
+    size = next_fast_len(pair.shape[1], real=True)
+    frequencies = rfftfreq(size, 1 / sample_rate)
+    slow = slice(2, np.searchsorted(frequencies, HIGHEST_FREQUENCY))
+    # The record may end in mid-swing.
+    fade = np.minimum(np.arange(pair.shape[1], 0, -1) / (3 * sample_rate), 1)
+    frequencies, (floor, ground) = frequencies[slow], rfft(pair * fade, size)[:, slow]
+    band = _rigid_band(floor, ground, frequencies) if len(frequencies) >= FEWEST_BINS else None
+    if band is None:
+        return None
+    circular = 2 * np.pi * frequencies[band]
+    # Weighed as displacement, which favours the slowest motion that stands clear of the noise.
+    weight = 1 / (circular**2 + (circular[-1] / 3) ** 2)
+    floor, ground = floor[band] * weight, ground[band] * weight
+    energy = np.vdot(ground, ground).real
+    delays = np.array([0.0])
+    if np.vdot(ground, floor).real ** 2 < 0.9 * energy * np.vdot(floor, floor).real:
+        delays = np.linspace(-LONGEST_DELAY, LONGEST_DELAY, 2 * round(2 * LONGEST_DELAY * circular[-1]) + 1)
+    match = (np.exp(1j * np.outer(delays, circular)) @ (ground.conj() * floor)).real
+    best = np.abs(match).argmax()
+    floor = floor * np.sign(match[best]) * np.exp(1j * circular * delays[best])
+
+    # What is left: a gain, a small delay, and the building's own stiffness and damping.
+    design = np.array([ground * (1j * circular / circular[-1]) ** power for power in range(5)])
+    design, target = np.hstack([design.real, design.imag]), np.hstack([floor.real, floor.imag])
+    inverse = np.linalg.pinv(design @ design.T, hermitian=True)
+    terms = inverse @ design @ target
+    misfit = target - terms @ design
+    if misfit @ misfit > LARGEST_MISFIT * energy or not 0.7 < terms[0] < 1.3:
+        return None
+    delay = delays[best] - terms[1] / circular[-1]
+    delay_sd = np.sqrt(inverse[1, 1] * (misfit @ misfit / 4 + MODEL_ERROR**2 * energy)) / circular[-1]
+    certain = abs(delay) > SHORTEST_DELAY + 4 * delay_sd
+    return Mismatch(bool(match[best] < 0), float(delay) if certain else 0.0)
