@@ -1,0 +1,72 @@
+"""afterquake history"""
+
+import json
+import logging
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from afterquake.errors import InputError
+
+
+def history(
+    store: Annotated[Path, Argument(help="The store that `watch` writes.")],
+    building: Annotated[str | None, Option(help="Only the building of this name.")] = None,
+    last: Annotated[int | None, Option(min=1, max=2**62, metavar="N", help="Only the newest N.")] = None,
+    events: Annotated[bool, Option("--events", help="List earthquakes instead.")] = False,
+    status: Annotated[bool, Option("--status", help="List each building's verdict instead, worst first.")] = False,
+    skipped: Annotated[bool, Option("--skipped", help="List the files that could not be used instead.")] = False,
+    as_json: Annotated[bool, Option("--json", help="One object a line.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Assessments as a table for a spreadsheet.")] = False,
+) -> None:
+    """List stored assessments."""
+    from afterquake.live import exports, messages, stored
+    from afterquake.store.queries import iso
+
+    if events + status + skipped + as_csv > 1 or (as_json and as_csv):
+        raise InputError("Give only one of --events, --status, --skipped and --csv; and --csv goes without --json.")
+    if as_csv:
+        stored.status(store, building)  # so that a refusal comes before the header
+        sys.stdout.writelines(exports.history_csv(stored.history(store, building, last)))
+        return
+    rows: Iterable[dict[str, Any]]
+    if events:
+        rows, line = map(asdict, stored.events(store, building, last)), _event
+    elif skipped:
+        rows, line = map(asdict, stored.skipped(store, building, last)), _skipped
+    elif status:
+        rows, line = map(asdict, stored.status(store, building)), _status
+    else:
+        rows, line = stored.history(store, building, last), _assessment
+    for row in rows:
+        print(json.dumps(row, default=iso) if as_json else messages.plain(line(row)))
+    if line is _assessment:
+        for one in () if as_json else stored.status(store, building):
+            if one.standing:
+                print(messages.plain(f"Standing until cleared: {one.name} is {one.standing}."))
+        if count := len(stored.skipped(store, building)):
+            logging.getLogger("afterquake").warning("Files that could not be used: %d. --skipped lists them.", count)
+
+
+def _assessment(row: dict[str, Any]) -> str:
+    when = row["ended"][:19].replace("T", " ")
+    return f"{when}  {row['building']}  {row['verdict']:15}  {row['record']}  {row['reason']}"
+
+
+def _event(row: dict[str, Any]) -> str:
+    from afterquake.live.messages import moment, peaks
+
+    verdict = row["verdict"] or "being assessed"
+    return f"{moment(row['onset'].timestamp())}  {row['building']}  {verdict}  {peaks(row)} {row['reason'] or ''}"
+
+
+def _skipped(row: dict[str, Any]) -> str:
+    return f"{row['taken_at']:%Y-%m-%d %H:%M:%S}  {row['building']}  {row['error']}"
+
+
+def _status(row: dict[str, Any]) -> str:
+    return f"{row['name']}  {row['verdict'] or 'no verdict'}  ({row['data']})  {row['reason']}"

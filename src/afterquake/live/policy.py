@@ -1,0 +1,72 @@
+"""When one assessment may change a building's standing verdict. Only this looks across windows.
+
+Each window is tested at the rate that `assess` uses, and a year has over a million of them. So away from earthquakes
+a verdict stands only if `needed` windows in a row also fail a far stricter test, at a rate `strict`. An alarm uses up
+`needed` failures, and `strict` times the year's windows are expected: their ratio bounds the alarms of a year,
+however strongly the scores are correlated.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, VERDICTS_WORST_FIRST, Assessment, Verdict
+
+YEAR = 365.25 * 86400
+FALSE_ALARMS_PER_YEAR = 0.02  # for each building
+PERSISTENCE = 1.5  # window lengths: no single disturbance lies in both the first window of a run and the last
+ALARMING = ("damaged", "inspect")
+SUSPECTED = "A change is suspected, but is not yet sure enough to stand. More data will settle it."
+
+# sliding and file: no earthquake. interim: an early look at an earthquake. final and cut: the last look at one.
+Occasion = Literal["sliding", "file", "interim", "final", "cut"]
+
+
+@dataclass(frozen=True)
+class Test:
+    strict: float
+    needed: int
+
+    @classmethod
+    def of_stream(cls, window: float, step: float, per_year: float) -> "Test":
+        needed = math.ceil(PERSISTENCE * window / step) + 1
+        return cls(min(DEFAULT_FALSE_ALARM_RATE, per_year * needed * step / YEAR), needed)
+
+    @classmethod
+    def of_file(cls, seconds: float, per_year: float) -> "Test":
+        """The next file may be days away, so one decides, with its share of the year's allowance."""
+        return cls(min(DEFAULT_FALSE_ALARM_RATE, per_year * seconds / YEAR), 1)
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    reason: str
+    lasting: bool  # it stands until someone clears it
+    changed_windows: int = 0  # in a row, that failed the strict test
+
+
+def needs_confirming(occasion: Occasion, assessment: Assessment) -> bool:
+    return assessment.verdict in ALARMING and occasion not in ("final", "cut")
+
+
+def judge(occasion: Occasion, assessment: Assessment, strict: Assessment, needed: int, run: int) -> Finding:
+    """`strict` is the same window at the strict rate, and `run` the last finding's `changed_windows`."""
+    shaking = assessment.shaking
+    if assessment.verdict not in ALARMING:
+        # Quiet windows cannot tell how far the building drifted; any other doubt passes.
+        lasting = assessment.verdict == "inconclusive" and occasion == "final" and bool(shaking and shaking.unmeasured)
+        return Finding(assessment.verdict, assessment.reason, lasting, run if assessment.score is None else 0)
+    if not needs_confirming(occasion, assessment):
+        return Finding(assessment.verdict, assessment.reason, True)
+    run = run + 1 if strict.verdict in ALARMING else 0
+    if run and (occasion == "interim" or run >= needed):
+        return Finding(strict.verdict, strict.reason, True, 0 if occasion == "interim" else run)
+    if shaking and shaking.exceeded:
+        return Finding("inspect", shaking.exceeded[0], True, run)
+    return Finding("inconclusive", SUSPECTED, False, run)
+
+
+def is_worse(verdict: Verdict | None, than: Verdict | None) -> bool:
+    order = (*VERDICTS_WORST_FIRST, None)
+    return order.index(verdict) < order.index(than)

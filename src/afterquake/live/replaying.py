@@ -1,0 +1,125 @@
+"""Records as the packets that a digitiser would have sent."""
+
+import math
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from afterquake.errors import InputError
+from afterquake.live.messages import moment, plain
+from afterquake.live.references import Reference, building_of, load_reference
+from afterquake.live.seed_names import Form, stream_of
+from afterquake.live.seedlink_server import Packet, Server
+from afterquake.nouns.arrays import Floats
+from afterquake.nouns.building import Building
+from afterquake.nouns.record import SI_ACCELERATION, Record
+from afterquake.readers.sources import Source, find_sources, read_chunks
+
+DEFAULT_PORT = 18000
+CHUNK_SECONDS = 600.0
+PAYLOAD_BYTES = 432  # of a 512-byte record, less its header and blockettes
+PACKET_SECONDS = 1.0
+
+
+def replay(
+    records: Any,
+    *,
+    port: int = DEFAULT_PORT,
+    speed: float = 1.0,
+    building: Reference | None = None,
+    start: datetime | str | None = None,
+) -> None:
+    """Serve a record, or a list of them one after another, until interrupted."""
+    with replay_server(records, port=port, speed=speed, building=building, start=start).running() as address:
+        print(f"Serving SeedLink at {address}. It starts with the first client.", file=sys.stderr, flush=True)
+        with suppress(KeyboardInterrupt):
+            threading.Event().wait()
+
+
+def replay_server(
+    records: Any,
+    *,
+    port: int = 0,
+    speed: float = 1.0,
+    building: Reference | None = None,
+    start: datetime | str | None = None,
+) -> Server:
+    """A server whose `running()` serves in the background."""
+    if not speed > 0:
+        raise InputError(f"The speed cannot be {speed:g}. Give a positive number, or inf.")
+    described = None if building is None else building_of(load_reference(building))
+    sources = find_sources(records if isinstance(records, list | tuple) else [records], described)
+    heads = [next(read_chunks(source, described, 1.0)) for source in sources]
+    forms = {_form(head, described) for head in heads}
+    if len(forms) > 1 or None in forms:
+        raise InputError(f"{sources[0].name}: only some channels state their units. Add --building FILE.")
+    first = _first_sample(start, sources[0], heads[0])
+    server = Server(partial(packets, sources, described, first), port, speed, forms.pop() or "counts")
+    print(plain(f"Replaying {sources[0].name} from {moment(first)}, at speed {speed:g}."), file=sys.stderr)
+    return server
+
+
+def packets(sources: Sequence[Source], building: Building | None, start: float) -> Iterator[Packet]:
+    """In order of time. Each record follows straight on from the last; gaps stay gaps."""
+    for source in sources:
+        origin, end = None, start
+        for chunk in read_chunks(source, building, CHUNK_SECONDS):
+            origin = start - chunk.start if origin is None else origin
+            yield from packets_of(chunk, origin + chunk.start)
+            end = origin + chunk.start + chunk.duration
+        start = end
+
+
+def packets_of(record: Record, start: float) -> Iterator[Packet]:
+    values, rate = _narrowest(record.values), record.sample_rate
+    streams = [stream_of(channel.name) for channel in record.channels]
+    whole = np.isfinite(values).all(axis=1).tolist()
+    most = max(1, round(PACKET_SECONDS * rate))
+    length = math.ceil(most / math.ceil(most * values.itemsize / PAYLOAD_BYTES))
+    for first in range(0, values.shape[1], length):
+        for stream, samples, has_no_gap in zip(streams, values[:, first : first + length], whole, strict=True):
+            if has_no_gap:
+                yield Packet(stream, start + first / rate, rate, samples)
+                continue
+            edges = np.flatnonzero(np.diff(np.isfinite(samples), prepend=False, append=False)).tolist()
+            for begin, end in zip(edges[::2], edges[1::2], strict=True):
+                yield Packet(stream, start + (first + begin) / rate, rate, samples[begin:end])
+
+
+def _narrowest(values: Floats) -> Floats:
+    """The smallest encoding that changes no sample."""
+    with np.errstate(all="ignore"):
+        for narrow in (values.astype(np.int32), values.astype(np.float32)):
+            if np.array_equal(narrow, values, equal_nan=True):
+                return narrow  # type: ignore[return-value]
+    return values.astype(np.float64, copy=False)
+
+
+def _form(record: Record, building: Building | None) -> Form | None:
+    if building:
+        return "si"
+    forms: set[Form] = {
+        "counts" if channel.units != SI_ACCELERATION else "unscaled" if channel.unscaled else "si"
+        for channel in record.channels
+    }
+    return forms.pop() if len(forms) == 1 else None
+
+
+def _first_sample(start: datetime | str | None, source: Source, head: Record) -> float:
+    """Unless told, the same at every start of the server, so that a watcher can resume."""
+    if start is None and head.time:
+        return head.time.timestamp() + head.start
+    if start is None or start == "now":
+        return (source.paths[0].stat().st_mtime if source.paths and start is None else time.time()) // 60 * 60
+    try:
+        given = datetime.fromisoformat(start) if isinstance(start, str) else start
+    except ValueError as error:
+        raise InputError(f"{start!r} is not a time. Give one like 2024-01-31T12:00:00Z, or now.") from error
+    return given.replace(tzinfo=given.tzinfo or UTC).timestamp()

@@ -1,0 +1,88 @@
+"""Which stretches of a stream to assess. It depends on the data's time and levels alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from afterquake.live.trigger import SILENCE, SPAN, Trigger
+
+BEFORE_SHAKING = 60  # seconds of quiet that an earthquake's window starts with
+REST = 30  # seconds after the shaking that no sliding window reaches back to
+
+# shaking: peaks and drifts only. interim: a verdict on the data so far. final: the event's last verdict.
+# cut: as final, because the data stopped; it may yet be followed by others. mark: only the position is saved.
+Kind = Literal["sliding", "shaking", "interim", "final", "cut", "mark"]
+
+
+@dataclass(frozen=True)
+class Look:
+    kind: Kind
+    first: int  # POSIX seconds
+    last: int
+    onset: int | None = None
+
+
+@dataclass
+class Schedule:
+    """All of this is stored with each result, so that a restart goes on exactly where it left off."""
+
+    trigger: Trigger
+    cursor: int  # the next second to take
+    origin: int  # no window starts before this
+    heard: int  # the end of the last second with data
+    onset: int | None = None  # of the earthquake being followed
+    shaking_end: int | None = None
+
+    def take(self, levels: Sequence[float], floors: Sequence[int], window: int, step: int) -> list[Look]:
+        """Move on by one second. Sliding windows start at multiples of `step`."""
+        second, self.cursor = self.cursor, self.cursor + 1
+        has_data = any(level > SILENCE for level in levels)
+        if has_data:
+            if self.onset is None and second - self.heard > window / 2:
+                self.origin = second
+            self.heard = self.cursor
+        change = self.trigger.step(second, levels, floors)
+        # Windows lag by the trigger's span, so that none ends inside an earthquake that is not yet declared.
+        last = self.cursor - SPAN
+        due = (last - window) % step == 0
+        if change == "began":
+            return list(self._begin())
+        if change == "ended":
+            self.shaking_end = self.cursor
+            return [self._event("shaking", self.heard), self._event("interim", self.heard)]
+        if self.shaking_end is not None and due:
+            if last >= self.shaking_end + REST + window:
+                return [self._close(min(last, self.heard))]
+            return [self._event("interim", last)] if has_data and last > self.shaking_end else []
+        if not (due and has_data):
+            return []
+        sliding = self.onset is None and last - window >= self.origin
+        return [Look("sliding", last - window, last) if sliding else Look("mark", last, last)]
+
+    def cut(self) -> list[Look]:
+        """What can be said of an unfinished earthquake if no more data come."""
+        if self.onset is None:
+            return []
+        looks = [self._event("shaking", self.heard), self._event("cut", self.heard)]
+        return looks if self.shaking_end is None else looks[1:]
+
+    def needed_from(self, window: int) -> int:
+        """The oldest data that a later look can use."""
+        oldest = self.cursor - SPAN - max(window, BEFORE_SHAKING)
+        return max(self.origin, oldest if self.onset is None else min(oldest, self.onset - BEFORE_SHAKING))
+
+    def _begin(self) -> Iterator[Look]:
+        assert self.trigger.onset is not None
+        if self.shaking_end is not None:
+            yield self._close(self.trigger.onset)
+        self.onset = self.trigger.onset
+
+    def _close(self, last: int) -> Look:
+        assert self.shaking_end is not None
+        look = self._event("final", last)
+        self.origin, self.onset, self.shaking_end = self.shaking_end, None, None
+        return look
+
+    def _event(self, kind: Kind, last: int) -> Look:
+        assert self.onset is not None
+        return Look(kind, max(self.origin, self.onset - BEFORE_SHAKING), last, self.onset)

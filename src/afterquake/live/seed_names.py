@@ -1,0 +1,32 @@
+"""The one mapping from channel names to SeedLink streams, which `replay` and `watch` share."""
+
+import base64
+import hashlib
+import re
+from typing import Literal, NamedTuple
+
+SEED_NAME = re.compile(r"([A-Z0-9]{1,2})\.([A-Z0-9]{1,5})\.([A-Z0-9]{0,2})\.([A-Z0-9]{3})")
+
+# SeedLink carries counts. A replay of a file that states its units says so among its capabilities, as FORM:si, or as
+# FORM:unscaled if the samples are in m/s2 but for the sensors' `scale`.
+FORM = "AFTERQUAKE-SAMPLES"
+Form = Literal["counts", "unscaled", "si"]
+
+
+class Stream(NamedTuple):
+    network: str
+    station: str
+    location: str
+    channel: str
+
+    @property
+    def source_id(self) -> str:
+        return f"FDSN:{self.network}_{self.station}_{self.location}_{'_'.join(self.channel)}"
+
+
+def stream_of(channel: str) -> Stream:
+    """A SEED name stands for itself. Any other becomes a station of the test network XX, named by its hash."""
+    if match := SEED_NAME.fullmatch(channel):
+        return Stream(*match.groups())
+    digest = base64.b32encode(hashlib.sha256(channel.encode()).digest()).decode()
+    return Stream("XX", digest[:5], digest[5:7], "HN1")

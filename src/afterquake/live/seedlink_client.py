@@ -1,0 +1,104 @@
+"""Packets from a SeedLink server, through any number of lost connections."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from pymseed import PymseedError
+from seedlink_client import SeedLink, SeedLinkError
+
+from afterquake.errors import InputError
+from afterquake.live.seed_names import FORM, stream_of
+from afterquake.nouns.arrays import Floats
+
+log = logging.getLogger("afterquake")
+
+RETRY_SECONDS = 1.0
+REPLY_SECONDS = 10.0
+IDLE_SECONDS = 60.0  # a link that died without a word is noticed after this long
+INBOX_PACKETS = 4000  # beyond these, reading pauses and the server holds the data
+
+
+class Samples(NamedTuple):
+    channel: str
+    start: float  # POSIX seconds
+    rate: float
+    values: Floats
+    form: str
+
+
+def check_address(address: str) -> None:
+    try:
+        SeedLink.from_server_string(address)
+    except ValueError as error:
+        raise InputError(f"{address}: not a SeedLink address. Give HOST:PORT, such as 127.0.0.1:18000.") from error
+
+
+class Subscription(threading.Thread):
+    """Resumes by the data's time. Sequence numbers would lose data: a restarted server numbers its packets anew,
+    and one with a single ring takes the newest number for all stations."""
+
+    def __init__(self, address: str, channels: Iterable[str], resume_at: Callable[[], float | None]) -> None:
+        super().__init__(daemon=True)
+        self.address, self._resume_at = address, resume_at
+        self._streams = {channel: stream_of(channel) for channel in channels}
+        self._inbox: deque[Samples] = deque()
+        self._stopped = threading.Event()
+        self._failing = False
+        self.was_behind = False  # at the last `take`, more was waiting at the server
+
+    def take(self) -> list[Samples]:
+        """All that has come. A burst is let in first, as this thread's work would starve the reader of the GIL."""
+        waiting = -INBOX_PACKETS
+        while waiting + 10 <= (waiting := len(self._inbox)) < INBOX_PACKETS:
+            time.sleep(0.002)
+        self.was_behind = waiting >= INBOX_PACKETS
+        return [self._inbox.popleft() for _ in range(waiting)]
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def run(self) -> None:
+        logging.getLogger("seedlink_client.client").setLevel(logging.ERROR)  # we say it once, not at each try
+        while not self._stopped.is_set():
+            try:
+                self._read()
+            except (SeedLinkError, OSError, ValueError) as error:
+                if not self._failing:
+                    log.warning("SeedLink %s: %s. Trying again until data come.", self.address, error)
+                self._failing = True
+            self._stopped.wait(RETRY_SECONDS)
+
+    def _read(self) -> None:
+        client = SeedLink.from_server_string(
+            self.address, timeout=REPLY_SECONDS, idle_timeout=IDLE_SECONDS, clientname="afterquake"
+        )
+        stations: dict[str, list[str]] = {}
+        for stream in self._streams.values():
+            stations.setdefault(f"{stream.network}_{stream.station}", []).append(stream.location + stream.channel)
+        for station, selectors in stations.items():
+            client.add_stream(station, selectors)
+        if (resume_at := self._resume_at()) is not None:
+            client.set_timewindow(datetime.fromtimestamp(int(resume_at) - 1, UTC))
+        names = {stream.source_id: channel for channel, stream in self._streams.items()}
+        with client:
+            form = str(client.server_capabilities.get(FORM, "counts"))
+            for packet in client.collect(reconnect=False):
+                while len(self._inbox) >= INBOX_PACKETS and not self._stopped.wait(0.01):
+                    pass
+                if self._stopped.is_set():
+                    return
+                try:
+                    record = packet.record()
+                    channel, rate = names.get(record.sourceid), record.samprate
+                    if channel is None or rate <= 0 or not record.unpack_data() or record.sampletype == "t":
+                        continue
+                except (PymseedError, SeedLinkError, ValueError) as error:
+                    log.warning("SeedLink %s: a corrupt packet was left as a gap (%s).", self.address, error)
+                    continue
+                self._inbox.append(Samples(channel, record.starttime / 1e9, rate, record.np_datasamples.copy(), form))
+                self._failing = False

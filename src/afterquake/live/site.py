@@ -1,0 +1,99 @@
+"""One watched building, whatever its source: assessing a record, and storing what follows."""
+
+import logging
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from afterquake.errors import InputError
+from afterquake.live import messages
+from afterquake.live.ledger import Ledger, Quake, Result
+from afterquake.live.policy import Occasion, Test, needs_confirming
+from afterquake.live.references import building_of
+from afterquake.nouns.assessment import Assessment
+from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.building import Building
+from afterquake.nouns.record import Record
+from afterquake.nouns.shaking import Shaking
+from afterquake.pipeline.assess import assess_record
+from afterquake.report.page import render_report
+from afterquake.store.contents import pack_record, pack_text
+from afterquake.store.database import Store
+
+log = logging.getLogger("afterquake")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A baseline, or only a building, whose earthquakes are then judged on their own."""
+
+    reference: Baseline | Building
+    folders: tuple[Path, ...] = ()
+
+    @property
+    def building(self) -> Building:
+        return building_of(self.reference)
+
+
+def is_earthquake(shaking: Shaking | None) -> bool:
+    return shaking is not None and not shaking.event.steady
+
+
+class Site:
+    def __init__(self, subject: Subject, store: Store, alerting: bool) -> None:
+        self.reference, self.building, self.store = subject.reference, subject.building, store
+        self.baseline = subject.reference if isinstance(subject.reference, Baseline) else None
+        number = store.building(self.building.name)["id"]
+        self.ledger = Ledger(store, number, self.building.name, self.baseline is not None, alerting)
+        self.heard_at: float | None = None  # by the wall clock, in this run
+        self.listening_since = time.time()
+
+    def assess(self, record: Record) -> Assessment:
+        return assess_record(record, self.reference)
+
+    def cannot_assess(self, record: Record, error: Exception) -> Assessment:
+        """A window that cannot be used is an answer too; it must not stop the others."""
+        reason = str(error) if isinstance(error, InputError) else f"The assessment failed: {error!r}."
+        method = self.baseline.method if self.baseline else "modal"
+        return Assessment(
+            self.building, record.name, 0.0, record.duration, record.time, method, "building", "inconclusive", reason,
+            "Check the data and the building file.",
+        )  # fmt: skip
+
+    def result(
+        self, record: Record, assessment: Assessment, occasion: Occasion, test: Test, span: tuple[float, float],
+        quake: Quake | None,
+    ) -> Result:  # fmt: skip
+        """All the slow work, done before the store is locked."""
+        strict = assessment
+        settled = quake is None and self.ledger.row()["standing"] == "damaged"
+        if needs_confirming(occasion, assessment) and not settled:
+            strict = assess_record(record, self.reference, false_alarm_rate=test.strict)
+        attachments = {}
+        event = self.ledger.event(quake.key) if quake else None
+        if quake and (occasion != "interim" or event is None or event["verdict"] != strict.verdict):
+            attachments["waveforms"] = pack_record(record)
+            try:
+                attachments["report"] = pack_text(render_report([strict]))
+            except Exception as error:  # the verdict matters more than its page
+                log.warning("%s: the report could not be drawn (%r).", messages.plain(self.building.name), error)
+        return Result(occasion, assessment, strict, test.needed, *span, quake, attachments)
+
+    def beat(self, now: float) -> messages.Message | None:
+        """Record that the building is watched, and raise one alert each time that its data go stale."""
+        row = self.ledger.row()
+        heard_at = self.heard_at or row["heard_at"]
+        silent = now - max(heard_at or 0, self.listening_since)
+        alerted = bool(row["stale_alerted"]) and heard_at == row["heard_at"]
+        message = None
+        if silent > row["stale_after"] and not alerted:
+            message = messages.of_silence(self.building.name, row["source"], now - (heard_at or self.listening_since))
+            self.ledger.alert(message)
+        stale_alerted = alerted or message is not None
+        self.store.update("buildings", row["id"], watched_at=now, heard_at=heard_at, stale_alerted=stale_alerted)
+        return message
+
+
+def announce(message: messages.Message | None) -> None:
+    if message:
+        print(f"{message.title}. {message.body.splitlines()[0]}", flush=True)

@@ -1,0 +1,135 @@
+"""Opening a store, and changing it all at once or not at all."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from afterquake.errors import InputError
+from afterquake.files import replacing
+from afterquake.store.schema import APPLICATION_ID, TABLES, VERSION
+
+Row = sqlite3.Row
+BUSY_SECONDS = 30.0
+LOCK_SECONDS = 2.0  # a watcher that was just killed lets go within this
+SIDE_FILES = ("-wal", "-shm", "-lock", "-lock-journal", "-journal")
+
+
+class CannotWrite(InputError):
+    """The disk is full or failing. Nothing of the change was stored, and it can be tried again."""
+
+
+class Store:
+    """One connection, for one thread. SQL text is always the program's own; values go in as parameters."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        _check(self.path)
+        self.connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
+        self.connection.row_factory = Row
+        self.connection.execute("PRAGMA synchronous = FULL")  # an earthquake may cut the power
+        self.connection.execute("PRAGMA journal_size_limit = 67108864")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        self.connection.close()
+        if isinstance(error, sqlite3.Error) and error.__dict__.get("sqlite_errorname") == "SQLITE_CORRUPT":
+            raise InputError(f"{self.path}: the store is damaged ({error}). Restore it from a backup.") from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        try:
+            self.connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.connection.commit()
+            finally:
+                self.connection.rollback()
+        except sqlite3.OperationalError as error:
+            raise CannotWrite(f"{self.path}: cannot be written ({error}). Free some space on its disk.") from error
+
+    def row(self, sql: str, *values: object) -> Any:
+        """The first row, or None."""
+        with closing(self.connection.execute(sql, values)) as cursor:
+            return cursor.fetchone()
+
+    def rows(self, sql: str, *values: object) -> list[Row]:
+        return self.connection.execute(sql, values).fetchall()
+
+    def insert(self, table: str, **values: object) -> int:
+        """Add a row, in place of any with the same key."""
+        marks = ", ".join("?" * len(values))
+        sql = f"INSERT OR REPLACE INTO {table} ({', '.join(values)}) VALUES ({marks})"
+        return self.connection.execute(sql, tuple(values.values())).lastrowid or 0
+
+    def update(self, table: str, number: int, **values: object) -> None:
+        settings = ", ".join(f"{column} = ?" for column in values)
+        self.connection.execute(f"UPDATE {table} SET {settings} WHERE id = ?", (*values.values(), number))
+
+    def building(self, name: str) -> Row:
+        if row := self.row("SELECT * FROM buildings WHERE name = ?", name):
+            return row
+        names = ", ".join(repr(row["name"]) for row in self.rows("SELECT name FROM buildings ORDER BY name LIMIT 20"))
+        raise InputError(f"{self.path}: holds no building {name!r}. It has {names or 'none'}.")
+
+
+@contextmanager
+def owning(path: Path) -> Iterator[None]:
+    """Be the store's only watcher, making the store if there is none. The lock ends with the process."""
+    if not _is_new(path):
+        _check(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = sqlite3.connect(f"{path}-lock", timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+    except (OSError, sqlite3.Error) as error:
+        raise InputError(f"{path}: cannot be written ({error}). Choose another place.") from error
+    with closing(lock):
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            raise InputError(f"{path}: another watcher is using this store. Stop it, or choose another.") from error
+        if _is_new(path):
+            _create(path)
+        try:
+            with Store(path) as store:
+                store.connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            raise CannotWrite(f"{path}: cannot be written ({error}). Free some space on its disk.") from error
+        yield
+
+
+def _is_new(path: Path) -> bool:
+    return not path.exists() or (path.is_file() and path.stat().st_size == 0)
+
+
+def _create(path: Path) -> None:
+    for suffix in ("-wal", "-shm"):  # left by a deleted store, they would be read as part of this one
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+    with closing(sqlite3.connect(":memory:")) as memory, replacing(path) as stream:
+        memory.executescript(TABLES)
+        stream.write(memory.serialize())
+
+
+def _check(path: Path) -> None:
+    """Look read-only, so that a file that is not ours stays as it is."""
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such store. Give the file that `afterquake watch --store` writes.")
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", timeout=BUSY_SECONDS, uri=True)) as peek:
+            application, version = peek.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+    except sqlite3.OperationalError as error:
+        raise CannotWrite(f"{path}: cannot be opened ({error}). Its folder must be writable and not full.") from error
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname == "SQLITE_CORRUPT":
+            raise InputError(f"{path}: the store is damaged ({error}). Restore it from a backup.") from error
+        application = version = None
+    if application != APPLICATION_ID:
+        raise InputError(
+            f"{path}: is not an Afterquake store. Give the file that `watch --store` writes, or a new one."
+        )
+    if version > VERSION:
+        raise InputError(f"{path}: has schema version {version}, and this Afterquake reads {VERSION}. Upgrade it.")

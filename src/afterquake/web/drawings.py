@@ -1,0 +1,101 @@
+"""A building's elevation and trends, from its stored assessments."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import fields
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from markupsafe import Markup
+
+from afterquake.nouns.assessment import Assessment, SensorProblem
+from afterquake.nouns.building import Building
+from afterquake.nouns.evidence import MemberLoss, StoreyLoss
+from afterquake.nouns.shaking import Drift, Event, Shaking
+from afterquake.report.charts import Axis, Rule, Series, chart
+from afterquake.report.elevation import elevation_svg
+from afterquake.report.findings import directions, storey_name
+from afterquake.store.contents import Json
+
+Noun = TypeVar("Noun")
+MOST_LINES = 6
+MOST_MARKED_EVENTS = 12
+GAP = 8  # times the usual spacing: the line breaks there
+
+
+def elevations(building: Building, stored: Json | None) -> list[Markup]:
+    """One for each direction; with no assessment, the bare building."""
+    assessment = Assessment(building, "", 0, 0, None, "", "building", "inconclusive", "", "")
+    if stored:
+        assessment = Assessment(
+            *(building, "", 0, 0, None, stored["method"], stored["level"], stored["verdict"], "", ""),
+            storeys=_nouns(StoreyLoss, stored["storeys"]),
+            members=_nouns(MemberLoss, stored["members"]),
+            sensors=_nouns(SensorProblem, stored["sensors"]),
+            shaking=Shaking(Event(0, 0, 0), drifts=_nouns(Drift, stored["drifts"])),
+        )
+    return [elevation_svg(assessment, direction) for direction in directions(assessment)] or [elevation_svg(assessment)]
+
+
+def trends(points: Sequence[tuple[float, Json]], onsets: Sequence[float]) -> list[Markup]:
+    if not points:
+        return []
+    times = [time for time, _ in points]
+    marked = [onset for onset in onsets if times[0] <= onset <= times[-1]][:MOST_MARKED_EVENTS]
+    rules = [Rule(onset, "Earthquake" if len(marked) == 1 else "", "x") for onset in marked]
+    healthy: list[float] = []
+    for _, one in points:
+        healthy += [at for at in _changes(one) if all(not math.isclose(at, other, rel_tol=0.01) for other in healthy)]
+
+    def changes(one: Json) -> dict[str, float]:
+        named = {min(healthy, key=lambda other: abs(other - at)): change for at, change in _changes(one).items()}
+        return {f"{at:.3g} Hz": named[at] for at in sorted(healthy)[:MOST_LINES] if at in named}
+
+    def losses(one: Json) -> dict[str, float]:
+        storeys = _nouns(StoreyLoss, one["storeys"])
+        two_ways = len({storey.direction for storey in storeys}) > 1
+        return {storey_name(storey) + f", {storey.direction}" * two_ways: storey.loss for storey in storeys}
+
+    def ratio(one: Json) -> dict[str, float]:
+        return {"": one["score"] / one["threshold"]} if one["score"] and one["threshold"] else {}
+
+    drawn = (
+        ("Change of each frequency from its healthy value", changes, Axis(percent=True), []),
+        ("Stiffness lost", losses, Axis(percent=True), []),
+        ("Score, as a multiple of its threshold", ratio, Axis(log=True), [Rule(1.0, "Threshold")]),
+    )
+    return [
+        chart(series, Axis("UTC", dates=True), axis, title=title, rules=[*rules, *more])
+        for title, values, axis, more in drawn
+        if (series := _series(times, [values(one) for _, one in points]))
+    ]
+
+
+def _changes(assessment: Json) -> dict[float, float]:
+    """By each mode's healthy frequency."""
+    modes = [mode for mode in assessment["modes"] if mode["change"] is not None]
+    return {mode["frequency"] / (1 + mode["change"]): mode["change"] for mode in modes}
+
+
+def _series(times: Sequence[float], values: Sequence[dict[str, float]]) -> list[Series]:
+    names = list(dict.fromkeys(name for row in values for name in row))
+    largest = sorted(names, key=lambda name: -max(abs(row.get(name) or 0) for row in values))[:MOST_LINES]
+    spacings = sorted(later - earlier for earlier, later in pairwise(times))
+    longest = GAP * spacings[len(spacings) // 2] if len(times) > 40 else math.inf
+    rows: list[tuple[float, dict[str, float]]] = []
+    for time, row in zip(times, values, strict=True):
+        rows += [(time, {})] * bool(rows and time - rows[-1][0] > longest) + [(time, row)]
+    x = [time for time, _ in rows]
+    return [
+        Series(name, x, [row.get(name, math.nan) for _, row in rows], "line" if len(times) > 40 else "line+points")
+        for name in names
+        if name in largest
+    ]
+
+
+def _nouns(noun: type[Noun], rows: Sequence[Json]) -> tuple[Noun, ...]:
+    def plain(value: Any) -> Any:
+        return tuple(value) if isinstance(value, list) else value
+
+    names = {field.name for field in fields(noun)}  # type: ignore[arg-type]
+    return tuple(noun(**{name: plain(value) for name, value in row.items() if name in names}) for row in rows)
