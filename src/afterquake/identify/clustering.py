@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from afterquake.identify.subspace import Subspace
-from afterquake.nouns.arrays import Complexes, Floats
+from afterquake.nouns.arrays import Complexes, Floats, Integers
 
 HIGHEST_DAMPING = 0.15
 ORDERS_TRIED = 6
@@ -17,14 +17,16 @@ LEAST_AGREEMENT = 0.6  # share of the orders
 @dataclass(frozen=True, eq=False)
 class Candidate:
     frequency: float
-    relative_sd: float
+    relative_sd: float  # of the frequency, as a share of it
     damping: float
     shape: Complexes
-    power: float
+    power: float  # the variance that it gives the channels, summed over them
 
 
-def stable_poles(subspace: Subspace, sample_rate: float, orders: Sequence[int] | None = None) -> list[Candidate]:
-    """Clusters of like poles, at most one from each order. By default the orders start at the significant one."""
+def stable_poles(
+    subspace: Subspace, sample_rate: float, band: tuple[float, float], orders: Sequence[int] | None = None
+) -> list[Candidate]:
+    """The clusters of like poles in a band. By default the orders start at the highest that is more than chance."""
     if orders is None:
         if subspace.significant_order < 2:
             return []
@@ -38,36 +40,37 @@ def stable_poles(subspace: Subspace, sample_rate: float, orders: Sequence[int] |
         np.hstack([getattr(model, name) for model in models])
         for name in ("frequencies", "damping", "strengths", "powers", "shapes")
     )
-    free = (np.abs(damping) < HIGHEST_DAMPING) & (strengths > LEAST_STRENGTH)
-    distance = separation(frequencies, damping, shapes)
-    sds: dict[int, Floats] = {}
+    kept = np.flatnonzero((np.abs(damping) < HIGHEST_DAMPING) & (strengths > LEAST_STRENGTH))
     found = []
-    while free.any():
-        near = (distance < 1) & free
-        centre = np.flatnonzero(free)[np.where(near, 1 - distance, 0).sum(axis=1)[free].argmax()]
-        members = np.flatnonzero(near[centre])
-        members = members[np.argsort(distance[centre, members], kind="stable")]
-        members = members[np.unique(owner[members], return_index=True)[1]]
-        free[members] = False
-        if len(members) >= LEAST_AGREEMENT * len(models):
-            for index in owner[members]:
-                if index not in sds:
-                    sds[index] = subspace.relative_sds(models[index])
-            found.append(
-                Candidate(
-                    float(np.median(frequencies[members]) * sample_rate),
-                    float(np.median([sds[owner[member]][place[member]] for member in members])),
-                    float(np.median(damping[members])),
-                    shapes[:, centre],
-                    float(np.median(powers[members])),
-                )
-            )
-    return sorted(found, key=lambda candidate: candidate.frequency)
+    for cluster in _clusters(_separation(frequencies[kept], damping[kept], shapes[:, kept]), owner[kept]):
+        members = kept[cluster]
+        centre, frequency = members[0], float(frequencies[members[0]] * sample_rate)
+        if len(members) >= LEAST_AGREEMENT * len(models) and band[0] < frequency < band[1]:
+            sd = subspace.relative_sd(models[owner[centre]], place[centre])
+            sd = float(np.hypot(sd, np.log(frequencies[members]).std()))
+            found.append(Candidate(frequency, sd, float(damping[centre]), shapes[:, centre], float(powers[centre])))
+    return found
 
 
-def separation(frequencies: Floats, damping: Floats, shapes: Complexes) -> Floats:
-    """Between every two poles; below 1 they are the same mode. Shapes are channels by poles."""
-    unit = shapes / np.linalg.norm(shapes, axis=0)
+def _separation(frequencies: Floats, damping: Floats, shapes: Complexes) -> Floats:
+    """Between every two poles; below 1 they are the same mode."""
+    unit, logs, widths = shapes / np.linalg.norm(shapes, axis=0), np.log(frequencies), np.abs(damping)
     unlike = 1 - np.abs(unit.conj().T @ unit) ** 2
-    apart = np.hypot(np.log(frequencies / frequencies[:, None]), 0.5 * (damping - damping[:, None]))
-    return apart / (0.003 + 0.4 * np.maximum(np.abs(damping), np.abs(damping[:, None]))) + unlike / 0.3
+    apart = np.sqrt((logs - logs[:, None]) ** 2 + 0.25 * (damping - damping[:, None]) ** 2)
+    return apart / (0.003 + 0.4 * np.maximum(widths, widths[:, None])) + unlike / 0.3
+
+
+def _clusters(separation: Floats, owner: Integers) -> list[Integers]:
+    """The densest first. Each starts with its most central pole, and holds no more than one from each order."""
+    closeness = (1 - separation).clip(0)
+    density, free = closeness.sum(axis=1), np.ones(len(owner), bool)
+    clusters = []
+    while free.any():
+        centre = np.where(free, density, -np.inf).argmax()
+        near = np.flatnonzero(free & (closeness[centre] > 0))
+        near = near[np.argsort(separation[centre, near], kind="stable")]
+        members = near[np.sort(np.unique(owner[near], return_index=True)[1])]
+        free[members] = False
+        density -= closeness[members].sum(axis=0)
+        clusters.append(members)
+    return clusters

@@ -2,59 +2,50 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import irfft, next_fast_len, rfft
 
 from afterquake.nouns.arrays import Floats
 
-BLOCK = 8192  # samples
-FOLDED_WIDTH = 48  # BLAS is slow on narrow matrices, so several samples are laid side by side
+FRAMES_A_BLOCK = 32
 
 
 class WindowCovariance:
-    """The sum of w w' over every window w of `lags` samples that touches no gap, ordered by lag and then channel.
+    """The mean of w w' over every window w of `lags` samples that touches no gap, ordered by lag and then channel.
 
-    It is a block Toeplitz matrix of lagged products, less the few windows that hang over an end or a gap. That costs
-    `lags` times less than the plain product, and unlike the Toeplitz matrix alone it is exact for short transients.
+    It is a block Toeplitz matrix of lagged products, less the few windows that hang over an end or a gap. The FFT
+    makes that far cheaper than the plain product, and unlike the Toeplitz matrix alone it is exact for short records.
     """
 
     def __init__(self, channels: int, lags: int) -> None:
         self.channels, self.lags, self.count = channels, lags, 0
-        self._products = np.zeros((lags, channels, channels))
+        self._frame = next_fast_len(8 * lags, real=True)
+        self._cross_spectra = np.zeros((self._frame // 2 + 1, channels, channels), complex)
         self._overhang = np.zeros((lags * channels, lags * channels))
 
     def add(self, values: Floats) -> None:
-        """Take in a stretch, channels by samples."""
-        lags, channels = self.lags, self.channels
-        fold = max(1, FOLDED_WIDTH // channels)
-        reach = -(-(lags - 1) // fold)
-        for first in range(1 - lags, values.shape[1], BLOCK):
-            size = min(BLOCK, values.shape[1] - first)
-            rows = -(-size // fold)
-            block = np.full(((rows + reach) * fold, channels), np.nan)
+        """Take in a stretch, channels by samples, in which a gap is NaN in every channel."""
+        lags, hop = self.lags, self._frame - self.lags + 1
+        for first in range(1 - lags, values.shape[1], hop * FRAMES_A_BLOCK):
+            frames = min(FRAMES_A_BLOCK, -((first - values.shape[1]) // hop))
+            block = np.full((frames * hop + lags - 1, self.channels), np.nan)
             piece = values[:, max(0, first) : first + len(block)].T
             block[max(0, -first) :][: len(piece)] = piece
             missing = np.isnan(block[:, 0])
             block[missing] = 0.0
 
-            leading = block[: rows * fold].copy()
-            leading[size:] = 0.0
-            folded = block.reshape(-1, fold * channels)
-            products = np.hstack(
-                [leading.reshape(rows, -1).T @ folded[step : step + rows] for step in range(reach + 1)]
-            )
-            by_lag = products.reshape(fold, channels, -1, channels).transpose(0, 2, 1, 3)
-            for phase in range(fold):
-                self._products += by_lag[phase, phase : phase + lags]
+            framed = sliding_window_view(block, self._frame, axis=0)[::hop].transpose(2, 0, 1)
+            leading = rfft(framed[:hop], self._frame, axis=0)
+            self._cross_spectra += leading.conj().mT @ rfft(framed, axis=0)
 
             running = np.concatenate([[0], np.cumsum(missing)])
-            gaps = (running[lags:] - running[:-lags])[:size]
+            gaps = running[lags:] - running[:-lags]
             self.count += int(np.count_nonzero(gaps == 0))
-            windows = sliding_window_view(block.ravel(), lags * channels)[::channels]
-            broken = windows[np.flatnonzero((gaps > 0) & (gaps < lags))]
-            if len(broken):
+            if len(starts := np.flatnonzero((gaps > 0) & (gaps < lags))):
+                broken = sliding_window_view(block.ravel(), lags * self.channels)[starts * self.channels]
                 self._overhang += broken.T @ broken
 
     def matrix(self) -> Floats:
-        both_ways = np.concatenate([self._products[:0:-1].transpose(0, 2, 1), self._products])
-        lag = np.arange(self.lags)
+        products, lag = irfft(self._cross_spectra, self._frame, axis=0)[: self.lags], np.arange(self.lags)
+        both_ways = np.concatenate([products[:0:-1].mT, products])
         toeplitz = both_ways[lag - lag[:, None] + self.lags - 1].transpose(0, 2, 1, 3).reshape(self._overhang.shape)
         return (toeplitz - self._overhang) / max(1, self.count)

@@ -47,13 +47,12 @@ class Level:
         subspace = Subspace(covariance, count, self.outputs, inputs, HIGHEST_ORDER)
         poles = [
             replace(pole, shape=self.basis @ pole.shape)
-            for pole in stable_poles(subspace, self.sample_rate)
-            if lowest < pole.frequency < highest
+            for pole in stable_poles(subspace, self.sample_rate, (lowest, highest))
         ]
         if not poles:
             return []
         screen = Screen(self.sample if inputs else self.sample[: self.channels], self.channels, self.sample_rate)
-        return list(filter(screen.passes, poles))
+        return [screen.completed(pole, self.basis) for pole in poles if screen.passes(pole)]
 
 
 def _principal(values: Floats, most: int) -> Floats:

@@ -1,19 +1,21 @@
 """Telling a building's resonances from the other poles in its records: machinery, filters' edges and harmonics."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
+from afterquake.identify.cliffs import BAND_WIDTH, find_cliffs
 from afterquake.identify.clustering import Candidate
 from afterquake.nouns.arrays import Complexes, Floats
 
-NO_DAMPING = 2e-4
 LEAST_DAMPING = 1e-3  # less than any building has
 TONES_DAMPING = 5e-3  # the most that a wandering tone seems to have
-WIDEST_SD = 0.03
-LEAST_SHARE = 0.02
-FLANKS = np.array([-12, -8, -5, -3, -1.5, -0.75, 0.75, 1.5, 3, 5, 8, 12])  # in half-widths from the peak
+WIDEST_SD = 0.05
+LEAST_SHARE, DOMINANT_SHARE = 0.02, 0.5
+IN_PHASE = 0.6
+FLANKS = np.array([-12, -7, -3.5, -1.75, -0.75, 0.75, 1.75, 3.5, 7, 12])  # in half-widths from the peak
 
 
 class Screen:
@@ -24,20 +26,30 @@ class Screen:
         spectra = rfft(sample.astype(np.float32), size)
         self.frequencies, self.spacing = rfftfreq(size, 1 / sample_rate), sample_rate / size
         self.spectra = spectra[:responses]
-        self.power = 2 * (np.abs(self.spectra) ** 2).sum(axis=0) / size / np.count_nonzero(sample[0])
+        self.power = 2 * (np.abs(self.spectra) ** 2).sum(axis=0, dtype=float) / size / np.count_nonzero(sample[0])
         self.loading = _tapered_power(spectra[responses:]).sum(axis=0) if len(sample) > responses else None
+        self.cliffs = [] if self.loading is not None else [self.spacing * place for place in find_cliffs(self.power)]
 
     def passes(self, pole: Candidate) -> bool:
+        # Modes that could not be parted merge into a pole whose channels are out of phase. So are those of a true mode
+        # seen on different clocks, but that stands alone in its band.
+        in_phase = abs(pole.shape @ pole.shape) / np.vdot(pole.shape, pole.shape).real
         return (
-            pole.relative_sd < WIDEST_SD
+            self.is_definite(pole)
             and not self.is_tone(pole)
-            and self.share(pole) > LEAST_SHARE
-            and self.prominence(pole) > 1
+            and self.share(pole) > (LEAST_SHARE if in_phase > IN_PHASE else DOMINANT_SHARE)
+            and self.is_peak(pole)
+            and all(abs(np.log(pole.frequency / cliff)) > 2 * pole.damping + BAND_WIDTH for cliff in self.cliffs)
         )
+
+    def is_definite(self, pole: Candidate) -> bool:
+        """A wide uncertainty is allowed where the record's shortness accounts for it, and not noise or other poles."""
+        least = np.sqrt(abs(pole.damping) * self.spacing / (2 * np.pi * pole.frequency))
+        return bool(pole.relative_sd < np.clip(4 * least, 0.01, WIDEST_SD))
 
     def is_tone(self, pole: Candidate) -> bool:
         """A resonance is damped, and swells and fades. A tone keeps its level, even as its pitch wanders."""
-        if pole.damping < max(NO_DAMPING, LEAST_DAMPING - 2 * pole.relative_sd):
+        if pole.damping < LEAST_DAMPING:
             return True
         swells = 2 * np.pi * pole.damping * pole.frequency / self.spacing
         if swells > 25 and pole.damping < 2 * pole.relative_sd:
@@ -55,19 +67,27 @@ class Screen:
         inside = 2 / np.pi * np.arctan((band.stop - band.start) * self.spacing / (2 * pole.damping * pole.frequency))
         return float(pole.power * inside / self.power[band].sum())
 
-    def prominence(self, pole: Candidate) -> float:
-        """Above 1 if the modal coordinate's power, over the ground's, falls clearly on both sides.
-
-        Medians pass over the single lines of tones.
-        """
+    def is_peak(self, pole: Candidate) -> bool:
+        """The modal coordinate's power, over the ground's, falls clearly on both sides."""
         width = max(pole.damping, 0.004, min(0.1, 7 * self.spacing / pole.frequency))
         edges = np.searchsorted(self.frequencies, pole.frequency * np.exp(width * FLANKS))
         power = _tapered_power(pole.shape.conj() @ self.spectra[:, edges[0] : edges[-1]])
         if self.loading is not None:
             power /= self.loading[edges[0] : edges[-1]] + 1e-30
-        level = [np.median(power[a:b]) if b > a + 1 else np.inf for a, b in pairwise(edges - edges[0])]
-        scatter = 3 / np.sqrt(max(1, edges[6] - edges[5])) if self.loading is None else 0.0
-        return float(level[5] / max(min(level[:4]), min(level[7:])) / (1.5 * np.exp(scatter)))
+        # Medians pass over the single lines of tones.
+        levels = np.array(
+            [np.sort(power[a:b])[(b - a) // 2] if b > a + 1 else np.nan for a, b in pairwise(edges - edges[0])]
+        )
+        scatter = 3 / np.sqrt(max(1, edges[5] - edges[4])) if self.loading is None else 0.0
+        low = levels * 1.5 * np.exp(scatter) < levels[4]
+        return bool(low[:3].any() and low[6:].any())
+
+    def completed(self, pole: Candidate, basis: Floats) -> Candidate:
+        """With the part of its shape that lies outside `basis`, by regression on the modal coordinate."""
+        band = self.spectra[:, self._around(pole, pole.damping, 2)]
+        coordinate = pole.shape.conj() @ band / np.vdot(pole.shape, pole.shape)
+        whole = band @ coordinate.conj() / np.vdot(coordinate, coordinate)
+        return replace(pole, shape=pole.shape + whole - basis @ (basis.T @ whole))
 
     def _around(self, pole: Candidate, share: float, fewest_bins: int) -> slice:
         centre, reach = round(pole.frequency / self.spacing), round(share * pole.frequency / self.spacing)

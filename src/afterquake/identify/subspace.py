@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import cho_solve, cholesky, eigh, qr, solve_triangular
 
 from afterquake.nouns.arrays import Complexes, Floats
@@ -91,34 +90,36 @@ class Subspace:
         powers = 2 * (self.correlations[:order] ** 2 @ np.abs(left) ** 2) * (np.abs(shapes) ** 2).sum(axis=0)
         return Poles(values[kept], shapes, np.sqrt(strengths), powers, right, left)
 
-    def relative_sds(self, poles: Poles) -> Floats:
-        """Of each frequency as a share of itself, which is also that of its damping ratio.
+    def relative_sd(self, poles: Poles, index: int) -> float:
+        """Of one pole's frequency as a share of itself, which is also that of its damping ratio.
 
         To first order a pole's error is the mean product of two filtered signals: the future's residual from the
         shift equation, and the modal state as the past predicts it. Its variance follows from their autocovariances.
         """
-        order, half = len(poles.right), len(self.covariance) // 2
-        row = self._q[:, :order] @ solve_triangular(self._r[:order, :order], poles.left, trans="T")
+        order, half, value = len(poles.right), len(self.covariance) // 2, poles.values[index]
+        row = self._q[:, :order] @ _solve_transposed(self._r[:order, :order], poles.left[:, index], lower=False)
         row = _solve_transposed(self._short_root, row)
-        on_future = np.zeros((len(self._future), len(poles.values)), complex)
-        on_future[self.outputs :] = row
-        on_future[: -self.outputs] -= row * poles.values
-        residual = np.zeros((half, len(poles.values)), complex)
+        on_future = np.append(np.zeros(self.outputs), row) - value * np.append(row, np.zeros(self.outputs))
+        residual = np.zeros(half, complex)
         residual[self._future - half] = on_future
         residual[self._input - half] = -self._regression[:, self._future] @ on_future
 
-        state = (self._directions[:, :order] / self.correlations[:order] ** 2) @ poles.right
-        on_past = _solve_transposed(self._past_root, self._weighted.T @ state)
+        state = self._directions[:, :order] @ (poles.right[:, index] / self.correlations[:order] ** 2)
+        on_past = _solve_transposed(self._past_root, _times(self._weighted.T, state))
         products = (self._autocovariance(residual) * self._autocovariance(on_past)).real
-        variance = np.maximum(2 * products.sum(axis=1) - products[:, 0], 0.05 * products[:, 0]) / self.count
-        return np.sqrt(variance / 2) / np.abs(poles.values * np.log(poles.values))
+        variance = max(2 * products.sum() - products[0], 0.05 * products[0]) / self.count
+        return float(np.sqrt(variance / 2) / abs(value * np.log(value)))
 
-    def _autocovariance(self, filters: Complexes) -> Complexes:
-        half = len(filters)
-        spread = filters.real.T @ self.covariance[:half] + 1j * (filters.imag.T @ self.covariance[:half])
-        return np.einsum("pks,sp->pk", sliding_window_view(spread, half, axis=1)[:, :: self.width], filters.conj())
+    def _autocovariance(self, taps: Complexes) -> Complexes:
+        spread = _times(self.covariance[:, : len(taps)], taps)
+        return np.correlate(spread, taps)[:: self.width]
 
 
-def _solve_transposed(lower: Floats, right: Complexes) -> Complexes:
-    parts = solve_triangular(lower, np.ascontiguousarray(right, complex).view(float), lower=True, trans="T")
-    return np.ascontiguousarray(parts).view(complex)
+def _times(matrix: Floats, vector: Complexes) -> Complexes:
+    """Without making the matrix complex."""
+    return matrix @ vector.real + 1j * (matrix @ vector.imag)
+
+
+def _solve_transposed(triangle: Floats, vector: Complexes, lower: bool = True) -> Complexes:
+    parts = np.column_stack([vector.real, vector.imag])
+    return solve_triangular(triangle, parts, lower=lower, trans="T", check_finite=False) @ [1, 1j]
