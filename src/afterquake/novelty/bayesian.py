@@ -12,7 +12,7 @@ RANDOM_TRIALS, GUIDED_TRIALS = 10, 20
 CANDIDATES = 500
 REFIT_EVERY = 5
 LENGTH_CANDIDATES = 48
-LENGTHS = (0.05, 3.0)
+SHORTEST, LONGEST = 0.05, 3.0
 NOISE = 1e-3
 
 
@@ -55,7 +55,7 @@ def _kernel_root(points: Floats) -> Floats:
 
 def _likeliest_lengths(points: Floats, values: Floats, current: Floats, rng: np.random.Generator) -> Floats:
     """Thirty points say little about the scales, so the best of a batch serves as well as a gradient search."""
-    drawn = np.exp(rng.uniform(*np.log(LENGTHS), (LENGTH_CANDIDATES, len(current))))
+    drawn = SHORTEST * (LONGEST / SHORTEST) ** rng.random((LENGTH_CANDIDATES, len(current)))
     lengths = np.vstack([current, drawn])
     roots = _kernel_root(points / lengths[:, None])
     misfit = (np.linalg.solve(roots, values) ** 2).sum(axis=1) / 2

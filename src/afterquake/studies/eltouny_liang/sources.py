@@ -10,13 +10,12 @@ import numpy as np
 from afterquake.errors import InputError, import_extra
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.hazus import GRAVITY
-from afterquake.nouns.record import SI_ACCELERATION, Record
+from afterquake.nouns.record import SI_ACCELERATION
 from afterquake.readers.sources import find_sources, read_source
 from afterquake.signals.resampling import resample
 from afterquake.studies.eltouny_liang.motions import Motion, paired
 
-VERTICAL = re.compile(r"(UP|DWN|DOWN|UD|VRT|VER|[-_]V\d?|[-_NH]Z)$", re.IGNORECASE)
-STRONGEST = 10 * GRAVITY
+VERTICAL = re.compile(r"(UP|DWN|UD|VRT|VER|[NH]Z|[-_. ](?i:up|down|ud|v\d?|vertical|z))$")
 log = logging.getLogger("afterquake")
 
 
@@ -35,9 +34,9 @@ def read_motions(folder: Path) -> list[Motion]:
     pairs, and one left over acts along x alone."""
     if not folder.is_dir():
         raise InputError(f"{folder}: is not a folder. Give --records a folder of ground motions.")
-    paths = sorted((path for path in folder.iterdir() if path.is_file() and path.name[0] != "."), key=_station_first)
+    paths = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
     motions = []
-    for station, files in groupby(paths, lambda path: _station_first(path)[0]):
+    for station, files in groupby(paths, lambda path: path.stem.split("_")[0]):
         components = [component for path in files for component in _horizontal_components(path)]
         for first in range(0, len(components), 2):
             pair = components[first : first + 2]
@@ -50,10 +49,6 @@ def read_motions(folder: Path) -> list[Motion]:
     return motions
 
 
-def _station_first(path: Path) -> tuple[str, str]:
-    return path.stem.split("_")[0], path.name
-
-
 def _horizontal_components(path: Path) -> list[tuple[Floats, float]]:
     """Each with its sample rate."""
     if VERTICAL.search(path.stem):
@@ -63,15 +58,9 @@ def _horizontal_components(path: Path) -> list[tuple[Floats, float]]:
     except InputError as error:
         log.warning("Left out: %s", error)
         return []
-    return [(values, record.sample_rate) for record in records for values in _accelerations(record, path)]
-
-
-def _accelerations(record: Record, path: Path) -> list[Floats]:
-    rows = [
-        np.nan_to_num(np.asarray(values, float))
+    return [
+        (np.nan_to_num(np.asarray(values, float)), record.sample_rate)
+        for record in records
         for channel, values in zip(record.channels, record.values, strict=True)
-        if channel.units == SI_ACCELERATION and not VERTICAL.search(f"_{channel.name}")
+        if channel.units == SI_ACCELERATION and not VERTICAL.search(f"_{channel.name}") and np.nanstd(values) > 0
     ]
-    if any(np.abs(values).max() > STRONGEST for values in rows):
-        raise InputError(f"{path}: peaks above 10 g. A file that states no units is taken to be in g; convert it.")
-    return [values for values in rows if values.any()]
