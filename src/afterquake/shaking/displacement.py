@@ -9,9 +9,9 @@ from afterquake.signals.integration import SineSeries, high_pass
 LOWEST_CORNER = 0.04  # Hz
 HIGHEST_CORNER = 0.4  # of the first frequency
 NOISE_ALLOWED = 0.01  # RMS, as a share of the peak displacement
-SLOW_BAND = (0.1, 0.55)  # of the first frequency
+SLOW_BAND = (0.15, 0.85)  # of the first frequency
 GAIN_SD = 0.03
-MODEL_ERROR = 0.005
+MODEL_ERROR = 0.002
 
 
 def relative_displacement(motion: Floats, sample_rate: float, sway: float) -> tuple[Floats, float]:
@@ -57,7 +57,7 @@ def _slow_fit(motion: Floats, sample_rate: float, sway: float) -> tuple[Floats, 
     misfit = np.maximum(np.vecdot(left, left) - gains**2 * evidence, 0)
     variance = (misfit / independent + MODEL_ERROR**2 * np.vecdot(target, target)) / evidence
     # Kept only as far as it is certain, and likely of an accelerometer.
-    gains *= np.maximum(1 - 4 * variance / (gains**2 + 1e-300), 0) * GAIN_SD**2 / (GAIN_SD**2 + variance)
+    gains *= np.maximum(1 - variance / (gains**2 + 1e-300), 0) * GAIN_SD**2 / (GAIN_SD**2 + variance)
     gains[np.abs(gains) > 3 * GAIN_SD] = 0.0
     slopes = ((target - gains[..., None] * velocity[:, :-1]) @ solver)[..., 0]
     # No storey gives more than the whole of a building of that frequency.

@@ -5,7 +5,9 @@ from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import rfft, rfftfreq
 
+from afterquake.identify.peak import fit_peak
 from afterquake.nouns.arrays import Floats, Integers
 from afterquake.nouns.building import Building
 from afterquake.nouns.measurement import Measurement
@@ -22,71 +24,15 @@ SMALL_DROP = 0.05
 PASSING_SOFTENING = 0.2  # at the peak sway
 BEYOND_PASSING = 0.27
 LEAST_SPREAD = 0.005
-LARGEST_SPREAD, LARGEST_AMBIENT_SPREAD = 0.04, 0.07
+LARGEST_SPREAD = 0.04
+PEAK_BAND = 0.25
+SAME_MODE = (0.5, 1.15)
 
 EARLY_SHARE = 0.3  # of the peak sway; the building is taken to be unharmed until it first sways this far
 MARGIN, AMBIENT_MARGIN = 30.0, 120.0  # seconds on each side of the event
 FEWEST_AMBIENT_SECONDS = 10.0
-
-
-def track_frequencies(measurement: Measurement, building: Building, event: Event) -> tuple[FrequencyTrack, ...]:
-    """One track for each direction in which the first mode can be followed."""
-    tracks = []
-    for axis in HORIZONTAL:
-        along = measurement.without([sensor.channel for sensor in measurement.sensors if sensor.axis != axis])
-        if any(sensor.floor for sensor in along.sensors) and (track := _track(along, building, event, axis)):
-            tracks.append(track)
-    return tuple(tracks)
-
-
-def _track(measurement: Measurement, building: Building, event: Event, axis: str) -> FrequencyTrack | None:
-    grounded = measurement.synchronised and any(sensor.floor == 0 for sensor in measurement.sensors)
-    part, broken = around_event(measurement, event, MARGIN if grounded else AMBIENT_MARGIN)
-    part, rate, offset = part.without(broken), part.sample_rate, part.start - measurement.start
-    floor_map = map_floors(part.sensors, building, axis)
-    if not any(floor_map.floors):
-        return None
-    lowest, top = floor_map.weights[0, [0, -1]] @ part.acceleration
-    if grounded and floor_map.floors[0] == 0:
-        near = first_frequency(top, lowest, rate, building.storeys)
-        return _through_the_shaking(axis, fit_oscillator(top - lowest, lowest, rate, near, offset), event)
-    if event.onset - offset < FEWEST_AMBIENT_SECONDS:
-        return None
-    near = first_frequency(top[: round((event.onset - offset) * rate)], None, rate, building.storeys)
-    return _on_each_side(axis, fit_oscillator(top, None, rate, 0.9 * near, offset), event)
-
-
-def _through_the_shaking(axis: str, fit: SlidingFit, event: Event) -> FrequencyTrack | None:
-    windows = _clear_windows(fit, LARGEST_SPREAD)
-    if len(windows) < STEPS_A_WINDOW:
-        return None
-    sway = fit.amplitudes / fit.amplitudes.max()
-    early = windows[: max(np.searchsorted(windows, np.argmax(sway > EARLY_SHARE)), 2)]
-    late = windows[fit.times[windows] >= min(event.strong_end, fit.times[windows[-2]])]
-    late = late[len(late) // 2 :]
-    before, coda = _Level.of(fit, early), _Level.of(fit, late)
-    # Softening that passes depends on the sway, so the coda is held against earlier motion of its own size.
-    alike = _Level.of(fit, early[sway[early] >= min(coda.sway, sway[early].max()) / 2])
-    passing = PASSING_SOFTENING * max(np.sqrt(coda.sway) - np.sqrt(alike.sway), 0)
-    lasting = coda.is_below(before, SMALL_DROP) and coda.is_below(alike, SMALL_DROP + passing)
-    return _summary(axis, fit, windows, before, coda, lasting or coda.is_below(before, BEYOND_PASSING))
-
-
-def _on_each_side(axis: str, fit: SlidingFit, event: Event) -> FrequencyTrack | None:
-    """With no ground sensor the ground's frequencies pass for the building's, so only the quiet on each side counts."""
-    windows = _clear_windows(fit, LARGEST_AMBIENT_SPREAD)
-    early = windows[fit.times[windows] + fit.window / 2 < event.onset]
-    late = windows[fit.times[windows] - fit.window / 2 > event.end]
-    if min(len(early), len(late)) < STEPS_A_WINDOW:
-        return None
-    before, coda = _Level.of(fit, early), _Level.of(fit, late)
-    return _summary(axis, fit, np.append(early, late), before, coda, coda.is_below(before, SMALL_DROP))
-
-
-def _clear_windows(fit: SlidingFit, largest_spread: float) -> Integers:
-    clear = fit.spreads < largest_spread
-    # Noise looks like a mode for a window or so, but not for long.
-    return np.flatnonzero(clear & (running_mean(clear.astype(float), 2 * STEPS_A_WINDOW + 1) > 0.5))
+FEWEST_BINS = 15
+LARGEST_DAMPING = 0.1
 
 
 @dataclass(frozen=True)
@@ -112,13 +58,78 @@ class _Level:
         return bool(1 - self.frequency / earlier.frequency > max(LASTING_DROP, allowance + doubt))
 
 
-def _summary(
-    axis: str, fit: SlidingFit, windows: Integers, before: _Level, coda: _Level, lasting: bool
-) -> FrequencyTrack:
+def track_frequencies(measurement: Measurement, building: Building, event: Event) -> tuple[FrequencyTrack, ...]:
+    """One track for each direction in which the first mode can be followed."""
+    tracks = []
+    for axis in HORIZONTAL:
+        along = measurement.without([sensor.channel for sensor in measurement.sensors if sensor.axis != axis])
+        if any(sensor.floor for sensor in along.sensors) and (track := _track(along, building, event, axis)):
+            tracks.append(track)
+    return tuple(tracks)
+
+
+def _track(measurement: Measurement, building: Building, event: Event, axis: str) -> FrequencyTrack | None:
+    grounded = measurement.synchronised and any(sensor.floor == 0 for sensor in measurement.sensors)
+    part, broken = around_event(measurement, event, MARGIN if grounded else AMBIENT_MARGIN)
+    part, rate, offset = part.without(broken), part.sample_rate, part.start - measurement.start
+    floor_map = map_floors(part.sensors, building, axis)
+    if not any(floor_map.floors):
+        return None
+    lowest, top = floor_map.weights[0, [0, -1]] @ part.acceleration
+    if grounded and floor_map.floors[0] == 0:
+        near = first_frequency(top, lowest, rate, building.storeys)
+        return _through_the_shaking(axis, fit_oscillator(top - lowest, lowest, rate, near, offset), event)
+    return _on_each_side(axis, top, rate, offset, event, building.storeys)
+
+
+def _through_the_shaking(axis: str, fit: SlidingFit, event: Event) -> FrequencyTrack | None:
+    clear = fit.spreads < LARGEST_SPREAD
+    # Noise looks like a mode for a window or so, but not for long.
+    windows = np.flatnonzero(clear & (running_mean(clear.astype(float), 2 * STEPS_A_WINDOW + 1) > 0.5))
+    if len(windows) < STEPS_A_WINDOW:
+        return None
+    sway = fit.amplitudes / fit.amplitudes.max()
+    early = windows[: max(np.searchsorted(windows, np.argmax(sway > EARLY_SHARE)), 2)]
+    late = windows[fit.times[windows] >= min(event.strong_end, fit.times[windows[-2]])]
+    late = late[len(late) // 2 :]
+    before, coda = _Level.of(fit, early), _Level.of(fit, late)
+    # Softening that passes depends on the sway, so the coda is held against earlier motion of its own size.
+    alike = _Level.of(fit, early[sway[early] >= min(coda.sway, sway[early].max()) / 2])
+    passing = PASSING_SOFTENING * max(np.sqrt(coda.sway) - np.sqrt(alike.sway), 0)
+    lasting = coda.is_below(before, SMALL_DROP) and coda.is_below(alike, SMALL_DROP + passing)
+    lasting = lasting or coda.is_below(before, BEYOND_PASSING)
     shown = fit.frequencies[windows]
     held = np.median(sliding_window_view(shown, STEPS_A_WINDOW), axis=1)
     lowest = min(float(held.min()), before.frequency, coda.frequency)
     return FrequencyTrack(axis, fit.times[windows], shown, before.frequency, lowest, coda.frequency, lasting)
+
+
+def _on_each_side(
+    axis: str, top: Floats, sample_rate: float, offset: float, event: Event, storeys: int
+) -> FrequencyTrack | None:
+    """With no ground sensor the ground's frequencies pass for the building's, so only the quiet on each side counts."""
+    onset, end = (round((time - offset) * sample_rate) for time in (event.onset, event.end))
+    before, after = (_ambient_level(side, sample_rate, storeys) for side in (top[:onset], top[end:]))
+    if before is None or after is None or not SAME_MODE[0] < after.frequency / before.frequency < SAME_MODE[1]:
+        return None
+    times = offset + np.array([onset, end + len(top)]) / (2 * sample_rate)
+    frequencies = np.array([before.frequency, after.frequency])
+    lasting = after.is_below(before, SMALL_DROP)
+    return FrequencyTrack(
+        axis, times, frequencies, before.frequency, float(frequencies.min()), after.frequency, lasting
+    )
+
+
+def _ambient_level(motion: Floats, sample_rate: float, storeys: int) -> _Level | None:
+    if len(motion) < FEWEST_AMBIENT_SECONDS * sample_rate or not np.ptp(motion):
+        return None
+    near = first_frequency(motion, None, sample_rate, storeys)
+    frequencies = rfftfreq(len(motion), 1 / sample_rate)
+    band = np.abs(frequencies / near - 1) < PEAK_BAND
+    if band.sum() < FEWEST_BINS:
+        return None
+    frequency, damping, spread = fit_peak(frequencies[band], np.abs(rfft(motion - motion.mean())[band]) ** 2)
+    return _Level(frequency, spread / frequency, 0.0) if damping < LARGEST_DAMPING else None
 
 
 def _weighted_median(values: Floats, weights: Floats) -> float:

@@ -53,5 +53,5 @@ def _ground_motion(axis: str, acceleration: Floats, sample_rate: float) -> Groun
 def _energetic_part(values: Floats) -> Floats:
     """Without the faint head and tail, which cost time and move no oscillator's peak."""
     arrived = np.cumsum(np.einsum("ij,ij->j", values, values))
-    first, last = np.searchsorted(arrived, [1e-6 * arrived[-1], (1 - 1e-4) * arrived[-1]])
+    first, last = np.searchsorted(arrived, [1e-7 * arrived[-1], (1 - 1e-5) * arrived[-1]])
     return values[:, first : last + 1]

@@ -8,7 +8,6 @@ from afterquake.nouns.arrays import Floats
 from afterquake.signals.causal_band import CausalBand
 
 WINDOW_CYCLES = 4
-BLIND_WINDOW_CYCLES = 12  # with no ground sensor, all that drives the motion counts as error
 STEPS_A_WINDOW = 8
 SHORTEST_WINDOW = 0.375
 FURTHEST_ABOVE = 2.0
@@ -24,24 +23,20 @@ class SlidingFit:
     window: float  # seconds
 
 
-def fit_oscillator(
-    relative: Floats, ground: Floats | None, sample_rate: float, near: float, start: float
-) -> SlidingFit:
+def fit_oscillator(relative: Floats, ground: Floats, sample_rate: float, near: float, start: float) -> SlidingFit:
     """Fit `a + c v + w² d = -(g + s d²/dt²) ground` to a relative acceleration, about the frequency `near`.
 
     The equation holds whatever the ground does, so a pulse at another frequency does not pull the answer, and it
     survives any filter that all its terms share. The term in `s` takes up the higher modes. `start` is the time of
     the first sample.
     """
-    motions = np.array([relative] if ground is None else [relative, ground])
-    band = CausalBand.of(motions, sample_rate, BAND[0] * near, BAND[1] * near)
+    band = CausalBand.of(np.array([relative, ground]), sample_rate, BAND[0] * near, BAND[1] * near)
     displacement, velocity, acceleration, curvature = (band.derivative(order, near) for order in (-2, -1, 0, 2))
-    terms = np.array([acceleration[0], displacement[0], velocity[0], *acceleration[1:], *curvature[1:]])
+    terms = np.array([acceleration[0], displacement[0], velocity[0], acceleration[1], curvature[1]])
     rate = band.sample_rate
-    cycles = BLIND_WINDOW_CYCLES if ground is None else WINDOW_CYCLES
-    length = round(cycles * rate / near)
+    length = round(WINDOW_CYCLES * rate / near)
     # The first windows are short, for a record may reach its peak within a few cycles.
-    lead = 0 if ground is None else round(length * (1 - SHORTEST_WINDOW))
+    lead = round(length * (1 - SHORTEST_WINDOW))
     terms = np.pad(terms, ((0, 0), (lead, 0)))
     if terms.shape[1] < length:
         return SlidingFit(np.empty(0), np.empty(0), np.empty(0), np.empty(0), length / rate)
@@ -54,7 +49,7 @@ def fit_oscillator(
     misfit = np.maximum(products[:, 0, 0] - np.vecdot(coefficients, products[:, 1:, 0]), 0)
     stiffness = np.maximum(-coefficients[:, 0], 1e-6)
     # A narrow band holds about two independent values a cycle.
-    spreads = 0.5 * np.sqrt(misfit * np.abs(inverse[:, 0, 0]) / (2 * cycles)) / stiffness
+    spreads = 0.5 * np.sqrt(misfit * np.abs(inverse[:, 0, 0]) / (2 * WINDOW_CYCLES)) / stiffness
     # Outside the band, it is another mode that is being followed.
     spreads[(stiffness < BAND[0] ** 2) | (stiffness > FURTHEST_ABOVE**2)] = np.inf
     # The filter is causal, and delays the motion by about half a cycle.

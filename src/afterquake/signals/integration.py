@@ -46,9 +46,8 @@ def without_offset(values: Floats) -> Floats:
 def _without_end_transients(displacement: Floats, cycles_per_sample: float) -> Floats:
     """Sines pin both ends to zero. The filter's own free motions, fitted and removed, release them."""
     phase = np.sqrt(2) * np.pi * cycles_per_sample * np.arange(displacement.shape[-1])
-    reach = np.searchsorted(phase, 8.0)
-    decay = np.exp((1j - 1) * phase[:reach])
+    near = phase[: np.searchsorted(phase, 8.0)].astype(np.float32)
     free = np.zeros((4, len(phase)))
-    free[:2, :reach] = decay.real, decay.imag
+    free[:2, : len(near)] = np.exp(-near) * np.array([np.cos(near), np.sin(near)])
     free[2:] = free[:2, ::-1]
-    return displacement - displacement @ free.T @ np.linalg.pinv(free @ free.T, hermitian=True) @ free
+    return displacement - displacement @ free.T @ np.linalg.inv(free @ free.T + 1e-9 * np.eye(4)) @ free

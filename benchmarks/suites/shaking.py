@@ -1,0 +1,106 @@
+"""Drift, frequency tracks, sensor checks and intensities, on shear buildings under 200 real ground motions."""
+
+from collections import defaultdict
+
+import eqsig
+import numpy as np
+from scipy.signal import resample_poly
+
+from afterquake.quality.polarity import check_against_ground
+from afterquake.quality.signal_checks import check_signals
+from afterquake.shaking.event import find_event
+from afterquake.shaking.frequency import track_frequencies
+from afterquake.shaking.measure import measure_shaking
+from benchmarks.measure import DATA, Figure
+from tests.shaking.shear_truth import linear, real_motions, softening
+
+BUILDINGS = ((2, 5.0), (4, 2.2), (6, 1.2), (10, 0.7), (16, 0.45))  # storeys, and first frequency
+NOISE = 0.001  # m/s2 RMS
+
+
+def run():
+    seen = defaultdict(list)
+    for number, (_, ground, rate) in enumerate(real_motions(DATA)):
+        storeys, frequency = BUILDINGS[number % len(BUILDINGS)]
+        response = linear(ground, rate, storeys, frequency, taper=0.25 * (number % 3))
+        for name, value in (*_drifts(response, number), *_checks(response, number), *_tracks(ground, rate, number)):
+            seen[name].append(value)
+        if number % 4 == 0:
+            for name, value in _against_eqsig(response):
+                seen[name].append(value)
+
+    yield Figure("drift, worst storey of each record: largest error", max(seen["every storey"]), at_most=0.05)
+    yield Figure("drift, the building's peak: largest error", max(seen["peak"]), at_most=0.05)
+    for name in ("gains 2% apart", "noise of 0.01 m/s2"):
+        yield Figure(f"drift, the building's peak, {name}: median error", np.median(seen[name]))
+        yield Figure(f"drift, the building's peak, {name}: 95th percentile", np.quantile(seen[name], 0.95))
+    yield Figure("base and roof only: median of interpolated over true peak", np.median(seen["interpolated"]))
+    yield Figure("base and roof only: share whose bound covers the true peak", np.mean(seen["covered"]), at_least=0.98)
+    yield Figure("healthy records with any sensor named", sum(seen["named"]), at_most=0)
+    for name in ("reversed roof", "roof 0.2 s late"):
+        yield Figure(f"{name}: share named, 2 to 6 storeys", np.mean(seen[name, False]))
+        yield Figure(f"{name}: share named, 10 and 16 storeys", np.mean(seen[name, True]))
+    for name in ("linear", "passing 20%"):
+        yield Figure(f"{name}: records with a lasting drop", sum(seen[name]), at_most=0)
+    for name in ("lasting 15%", "lasting 30%"):
+        yield Figure(f"{name}: share shown, records as published", np.mean(seen[name, False]), at_least=0.85)
+        yield Figure(f"{name}: share shown, 20 s of ambient on each side", np.mean(seen[name, True]), at_least=0.95)
+    for name in ("PGV", "CAV", "Arias intensity", "response spectrum, 0.25 to 5 s"):
+        yield Figure(f"{name}: largest difference from eqsig", max(seen[name]), at_most=0.05)
+
+
+def _shake(measurement, building):
+    return measure_shaking(measurement, building, find_event(measurement, building))
+
+
+def _drifts(response, seed):
+    def peaks(**sensors):
+        return np.array([drift.peak for drift in _shake(*response.measured(seed=seed, **sensors)).drifts])
+
+    true, measured = response.drifts, peaks(noise=NOISE)
+    yield "every storey", np.abs(measured / true - 1).max()
+    yield "peak", abs(measured.max() / true.max() - 1)
+    yield "gains 2% apart", abs(peaks(noise=NOISE, gains=0.02).max() / true.max() - 1)
+    yield "noise of 0.01 m/s2", abs(peaks(noise=0.01).max() / true.max() - 1)
+    sparse = _shake(*response.measured([0, len(true)], noise=NOISE, seed=seed)).drifts
+    yield "interpolated", max(drift.peak for drift in sparse) / true.max()
+    yield "covered", max(drift.upper for drift in sparse) >= true.max()
+
+
+def _checks(response, seed):
+    measurement, building = response.measured(noise=NOISE, gains=0.02, seed=seed)
+    yield "named", bool(check_signals(measurement) + check_against_ground(measurement))
+    yield "linear", _dropped(measurement, building)
+    roof, delay = measurement.acceleration[-1].copy(), round(0.2 * response.rate)
+    for name, faulty in (("reversed roof", -roof), ("roof 0.2 s late", np.pad(roof, (delay, 0))[:-delay])):
+        measurement.acceleration[-1] = faulty
+        named = [problem.channel for problem in check_against_ground(measurement)]
+        yield (name, building.storeys >= 10), named == [measurement.channels[-1]]
+
+
+def _dropped(measurement, building):
+    tracks = track_frequencies(measurement, building, find_event(measurement, building))
+    return any(track.lasting_drop for track in tracks)
+
+
+def _tracks(ground, rate, number):
+    storeys, frequency = BUILDINGS[number % 4]
+    ground, padded = resample_poly(ground, 50, round(rate)), number % 8 >= 4
+    if padded:
+        ground = np.pad(ground, 1000) + np.random.default_rng(number).normal(0, 0.01, len(ground) + 2000)
+    cases = {"passing 20%": (0.2, 0), ("lasting 15%", padded): (0, 0.15), ("lasting 30%", padded): (0.1, 0.3)}
+    for name, (passing, lasting) in cases.items():
+        response = softening(ground, 50.0, passing, lasting, storeys, frequency)
+        yield name, _dropped(*response.measured([0, storeys], noise=NOISE, seed=number))
+
+
+def _against_eqsig(response):
+    shaking, theirs = _shake(*response.measured()), eqsig.AccSignal(response.acceleration[0], 1 / response.rate)
+    ours, spectrum = shaking.ground[0], shaking.spectra[0]
+    yield "PGV", abs(ours.peak_velocity / theirs.pgv - 1)
+    yield "CAV", abs(ours.cumulative_absolute_velocity / eqsig.im.calc_cav(theirs)[-1] - 1)
+    yield "Arias intensity", abs(ours.arias_intensity / eqsig.im.calc_arias_intensity(theirs)[-1] - 1)
+    # At shorter periods eqsig's straight lines between samples, or its use of the peak acceleration, set the gap.
+    band = (spectrum.periods >= 0.25) & (spectrum.periods <= 5)
+    expected = eqsig.sdof.pseudo_response_spectra(theirs.values, theirs.dt, spectrum.periods[band], 0.05)[2]
+    yield "response spectrum, 0.25 to 5 s", np.abs(spectrum.accelerations[band] / expected - 1).max()
