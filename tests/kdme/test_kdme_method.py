@@ -126,6 +126,12 @@ def test_a_lower_mode_that_the_baseline_never_saw_is_not_softening(rng):
     assert outcome(baseline, truth.values(rng), truth) == "cannot say"
 
 
+def test_a_healthy_window_that_shows_another_mode_does_not_blind_the_baseline(baseline, rng):
+    odd = kdme.observe(TRUTH.window(TRUTH.values(rng, colour=lambda frequencies: 1.0 * (frequencies > 3.5))))
+    mixed = replace(baseline, fit=kdme.fit(TRUTH.building, [*baseline.observations, odd], {}))
+    assert outcome(mixed, TRUTH.values(rng)) == "clear"
+
+
 def test_softening_under_far_stronger_motion_must_be_larger_to_count(baseline, rng):
     assert outcome(baseline, TRUTH.values(rng, drop=0.15)) == "changed"
     assert outcome(baseline, TRUTH.values(rng, drop=0.15, level=100)) == "cannot say"

@@ -1,6 +1,7 @@
 """One detector for each direction, so that a record which lacks one direction can still be judged along the other."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from afterquake.novelty.detector import fit_detector
 
 FEWEST_SEGMENTS = 20
 FOLDS = 4
+WIDEST_RATIO = 1.4  # between frequencies of one healthy mode
 # A short baseline has seen no weather, so each segment's size and period are given this much more scatter.
 SIZE_SCATTER, PERIOD_SCATTER = 0.04, 0.012
 LOSSES = np.arange(1, 50) / 50
@@ -25,7 +27,7 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
     state: Arrays = {}
     held_out, most = [], 0
     for column, axis in enumerate(directions(building)):
-        seen = [one for one in observations if np.isfinite(one.details["frequencies"][column])]
+        seen = _of_one_mode(observations, column)
         segments = [row for one in seen for row in one.features[:, column] if np.isfinite(row[0])]
         most = max(most, len(segments))
         if len(segments) < FEWEST_SEGMENTS:
@@ -45,6 +47,15 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
             "or more, or use --method modal."
         )
     return Fit(state, np.concatenate(held_out))
+
+
+def _of_one_mode(observations: Sequence[Observation], column: int) -> list[Observation]:
+    """Where the ground left the usual resonance quiet, a window shows another mode, which would blur the density."""
+    logs = np.log([one.details["frequencies"][column] for one in observations])
+    if np.isnan(logs).all():
+        return []
+    usual = abs(logs - np.nanquantile(logs, 0.5, method="lower")) < np.log(WIDEST_RATIO)
+    return list(compress(observations, usual))
 
 
 def _held_out_scores(features: Floats) -> tuple[Floats, Floats]:
