@@ -27,7 +27,9 @@ def frame_building(storeys=5, bays=5, ground=False):
     sensors = (Sensor("G", 0),) * ground + tuple(Sensor(f"F{f}-{line}", f, line=line) for f, line in joints)
     columns, beams = (Section(0.021613, 1.7024e-3),) * storeys, (Section(0.017871, 4.945e-4),) * storeys
     masses = (107400 * bays / 5,) * (storeys - 1) + (105300 * bays / 5,)
-    return Building("Frame", storeys, sensors, (4.2672,) * storeys, masses, frame=Frame((7.3152,) * bays, 2e11, columns, beams))
+    return Building(
+        "Frame", storeys, sensors, (4.2672,) * storeys, masses, frame=Frame((7.3152,) * bays, 2e11, columns, beams)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,5 +152,7 @@ def synthetic_motion(rng, rate, peak=1.0, seconds=40.0):
     rise = rng.uniform(2.5, 5)
     ratio = np.fft.rfftfreq(len(time), 1 / rate) / rng.uniform(1.5, 5)
     colour = (1 + 1.2j * ratio) / (1 - ratio**2 + 1.2j * ratio) * ratio**2 / (ratio**2 + 0.01)
-    motion = irfft(rfft(rng.standard_normal(len(time))) * colour, len(time)) * (time / rise) ** 2 * np.exp(-2 * time / rise)
+    motion = (
+        irfft(rfft(rng.standard_normal(len(time))) * colour, len(time)) * (time / rise) ** 2 * np.exp(-2 * time / rise)
+    )
     return motion * peak / abs(motion).max()

@@ -13,6 +13,7 @@ _HOMES = {
     "simulate": "api.simulating",
     "learn": "api.learning",
     "assess": "api.assessing",
+    "assess_all": "api.assessing",
     "plan": "api.planning",
     "write_report": "api.reporting",
     "watch": "live.watching",

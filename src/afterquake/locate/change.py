@@ -57,3 +57,9 @@ class LinearProblem:
         """Each mode's sum of squared residuals."""
         causes = explained[:, -1] - explained[:, :-1] @ unknowns
         return ((self.data - self.slopes @ unknowns - self.causes @ causes) ** 2).sum(1)
+
+
+def by_gain(table: Floats) -> Floats:
+    """A table's derivatives by each sensor's log gain (modes by entries by sensors), its shapes kept at unit length."""
+    shapes = table[:, 1:]
+    return np.pad(shapes[:, :, None] * (np.eye(shapes.shape[1]) - shapes[:, None] ** 2), ((0, 0), (1, 0), (0, 0)))

@@ -31,8 +31,16 @@ class Hypothesis:
     def log_losses(self, candidates: Candidates) -> Floats:
         return candidates.parts[:, self.pieces] @ self.mean
 
+    def spread_out(self, size: int) -> Floats:
+        """Its best values, among zeros for all the other unknowns."""
+        values = np.zeros(size)
+        values[self.pieces] = self.mean if self.widespread else np.maximum(self.mean, 0)
+        return values
 
-def weigh_hypotheses(gram: Floats, pull: Floats, candidates: Candidates, start: tuple[int, ...] = ()) -> list[Hypothesis]:
+
+def weigh_hypotheses(
+    gram: Floats, pull: Floats, candidates: Candidates, start: tuple[int, ...] = ()
+) -> list[Hypothesis]:
     """Every explanation worth keeping, the best first: a search by adding, dropping and swapping pieces."""
     precision = gram + np.eye(len(pull)) / LOG_LOSS_SD**2
     odds: dict[tuple[int, ...], float] = {}
@@ -48,7 +56,9 @@ def weigh_hypotheses(gram: Floats, pull: Floats, candidates: Candidates, start: 
         if fresh is None or odds[fresh] < best - 4 or best < -1:
             break
         visited.add(fresh)
-        waiting = {fresh[:n] + fresh[n + 1 :] for n in range(len(fresh))} | ({fresh} if len(fresh) < MOST_PIECES else set())
+        waiting = {fresh[:n] + fresh[n + 1 :] for n in range(len(fresh))} | (
+            {fresh} if len(fresh) < MOST_PIECES else set()
+        )
     floor = max(odds.values()) - NEGLIGIBLE
     kept = sorted((pieces for pieces in odds if odds[pieces] > floor), key=lambda pieces: -odds[pieces])[:150]
     hypotheses = []
@@ -60,7 +70,9 @@ def weigh_hypotheses(gram: Floats, pull: Floats, candidates: Candidates, start: 
     return sorted(hypotheses, key=lambda hypothesis: -hypothesis.log_odds)
 
 
-def _with_one_more(base: tuple[int, ...], precision: Floats, pull: Floats, shares: Floats) -> dict[tuple[int, ...], float]:
+def _with_one_more(
+    base: tuple[int, ...], precision: Floats, pull: Floats, shares: Floats
+) -> dict[tuple[int, ...], float]:
     """The log odds of `base` plus each other candidate, all at once through the Schur complement."""
     index, size = np.array(base, int), len(base) + 1
     rows = precision[index]

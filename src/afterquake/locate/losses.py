@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from afterquake.locate.hypotheses import LOG_LOSS_SD, Hypothesis
 from afterquake.locate.updating import LARGEST_LOG_LOSS, Explanation
@@ -40,7 +41,7 @@ def storey_runs(storeys: int, sensors: Sequence[Sensor], direction: str) -> list
 def _sampled(explanation: Explanation, log_odds: float) -> Floats:
     """Samples by parts, of the loss."""
     odds = np.array([hypothesis.log_odds for hypothesis in explanation.hypotheses])
-    shares = np.exp(odds - explanation.log_odds - np.logaddexp(0, -log_odds))
+    shares = softmax(odds) * expit(log_odds)
     counts = np.diff(np.rint(SAMPLES * np.append(0, np.cumsum(shares)))).astype(int)
     rng = np.random.default_rng(0)
     blocks = [np.zeros((SAMPLES - counts.sum(), len(explanation.candidates.parts)))]
@@ -112,7 +113,11 @@ def _members(samples: Floats, ceilings: Floats, explanation: Explanation, model:
     least = SMALLEST_MEMBER_LOSS if explanation.hypotheses[0].widespread else 0
     probabilities = (samples > least).mean(0)
     # How far each member's effect is from the nearest that another member could have.
-    sizes = np.where(probabilities > 0.05, -np.log1p(-np.maximum(samples.mean(0), 0) / np.maximum(probabilities, 0.05).clip(samples.mean(0) + 0.01)), TYPICAL_LOG_LOSS)
+    sizes = np.where(
+        probabilities > 0.05,
+        -np.log1p(-np.maximum(samples.mean(0), 0) / np.maximum(probabilities, 0.05).clip(samples.mean(0) + 0.01)),
+        TYPICAL_LOG_LOSS,
+    )
     strength = np.maximum(gram.diagonal(), 1e-12)
     shared = np.maximum(gram, 0) ** 2 / np.outer(strength, strength)
     alike = (sizes[:, None] ** 2 * strength[:, None] * (1 - shared) < ALIKE_DISTANCE**2) & (shared > 0.5)
@@ -125,6 +130,8 @@ def _members(samples: Floats, ceilings: Floats, explanation: Explanation, model:
     names = [model.parts[n].name for n in index]
     members = [
         MemberLoss(name, *summary, float(probability), tuple(names[n] for n in np.flatnonzero(row)))
-        for name, summary, probability, row in zip(names, _summary(samples, ceilings[index]), probabilities, alike, strict=True)
+        for name, summary, probability, row in zip(
+            names, _summary(samples, ceilings[index]), probabilities, alike, strict=True
+        )
     ]
     return tuple(sorted(members, key=lambda member: (-round(member.probability or 0, 1), -member.loss)))

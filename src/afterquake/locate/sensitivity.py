@@ -35,7 +35,9 @@ class Solution:
     @property
     def places(self) -> Integers:
         """A name for each mode that survives x and y modes changing order: 2 * rank, plus 1 along y."""
-        along_y = (np.array(self.model.axes) == "y") * self.model.masses @ self.shapes[: len(self.eigenvalues)] ** 2 > 0.5
+        along_y = (np.array(self.model.axes) == "y") * self.model.masses @ self.shapes[
+            : len(self.eigenvalues)
+        ] ** 2 > 0.5
         return np.where(along_y, 2 * np.cumsum(along_y) - 1, 2 * np.cumsum(~along_y) - 2)
 
     def at(self, places: Integers) -> Integers:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import block_diag, cho_factor, cho_solve, solve_triangular
 
+from afterquake.locate.change import by_gain
 from afterquake.locate.sensitivity import Solution, pair, unit_rows
 from afterquake.nouns.arrays import Booleans, Floats, Integers
 from afterquake.nouns.mode import Mode
@@ -109,17 +110,22 @@ def _first_guess(model: Model, table: Floats, used: Booleans) -> tuple[Floats, F
 
 
 def _fit(
-    model: Model, prior: Floats, start: Floats, values: Floats, places: Integers, table: Floats, used: Booleans, errors: Floats
+    model: Model,
+    prior: Floats,
+    start: Floats,
+    values: Floats,
+    places: Integers,
+    table: Floats,
+    used: Booleans,
+    errors: Floats,
 ) -> tuple[Floats, Floats]:
     """Gauss-Newton steps to the most probable factors; also the upper Cholesky factor of their precision."""
     for _ in range(8):
         solution = Solution.of(_adjusted(model, values))
         arguments = solution.at(places), table[:, 1:], used
         predicted = solution.table(*arguments)
-        shapes = predicted[:, 1:]
-        by_gain = shapes[:, :, None] * (np.eye(shapes.shape[1]) - shapes[:, None] ** 2)
         slopes = np.concatenate(
-            [solution.by_stiffness(*arguments), solution.by_mass(*arguments), np.pad(by_gain, ((0, 0), (1, 0), (0, 0)))], 2
+            [solution.by_stiffness(*arguments), solution.by_mass(*arguments), by_gain(predicted)], 2
         )
         residual = table - predicted
         # A mode that the model cannot follow counts for less, and leaves the model less sure.

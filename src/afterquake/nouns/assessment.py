@@ -8,21 +8,12 @@ from afterquake.nouns.arrays import Floats
 from afterquake.nouns.baseline import Spectrum
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Level, MemberLoss, StoreyLoss
+from afterquake.nouns.problem import SensorProblem
 from afterquake.nouns.shaking import Drift, FloorAcceleration, FrequencyTrack, Shaking
 
 Verdict = Literal["damaged", "inspect", "inconclusive", "no-damage-found"]
 VERDICTS_WORST_FIRST: tuple[Verdict, ...] = ("damaged", "inspect", "inconclusive", "no-damage-found")
 DEFAULT_FALSE_ALARM_RATE = 1 / 500
-
-Problem = Literal["missing", "flat", "clipped", "noise", "reversed", "swapped", "gain", "late", "gapped"]
-
-
-@dataclass(frozen=True)
-class SensorProblem:
-    channel: str
-    problem: Problem
-    detail: str  # a sentence: what was seen, and what it cost
-    excluded: bool = True  # False where the channel was still used
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +78,7 @@ class Assessment:
                 name: [_with_lists(asdict(row)) for row in getattr(self, name)]
                 for name in ("storeys", "members", "drifts", "accelerations", "sensors")
             },
+            "shaking": self.shaking.to_dict() if self.shaking else None,
             "changed_between": list(self.changed_between) if self.changed_between else None,
             "unseen": list(self.unseen),
             "warnings": list(self.warnings),

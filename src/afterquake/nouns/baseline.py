@@ -35,3 +35,4 @@ class Baseline:
     spectrum: Spectrum | None = None
     sources: tuple[str, ...] = ()  # a digest of each healthy window, so that none is learnt twice
     options: dict[str, int] = field(default_factory=dict)
+    seconds: float = 0.0  # of healthy data

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from afterquake.nouns.arrays import Arrays, Floats
+from afterquake.nouns.problem import SensorProblem
 
 Level = Literal["building", "storey", "member"]
 
@@ -42,15 +43,18 @@ class MemberLoss:
 
 @dataclass(frozen=True)
 class Evidence:
-    """A score against its threshold, with losses; or, where `score` is None, only the reason why not."""
+    """A score against its threshold, with losses; or the reason why there is none."""
 
     score: float | None = None
     threshold: float | None = None
     detectable_loss: float | None = None
     storeys: tuple[StoreyLoss, ...] = ()
     members: tuple[MemberLoss, ...] = ()  # the most likely first
-    cannot_say: str | None = None  # why there is no score, and what would settle it
+    cannot_say: str | None = None  # why the building cannot be cleared, and what would settle it
     provisional: str | None = None  # why a change can be no more than `inspect`, such as a baseline with no records
+    confirmable: bool = False  # whether drift past the limit lifts `provisional`
+    finding: str | None = None  # the change in words, where there are no losses to name
+    sensors: tuple[SensorProblem, ...] = ()  # faults that only the method could see
     notes: tuple[str, ...] = ()  # sentences that qualify the losses; they join the reason
 
     @property

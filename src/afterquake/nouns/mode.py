@@ -1,6 +1,8 @@
 """A mode of vibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from afterquake.nouns.arrays import Floats
 
@@ -11,6 +13,8 @@ class Mode:
     frequency_sd: float
     damping: float  # share of critical
     shape: Floats  # real, one entry a channel, the largest +1; NaN for an unused channel; empty if clocks differ
+    # The part of each channel's motion that leads the mode by a quarter of a cycle, where that was measured.
+    quadrature: Floats | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,5 +24,11 @@ class TrackedMode(Mode):
 
     spread: Floats
     shape_sd: float
-    quadrature: Floats  # the part of each channel's motion that leads the mode by a quarter of a cycle
     from_ground: bool  # whether the frequency came from input and output
+
+    @property
+    def shape_error(self) -> float:
+        """The length of the shape's likely error, as a share of the shape's."""
+        used = np.isfinite(self.shape)
+        variance = (self.spread[1:][used] ** 2).sum() + used.sum() * self.shape_sd**2
+        return float(np.sqrt(variance / (self.shape[used] ** 2).sum())) if used.any() else np.inf

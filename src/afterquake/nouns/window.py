@@ -11,12 +11,25 @@ from afterquake.nouns.shaking import Event
 
 
 @dataclass(frozen=True, eq=False)
+class Sighting:
+    """The baseline's modes as found in one stretch of a window. Shapes follow the building's sensors."""
+
+    modes: tuple[TrackedMode | None, ...]
+    amplitude: float  # RMS acceleration above the ground, m/s2
+    shaken: bool  # during an earthquake, and not in calm
+
+
+@dataclass(frozen=True, eq=False)
 class Window:
     building: Building
     measurement: Measurement  # horizontal sensors that passed the checks, offsets removed, gaps set to zero
     amplitude: float  # RMS acceleration above the ground, m/s2
     event: Event | None = None  # the earthquake in it, if any
-    modes: tuple[TrackedMode | None, ...] = ()  # the baseline's modes as found here; shapes follow the building's sensors
+    sightings: tuple[Sighting, ...] = ()  # the latest first: the calm after an earthquake, then the earthquake
+
+    @property
+    def modes(self) -> tuple[TrackedMode | None, ...]:
+        return self.sightings[0].modes if self.sightings else ()
 
     def observation(self, features: Floats, details: Arrays | None = None) -> Observation:
         measurement = self.measurement

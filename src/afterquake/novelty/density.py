@@ -69,12 +69,16 @@ def fit_density(table: Floats, variances: Floats, covariates: Floats, slope_sds:
         surprise = (pulls * belonging[:, :, None]).transpose(0, 2, 1) @ pulls - weighted.sum(1).reshape(variation.shape)
         variation = variation + variation @ surprise @ variation / counts[:, None, None]
         # A regime must not collapse onto a few rows.
-        variation = (variation + variation.transpose(0, 2, 1)) / 2 + (regimes > 1) * 1e-4 * scatter / counts[:, None, None]
+        variation = (variation + variation.transpose(0, 2, 1)) / 2 + (regimes > 1) * 1e-4 * scatter / counts[
+            :, None, None
+        ]
         logs = np.log(counts)[:, None] - ((residuals * pulls).sum(-1) - np.linalg.slogdet(precision)[1]) / 2
         belonging = np.exp(logs - logsumexp(logs, axis=0)) + 1e-9
 
     counts = belonging.sum(1)
-    typical = np.median(np.nanmedian(np.where(gaps, np.nan, variances), axis=0)) + np.trace(variation, 0, 1, 2) / features
+    typical = (
+        np.median(np.nanmedian(np.where(gaps, np.nan, variances), axis=0)) + np.trace(variation, 0, 1, 2) / features
+    )
     ridge = typical[:, None, None] * np.diag(np.append(0, slope_sds**-2.0))
     leverage = np.linalg.inv((belonging @ products).reshape(regimes, terms, terms) + ridge)
     # The fitted mean and slopes take up some of the scatter.

@@ -25,7 +25,9 @@ def _side_by_side(frame: Model, shear: Model) -> Model:
     return Model(
         parts=frame.parts + shear.parts,
         part_freedoms=np.vstack([frame_freedoms, np.pad(shear_freedoms, ((0, 0), (0, extra)), constant_values=FIXED)]),
-        part_stiffness=np.vstack([frame.part_stiffness, np.pad(shear.part_stiffness, ((0, 0), (0, extra), (0, extra)))]),
+        part_stiffness=np.vstack(
+            [frame.part_stiffness, np.pad(shear.part_stiffness, ((0, 0), (0, extra), (0, extra)))]
+        ),
         masses=np.concatenate([frame.masses, shear.masses]),
         floors=np.concatenate([frame.floors, shear.floors]),
         axes=frame.axes + shear.axes,

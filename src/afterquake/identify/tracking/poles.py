@@ -8,6 +8,7 @@ from afterquake.nouns.arrays import Complexes, Floats
 
 CELLS = 64
 MOST_DAMPING = 0.3
+LEAST_PEAK = 7.0  # log likelihood over a background with no peak; the best bump in noise reaches about 5
 # A mode driven by floor forces rises as frequency to the fourth; one driven by the ground is flat.
 SLOPE_PRIOR, SLOPE_PRIOR_SD = 2.0, 3.0
 LOG_DAMPING_PRIOR_SD = 0.7
@@ -62,15 +63,22 @@ def poles_from_output(bands: list[tuple[Floats, Floats]], starts: list[Pole], re
     used = counts > 0
     misfit = (counts * (power / expected - 1) ** 2).sum(1) / np.maximum(used.sum(1) - 5, 1)
     sd = np.sqrt(np.einsum("mii->mi", covariance) * np.clip(misfit, 1, 9)[:, None])
-    flat = (counts * power).sum(1, keepdims=True) / counts.sum(1, keepdims=True)
-    gain = (counts * (np.log(flat / expected) + power / flat - power / expected)).sum(1)
+    gain = _power_law_misfit(logs, power, counts) - (counts * (np.log(expected) + power / expected)).sum(1)
     inside = (values[:, 0] > np.where(used, logs, 9).min(1)) & (values[:, 0] < np.where(used, logs, -9).max(1))
     peak = values[:, 2] - 2 * np.log(2 * np.exp(values[:, 1]))
-    clear = inside & (gain > 3) & (peak > values[:, 4]) & (values[:, 1] < np.log(0.8 * MOST_DAMPING))
+    clear = inside & (gain > LEAST_PEAK) & (peak > values[:, 4]) & (values[:, 1] < np.log(0.8 * MOST_DAMPING))
     return [
         Pole(float(f * np.exp(v[0])), float(np.exp(v[1])), float(s[0]), float(np.exp(v[1]) * s[1]), bool(c))
         for f, v, s, c in zip(centre, values, sd, clear, strict=True)
     ]
+
+
+def _power_law_misfit(logs: Floats, power: Floats, counts: Floats) -> Floats:
+    """Minus the log likelihood of the best straight line in logarithms."""
+    slopes = np.arange(-12.0, 13.0)[:, None, None]
+    total = counts.sum(1)
+    levels = (counts * power * np.exp(-slopes * logs)).sum(2) / total
+    return (total * (np.log(levels) + 1) + slopes[:, 0] * (counts * logs).sum(1)).min(0)
 
 
 def _cells(frequencies: Floats, power: Floats, start: Pole) -> Floats:

@@ -10,7 +10,13 @@ SHOULDER = 0.2
 
 
 def search(
-    frequencies: Floats, power: Floats, along: Floats, total: Floats, ground: Floats | None, known: Floats, damping: Floats
+    frequencies: Floats,
+    power: Floats,
+    along: Floats,
+    total: Floats,
+    ground: Floats | None,
+    known: Floats,
+    damping: Floats,
 ) -> Floats:
     """Each mode's likeliest frequency.
 

@@ -106,7 +106,9 @@ class _Spectra:
                     _neighbours(poles, row),
                     tapered=not self.earthquake,
                 )
-        return [pole if pole.clear else replace(start, clear=False) for pole, start in zip(poles, starts, strict=True)], fits
+        return [
+            pole if pole.clear else replace(start, clear=False) for pole, start in zip(poles, starts, strict=True)
+        ], fits
 
     def _widened(self, pole: Pole) -> Pole:
         sd = np.hypot(pole.log_frequency_sd * np.sqrt(self.packing), UNKNOWN_INPUT_BIAS * pole.damping)
@@ -203,8 +205,15 @@ def _tracked(pole: Pole, fit: ShapeFit | None, channels: int) -> TrackedMode:
     if fit is None:
         unknown = np.full(channels, np.nan)
         spread = np.append(pole.log_frequency_sd, np.zeros(channels))[:, None]
-        return TrackedMode(*head, unknown, spread, 0.0, unknown, pole.from_ground)
+        return TrackedMode(*head, unknown, spread, 0.0, pole.from_ground)
     largest = fit.shape[abs(fit.shape).argmax()]
     spread, shape_sd = fit.errors()
     spread[1:] /= largest
-    return TrackedMode(*head, fit.shape / largest, spread, shape_sd / abs(largest), fit.quadrature / largest, pole.from_ground)
+    return TrackedMode(
+        *head,
+        fit.shape / largest,
+        spread,
+        shape_sd / abs(largest),
+        pole.from_ground,
+        quadrature=fit.quadrature / largest,
+    )

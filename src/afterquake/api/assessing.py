@@ -1,0 +1,89 @@
+"""Assessing records."""
+
+from collections.abc import Iterator
+from functools import partial
+from math import isfinite
+from typing import Any
+
+from afterquake.api.inputs import Reference, as_list, as_reference
+from afterquake.errors import InputError
+from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
+from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.building import Building
+from afterquake.nouns.record import Record
+from afterquake.parallel import ordered_map
+from afterquake.pipeline.assess import SHORTEST_SECONDS, assess_record
+from afterquake.pipeline.dating import dated
+from afterquake.pipeline.windows import sliding
+from afterquake.readers.sources import Source, find_sources, read_chunks, read_source
+
+READ_SECONDS = 600.0
+
+
+def assess(baseline: Reference, record: Any, *, false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE) -> Assessment:
+    """Assess one record: a path, an array, a stream or a `Record`. A building in place of the baseline judges an
+    earthquake record on its own."""
+    reference = as_reference(baseline)
+    sources = find_sources(as_list(record), _building(reference))
+    if len(sources) != 1:
+        raise InputError(f"This holds {len(sources)} records, not one. Use assess_all for several.")
+    _check(false_alarm_rate, None, None)
+    return assess_record(read_source(sources[0], _building(reference)), reference, false_alarm_rate)
+
+
+def assess_all(
+    baseline: Reference,
+    records: Any,
+    window: float | None = None,
+    step: float | None = None,
+    *,
+    false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE,
+) -> Iterator[Assessment | InputError]:
+    """An assessment for each record, or for each `window` seconds of it, every `step` (by default, end to end).
+
+    A record that cannot be used yields its error in its place, and does not stop the others.
+    """
+    _check(false_alarm_rate, window, step)
+    reference = as_reference(baseline)
+    sources = find_sources(as_list(records), _building(reference))
+    if not sources:
+        raise InputError("No record was given. Name one or more files or folders.")
+    job = partial(_assessed, reference, false_alarm_rate)
+    if window is None:
+        return ordered_map(job, sources, "Assessing" if len(sources) > 1 else None)
+    windows = (each for source in sources for each in _windows(source, _building(reference), window, step or window))
+    return dated(ordered_map(job, windows, "Assessing windows"))
+
+
+def _check(false_alarm_rate: float, window: float | None, step: float | None) -> None:
+    if not 0 < false_alarm_rate < 0.5:
+        raise InputError(f"A false-alarm rate of {false_alarm_rate:g} cannot be used. Give a fraction such as 0.002.")
+    if window is None and step is not None:
+        raise InputError("--step needs --window. Give both, in seconds.")
+    if window is not None and not (isfinite(window) and window >= SHORTEST_SECONDS):
+        raise InputError(f"A window of {window:g} s is too short. Give a minute or more.")
+    if step is not None and not (isfinite(step) and step >= 0.1):
+        raise InputError(f"A step of {step:g} s cannot be used. Give 0.1 s or more.")
+
+
+def _building(reference: Baseline | Building) -> Building:
+    return reference.building if isinstance(reference, Baseline) else reference
+
+
+def _windows(source: Source, building: Building, window: float, step: float) -> Iterator[Record | InputError]:
+    try:
+        yield from sliding(read_chunks(source, building, READ_SECONDS), window, step)
+    except InputError as error:
+        yield error
+
+
+def _assessed(
+    reference: Baseline | Building, false_alarm_rate: float, task: Source | Record | InputError
+) -> Assessment | InputError:
+    if isinstance(task, InputError):
+        return task
+    try:
+        record = task if isinstance(task, Record) else read_source(task, _building(reference))
+        return assess_record(record, reference, false_alarm_rate)
+    except InputError as error:
+        return error

@@ -1,0 +1,141 @@
+"""One reading set against the healthy building."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, log_ndtr
+
+from afterquake.locate.candidates import storey_groups
+from afterquake.locate.change import Change, by_gain
+from afterquake.locate.hypotheses import LOG_LOSS_SD
+from afterquake.locate.sensitivity import unit_rows
+from afterquake.locate.updating import Solver
+from afterquake.methods.modal.allowances import Allowances, allowances_for
+from afterquake.methods.modal.healthy import Healthy
+from afterquake.methods.modal.reading import Reading
+from afterquake.nouns.arrays import Booleans, Floats, Integers
+
+MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
+WORST_SHAPE_ERROR = 0.35
+# Without a model to say which patterns damage makes, each mode must be allowed more of its own.
+EACH_MODE_ALONE = 0.007
+UNIFORM_SHARE, ANY_PATTERN_SHARE = 0.05, 0.02
+ONE_SIDED_95 = 1.645
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Over the healthy building's reliable modes that this reading shows."""
+
+    modes: Integers  # among the baseline's
+    now: Floats
+    healthy: Floats
+    used: Booleans
+    covariance: Floats  # of each row of the difference, apart from `drift`
+    drift: Floats  # the covariance of the log frequencies' slow variation
+    allowances: Allowances
+
+    def frequency_odds(self) -> float:
+        """The log odds of damage from the frequencies alone, with no model: all fell together, or some fell."""
+        change, covariance = self.now[:, 0] - self.healthy[:, 0], self._frequency_covariance()
+        weights = np.linalg.solve(covariance, np.ones(len(change)))
+        sd = weights.sum() ** -0.5
+        fall = -weights @ change * sd
+        uniform = fall**2 / 2 + log_ndtr(fall) + _uniform_prior(sd)
+        # One mode may have been mistaken for another peak, so the strangest does not count.
+        precision = np.linalg.inv(covariance)
+        surprises = (precision @ change) ** 2 / precision.diagonal()
+        doubted = len(change) > 2
+        strangeness = change @ precision @ change - doubted * surprises.max()
+        chance = max(float(chdtrc(len(change) - doubted, max(strangeness, 0))), 1e-300)
+        sds = np.sqrt(covariance.diagonal())
+        fell = (change / sds).min() < -max(2, (change / sds).max())
+        return float(np.logaddexp(uniform, np.log(ANY_PATTERN_SHARE / chance) if fell else -np.inf))
+
+    def detectable_loss(self, threshold: float, modes: Booleans) -> float:
+        """The loss in all storeys that these modes would show 95 times in 100."""
+        covariance = self._frequency_covariance()[modes][:, modes]
+        sd = np.linalg.solve(covariance, np.ones(len(covariance))).sum() ** -0.5
+        needed = np.sqrt(max(threshold - 2 * _uniform_prior(sd), 0))
+        return float(-np.expm1(-2 * sd * (needed + ONE_SIDED_95)))
+
+    def change(self, solver: Solver, scatter: Floats) -> tuple[Change, Integers]:
+        """For the solver, over the modes that its model has. `scatter` holds the storeys' and the gains' own."""
+        rows = solver.tuned.places[self.modes] >= 0
+        places, healthy, used = solver.tuned.places[self.modes][rows], self.healthy[rows], self.used[rows]
+        model = solver.intact.model
+        used = used & model.sensor_map.any(1)
+        groups = storey_groups(model)
+        by_storey = solver.intact.by_stiffness(solver.intact.at(places), healthy[:, 1:], used) @ groups
+        heights = np.array([part.storey for part in model.parts]) @ groups / groups.sum(0) / model.floors.max()
+        values, vectors = np.linalg.eigh(self.drift[rows][:, rows])
+        by_frequency = np.zeros((*healthy.shape, len(values)))
+        by_frequency[:, 0] = vectors * np.sqrt(np.maximum(values, 0))
+        now, covariance = self.now[rows] * np.pad(used, ((0, 0), (1, 0)), constant_values=True), self.covariance[rows]
+        healthy = healthy * (now != 0)
+        for table in (now, healthy):
+            table[:, 1:] = unit_rows(table[:, 1:])
+        causes = [
+            by_storey * scatter[0],
+            by_gain(healthy) * scatter[1],
+            by_storey * self.allowances.each_storey,
+            by_storey @ (heights - heights.mean())[:, None] * self.allowances.storey_trend,
+            by_frequency,
+        ]
+        return Change(now, healthy, used, covariance, np.concatenate(causes, 2)), places
+
+    def _frequency_covariance(self) -> Floats:
+        uneven = self.allowances.storey_trend / 10
+        return self.drift + np.diag(self.covariance[:, 0, 0] + EACH_MODE_ALONE**2 + uneven**2)
+
+
+def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: Floats) -> Comparison | None:
+    """None where the reading shows none of the reliable modes. `inflation` multiplies each mode's covariance."""
+    reliable = np.flatnonzero(healthy.reliable)
+    logs = reading.table[reliable, 0]
+    if not (found := np.isfinite(logs)).any():
+        return None
+    allowances, density = allowances_for(reading, healthy, learnt_shaken), healthy.density
+    covariates = healthy.covariates([reading])
+    variances = reading.frequency_variances[reliable] + allowances.each_mode**2
+    regime = int(density.log_densities(logs[None], np.diag(variances) + allowances.common**2, covariates).argmax())
+    expected = density.expected(covariates)[regime, 0]
+
+    used = np.zeros(reading.table[:, 1:].shape, bool)
+    used[reliable] = healthy.used & np.isfinite(reading.table[reliable, 1:])
+    like = np.zeros(used.shape)
+    like[reliable] = healthy.shapes[regime]
+    now, covariance = (values[reliable] for values in reading.aligned(like, used))
+    used = used[reliable]
+    shapes = unit_rows(healthy.shapes[regime] * used)
+    covariance[:, 1:, 1:] += healthy.shape_covariance / density.shares[regime]
+    covariance *= inflation[reliable, None, None]
+    spacing = abs(expected[:, None] - expected) + np.diag(np.full(len(expected), np.inf))
+    mixing = np.minimum(MIXING * healthy.damping[:, None] / spacing, 0.1)
+    covariance[:, 1:, 1:] += (shapes.T * mixing[:, None] ** 2) @ shapes
+    used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2
+
+    design = np.append(1, covariates[0])
+    leverage = design @ density.leverage[regime] @ design
+    covariance[:, 0, 0] += allowances.each_mode**2 + leverage * healthy.frequency_variances
+    # Without the temperature, its effect is one more kind of variation.
+    by_temperature = density.coefficients[regime, 2] * healthy.covariate_sds[1] * (reading.temperature is None)
+    # A building can be much stiffer than it was (frost), and that must not count against damage.
+    risen = max(np.median((logs - expected)[found]), 0)
+    drift = density.variation[regime] * (1 + leverage) + np.outer(by_temperature, by_temperature)
+    drift += max(allowances.common, risen) ** 2
+    healthy_table = np.column_stack([expected, shapes])
+    return Comparison(
+        reliable[found],
+        now[found],
+        healthy_table[found],
+        used[found],
+        covariance[found],
+        drift[found][:, found],
+        allowances,
+    )
+
+
+def _uniform_prior(sd: float) -> float:
+    """The log odds of a uniform loss before the fit: its share, and the price of its free size."""
+    return float(np.log(UNIFORM_SHARE * 4 * sd / LOG_LOSS_SD))

@@ -1,0 +1,130 @@
+"""Weighing one window."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from afterquake.errors import CannotSay
+from afterquake.locate.losses import losses_of
+from afterquake.locate.updating import Explanation, Solver
+from afterquake.methods.modal.comparison import Comparison, compare
+from afterquake.methods.modal.fitting import Condition, unpacked
+from afterquake.methods.modal.reading import Reading, readings_of
+from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.evidence import Evidence, Observation
+from afterquake.nouns.problem import SensorProblem
+from afterquake.novelty.threshold import alarm_threshold
+
+FEWEST_SCORES = 8
+ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
+MOST_GAIN_FAULTS = 2
+SHIFTED_GAINS_SD = 0.04
+UNEXPLAINED_MISFIT = 5.0
+WIDESPREAD_PARTS = 6
+AGREEMENT = 3.0  # standard deviations
+
+
+def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
+    # The score is twice the log odds of damage, and healthy odds pass 1 / rate at most at that rate (Markov).
+    threshold = -2 * float(np.log(false_alarm_rate))
+    if len(baseline.fit.held_out_scores) >= FEWEST_SCORES:
+        threshold = max(threshold, alarm_threshold(np.maximum(baseline.fit.held_out_scores, -4), false_alarm_rate))
+    latest, *earlier = readings_of(observation)
+    evidence = _weighed(latest, baseline, threshold)
+    # The earthquake itself shows the modes more sharply. It counts where the calm after it bears it out.
+    if earlier and not evidence.changed and _agree(latest, earlier[0]):
+        sharper = _weighed(earlier[0], baseline, threshold)
+        if sharper.changed and sharper.storeys:
+            return replace(sharper, detectable_loss=evidence.detectable_loss or sharper.detectable_loss)
+    return evidence
+
+
+def _agree(calm: Reading, shaken: Reading) -> bool:
+    differences = (calm.table - shaken.table)[:, 0] / np.sqrt(
+        calm.frequency_variances + shaken.frequency_variances + 1e-30
+    )
+    differences = differences[np.isfinite(differences)]
+    excess = (differences**2).sum() - len(differences)
+    return bool(len(differences) and excess < AGREEMENT * np.sqrt(2 * len(differences)))
+
+
+def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence:
+    solver, conditions = unpacked(baseline.building, baseline.fit)
+    condition = max(
+        conditions, key=lambda each: (min(float(each.healthy.count), ENOUGH_READINGS), each.shaken == reading.shaken)
+    )
+    comparison = compare(reading, condition.healthy, condition.shaken, condition.inflation)
+    if comparison is None:
+        raise CannotSay("None of the modes that were learnt shows in this record. A longer one would settle it.")
+    explanation, problems = _explained(comparison, solver, condition, baseline)
+    odds = float(np.logaddexp(comparison.frequency_odds(), explanation.damage_odds if explanation else -np.inf))
+    changed = 2 * odds > threshold
+    sides = np.where(solver.tuned.places < 0, -1, solver.tuned.places % 2)
+    learnt = set(sides[condition.healthy.reliable]) - {-1} or {-1}
+    seen = [modes for side in learnt if (modes := sides[comparison.modes] == side).any()]
+    detectable = (
+        max(comparison.detectable_loss(threshold, modes) for modes in seen) if len(seen) == len(learnt) else 1.0
+    )
+    evidence = Evidence(2 * odds, threshold, detectable, sensors=problems)
+    if not changed and 2 * len(comparison.modes) < condition.healthy.reliable.sum() and comparison.modes[0]:
+        return replace(
+            evidence,
+            cannot_say="Most of the building's modes, the lowest among them, do not show in this record. "
+            "A longer record, or an inspection, would settle it.",
+        )
+    if explanation is None:
+        return evidence
+
+    unexplained = explanation.misfit > UNEXPLAINED_MISFIT
+    if unexplained and not changed:
+        return replace(
+            evidence,
+            cannot_say="The mode shapes have changed in a way that neither damage nor a known sensor fault explains. "
+            "Check that no sensor was moved or rewired and that no heavy load was added; else have it inspected.",
+        )
+    if changed and explanation.damage_odds < 0:
+        return replace(evidence, notes=("No damage of the building's model explains the change, so it is not placed.",))
+    faulty = {problem.channel for problem in problems}
+    shown = comparison.used.any(0)
+    sensors = [
+        sensor
+        for sensor, used in zip(baseline.building.sensors, shown, strict=True)
+        if (used or sensor.floor == 0) and sensor.channel not in faulty
+    ]
+    storeys, members = losses_of(explanation, odds, solver.intact.model, sensors)
+    best = explanation.hypotheses[0]
+    notes = []
+    if changed and unexplained:
+        notes.append("No damage of the building's model explains the change in full, so take the losses as rough.")
+    if (
+        changed
+        and members
+        and (best.widespread or (best.log_losses(explanation.candidates) > 0).sum() > WIDESPREAD_PARTS)
+    ):
+        notes.append("The damage is widespread: rely on the storeys' losses more than on single members'.")
+    storeys = tuple(replace(storey, damaged=storey.damaged and changed) for storey in storeys)
+    return replace(evidence, storeys=storeys, members=members, notes=tuple(notes))
+
+
+def _explained(
+    comparison: Comparison, solver: Solver, condition: Condition, baseline: Baseline
+) -> tuple[Explanation | None, tuple[SensorProblem, ...]]:
+    """A sensor whose gain explains the change better than damage does is set aside, and the rest weighed again."""
+    problems: list[SensorProblem] = []
+    trusted = comparison
+    while len(problems) <= MOST_GAIN_FAULTS:
+        change, places = trusted.change(solver, condition.scatter)
+        if not len(places):
+            return None, ()
+        explanation = solver.explain(change, places)
+        if explanation.suspect is None:
+            return explanation, tuple(problems)
+        sensor, gain = explanation.suspect
+        channel = baseline.building.sensors[sensor].channel
+        detail = (
+            f"{channel} reads about {abs(gain):.0%} {'more' if gain > 0 else 'less'} than it did, and was left out."
+        )
+        problems.append(SensorProblem(channel, "gain", detail))
+        trusted = replace(trusted, used=trusted.used & (np.arange(trusted.used.shape[1]) != sensor))
+    # So many cannot each be at fault: all the gains have shifted, as after a recalibration.
+    return solver.explain(*comparison.change(solver, np.maximum(condition.scatter, [0, SHIFTED_GAINS_SD]))), ()

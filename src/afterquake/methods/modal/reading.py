@@ -1,0 +1,92 @@
+"""The method's features: a table of modes for each stretch of a window, with its errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afterquake.errors import CannotSay
+from afterquake.identify.tracking.shapes import MOST_DIRECTIONS
+from afterquake.nouns.arrays import Booleans, Floats
+from afterquake.nouns.evidence import Observation
+from afterquake.nouns.window import Window
+
+SPREAD_COLUMNS = MOST_DIRECTIONS + 3
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One stretch. A row of `table` is a mode's log frequency and shape; NaN where unknown."""
+
+    table: Floats
+    spread: Floats
+    shape_sd: Floats
+    damping: Floats
+    from_ground: Booleans
+    amplitude: float
+    shaken: bool
+    earthquake_amplitude: float  # of the earthquake in the same window; zero without one
+    time: float | None
+    temperature: float | None
+
+    @property
+    def frequency_variances(self) -> Floats:
+        return self.spread[:, 0, 0] ** 2
+
+    def aligned(self, like: Floats, used: Booleans) -> tuple[Floats, Floats]:
+        """The table with unit shapes over the sensors `used`, signed as `like`; and each row's covariance."""
+        shapes = np.where(used, self.table[:, 1:], 0)
+        lengths = np.linalg.norm(shapes, axis=1, keepdims=True)
+        scales = used * np.where((shapes * like).sum(1, keepdims=True) < 0, -1, 1) / np.maximum(lengths, 1e-30)
+        factors = np.column_stack([np.ones(len(shapes)), scales])
+        spread = self.spread * factors[:, :, None]
+        floor = np.column_stack([np.zeros(len(shapes)), scales * self.shape_sd[:, None]]) ** 2
+        covariance = spread @ spread.transpose(0, 2, 1) + floor[:, None] * np.eye(floor.shape[1])
+        return np.column_stack([self.table[:, 0], shapes * scales]), covariance
+
+
+def observe(window: Window) -> Observation:
+    if not any(any(sighting.modes) for sighting in window.sightings):
+        raise CannotSay(
+            "None of the building's modes shows in this record: it is too short, too quiet for these sensors, or "
+            "the building has changed beyond recognition. A longer record, or an inspection, would settle it."
+        )
+    size = len(window.sightings), len(window.modes)
+    entries = 1 + len(window.building.sensors)
+    table = np.full((*size, entries), np.nan)
+    spread = np.zeros((*size, entries, min(SPREAD_COLUMNS, entries + 2)), np.float32)
+    shape_sd, damping, from_ground = np.zeros(size), np.zeros(size), np.zeros(size, bool)
+    for stretch, sighting in enumerate(window.sightings):
+        for row, mode in enumerate(sighting.modes):
+            if mode:
+                at = stretch, row
+                table[at] = np.append(np.log(mode.frequency), mode.shape)
+                spread[stretch, row, :, : mode.spread.shape[1]] = mode.spread
+                shape_sd[at], damping[at], from_ground[at] = mode.shape_sd, mode.damping, mode.from_ground
+    stretches = {
+        "amplitude": np.array([sighting.amplitude for sighting in window.sightings]),
+        "shaken": np.array([sighting.shaken for sighting in window.sightings]),
+    }
+    return window.observation(
+        table, {"spread": spread, "shape_sd": shape_sd, "damping": damping, "from_ground": from_ground, **stretches}
+    )
+
+
+def readings_of(observation: Observation) -> list[Reading]:
+    details = observation.details
+    earthquake = float((details["amplitude"] * details["shaken"]).max())
+    return [
+        Reading(
+            table,
+            details["spread"][n].astype(float),
+            details["shape_sd"][n],
+            details["damping"][n],
+            details["from_ground"][n],
+            float(details["amplitude"][n]),
+            bool(details["shaken"][n]),
+            earthquake,
+            observation.time,
+            observation.temperature,
+        )
+        for n, table in enumerate(observation.features)
+        if np.isfinite(table).any()
+    ]

@@ -1,0 +1,115 @@
+"""One record in, one assessment out: for every method, batch and live."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from afterquake.errors import CannotSay, InputError
+from afterquake.methods import method_named
+from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment, ModeChange
+from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.building import Building
+from afterquake.nouns.evidence import Evidence
+from afterquake.nouns.mode import Mode
+from afterquake.nouns.record import Record
+from afterquake.nouns.shaking import Shaking
+from afterquake.nouns.window import Window
+from afterquake.parallel import one_blas_thread
+from afterquake.pipeline.match import oblique_warnings
+from afterquake.pipeline.screen import Screened, screen, window_of
+from afterquake.pipeline.spectrum import spectrum_of
+from afterquake.pipeline.unlearnt import evidence_from_tracks
+from afterquake.pipeline.verdict import NEXT_STEPS, decide
+from afterquake.pipeline.wording import unseen
+from afterquake.shaking.frequency import track_frequencies
+from afterquake.shaking.measure import measure_shaking
+
+SHORTEST_SECONDS = 5.0
+
+
+def measure_record(record: Record, building: Building) -> Shaking | None:
+    """The quick first answer: peak motion and drift, if the record holds an earthquake."""
+    with one_blas_thread():
+        return _shaking(screen(record, building), building)
+
+
+def assess_record(
+    record: Record, reference: Baseline | Building, false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE
+) -> Assessment:
+    """With a building in place of a baseline, the record's start is the reference and its coda is tested."""
+    if record.duration < SHORTEST_SECONDS:
+        raise InputError(
+            f"{record.name}: too short, at {record.duration:.3g} s. Give a minute or more, or a whole earthquake; "
+            "if it is longer than that, check the sample rate."
+        )
+    baseline = reference if isinstance(reference, Baseline) else None
+    building = reference.building if isinstance(reference, Baseline) else reference
+    healthy = baseline.modes if baseline else ()
+    with one_blas_thread():
+        screened, window = window_of(screen(record, building), building, healthy)
+        evidence = _weighed(window, baseline, false_alarm_rate) if baseline else Evidence()
+        screened = screened.besides(evidence.sensors)
+        shaking, event = _shaking(screened, building), screened.event
+        tracks = track_frequencies(screened.measurement, building, event) if event and not event.steady else ()
+        if baseline is None:
+            evidence = evidence_from_tracks(tracks, event)
+        spectrum = spectrum_of(window.measurement)
+    verdict, reason = decide(evidence, shaking, screened.problems, building)
+    return Assessment(
+        building=building,
+        record=record.name,
+        start=record.start,
+        end=record.start + record.duration,
+        time=record.time,
+        method=baseline.method if baseline else "modal",
+        level=evidence.level,
+        verdict=verdict,
+        reason=reason,
+        next_step=NEXT_STEPS[verdict],
+        score=evidence.score,
+        threshold=evidence.threshold,
+        detectable_loss=evidence.detectable_loss,
+        modes=_changes(window, healthy),
+        storeys=evidence.storeys,
+        members=evidence.members,
+        sensors=screened.problems,
+        shaking=shaking,
+        frequency_tracks=tracks,
+        spectrum=spectrum,
+        healthy_spectrum=baseline.spectrum if baseline else None,
+        healthy_seconds=baseline.seconds if baseline else 0.0,
+        unseen=(
+            *unseen(evidence, building, screened.problems, record.synchronised),
+            *(shaking.notes if shaking else ()),
+        ),
+        warnings=(*record.warnings, *oblique_warnings(screened.measurement)),
+    )
+
+
+def _shaking(screened: Screened, building: Building) -> Shaking | None:
+    return measure_shaking(screened.measurement, building, screened.event) if screened.event else None
+
+
+def _weighed(window: Window, baseline: Baseline, false_alarm_rate: float) -> Evidence:
+    if not any(sensor.floor for sensor in window.measurement.sensors):
+        return Evidence(cannot_say="No horizontal sensor above the ground is working. Mend them, and record again.")
+    method = method_named(baseline.method)
+    try:
+        return method.weigh(method.observe(window), baseline, false_alarm_rate)
+    except CannotSay as reason:
+        return Evidence(cannot_say=str(reason))
+
+
+def _changes(window: Window, healthy: Sequence[Mode]) -> tuple[ModeChange, ...]:
+    return tuple(
+        ModeChange(
+            now.frequency,
+            now.frequency_sd,
+            now.damping,
+            now.frequency / before.frequency - 1,
+            now.shape * (-1 if np.nansum(now.shape * before.shape) < 0 else 1),
+            before.shape,
+        )
+        for now, before in zip(window.modes, healthy, strict=False)
+        if now
+    )

@@ -1,0 +1,91 @@
+"""The healthy modes that every later window is searched for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from afterquake.identify.automatic import identify_modes
+from afterquake.locate.sensitivity import Solution
+from afterquake.nouns.building import Building
+from afterquake.nouns.mode import Mode, TrackedMode
+from afterquake.pipeline.screen import Screened
+from afterquake.pipeline.split import split
+from afterquake.structure.whole import building_model
+
+MOST_MODES_A_DIRECTION = 7
+MOST_IDENTIFICATIONS = 4
+WORST_SHAPE_ERROR = 0.3
+MODEL_DAMPING = 0.05
+
+
+def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mode, ...]:
+    """Identify modes in a few samples, and keep the set that the other samples bear out best."""
+    cleanest = sorted(samples, key=lambda sample: (-len(sample.measurement.sensors), bool(sample.event)))
+    tried = 2 * MOST_IDENTIFICATIONS if cleanest[0].event else MOST_IDENTIFICATIONS
+    most = MOST_MODES_A_DIRECTION * len({sensor.axis for sensor in building.sensors if sensor.floor} - {"z"})
+    sets = [_identified(sample, building)[:most] for sample in cleanest[:tried]]
+    sets = sorted(sets, key=lambda modes: -len(modes))[:MOST_IDENTIFICATIONS]
+    confirmed = [_confirmed(modes, samples, building) for modes in sets if modes]
+    return max(confirmed, key=lambda pair: pair[0], default=(0, ()))[1]
+
+
+def model_modes(building: Building) -> tuple[Mode, ...]:
+    """Where nothing healthy was recorded."""
+    solution = Solution.of(building_model(building))
+    seen = solution.model.sensor_map.any(1)
+    return tuple(
+        Mode(float(np.exp(log)), 0.0, MODEL_DAMPING, np.where(seen, shape / shape[abs(shape).argmax()], np.nan))
+        for log, shape in zip(solution.log_frequencies[: min(4, building.storeys)], solution.seen, strict=False)
+        if shape.any()
+    )
+
+
+def _identified(sample: Screened, building: Building) -> list[Mode]:
+    measurement = split(sample.measurement, building, None, ()).measurement
+    above = np.array([sensor.floor > 0 for sensor in measurement.sensors], bool)
+    if not above.any():
+        return []
+    values = measurement.acceleration
+    ground = values[~above] if measurement.synchronised and not above.all() else None
+    rows = [building.sensors.index(sensor) for sensor in measurement.sensors if sensor.floor]
+    modes = []
+    for mode in identify_modes(values[above], measurement.sample_rate, ground=ground):
+        shape = np.full(len(building.sensors), np.nan)
+        shape[rows] = mode.shape if measurement.synchronised else np.nan
+        modes.append(Mode(mode.frequency, mode.frequency_sd, mode.damping, shape))
+    return modes
+
+
+def _confirmed(modes: list[Mode], samples: Sequence[Screened], building: Building) -> tuple[float, tuple[Mode, ...]]:
+    """The modes that most samples show, as their medians; and the set's merit, in which low modes count most."""
+    sightings = [split(sample.measurement, building, sample.event, modes).modes for sample in samples]
+    kept, merit = [], 0.0
+    for row, mode in enumerate(modes):
+        found = [each for seen in sightings if seen and (each := seen[row]) and _alike(each, mode)]
+        if 2 * len(found) >= len(samples):
+            kept.append(_typical(found))
+            merit += len(found) * (1 + mode.frequency**-0.5)
+    return merit, tuple(sorted(kept, key=lambda mode: mode.frequency))
+
+
+def _alike(found: TrackedMode, known: Mode) -> bool:
+    both = np.isfinite(found.shape + known.shape)
+    one, other = found.shape[both], known.shape[both]
+    same_shape = not both.any() or (
+        (one @ other) ** 2 > 0.6 * (one @ one) * (other @ other) and found.shape_error < WORST_SHAPE_ERROR
+    )
+    return bool(same_shape and abs(np.log(found.frequency / known.frequency)) < 0.25)
+
+
+def _typical(found: list[TrackedMode]) -> Mode:
+    frequency, sd, damping = np.median([(mode.frequency, mode.frequency_sd, mode.damping) for mode in found], axis=0)
+    fullest = max(found, key=lambda mode: np.isfinite(mode.shape).sum()).shape
+    parts = np.full((2, len(fullest)), np.nan)
+    if (used := np.isfinite(fullest)).any():
+        shapes = np.array([(mode.shape, mode.quadrature) for mode in found if np.isfinite(mode.shape[used]).all()])[
+            :, :, used
+        ]
+        scales = np.sign(shapes[:, 0] @ fullest[used]) / np.linalg.norm(shapes[:, 0], axis=1)
+        parts[:, used] = np.median(shapes * scales[:, None, None], axis=0)
+        parts /= parts[0, np.nanargmax(abs(parts[0]))]
+    return Mode(float(frequency), float(sd / np.sqrt(len(found))), float(damping), parts[0], quadrature=parts[1])

@@ -1,0 +1,76 @@
+"""Check the sensors, and make the window that a method sees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from afterquake.nouns.building import Building
+from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.mode import Mode
+from afterquake.nouns.problem import SensorProblem
+from afterquake.nouns.record import Record
+from afterquake.nouns.shaking import Event
+from afterquake.nouns.window import Window
+from afterquake.pipeline.match import match_channels
+from afterquake.pipeline.split import split
+from afterquake.quality.polarity import check_against_ground
+from afterquake.quality.shapes import check_shapes
+from afterquake.quality.signal_checks import check_signals
+from afterquake.shaking.event import find_event
+
+MOST_CHANGED_SENSORS = 3
+COSTLY_GAP = 0.2  # of the time that the other sensors recorded
+
+
+@dataclass(frozen=True, eq=False)
+class Screened:
+    measurement: Measurement  # the sensors that passed
+    problems: tuple[SensorProblem, ...]
+    event: Event | None
+
+    def besides(self, problems: Sequence[SensorProblem]) -> "Screened":
+        named = {problem.channel for problem in problems}
+        measurement = self.measurement.without([problem.channel for problem in problems if problem.excluded])
+        earlier = tuple(problem for problem in self.problems if problem.channel not in named)
+        return replace(self, measurement=measurement, problems=(*earlier, *problems))
+
+
+def screen(record: Record, building: Building) -> Screened:
+    """The checks that need no baseline."""
+    measurement = match_channels(record, building)
+    missing = tuple(
+        SensorProblem(sensor.channel, "missing", f"{sensor.channel} is not in the record.")
+        for sensor in building.sensors
+        if sensor.channel not in measurement.channels
+    )
+    screened = Screened(measurement, missing, None).besides(check_signals(measurement))
+    if any(problem.problem == "gapped" and not problem.excluded for problem in screened.problems):
+        screened = screened.besides(_costly_gaps(screened.measurement))
+    screened = replace(screened, event=find_event(screened.measurement, building))
+    return screened.besides(check_against_ground(screened.measurement)) if screened.event else screened
+
+
+def window_of(screened: Screened, building: Building, healthy: Sequence[Mode]) -> tuple[Screened, Window]:
+    """Find the healthy modes, leaving out each sensor that no longer shows them as it did."""
+    window = split(screened.measurement, building, screened.event, healthy)
+    for _ in range(MOST_CHANGED_SENSORS if window.sightings else 0):
+        if not (problems := check_shapes(building.sensors, healthy, window.modes)):
+            break
+        screened = screened.besides(problems)
+        window = split(screened.measurement, building, screened.event, healthy)
+        if not window.sightings:
+            break
+    return screened, window
+
+
+def _costly_gaps(measurement: Measurement) -> list[SensorProblem]:
+    """Modes come from the time that all sensors share, so one with long gaps costs more than it gives."""
+    present = np.isfinite(measurement.acceleration)
+    usual = present.mean(axis=0) > 0.5
+    shares = 1 - present[:, usual].mean(axis=1) if usual.any() else np.zeros(len(present))
+    return [
+        SensorProblem(channel, "gapped", f"{channel} lacks {share:.0%} of the record, and was left out.")
+        for channel, share in zip(measurement.channels, shares, strict=True)
+        if share > COSTLY_GAP
+    ]

@@ -1,0 +1,34 @@
+"""The spectrum that the report draws."""
+
+import numpy as np
+from scipy.fft import rfft, rfftfreq
+
+from afterquake.nouns.baseline import Spectrum
+from afterquake.nouns.measurement import Measurement
+
+FREQUENCIES = np.geomspace(0.05, 60, 600)
+SEGMENT_SECONDS = 40
+MOST_CHANNELS = 6
+MOST_SEGMENTS = 32
+
+
+def spectrum_of(measurement: Measurement) -> Spectrum | None:
+    """Welch's estimate, averaged over some of the sensors above the ground, on a grid that all records share."""
+    rows = [row for row, sensor in enumerate(measurement.sensors) if sensor.floor]
+    samples, rate = measurement.acceleration.shape[1], measurement.sample_rate
+    length = 2 ** int(np.log2(max(min(SEGMENT_SECONDS * rate, samples / 3), 1)))
+    if not rows or length < 16:
+        return None
+    taper = np.hanning(length).astype(np.float32)
+    values = measurement.acceleration[rows[:: -(1 + (len(rows) - 1) // MOST_CHANNELS)]].astype(np.float32)
+    step = max(length // 2, samples // MOST_SEGMENTS)
+    segments = np.lib.stride_tricks.sliding_window_view(values, length, axis=1)[:, ::step]
+    power = 2 * (abs(rfft(segments * taper)) ** 2).mean((0, 1), dtype=float) / (rate * taper @ taper)
+    frequencies = rfftfreq(length, 1 / rate)
+    edges = np.geomspace(FREQUENCIES[0], FREQUENCIES[-1] * FREQUENCIES[1] / FREQUENCIES[0], len(FREQUENCIES) + 1)
+    edges /= np.sqrt(FREQUENCIES[1] / FREQUENCIES[0])
+    density = (
+        np.diff(np.interp(edges, frequencies + frequencies[1] / 2, np.cumsum(power))) * frequencies[1] / np.diff(edges)
+    )
+    kept = (2 * frequencies[1] < FREQUENCIES) & (0.48 * rate > FREQUENCIES)
+    return Spectrum(FREQUENCIES[kept], density[kept])

@@ -1,0 +1,99 @@
+"""Split a window at its earthquake, and find the known modes in each stretch that shows the building as it is now."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from afterquake.identify.tracking.track import track_modes
+from afterquake.nouns.arrays import Floats
+from afterquake.nouns.building import Building
+from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.mode import Mode, TrackedMode
+from afterquake.nouns.shaking import Event
+from afterquake.nouns.window import Sighting, Window
+from afterquake.signals.envelope import block_moments, runs
+
+CALM_SECONDS, CALM_CYCLES = 30.0, 25  # the least calm after an earthquake that is worth reading
+SHAKEN_SECONDS, SHAKEN_CYCLES = 12.0, 14
+LONG_GAP_SECONDS = 1.0
+
+
+def split(measurement: Measurement, building: Building, event: Event | None, known: Sequence[Mode]) -> Window:
+    """`measurement` holds the sensors that passed their checks."""
+    measurement = _prepared(measurement)
+    above = np.array([sensor.floor > 0 for sensor in measurement.sensors], bool)
+    if not above.any():
+        return Window(building, measurement, 0.0, event)
+    energy = np.nan_to_num(block_moments(measurement.acceleration, measurement.sample_rate)[1])[above].mean(0)
+    period = 1 / min((mode.frequency for mode in known), default=1.0)
+    stretches = [(0.0, measurement.duration, False)]
+    if event and not event.steady:
+        # Damage is done by the time of the peak, so what follows the peak shows it.
+        peak = float(energy.argmax()) * measurement.duration / len(energy)
+        shortest = max(SHAKEN_SECONDS, SHAKEN_CYCLES * period)
+        end = min(max(event.end, peak + shortest), measurement.duration)
+        stretches = [(max(min(peak, end - shortest), 0.0), end, True)]
+        if measurement.duration - event.end >= max(CALM_SECONDS, CALM_CYCLES * period):
+            stretches.insert(0, (event.end, measurement.duration, False))
+    sightings = []
+    for first, last, shaken in stretches:
+        blocks = energy[
+            int(first / measurement.duration * len(energy)) : int(np.ceil(last / measurement.duration * len(energy)))
+        ]
+        # Weighted by itself, so that a long quiet tail does not dilute it.
+        amplitude = float(np.sqrt((blocks @ blocks + 1e-60) / (blocks.sum() + 1e-30)))
+        sightings.append(
+            Sighting(_tracked(measurement.between(first, last), building, known, shaken), amplitude, shaken)
+        )
+    # Many sensors record only their own noise once the earthquake is over.
+    if len(sightings) == 2 and 2 * sum(map(bool, sightings[0].modes)) <= sum(map(bool, sightings[1].modes)):
+        del sightings[0]
+    return Window(building, measurement, sightings[0].amplitude, event, tuple(sightings))
+
+
+def _prepared(measurement: Measurement) -> Measurement:
+    """A gap in one channel is made a gap in all, for otherwise it would look like a loss of gain."""
+    measurement = measurement.without([sensor.channel for sensor in measurement.sensors if sensor.axis == "z"])
+    values = measurement.acceleration
+    means = values.mean(axis=1, keepdims=True)
+    if np.isfinite(means).all():
+        return replace(measurement, acceleration=values - means)
+    whole = np.isfinite(values).all(axis=0)
+    means = values[:, whole].sum(axis=1, keepdims=True) / max(whole.sum(), 1)
+    return replace(measurement, acceleration=np.where(whole, values - means, 0))
+
+
+def _tracked(
+    part: Measurement, building: Building, known: Sequence[Mode], shaken: bool
+) -> tuple[TrackedMode | None, ...]:
+    values = part.acceleration
+    if (silent := values[0] == 0).any():
+        starts, stops = runs(silent & ~values.any(axis=0))
+        long = stops - starts > LONG_GAP_SECONDS * part.sample_rate
+        edges = np.bincount(starts[long], minlength=len(silent) + 1) - np.bincount(
+            stops[long], minlength=len(silent) + 1
+        )
+        values = values[:, np.cumsum(edges)[:-1] == 0]
+    above = np.array([sensor.floor > 0 for sensor in part.sensors])
+    place = {sensor.channel: row for row, sensor in enumerate(building.sensors)}
+    rows = np.array([place[channel] for channel in part.channels])[above]
+    seen = [replace(mode, shape=mode.shape[rows] * (1 if part.synchronised else np.nan)) for mode in known]
+    ground = values[~above & part.synchronised]
+    found = track_modes(values if above.all() else values[above], part.sample_rate, seen, ground, shaken)
+
+    def placed(entries: Floats, blank: float) -> Floats:
+        everywhere = np.full((len(place), *entries.shape[1:]), blank)
+        everywhere[rows] = entries
+        return everywhere
+
+    return tuple(
+        mode
+        and replace(
+            mode,
+            shape=placed(mode.shape, np.nan),
+            quadrature=None if mode.quadrature is None else placed(mode.quadrature, np.nan),
+            spread=np.vstack([mode.spread[:1], placed(mode.spread[1:], 0.0)]),
+        )
+        for mode in found
+    )

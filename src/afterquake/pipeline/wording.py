@@ -1,0 +1,80 @@
+"""What was found, and what could not be seen, in plain words."""
+
+from collections.abc import Sequence
+
+from afterquake.nouns.building import Building
+from afterquake.nouns.evidence import Evidence, MemberLoss, StoreyLoss
+from afterquake.nouns.problem import SensorProblem
+
+LIKELY = 0.7
+MOST_NAMED = 4
+
+
+def damage_sentence(evidence: Evidence, building: Building) -> str:
+    if evidence.finding:
+        return evidence.finding
+    storeys = sorted((storey for storey in evidence.storeys if storey.damaged), key=lambda storey: -storey.loss)
+    two_ways = len({storey.direction for storey in evidence.storeys}) > 1
+    places = [(_storey_name(storey, two_ways), storey.loss, storey.interval) for storey in storeys]
+    members = [member for member in evidence.members if _is_likely(member)]
+    doubt = _rivals(evidence.members)
+    if members and len(members) <= MOST_NAMED:
+        places = [(_member_name(member), member.loss, member.interval) for member in members]
+    if not places:
+        return f"The building has changed by more than it ever did when healthy. {doubt}".strip()
+    (name, loss, (low, high)), *others = places[:MOST_NAMED]
+    verb = "have" if name.startswith("storeys") else "has"
+    text = f"{name[0].upper()}{name[1:]} {verb} lost about {loss:.0%} of the stiffness ({low:.0%} to {high:.0%})"
+    text += "".join(f"; {name} about {loss:.0%}" for name, loss, _ in others)
+    more = f"; and {len(places) - MOST_NAMED} more" if len(places) > MOST_NAMED else ""
+    return f"{text}{more}. {doubt}".strip()
+
+
+def unseen(evidence: Evidence, building: Building, problems: Sequence[SensorProblem], synchronised: bool) -> list[str]:
+    """A sentence for each thing that these sensors and this building file could not show."""
+    sentences = []
+    if not synchronised:
+        sentences.append("The channels' clocks could not be aligned, so only frequencies were compared.")
+    if evidence.score is not None and not evidence.storeys:
+        sentences.append("Damage could not be placed by storey. That takes working sensors on several floors.")
+    if runs := sorted(
+        {(storey.storey, storey.through) for storey in evidence.storeys if storey.through > storey.storey}
+    ):
+        named = ", ".join(f"{first} to {last}" for first, last in runs)
+        sentences.append(f"With no working sensor between them, storeys {named} are judged together.")
+    if evidence.storeys and not evidence.members and not building.frame:
+        sentences.append("Single columns and beams are not named, since the building file describes no frame.")
+    if lost := [problem.channel for problem in problems if problem.excluded]:
+        sentences.append(
+            f"{len(lost)} of {len(building.sensors)} sensors could not be used, which widens every interval."
+        )
+    if len(axes := {sensor.axis for sensor in building.sensors if sensor.floor} - {"z"}) == 1:
+        sentences.append(
+            f"All sensors above the ground face along {axes.pop()}: a loss of stiffness across it is not seen."
+        )
+    return sentences
+
+
+def _is_likely(member: MemberLoss) -> bool:
+    return member.interval[0] > 0 if member.probability is None else member.probability >= LIKELY
+
+
+def _rivals(members: Sequence[MemberLoss]) -> str:
+    """Names the first group of members that share one piece of damage between them."""
+    chances = {member.name: member.probability or 0 for member in members}
+    for member in members:
+        group = [name for name in (member.name, *member.alike) if 0.03 < chances[name] < LIKELY]
+        if member.name in group and sum(chances[name] for name in group) >= LIKELY:
+            return f"The sensors cannot tell which of {', '.join(group)} is damaged: inspect them all."
+    return ""
+
+
+def _storey_name(storey: StoreyLoss, two_ways: bool) -> str:
+    name = (
+        f"storeys {storey.storey} to {storey.through}" if storey.through > storey.storey else f"storey {storey.storey}"
+    )
+    return f"{name} along {storey.direction}" if two_ways else name
+
+
+def _member_name(member: MemberLoss) -> str:
+    return f"{'column' if member.name.startswith('C') else 'beam'} {member.name}"
