@@ -97,4 +97,9 @@ class FrequencyTrack:
     before: float
     lowest: float
     coda: float
-    lasting_drop: bool  # large, beyond its own uncertainty, and still there in the coda
+    smallest_drop: float  # from before to the coda, that is large and beyond doubt and passing softening
+    detectable_drop: float  # that would have shown 95 times in 100; 1 if the record starts too late to tell
+
+    @property
+    def lasting_drop(self) -> bool:
+        return 1 - self.coda / self.before > self.smallest_drop

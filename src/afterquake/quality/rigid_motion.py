@@ -17,7 +17,7 @@ FEWEST_BANDS = 4
 FEWEST_BINS = 12
 HIGHEST_FREQUENCY = 8.0
 LARGEST_MISFIT = 0.1  # of the ground's energy in the band
-MODEL_ERROR = 0.003
+MODEL_ERROR = 0.005
 LONGEST_DELAY = 3.0
 SHORTEST_DELAY = 0.015  # seconds; waves take about this long to cross a foundation
 STATIC_GAIN_ERROR = 0.2
@@ -91,5 +91,5 @@ def _below_the_mode(pair: Floats, sample_rate: float) -> Mismatch | None:
         return None
     delay = delays[best] - terms[1] / circular[-1]
     delay_sd = np.sqrt(inverse[1, 1] * (misfit @ misfit / 4 + MODEL_ERROR**2 * energy)) / circular[-1]
-    certain = abs(delay) > SHORTEST_DELAY + 4 * delay_sd
+    certain = abs(delay) > SHORTEST_DELAY + 5 * delay_sd
     return Mismatch(bool(match[best] < 0), float(delay) if certain else 0.0)

@@ -32,6 +32,11 @@ def drift_profile(measurement: Measurement, building: Building, axis: str) -> Dr
     sway = first_frequency(motion[0, -1], None if floors[0] else motion[0, 0], rate, building.storeys)
     displacement, corner = relative_displacement(motion, rate, sway)
     peaks = np.abs(displacement).max(axis=-1)
+    # Higher modes bend the storeys between two sensors more than they move the ends: a shear wave's strain goes with
+    # velocity. In the first mode the two measures agree.
+    spans = np.diff(floors)
+    speeds = np.abs(np.diff(displacement)).max(axis=-1) * rate
+    peaks = np.maximum(peaks, speeds / (2 * np.pi * sway) * (spans - 1) / building.storeys)
 
     limits = drift_limits(building)
     states = drift_thresholds(building.system, building.storeys) if building.system else None

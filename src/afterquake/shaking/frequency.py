@@ -29,6 +29,8 @@ PEAK_BAND = 0.25
 SAME_MODE = (0.5, 1.15)
 
 EARLY_SHARE = 0.3  # of the peak sway; the building is taken to be unharmed until it first sways this far
+TOO_LATE_SHARE = 0.8
+MARGIN_95 = 1.645  # standard deviations
 MARGIN, AMBIENT_MARGIN = 30.0, 120.0  # seconds on each side of the event
 FEWEST_AMBIENT_SECONDS = 10.0
 FEWEST_BINS = 15
@@ -52,10 +54,12 @@ class _Level:
         spread = np.sqrt((1 / weights.mean() + scatter**2) / independent)
         return cls(frequency, float(spread), sway / float(fit.amplitudes.max()))
 
-    def is_below(self, earlier: Self, allowance: float) -> bool:
-        """By a large step, and by more than `allowance` beyond doubt."""
-        doubt = 3 * np.hypot(self.spread, earlier.spread)
-        return bool(1 - self.frequency / earlier.frequency > max(LASTING_DROP, allowance + doubt))
+    def doubt(self, other: Self) -> float:
+        return float(np.hypot(self.spread, other.spread))
+
+    def telling_drop(self, earlier: Self, allowance: float) -> float:
+        """The least drop from `earlier` that is large, and past `allowance` beyond doubt."""
+        return max(LASTING_DROP, allowance + 3 * self.doubt(earlier))
 
 
 def track_frequencies(measurement: Measurement, building: Building, event: Event) -> tuple[FrequencyTrack, ...]:
@@ -96,12 +100,15 @@ def _through_the_shaking(axis: str, fit: SlidingFit, event: Event) -> FrequencyT
     # Softening that passes depends on the sway, so the coda is held against earlier motion of its own size.
     alike = _Level.of(fit, early[sway[early] >= min(coda.sway, sway[early].max()) / 2])
     passing = PASSING_SOFTENING * max(np.sqrt(coda.sway) - np.sqrt(alike.sway), 0)
-    lasting = coda.is_below(before, SMALL_DROP) and coda.is_below(alike, SMALL_DROP + passing)
-    lasting = lasting or coda.is_below(before, BEYOND_PASSING)
+    past_alike = 1 - (1 - coda.telling_drop(alike, SMALL_DROP + passing)) * alike.frequency / before.frequency
+    smallest = min(max(coda.telling_drop(before, SMALL_DROP), past_alike), coda.telling_drop(before, BEYOND_PASSING))
+    detectable = smallest + MARGIN_95 * coda.doubt(before) if before.sway < TOO_LATE_SHARE else 1.0
     shown = fit.frequencies[windows]
     held = np.median(sliding_window_view(shown, STEPS_A_WINDOW), axis=1)
     lowest = min(float(held.min()), before.frequency, coda.frequency)
-    return FrequencyTrack(axis, fit.times[windows], shown, before.frequency, lowest, coda.frequency, lasting)
+    return FrequencyTrack(
+        axis, fit.times[windows], shown, before.frequency, lowest, coda.frequency, smallest, detectable
+    )
 
 
 def _on_each_side(
@@ -114,7 +121,8 @@ def _on_each_side(
         return None
     times = offset + np.array([onset, end + len(top)]) / (2 * sample_rate)
     frequencies = np.array([before.frequency, after.frequency])
-    lasting = after.is_below(before, SMALL_DROP)
+    smallest = after.telling_drop(before, SMALL_DROP)
+    detectable = smallest + MARGIN_95 * after.doubt(before)
     return FrequencyTrack(
         axis, times, frequencies, before.frequency, float(frequencies.min()), after.frequency, lasting
     )

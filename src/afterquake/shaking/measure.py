@@ -62,7 +62,7 @@ def measure_shaking(measurement: Measurement, building: Building, event: Event) 
         unmeasured=unmeasured,
         ground=ground,
         spectra=spectra,
-        drift_band=(max(profile.corner for profile in profiles), part.sample_rate / 2) if profiles else None,
+        drift_band=(max(profile.corner for profile in profiles), float(part.sample_rate / 2)) if profiles else None,
         notes=tuple(notes),
     )
 

@@ -15,6 +15,9 @@ def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, stor
     motions = without_offset(np.array([top] if ground is None else [top - ground, ground]))
     # A record cut in mid-swing would spill into the low frequencies.
     motions = faded(motions, min(round(2 * sample_rate), len(top) // 10))
+    if ground is not None:
+        peak = int(np.abs(motions[1]).argmax())
+        motions[:, peak:] *= np.cos(np.linspace(0, np.pi / 2, len(top) - peak)) ** 2
     size = next_fast_len(len(top), real=True)
     power, frequencies = np.abs(rfft(motions, size)) ** 2, rfftfreq(size, 1 / sample_rate)
 
