@@ -64,7 +64,7 @@ def _clusters(separation: Floats, owner: Integers) -> list[Integers]:
     """The densest first. Each starts with its most central pole, and holds no more than one from each order."""
     closeness = (1 - separation).clip(0)
     density, free = closeness.sum(axis=1), np.ones(len(owner), bool)
-    clusters = []
+    clusters: list[Integers] = []
     while free.any():
         centre = np.where(free, density, -np.inf).argmax()
         near = np.flatnonzero(free & (closeness[centre] > 0))

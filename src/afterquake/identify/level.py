@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from afterquake.identify.clustering import Candidate, stable_poles
+from afterquake.identify.components import independent, resonant
 from afterquake.identify.covariance import WindowCovariance
 from afterquake.identify.screening import Screen
 from afterquake.identify.subspace import NOISE_FLOOR, Subspace
@@ -21,18 +22,21 @@ GROUND_LEAVES = 0.8  # the ground explains the response if it cuts the error of 
 class Level:
     """`sample` (responses, then `inputs` ground channels) sets the size of the model and is kept for screening."""
 
-    def __init__(self, sample: Floats, inputs: int, sample_rate: float, samples: int) -> None:
+    def __init__(self, sample: Floats, inputs: int, sample_rate: float, samples: int, burstiness: float) -> None:
         self.sample_rate, self.channels = sample_rate, len(sample) - inputs
-        rows = min(MOST_ROWS, samples // SAMPLES_A_ROW)
+        self.burstiness = burstiness
+        rows = min(MOST_ROWS, int(samples / (1 if inputs else burstiness) / SAMPLES_A_ROW))
         self.sample = np.nan_to_num(sample)
-        self.basis = _principal(self.sample[: self.channels], min(MOST_OUTPUTS, rows // FEWEST_BLOCK_ROWS))
-        self.ground_basis = _principal(self.sample[self.channels :], MOST_INPUTS)
+        self.basis = resonant(self.sample[: self.channels], min(MOST_OUTPUTS, max(1, rows // FEWEST_BLOCK_ROWS)))
+        self.ground_basis = independent(self.sample[self.channels :], MOST_INPUTS)
         self.outputs, self.inputs = self.basis.shape[1], self.ground_basis.shape[1]
-        width = self.outputs + self.inputs
-        block_rows = max(FEWEST_BLOCK_ROWS, min(rows // width, max(16, 60 // width)))
+        width = max(1, self.outputs + self.inputs)
+        block_rows = max(FEWEST_BLOCK_ROWS, min(rows // width, max(16, 80 // width)))
         self.covariance = WindowCovariance(width, 2 * block_rows)
 
     def add(self, values: Floats) -> None:
+        if not self.outputs:
+            return
         parts = (self.basis.T @ values[: self.channels], self.ground_basis.T @ values[self.channels :])
         self.covariance.add(np.vstack(parts) if self.inputs else parts[0])
 
@@ -44,6 +48,8 @@ class Level:
         is_output = np.arange(len(covariance)) % self.covariance.channels < self.outputs
         if inputs and not _ground_explains(covariance, is_output, count):
             covariance, inputs = covariance[np.ix_(is_output, is_output)], 0
+        if not inputs:  # the error is then the unknown loading, which comes in the same bursts
+            count = max(2 * len(covariance), round(count / self.burstiness))
         subspace = Subspace(covariance, count, self.outputs, inputs, HIGHEST_ORDER)
         poles = [
             replace(pole, shape=self.basis @ pole.shape)
@@ -51,14 +57,8 @@ class Level:
         ]
         if not poles:
             return []
-        screen = Screen(self.sample if inputs else self.sample[: self.channels], self.channels, self.sample_rate)
+        screen = Screen(self.sample if inputs else self.sample[: self.channels], self.channels, self.sample_rate, count)
         return [screen.completed(pole, self.basis) for pole in poles if screen.passes(pole)]
-
-
-def _principal(values: Floats, most: int) -> Floats:
-    """The strongest orthonormal combinations of the channels, without those that repeat others."""
-    powers, directions = np.linalg.eigh(values @ values.T)
-    return directions[:, powers > NOISE_FLOOR * powers.sum()][:, -most:]
 
 
 def _ground_explains(covariance: Floats, is_output: Booleans, count: int) -> bool:

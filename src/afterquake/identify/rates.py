@@ -20,6 +20,7 @@ def bridged(values: Floats) -> Floats:
     values = np.array(values, float)
     for row in values:
         missing = ~np.isfinite(row)
+        row[missing] = np.nan
         if missing.any() and not missing.all():
             present, absent = np.flatnonzero(~missing), np.flatnonzero(missing)
             lengths = np.diff(present, prepend=-1, append=len(row))[np.searchsorted(present, absent)] - 1
@@ -30,7 +31,7 @@ def bridged(values: Floats) -> Floats:
 def at_each_rate(values: Floats, count: int) -> Iterator[Floats]:
     """`values` (channels by samples), then at each lower rate. A gap in one channel becomes a gap in all."""
     values = bridged(values)
-    missing = ~np.isfinite(values).all(axis=0)
+    missing = np.isnan(values.sum(axis=0))
     values[:, missing] = 0.0
     values -= values.sum(axis=1, keepdims=True) / max(1, np.count_nonzero(~missing))
     lost = missing[None].astype(float)

@@ -21,7 +21,8 @@ FLANKS = np.array([-12, -7, -3.5, -1.75, -0.75, 0.75, 1.75, 3.5, 7, 12])  # in h
 class Screen:
     """Tests poles against the spectra of a sample with no NaN: `responses` channels, then any of the ground."""
 
-    def __init__(self, sample: Floats, responses: int, sample_rate: float) -> None:
+    def __init__(self, sample: Floats, responses: int, sample_rate: float, samples: int) -> None:
+        self.seconds = samples / sample_rate  # of steady vibration that the whole record is worth
         size = next_fast_len(sample.shape[1], real=True)
         spectra = rfft(sample.astype(np.float32), size)
         self.frequencies, self.spacing = rfftfreq(size, 1 / sample_rate), sample_rate / size
@@ -44,16 +45,17 @@ class Screen:
 
     def is_definite(self, pole: Candidate) -> bool:
         """A wide uncertainty is allowed where the record's shortness accounts for it, and not noise or other poles."""
-        least = np.sqrt(abs(pole.damping) * self.spacing / (2 * np.pi * pole.frequency))
+        least = np.sqrt(abs(pole.damping) / (2 * np.pi * pole.frequency * self.seconds))
         return bool(pole.relative_sd < np.clip(4 * least, 0.01, WIDEST_SD))
 
     def is_tone(self, pole: Candidate) -> bool:
         """A resonance is damped, and swells and fades. A tone keeps its level, even as its pitch wanders."""
         if pole.damping < LEAST_DAMPING:
             return True
-        swells = 2 * np.pi * pole.damping * pole.frequency / self.spacing
-        if swells > 25 and pole.damping < 2 * pole.relative_sd:
+        decay = 2 * np.pi * pole.damping * pole.frequency
+        if decay * self.seconds > 25 and pole.damping < 2 * pole.relative_sd:  # long enough to show its damping
             return True
+        swells = decay / self.spacing
         if swells > 10 and pole.damping > TONES_DAMPING:
             return False
         band = pole.shape.conj() @ self.spectra[:, self._around(pole, max(3 * pole.damping, 0.006), 6)]
@@ -69,7 +71,7 @@ class Screen:
 
     def is_peak(self, pole: Candidate) -> bool:
         """The modal coordinate's power, over the ground's, falls clearly on both sides."""
-        width = max(pole.damping, 0.004, min(0.1, 7 * self.spacing / pole.frequency))
+        width = max(pole.damping, 0.004, min(0.2, 7 * self.spacing / pole.frequency))
         edges = np.searchsorted(self.frequencies, pole.frequency * np.exp(width * FLANKS))
         power = _tapered_power(pole.shape.conj() @ self.spectra[:, edges[0] : edges[-1]])
         if self.loading is not None:

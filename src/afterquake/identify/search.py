@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from afterquake.identify.channels import burstiness
 from afterquake.identify.clustering import Candidate
 from afterquake.identify.level import Level
 from afterquake.identify.rates import FREE_OF_ALIASES, STEP, at_each_rate
@@ -32,12 +33,13 @@ def search(rows: list[Floats], scales: Floats, outputs: int, sample_rate: float)
     samples = int(present.sum())
     rates = [sample_rate / STEP**level for level in range(12) if samples / STEP**level >= FEWEST_SAMPLES]
     rates = rates[:1] + [rate for rate in rates[1:] if rate >= LOWEST_RATE]
+    bursts = burstiness(rows[:outputs])
     levels: list[Level] = []
     for part in np.argsort(-present, kind="stable"):  # the fullest stretch becomes each level's sample
         stretch = np.array([row[parts[part]] / scale for row, scale in zip(rows, scales, strict=True)])
         for index, values in enumerate(at_each_rate(stretch, len(rates))):
             if index == len(levels):
-                levels.append(Level(values, len(rows) - outputs, rates[index], samples // STEP**index))
+                levels.append(Level(values, len(rows) - outputs, rates[index], samples // STEP**index, bursts))
             levels[index].add(values)
 
     found: list[Candidate] = []
@@ -65,7 +67,7 @@ def _joined(slower: list[Candidate], faster: list[Candidate], slower_rate: float
         if not twins:
             joined.append(pole)
         elif len(twins) == 1 and twins[0] in joined and _same(pole, twin := twins[0], 0.9):
-            allowance = 1.2 if twin.frequency > NEAR_THE_FILTER * slower_rate else 0.7
+            allowance = 2.0 if twin.frequency > NEAR_THE_FILTER * slower_rate else 0.7
             if pole.relative_sd < allowance * twin.relative_sd:
                 joined[joined.index(twin)] = pole
     return joined

@@ -29,7 +29,7 @@ def tdd(acceleration: Floats, sample_rate: float, bands: Bands) -> BandModes:
     """The mode in each band (lowest and highest Hz) of a record with no gaps, channels by samples."""
     centred = np.empty(acceleration.shape, np.float32)  # halves the FFT's time, and is ample once offsets are gone
     np.subtract(acceleration, acceleration[:, :1], out=centred, casting="same_kind")
-    return tdd_of_spectra(rfft(centred), rfftfreq(centred.shape[1], 1 / sample_rate), bands)
+    return tdd_of_spectra(rfft(centred), rfftfreq(acceleration.shape[1], 1 / sample_rate), bands)
 
 
 def tdd_of_spectra(spectra: Complexes, frequencies: Floats, bands: Bands) -> BandModes:

@@ -18,7 +18,7 @@ MOST_LINES = 5
 def worst(assessments: Sequence[Assessment]) -> Assessment:
     """By verdict, then by the change, then by drift. Of equals, the last."""
 
-    def gravity(one: Assessment) -> tuple[int, float, float]:
+    def gravity(one: Assessment) -> tuple[float, ...]:
         drift = max((drift.peak / drift.limit for drift in one.drifts), default=0.0)
         change = np.nan_to_num(score_ratio(one))
         return -VERDICTS_WORST_FIRST.index(one.verdict), *(
@@ -53,9 +53,9 @@ def history_charts(assessments: Sequence[Assessment], lead: Assessment) -> list[
     assessments = [one for one in assessments if one.building.name == lead.building.name]
     if len(assessments) < 2:
         return []
-    across, places, origin = _timeline(assessments, lead)
-    order = np.argsort(places, kind="stable")
-    assessments, places = [assessments[index] for index in order], np.array(places)[order]
+    across, unsorted, origin = _timeline(assessments, lead)
+    order = np.argsort(unsorted, kind="stable")
+    assessments, places = [assessments[index] for index in order], np.array(unsorted)[order]
     change = changed_between(assessments, lead)
     spans = [Span(origin + change[0], origin + change[1], "Changed")] if change and origin is not None else []
 

@@ -1,5 +1,6 @@
 """What the earthquake did: drift and acceleration up the building, response spectra, and the frequency through it."""
 
+import numpy as np
 from markupsafe import Markup
 
 from afterquake.nouns.assessment import Assessment
@@ -31,13 +32,14 @@ def _drifts(shaking: Shaking, building: Building) -> Markup:
         drifts = sorted((one for one in shaking.drifts if one.direction == direction), key=lambda one: one.storey)
         peaks, storeys, colour = [one.peak for one in drifts], [one.storey for one in drifts], COLOURS.get(direction)
         series.append(Series(f"Along {direction}", peaks, storeys, "line+points", colour))
-        if guessed := [(one.peak, one.storey) for one in drifts if one.interpolated]:
-            series.append(Series(f"{direction}, interpolated", *zip(*guessed, strict=True), "rings", colour))
+        if guessed := [one for one in drifts if one.interpolated]:
+            peaks, storeys = [one.peak for one in guessed], [one.storey for one in guessed]
+            series.append(Series(f"{direction}, interpolated", peaks, storeys, "rings", colour))
     limits = dict(sorted((drift.storey, drift.limit) for drift in shaking.drifts))
     rules = [Rule(limit, "Limit", "x") for limit in set(limits.values())]
     if len(rules) > 1:
-        steps = [(limit, storey + side) for storey, limit in limits.items() for side in (-0.5, 0.5)]
-        series, rules = [*series, Series("Limit", *zip(*steps, strict=True), "dashed", GREY)], []
+        edges = [storey + side for storey in limits for side in (-0.5, 0.5)]
+        series, rules = [*series, Series("Limit", np.repeat(list(limits.values()), 2), edges, "dashed", GREY)], []
     across = Axis("Share of the storey's height", limits=(0, None), percent=True)
     return chart(series, across, level_axis("Storey", 1, building.storeys), title="Peak drift", rules=rules)
 
