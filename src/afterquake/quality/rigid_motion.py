@@ -17,7 +17,7 @@ FEWEST_BANDS = 4
 FEWEST_BINS = 12
 HIGHEST_FREQUENCY = 8.0
 LARGEST_MISFIT = 0.1  # of the ground's energy in the band
-MODEL_ERROR = 0.005
+MODEL_ERROR = 0.003
 LONGEST_DELAY = 3.0
 SHORTEST_DELAY = 0.015  # seconds; waves take about this long to cross a foundation
 STATIC_GAIN_ERROR = 0.2
@@ -55,7 +55,8 @@ def _rigid_band(floor: Complexes, ground: Complexes, frequencies: Floats) -> sli
     gain = np.sqrt(own / (grounds + 1e-300))
     for start, stop in zip(*runs((gain > RIGID_GAIN[0]) & (gain < RIGID_GAIN[1])), strict=True):
         if stop - start >= FEWEST_BANDS and edges[stop] - edges[start] >= FEWEST_BINS:
-            return slice(edges[start], edges[stop])
+            above_a_mode = own[:start][gain[:start] > RIGID_GAIN[1]].sum() > 0.02 * own[start:stop].sum()
+            return None if above_a_mode else slice(edges[start], edges[stop])
     return None
 
 
@@ -91,5 +92,5 @@ def _below_the_mode(pair: Floats, sample_rate: float) -> Mismatch | None:
         return None
     delay = delays[best] - terms[1] / circular[-1]
     delay_sd = np.sqrt(inverse[1, 1] * (misfit @ misfit / 4 + MODEL_ERROR**2 * energy)) / circular[-1]
-    certain = abs(delay) > SHORTEST_DELAY + 5 * delay_sd
+    certain = abs(delay) > SHORTEST_DELAY + 4 * delay_sd
     return Mismatch(bool(match[best] < 0), float(delay) if certain else 0.0)

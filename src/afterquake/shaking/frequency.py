@@ -124,7 +124,7 @@ def _on_each_side(
     smallest = after.telling_drop(before, SMALL_DROP)
     detectable = smallest + MARGIN_95 * after.doubt(before)
     return FrequencyTrack(
-        axis, times, frequencies, before.frequency, float(frequencies.min()), after.frequency, lasting
+        axis, times, frequencies, before.frequency, float(frequencies.min()), after.frequency, smallest, detectable
     )
 
 
