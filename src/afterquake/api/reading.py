@@ -1,5 +1,6 @@
 """Reading a record, saying what it holds, and drafting its building file."""
 
+from collections.abc import Iterator
 from os import PathLike
 from typing import Any
 
@@ -7,8 +8,10 @@ from afterquake.errors import InputError
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import Record
 from afterquake.readers.building_file import as_building
+from afterquake.readers.drafting import draft_building
 from afterquake.readers.naming import quoted
 from afterquake.readers.sources import Source, find_sources, read_source
+from afterquake.readers.summary import Summary, summarise
 
 
 def read(
@@ -23,8 +26,29 @@ def read(
     With a building, it holds the listed channels in m/s2. Without one, it holds all that may be accelerations, in
     m/s2 where their units are known. `units` and `sample_rate` serve where the file states none.
     """
-    known = None if building is None else as_building(building)
+    known = None if building is None else as_building(building, unfinished=True)
     return read_source(_only_source(record, known), known, units=units, sample_rate=sample_rate)
+
+
+def info(record: Any) -> Summary:
+    """What one record holds: its format, and each channel's own count, rate, units, peak and gaps."""
+    return summarise(_only_source(record, None))
+
+
+def info_all(records: Any) -> Iterator[Summary | InputError]:
+    """The same for every record in some files or folders. One that cannot be read gives its error."""
+    for source in _sources(records, None):
+        try:
+            yield summarise(source)
+        except InputError as error:
+            yield error
+
+
+def init(record: Any) -> str:
+    """A commented building file with the record's channels. What the record does not state is left as "?"."""
+    first, *others = _sources(record, None)
+    remark = f'This is the first of {len(others) + 1} records. If each file is one floor, name channels "FILE/NAME".'
+    return draft_building(summarise(first), remark if others else "")
 
 
 def _sources(record: Any, building: Building | None) -> list[Source]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from afterquake.errors import InputError
 from afterquake.nouns.building import Axis, Building, Frame, Section, Sensor
 from afterquake.readers.limits import MAX_BUILDING_FILE_BYTES
+from afterquake.readers.open_values import without_open_values
 from afterquake.readers.text import decode
 
 if TYPE_CHECKING:
@@ -23,26 +24,26 @@ MAX_DRIFT_LIMIT = 0.2
 MIN_ELASTIC_MODULUS = 1e8
 
 
-def as_building(building: str | PathLike[str] | Building) -> Building:
-    return building if isinstance(building, Building) else read_building(building)
+def as_building(building: str | PathLike[str] | Building, unfinished: bool = False) -> Building:
+    return building if isinstance(building, Building) else read_building(building, unfinished)
 
 
-def read_building(path: str | PathLike[str]) -> Building:
-    """The building that a TOML file describes."""
+def read_building(path: str | PathLike[str], unfinished: bool = False) -> Building:
+    """The building that a TOML file describes. An `unfinished` draft is enough to read records and find modes."""
     path = Path(path)
     try:
         with path.open("rb") as stream:
             data = stream.read(MAX_BUILDING_FILE_BYTES + 1)
         if len(data) > MAX_BUILDING_FILE_BYTES or data.startswith(b"PK\3\4"):
             raise InputError("this is not a building file, which is a short TOML text. `afterquake init` drafts one.")
-        return parse_building(decode(data), path.stem)
+        return parse_building(decode(data), path.stem, unfinished)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Give the path of a building file.") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def parse_building(text: str, default_name: str = "Building") -> Building:
+def parse_building(text: str, default_name: str = "Building", unfinished: bool = False) -> Building:
     from afterquake.readers.building_schema import validate
 
     try:
@@ -51,7 +52,7 @@ def parse_building(text: str, default_name: str = "Building") -> Building:
         raise InputError(
             f'not valid TOML: {error}. Text needs straight "quotes", and numbers a decimal point.'
         ) from None
-    return _building(validate(document), default_name)
+    return _building(validate(without_open_values(document, unfinished)), default_name)
 
 
 def building_text(building: Building) -> str:
@@ -85,7 +86,9 @@ def toml_value(value: Any) -> str:
 def _building(table: "BuildingTable", default_name: str) -> Building:
     storeys = table.storeys or len(table.storey_heights or ())
     if not storeys:
-        raise InputError("storey_heights is missing. Add it or, if the heights are unknown, storeys = N.")
+        raise InputError(
+            "storey_heights is missing. Add it or, if the heights are unknown, give the number of storeys (storeys = 5)."
+        )
     _check_range("storey_heights", table.storey_heights, MAX_LENGTH, "metres")
     _check_range("drift_limit", table.drift_limit, MAX_DRIFT_LIMIT, "a fraction (0.5% is 0.005)")
     channels = [sensor.channel for sensor in table.sensors] + [table.temperature_channel or ""]
@@ -144,7 +147,8 @@ def _frame(table: "BuildingTable", storeys: int) -> Frame | None:
 
 def _sensor(sensor: "SensorTable", table: "BuildingTable", storeys: int) -> Sensor:
     where = f"sensor {sensor.channel!r}"
-    if sensor.floor > storeys:
+    floor = storeys if sensor.floor == "roof" else sensor.floor
+    if floor > storeys:
         raise InputError(f"{where}: floor {sensor.floor} is above the roof. Floors run from 0 (the base) to {storeys}.")
     if table.frame and sensor.line and sensor.line > (lines := len(table.frame.bay_widths) + 1):
         raise InputError(f"{where}: the frame has no line {sensor.line}. Its lines run from 1 to {lines}.")
@@ -158,4 +162,4 @@ def _sensor(sensor: "SensorTable", table: "BuildingTable", storeys: int) -> Sens
         axis = "y" if 45 <= from_x % 180 < 135 else "x"
         angle = round(180 - (180 - from_x + 90 * (axis == "y")) % 360, 9)
     position = None if sensor.position is None else (sensor.position[0], sensor.position[1])
-    return Sensor(sensor.channel, sensor.floor, axis, angle, sensor.line, position, sensor.scale)
+    return Sensor(sensor.channel, floor, axis, angle, sensor.line, position, sensor.scale)

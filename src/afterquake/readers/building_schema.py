@@ -41,11 +41,18 @@ class _Table(BaseModel):
 
 class SensorTable(_Table):
     channel: Name
-    floor: Annotated[int, Field(ge=0)]
+    floor: Any
     direction: Any
     line: Annotated[int, Field(ge=1)] | None = None
     position: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
     scale: float | None = None
+
+    @field_validator("floor")
+    @classmethod
+    def _number_or_roof(cls, floor: Any) -> int | str:
+        if (type(floor) is int and floor >= 0) or floor == "roof":
+            return floor
+        raise ValueError(f'{floor!r} is no floor. Give a whole number from 0 (the base) upwards, or "roof"')
 
     @field_validator("direction")
     @classmethod

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from afterquake.errors import InputError
 from afterquake.readers.file import File
-from afterquake.readers.trace import Content, NotARecord, Trace
+from afterquake.readers.trace import Content, NoAcceleration, NotARecord, Trace
 
 _ANCILLARY_SUFFIXES = (
     r"\.(toml|md|rst|pdf|ps|png|jpe?g|gif|svg|tiff?|html?|json|jsonl|ya?ml|ini|cfg|log|docx?|pptx?|kml|kmz|py|ipynb|m|"
@@ -32,10 +32,16 @@ def gather(files: Iterable[File], read: Callable[[File], Content]) -> Content:
     traces: list[Trace] = []
     archive = False
     formats, warnings, passed_over = [], [], []
+    stations = []
     for file in files:
+        if file.path.suffix.lower() == ".xml":
+            stations.append(file)
+            continue
         try:
             content = read(file)
         except NotARecord as error:
+            if should_be_a_record(file.path) and not isinstance(error, NoAcceleration):
+                raise InputError(f"{file.path.name}: {error}") from error
             passed_over.append(f"{file.path.name}: {error}")
             continue
         except InputError as error:
@@ -48,4 +54,12 @@ def gather(files: Iterable[File], read: Callable[[File], Content]) -> Content:
         raise NotARecord(passed_over[0] if len(passed_over) == 1 else "none of its files holds accelerations.")
     best = max(corrected for _, corrected in formats)
     names = dict.fromkeys(name for name, corrected in formats if corrected == best)
-    return Content(", ".join(names), tuple(traces), tuple(warnings), archive)
+    return with_stations(Content(", ".join(names), tuple(traces), tuple(warnings), archive), stations)
+
+
+def with_stations(content: Content, files: Iterable[File]) -> Content:
+    if not any(trace.networked and trace.units == "counts" for trace in content.traces):
+        return content
+    from afterquake.readers.formats.stationxml import calibrated
+
+    return calibrated(content, files)

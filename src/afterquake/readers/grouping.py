@@ -22,7 +22,7 @@ class _Outline:
     path: Path
     # "record", "alone" (an archive, or unreadable), "temperature", "unlisted" (not the building's) or "other"
     role: str
-    channels: frozenset[str] = frozenset()
+    channels: frozenset[tuple[str, bool]] = frozenset()
     span: tuple[float, float] | None = None
     dated: bool = False
     networked: bool = False
@@ -77,13 +77,12 @@ def _outline(path: Path, building: Building | None) -> _Outline:
         with suppress(NotARecord):
             channels, role = accelerations(channels)[0], "unlisted" if building else "record"
     traces = [trace for stretches in channels.values() for trace in stretches]
-    if role == "record" and all(trace.measures and trace.networked for trace in traces):
-        role = "other"
     spans = [trace.span for trace in traces if trace.span]
     return _Outline(
         path,
         "alone" if content.archive else role,
-        frozenset(channels),
+        # An agency's corrected channel joins its raw one, and then takes its place.
+        frozenset((name, bool(stretches[0].corrected)) for name, stretches in channels.items()),
         (min(span[0] for span in spans), max(span[1] for span in spans)) if spans else None,
         dated=bool(spans) and all(trace.clock.dated for trace in traces),
         networked=all(trace.networked for trace in traces),
@@ -112,7 +111,7 @@ def _by_time(outlines: list[_Outline], namesakes_join: bool) -> list[list[_Outli
 
 def _by_name(outlines: list[_Outline]) -> list[list[_Outline]]:
     """Without dates, files join if their channels differ and their names tell of the same run."""
-    kinds: dict[tuple[Path, frozenset[str]], list[_Outline]] = defaultdict(list)
+    kinds: dict[tuple[Path, frozenset[tuple[str, bool]]], list[_Outline]] = defaultdict(list)
     for outline in outlines:
         kinds[outline.path.parent, outline.channels].append(outline)
     runs: dict[tuple[Path, tuple[str, ...]], list[list[_Outline]]] = defaultdict(list)

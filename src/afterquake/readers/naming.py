@@ -60,7 +60,7 @@ def listed_channels(channels: Channels, building: Building) -> Channels:
             )
         found |= {name: match for match in matches if match not in found.values()}
     unnamed = len(set(files)) == 1 and all(
-        traces[0].unnamed or name.isdigit() and not traces[0].networked for name, traces in channels.items()
+        traces[0].unnamed or (name.isdigit() and not traces[0].networked) for name, traces in channels.items()
     )
     if unnamed and not found and len(channels) == len(building.sensors):
         found = dict(zip(wanted, channels, strict=False))

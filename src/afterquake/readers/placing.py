@@ -50,13 +50,13 @@ def evened(trace: Trace) -> Samples:
         even[positions.astype(np.intp)] = values
     elif known.sum() > 1:
         steps = np.diff(positions)
-        if steps.min() > 0.25:
+        if steps.min() > 0.25 and not trace.clock.gapless:
             from scipy.interpolate import CubicSpline
 
             even = CubicSpline(positions[known], values[known])(grid)
         else:  # a spline would swing wildly between samples stamped almost together
             even = np.interp(grid, positions[known], values[known])
-        sound = (steps <= LONGEST_BRIDGE) & known[:-1] & known[1:]
+        sound = ((steps <= LONGEST_BRIDGE) | trace.clock.gapless) & known[:-1] & known[1:]
         even[~sound[np.clip(np.searchsorted(positions, grid) - 1, 0, len(steps) - 1)]] = np.nan
     return even
 

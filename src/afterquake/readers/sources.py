@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from math import isfinite
+from pathlib import Path
 
 from afterquake.errors import InputError
 from afterquake.nouns.building import Building
@@ -12,7 +13,7 @@ from afterquake.readers.calibration import RATE_TOLERANCE, accelerations, gain, 
 from afterquake.readers.file import File
 from afterquake.readers.finding import Source, find_sources
 from afterquake.readers.formats import read_file
-from afterquake.readers.gathering import gather
+from afterquake.readers.gathering import gather, with_stations
 from afterquake.readers.joining import Lane, Timeline, check_plausible, join
 from afterquake.readers.memory import held_content
 from afterquake.readers.naming import listed_channels, name_channels, why_none_is_listed
@@ -47,7 +48,14 @@ def read_content(source: Source) -> Content:
     if not source.paths:
         return held_content(source.held)
     files = [File(path) for path in source.paths]
-    return read_file(files[0]) if len(files) == 1 else gather(files, read_file)
+    content = read_file(files[0]) if len(files) == 1 else gather(files, read_file)
+    return with_stations(content, map(File, _xml_files(source)))
+
+
+def _xml_files(source: Source) -> Iterator[Path]:
+    yield from source.stations
+    for folder in dict.fromkeys(path.parent for path in source.paths):
+        yield from (path for path in sorted(folder.glob("*.[xX][mM][lL]")) if path not in source.stations)
 
 
 @contextmanager

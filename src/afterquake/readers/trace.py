@@ -31,6 +31,7 @@ class Clock:
     dated: bool = False
     positions: Floats | None = None  # of each sample, in steps from the first, where they are not 0, 1, 2, ...
     tick: float | None = None  # the step of a time column that states no unit
+    gapless: bool = False  # a long step between its samples is no gap
     shared: bool = True  # False for a device's own clock, which cannot align it with another device
 
 

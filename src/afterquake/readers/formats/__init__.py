@@ -14,9 +14,27 @@ TEXT_TABLE = "text_table.read"
 # How each format's first bytes look, and its reader. The first that matches wins.
 SIGNATURES = (
     (rb"\x93NUMPY", "arrays.read_npy"),
+    (rb"(.{512})?\x89HDF\r\n", "hdf5.read"),
     (rb"MATLAB 5\.0", "arrays.read_mat"),
-    (rb"PK\x03\x04", "archive.read_zip"),
+    (rb"PK(\x03\x04|\x05\x06)", "archive.read_zip"),
+    (rb"\x1f\x8b\x08|BZh\d1AY&SY|\xfd7zXZ", "archive.read_compressed"),
+    (rb".{257}ustar[ \0]", "archive.read_tar"),
     (rb"\xd0\xcf\x11\xe0", "workbook.read"),
+    (rb"PAR1\x15", "parquet.read"),
+    (rb"TDSm", "tdms.read"),
+    (rb"MS\x03|[\d \0]{6}[DRQM][ \0].{16}[\0-\x17][\0-;][\0-<].{0,36}\0", "miniseed.read"),
+    (rb"LabVIEW Measurement", "lvm.read"),
+    (rb"\s* {4}-1 *\r?\n +\d+b?\s", "uff.read"),
+    (rb"(?i)[^\n]*\(Format v[\d.]+ with +\d+ text lines", "cosmos.read"),
+    (rb"(?i)\s*(un)?corrected accelerogram", "csmip.read"),
+    (rb"(?i)response and fourier|\s*\d+ = N,", "csmip.read_spectra"),
+    (rb"(?i)[0-6] +((un)?corrected accelerogram|velocity|displacement|response spectra|fourier)", "smc.read"),
+    (rb"Origin Time +\d.{0,800}Scale Factor", "knet.read"),
+    (rb"EVENT_NAME:.*DATA_TYPE:", "esm.read"),
+    (rb"(?i)([^\n]*\n){0,5}[^\n]*NPTS\s*(=\s*\d+\W+|,\s*)DT", "peer.read"),
+    (rb"TIMESERIES |(BEGIN GSE|WID[12] )|DELTA: .*LENGTH: |( +-?[\d.e+-]+){5}\s*\n.{0,2000}-12345 ", "seismic.read"),
+    (rb"\xff\xfe|\xfe\xff|([^\0]\0){40}|(\0[^\0]){40}", TEXT_TABLE),
+    (rb".{0,1000}?[\0-\x08]", "seismic.read"),
 )
 
 
@@ -37,11 +55,13 @@ def explained() -> Iterator[None]:
     """Other people's parsers fail on a damaged file in every possible way."""
     try:
         yield
-    except InputError:
+    except (InputError, KeyboardInterrupt, SystemExit):
         raise
+    except MemoryError as error:
+        raise InputError("it does not fit in memory. Split it into shorter files.") from error
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"it cannot be opened ({error.strerror}). Check the path.") from error
-    except Exception as error:
+    except BaseException as error:  # a panic in a Rust library is no Exception
         cause = " ".join(str(error).split())[:160] or type(error).__name__
         raise InputError(f"it is damaged or cut short ({cause}). Download or export it again.") from error
 
@@ -49,7 +69,9 @@ def explained() -> Iterator[None]:
 def _reader(file: File) -> str:
     if not file.head:
         raise InputError("it is empty. Download or export it again.")
+    if re.match(rb"(?i)\W{0,20}<(\?xml|!doctype|html)", file.head):
+        raise NotARecord("it is a web page or XML, and holds no samples. Give the record; its StationXML is found.")
     for signature, reader in SIGNATURES:
-        if re.match(signature, file.head, re.DOTALL):
+        if re.match(signature, file.head.removeprefix(b"\xef\xbb\xbf"), re.DOTALL):
             return reader
     return TEXT_TABLE

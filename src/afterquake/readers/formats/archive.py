@@ -11,7 +11,7 @@ from afterquake.readers import limits
 from afterquake.readers.file import File
 from afterquake.readers.formats import arrays, read_file, workbook
 from afterquake.readers.gathering import gather, is_ancillary
-from afterquake.readers.trace import Content
+from afterquake.readers.trace import Content, NoAcceleration
 
 
 @dataclass
@@ -42,6 +42,8 @@ def read_zip(file: File) -> Content:
         # zipfile never yields more than a member's stated size.
         allowance.spend(sum(member.file_size for member in members), len(members))
         names = [member.filename for member in members]
+        if "baseline.json" in names:
+            raise NoAcceleration("it is a baseline, and holds no acceleration. Give a record here.")
         if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(names):
             return workbook.read(file)
         if names and all(name.endswith(".npy") for name in names) and file.path.suffix.lower() != ".zip":

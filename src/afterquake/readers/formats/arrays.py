@@ -1,21 +1,26 @@
 """Named arrays: NumPy's files, MATLAB's before 7.3, and whatever else comes as a mapping of names to arrays."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from math import prod
 from typing import Any
 
 import numpy as np
 
+from afterquake.errors import InputError
 from afterquake.readers.file import File
+from afterquake.readers.limits import FREE_ARCHIVE_BYTES, MAX_EXPANSION, MAX_VALUES
+from afterquake.readers.tables.clock import round_rate
 from afterquake.readers.tables.columns import Column, array_columns, table_content
 from afterquake.readers.tables.header import Heading, split_headings
 from afterquake.readers.trace import Content, NotARecord
-from afterquake.readers.units import quantity
 
 _RATE = r"fs|sr|sfreq|rate|sampl(e|ing)_?(rate|freq(uency)?)(_hz)?"
 _STEP = r"dt|delta_?t|time_?step|sampl(e|ing)_?(interval|period)"
-_NAMES = r"(channels?|columns?|sensors?)_?(names|labels)?|names|labels"
+_NAMES = r"(channels?|columns?|sensors?)_?(names|labels)?|names|labels|block0_items"
 
 
 def read_npy(file: File) -> Content:
@@ -30,18 +35,31 @@ def read_npz(file: File) -> Content:
 
 
 def read_mat(file: File) -> Content:
-    from scipy.io import loadmat
+    from scipy.io import loadmat, whosmat
 
     file.check_size()
     with file.open() as stream:
+        check_values(sum(prod(shape) for _, shape, _ in whosmat(stream)), file)
+        stream.seek(0)
         variables = loadmat(stream, simplify_cells=True)
     return named_content("MATLAB", dict(_flattened(variables)))
 
 
-def named_content(format: str, variables: Mapping[str, Any], units: Mapping[str, str] | None = None) -> Content:
+def check_values(count: int, file: File) -> None:
+    """Before a compressed file is expanded."""
+    if count > min(MAX_VALUES, max(FREE_ARCHIVE_BYTES, MAX_EXPANSION * file.size) // 2):
+        raise InputError(f"it would expand to {count:,} values, which is past the limit. Save a shorter record.")
+
+
+def named_content(
+    format: str,
+    variables: Mapping[str, Any],
+    units: Mapping[str, str] | None = None,
+    rates: Mapping[str, float] | None = None,
+) -> Content:
     """The long arrays are the channels. Short ones may state their rate, units and names.
 
-    A name may be a path, as in "run/acc". `units` gives those of single arrays, by name.
+    A name may be a path, as in "run/acc". `units` and `rates` give those of single arrays, by name.
     """
     arrays = {name: np.squeeze(np.asarray(value)) for name, value in variables.items()}
     long = {name: one for name, one in arrays.items() if one.dtype.kind in "fiuM" and 1 <= one.ndim <= 2 and one.size}
@@ -49,37 +67,45 @@ def named_content(format: str, variables: Mapping[str, Any], units: Mapping[str,
         raise NotARecord("it holds no array of samples. Save the accelerations as samples by channels.")
     longest = max(max(one.shape) for one in long.values())
     long = {name: one for name, one in long.items() if max(one.shape) > longest / 10}
-    rate, step = (_stated(arrays, pattern, "fiu") for pattern in (_RATE, _STEP))
-    rate = float(rate[0]) if len(rate) == 1 and rate[0] > 0 else 1 / step[0] if len(step) == 1 and step[0] > 0 else None
     words, labels = _stated(arrays, "units?", "UO"), _stated(arrays, _NAMES, "UO")
+    stated = str(words[0]) if len(set(words)) == 1 and not units else None
     leaves = [name.rsplit("/")[-1] for name in long]
     names = leaves if len(set(leaves)) == len(leaves) else list(long)
     matrices = sum(one.ndim == 2 for one in long.values())
-    columns: list[Column] = []
+    tables: dict[tuple[int, float | None], list[Column]] = defaultdict(list)
     for heading, (path, array) in zip(split_headings(names), long.items(), strict=True):
         heading = replace(heading, units=(units or {}).get(path, heading.units))
+        columns = tables[max(array.shape), (rates or {}).get(path) or stated_rate(arrays)]
         if array.dtype.kind == "M":
             seconds = (array - np.datetime64(0, "s")) / np.timedelta64(1, "s")
             columns.insert(0, Column(heading, seconds, stamped=True, dated=True))
         elif array.ndim == 1:
             columns.append(Column(heading, array))
         else:
-            columns += _matrix_columns(array if len(array) >= array.shape[1] else array.T, heading, labels, matrices)
-    stated = str(words[0]) if len(set(words)) == 1 and quantity(str(words[0])) else None
-    if len(words) == len(columns) > 1:
-        pairs = zip(columns, words, strict=True)
-        columns = [replace(one, heading=replace(one.heading, units=str(word).strip())) for one, word in pairs]
-    lengths = dict.fromkeys(len(column.values) for column in columns)
-    tables = [table_content(format, [one for one in columns if len(one.values) == n], rate, stated) for n in lengths]
-    return Content(format, sum((one.traces for one in tables), ()), sum((one.warnings for one in tables), ()))
+            matrix = array if len(array) >= array.shape[1] else array.T
+            columns += _matrix_columns(matrix, heading, labels, words, matrices)
+    contents = []
+    for (_, rate), columns in tables.items():
+        with suppress(*[NotARecord] * (len(tables) > 1)):
+            contents.append(table_content(format, columns, rate, stated))
+    return Content(format, sum((one.traces for one in contents), ()), sum((one.warnings for one in contents), ()))
 
 
-def _matrix_columns(matrix: Any, heading: Heading, labels: list[Any], matrices: int) -> list[Column]:
+def stated_rate(arrays: Mapping[str, Any]) -> float | None:
+    rate, step = (_stated(arrays, pattern, "fiu") for pattern in (_RATE, _STEP))
+    if len(rate) == 1 and 0 < rate[0] < np.inf:
+        return float(rate[0])
+    return round_rate(1 / step[0], 10**6) if len(step) == 1 and 0 < step[0] < np.inf else None
+
+
+def _matrix_columns(matrix: Any, heading: Heading, labels: list[Any], units: list[Any], matrices: int) -> list[Column]:
     width = matrix.shape[1]
     if len(labels) == width and matrices == 1:
         headings = split_headings([str(label) for label in labels])
     else:
         headings = [Heading(f"{heading.name}/{number}" if matrices > 1 else "") for number in range(1, width + 1)]
+    if len(units) == width:
+        headings = [replace(one, units=str(word).strip()) for one, word in zip(headings, units, strict=True)]
     return array_columns(matrix, [replace(one, units=one.units or heading.units) for one in headings])
 
 

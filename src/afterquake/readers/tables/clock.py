@@ -39,9 +39,12 @@ def read_clock(times: Floats, unit: float | None, dated: bool = False) -> tuple[
 
 
 def round_rate(rate: float, samples: int) -> float:
-    """The roundest rate that keeps the last of `samples` within a small part of a step of its time."""
-    candidates = [float(f"{rate:.{digits}g}") for digits in range(1, 12)]
-    return next((one for one in candidates if abs(one / rate - 1) < min(0.15 / samples, 2e-4)), rate)
+    """The roundest rate, or that of the roundest step, that keeps the last of `samples` close to its time."""
+    for digits in range(1, 12):
+        for candidate in (float(f"{rate:.{digits}g}"), 1 / float(f"{1 / rate:.{digits}g}")):
+            if abs(candidate / rate - 1) < min(0.15 / samples, 2e-4 if digits < 4 else 1e-6):
+                return candidate
+    return rate
 
 
 def _rows_in_order(times: Floats) -> Integers | None:

@@ -1,0 +1,59 @@
+"""afterquake info"""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from afterquake.errors import InputError
+
+if TYPE_CHECKING:
+    from afterquake.readers.summary import ChannelSummary, Summary
+
+
+def info(
+    path: Annotated[list[Path], typer.Argument(help="Files, zips or folders.")],
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a record.")] = False,
+) -> None:
+    """Say what was read: format, channels, rate, units and gaps."""
+    from afterquake.api.reading import info_all
+
+    failed = False
+    for summary in info_all(path):
+        if isinstance(summary, InputError):
+            print(f"error: {summary}", file=sys.stderr)
+            failed = True
+            continue
+        print(json.dumps(summary.to_dict()) if as_json else _text(summary), flush=True)
+        for warning in summary.warnings:
+            print(f"warning: {summary.record}: {warning}", file=sys.stderr)
+    if failed:
+        raise typer.Exit(2)
+
+
+def _text(summary: "Summary") -> str:
+    rows = [("Channel", "Samples", "Rate, Hz", "Peak", "Units", "Gaps", "Start, UTC", "Direction", "Location")]
+    columns = [column for column in zip(*rows, *map(_row, summary.channels), strict=True) if any(column[1:])]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    count = len(summary.channels)
+    lines = [f"{summary.record}: {summary.format}, {count} channel{'s' * (count > 1)}"]
+    lines += ["  " + "  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    lines += [f"  Left out: {name} is {why}." for name, why in summary.ignored.items()]
+    return "\n".join("".join(one if one.isprintable() else "?" for one in line) for line in lines)
+
+
+def _row(channel: "ChannelSummary") -> tuple[str, ...]:
+    converted = channel.stated_units not in (None, channel.units)
+    return (
+        channel.name,
+        str(channel.samples),
+        f"{channel.sample_rate:g}" if channel.sample_rate else "unknown",
+        "none" if channel.peak is None else f"{channel.peak:.4g}",
+        (channel.units or "unknown") + f" (from {channel.stated_units})" * converted,
+        f"{channel.gaps} ({channel.missing_samples} missing)" if channel.gaps else "none",
+        (channel.time or "").removesuffix("+00:00").replace("T", " ")[:23],
+        f"{channel.direction:g}°" if isinstance(channel.direction, float) else channel.direction or "",
+        channel.location or "",
+    )

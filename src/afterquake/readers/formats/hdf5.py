@@ -1,0 +1,55 @@
+"""HDF5, and MATLAB 7.3, which is HDF5 behind a header."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from afterquake.readers.file import File
+from afterquake.readers.formats.arrays import check_values, named_content, stated_rate
+from afterquake.readers.trace import Content
+
+
+def read(file: File) -> Content:
+    import h5py
+
+    datasets: dict[str, Any] = {}
+
+    def note(name: str, node: Any) -> None:
+        # A dataset may point into other files, which are not the user's input.
+        if isinstance(node, h5py.Dataset) and node.shape is not None and not (node.external or node.is_virtual):
+            datasets[name] = node
+
+    with file.open() as stream, h5py.File(stream) as root:
+        root.visititems(note)
+        datasets = {name: node for name, node in datasets.items() if not name.startswith("#")}
+        check_values(sum(node.size for node in datasets.values()), file)
+        variables: dict[str, Any] = {}
+        units, rates = {}, {}
+        for name, node in datasets.items():
+            details = _attributes(root) | _attributes(node.parent) | _attributes(node)
+            variables |= {key: value for key, value in details.items() if value.dtype.kind == "U"}
+            if node.dtype.names:
+                variables |= {f"{name}/{field}": node[field] for field in node.dtype.names}
+                continue
+            if details.get("MATLAB_class") == "char":
+                variables[name] = ["".join(map(chr, row)).strip() for row in np.atleast_2d(node[()].T)]
+            elif h5py.check_string_dtype(node.dtype):
+                variables[name] = node.asstr(errors="replace")[()]
+            elif node.dtype.kind in "fiu":
+                variables[name] = node[()]
+            words = [value for key, value in details.items() if re.fullmatch("units?", key, re.I) and value.size == 1]
+            units |= {name: str(word.item()) for word in words}
+            rates |= {name: rate for rate in [stated_rate(details)] if rate}
+    return named_content("MATLAB 7.3" if file.head.startswith(b"MATLAB") else "HDF5", variables, units, rates)
+
+
+def _attributes(node: Any) -> dict[str, Any]:
+    values = {key: np.asarray(value) for key, value in node.attrs.items()}
+    text = {key for key, value in values.items() if value.dtype.kind in "SO"}
+    return {key: _as_text(value) if key in text else value for key, value in values.items()}
+
+
+def _as_text(value: Any) -> Any:
+    words = [one.decode(errors="replace") if isinstance(one, bytes) else str(one) for one in value.ravel().tolist()]
+    return np.array(words, str).reshape(value.shape)

@@ -1,0 +1,123 @@
+"""miniSEED 2 and 3. Only the headers are read at first; samples are decoded when a window needs them."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from pymseed import MS3TraceList, clibmseed, ffi, sourceid2nslc
+
+from afterquake.errors import InputError
+from afterquake.nouns.arrays import Integers
+from afterquake.readers.file import File
+from afterquake.readers.formats import explained
+from afterquake.readers.formats.fortran import CUT_SHORT
+from afterquake.readers.formats.seismic import seed_trace
+from afterquake.readers.trace import Clock, Content
+
+CHUNK_BYTES = 2**22
+PIECE_BYTES = 2**16
+CONTINUOUS = 0.1  # of a sample; a clock that has drifted further starts a new stretch
+
+
+@dataclass(frozen=True, slots=True)
+class _Piece:
+    """A continuous segment within some records of one channel."""
+
+    records: Integers  # where each begins and ends in the file
+    segment: int
+
+
+@dataclass(eq=False)
+class _Stretch:
+    file: File
+    start: float
+    rate: float
+    pieces: list[_Piece] = field(default_factory=list)
+    bounds: list[int] = field(default_factory=lambda: [0])
+    decoded: tuple[int, Any] | None = None
+
+    def __len__(self) -> int:
+        return self.bounds[-1]
+
+    def __getitem__(self, part: slice) -> Any:
+        begin, end, _ = part.indices(len(self))
+        indices = range(bisect_right(self.bounds, begin) - 1, bisect_right(self.bounds, end - 1))
+        parts = [self._decode(n)[max(begin - self.bounds[n], 0) : end - self.bounds[n]] for n in indices]
+        if end == len(self):
+            self.decoded = None
+        return np.concatenate(parts) if parts else np.empty(0)
+
+    def _decode(self, index: int) -> Any:
+        if self.decoded is None or self.decoded[0] != index:
+            piece = self.pieces[index]
+            with explained(), self.file.open() as stream:
+                stream.seek(first := piece.records[0, 0])
+                data = _joined(stream.read(piece.records[-1, 1] - first), piece.records - first)
+                with MS3TraceList.from_buffer(data, unpack_data=True) as traces:
+                    values = traces[0][piece.segment].np_datasamples.copy()
+            if len(values) != self.bounds[index + 1] - self.bounds[index]:
+                raise InputError(f"a record holds fewer samples than its header states. {CUT_SHORT}")
+            self.decoded = index, values
+        return self.decoded[1]
+
+
+def read(file: File) -> Content:
+    stretches: dict[str, list[_Stretch]] = defaultdict(list)
+    end = 0
+    for offset, data, records in _pieces(file):
+        end = max(end, offset + int(records[-1, 1]))
+        with MS3TraceList.from_buffer(_joined(data, records)) as traces:
+            for number, segment in enumerate(traces[0] if len(traces) else ()):
+                start, rate, own = segment.starttime_seconds, segment.samprate, stretches[traces[0].sourceid]
+                if rate <= 0 or not segment.samplecnt:  # a log
+                    continue
+                last = own[-1] if own else None
+                if not last or last.rate != rate or abs((start - last.start) * rate - len(last)) > CONTINUOUS:
+                    own.append(last := _Stretch(file, start, rate))
+                last.pieces.append(_Piece(records + offset, number))
+                last.bounds.append(len(last) + segment.samplecnt)
+    if not end:
+        raise InputError(f"it ends within its first record. {CUT_SHORT}")
+    found = []
+    for source, own in stretches.items():
+        some = own[0][:1000] if own else None
+        for one in own:
+            one.decoded = None
+            found.append(seed_trace(".".join(sourceid2nslc(source)), one, some, Clock(one.rate, one.start, dated=True)))
+    cut = ("It ends in the middle of a record, which is left out. It may be cut short.",) * (end < file.size)
+    return Content(f"miniSEED {3 if file.head.startswith(b'MS') else 2}", tuple(found), cut)
+
+
+def _pieces(file: File) -> Iterator[tuple[int, bytes, Integers]]:
+    """Records of one channel at a time, so that an interleaved file is not decoded once for every channel."""
+    version, offset = ffi.new("uint8_t *"), 0
+    with file.open() as stream:
+        while data := stream.read(CHUNK_BYTES):
+            pointer, position = ffi.from_buffer(data), 0
+            channels: dict[bytes, list[int]] = defaultdict(list)
+            while (left := len(data) - position) >= 48:
+                length = clibmseed.ms3_detect(pointer + position, left, version)
+                if length > left or (length <= 0 and left < 256):
+                    break
+                if length <= 0:
+                    raise InputError(f"no miniSEED record begins at byte {offset + position}. {CUT_SHORT}")
+                name = (8, 20) if version[0] == 2 else (40, 40 + data[position + 33])
+                channels[data[position + name[0] : position + name[1]]] += position, position + length
+                position += length
+            if not position:
+                return
+            for edges in channels.values():
+                records = np.reshape(edges, (-1, 2))
+                most = max(1, PIECE_BYTES // (edges[1] - edges[0]))
+                yield from ((offset, data, records[n : n + most]) for n in range(0, len(records), most))
+            offset += position
+            stream.seek(offset)
+
+
+def _joined(data: bytes, records: Integers) -> bytes:
+    if (records[1:, 0] == records[:-1, 1]).all():
+        return data[records[0, 0] : records[-1, 1]]
+    return b"".join(data[begin:end] for begin, end in records.tolist())

@@ -1,0 +1,89 @@
+"""What a record holds, channel by channel, before any joining."""
+
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from afterquake.nouns.record import SI_ACCELERATION
+from afterquake.readers.calibration import accelerations, own_gain
+from afterquake.readers.joining import EPOCH
+from afterquake.readers.naming import name_channels
+from afterquake.readers.placing import LONGEST_BRIDGE
+from afterquake.readers.sources import Source, named, read_content
+from afterquake.readers.trace import Trace
+
+BLOCK = 2**20
+
+
+@dataclass(frozen=True)
+class ChannelSummary:
+    name: str
+    samples: int
+    sample_rate: float | None
+    units: str | None  # of `peak`: m/s2 wherever the file says enough
+    peak: float | None  # the largest departure from the mean
+    stated_units: str | None
+    time: str | None  # of the first sample, in UTC
+    gaps: int
+    missing_samples: int
+    location: str | None
+    direction: str | float | None  # an axis or an azimuth
+
+
+@dataclass(frozen=True)
+class Summary:
+    record: str
+    format: str
+    channels: tuple[ChannelSummary, ...]
+    ignored: dict[str, str]  # what each other channel is
+    warnings: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"channels": list(map(asdict, self.channels)), "warnings": list(self.warnings)}
+
+
+def summarise(source: Source) -> Summary:
+    with named(source):
+        content = read_content(source)
+        kept, ignored = accelerations(name_channels(content.traces))
+        channels = tuple(_channel(name, traces) for name, traces in kept.items())
+    return Summary(source.name, content.format, channels, ignored, content.warnings)
+
+
+def _channel(name: str, traces: list[Trace]) -> ChannelSummary:
+    first, clock = traces[0], traces[0].clock
+    known = all(map(own_gain, traces))
+    total, count, low, high = 0.0, 0, np.inf, -np.inf
+    gaps: list[int] = []
+    for trace in traces:
+        blank = [np.empty(0, int)]
+        for begin in range(0, len(trace.values), BLOCK):
+            values = np.asarray(trace.values[begin : begin + BLOCK], float)
+            sound = np.abs(values) < 1e30
+            blank.append(begin + np.flatnonzero(~sound))
+            if len(values := values[sound] * (own_gain(trace) or 1 if known else 1)):
+                total, count = total + values.sum(), count + len(values)
+                low, high = min(low, values.min()), max(high, values.max())
+        rows = np.concatenate(blank)
+        gaps += [len(run) for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(run)]
+        if trace.clock.positions is not None and not trace.clock.gapless:
+            steps = np.diff(trace.clock.positions)
+            gaps += [round(step) - 1 for step in steps[(steps == 2) | (steps > LONGEST_BRIDGE)]]
+    for one, other in pairwise(trace.span or (0, 0) for trace in traces):
+        gaps += [lost for lost in [round((other[0] - one[1]) * (clock.sample_rate or 0))] if lost > 0]
+    return ChannelSummary(
+        name=name,
+        samples=sum(len(trace.values) for trace in traces),
+        sample_rate=clock.sample_rate,
+        units=SI_ACCELERATION if known else first.units,
+        peak=float(max(high - total / count, total / count - low)) if count else None,
+        stated_units=first.units,
+        time=(EPOCH + timedelta(seconds=clock.start or 0)).isoformat() if clock.dated else None,
+        gaps=len(gaps),
+        missing_samples=sum(gaps),
+        location=first.place.words or None,
+        direction=first.place.direction,
+    )
