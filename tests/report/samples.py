@@ -6,10 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from afterquake.nouns.assessment import Assessment, ModeChange, SensorProblem
+from afterquake.nouns.assessment import Assessment, ModeChange
 from afterquake.nouns.baseline import Spectrum
 from afterquake.nouns.building import Building, Frame, Section, Sensor
 from afterquake.nouns.evidence import MemberLoss, StoreyLoss
+from afterquake.nouns.problem import SensorProblem
 from afterquake.nouns.shaking import (
     Drift,
     Event,
@@ -88,7 +89,7 @@ def by_storey(storeys=5, floors=None, axes="x", bays=0):
         storeys=tuple(losses),
         sensors=(SensorProblem(of.sensors[-1].channel, "flat", "It did not move, and was left out."),),
         shaking=shaking(of, axes),
-        frequency_tracks=(FrequencyTrack("x", times, 0.85 + 0.15 * np.exp(-times / 8), 1.0, 0.85, 0.85, True),),
+        frequency_tracks=(FrequencyTrack("x", times, 0.85 + 0.15 * np.exp(-times / 8), 1.0, 0.85, 0.85, 0.1, 0.12),),
         spectrum=spectrum(0.97),
         healthy_spectrum=spectrum(1.0),
         healthy_seconds=7200.0,

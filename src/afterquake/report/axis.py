@@ -53,7 +53,7 @@ class Scale:
             named = _dates(self.low, self.high)
         else:
             values = _decades(self.low, self.high) if axis.log else _multiples(self.low, self.high)
-            named = {value: f"{100 * value:.6g}%" if axis.percent else f"{value:.6g}" for value in values}
+            named = {value: f"{100 * value:.6g}%" if axis.percent else _number(value) for value in values}
         placed = [(float(self.share(value)), text) for value, text in named.items()]
         return [(share, text) for share, text in placed if -1e-9 <= share <= 1 + 1e-9]
 
@@ -66,6 +66,14 @@ def round_step(least: float) -> float:
     """The smallest of 1, 2 or 5 times a power of ten that is no less than `least`."""
     power = 10.0 ** math.floor(math.log10(least))
     return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+
+
+def _number(value: float) -> str:
+    digits, _, power = f"{value:.6g}".replace("-", "\N{MINUS SIGN}").partition("e")
+    if not power:
+        return digits
+    raised = str(int(power.replace("\N{MINUS SIGN}", "-"))).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"10{raised}" if digits == "1" else f"{digits}·10{raised}"
 
 
 def _multiples(low: float, high: float, step: float | None = None) -> list[float]:

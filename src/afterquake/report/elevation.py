@@ -28,7 +28,7 @@ def elevation_svg(assessment: Assessment, direction: str | None = None) -> Marku
     direction = direction or next(iter(directions(assessment)), None)
     frame = building.frame if direction in ("x", None) else None
     floors = _positions(building.storey_heights or [1.0] * building.storeys)
-    height = float(np.clip(56 * building.storeys, 0, max(290, min(13 * building.storeys, 780))))
+    height = float(np.clip(56 * building.storeys, 0, max(290, min(13 * building.storeys, 560))))
     levels = (TOP + height * (1 - floors)).round(1).tolist()
     lines = (LEFT + (WIDTH - LEFT - RIGHT) * _positions(frame.bay_widths if frame else [1.0])).round(1).tolist()
     every = next(step for step in (1, 2, 5, 10, 1000) if step * height / building.storeys >= TEXT_HEIGHT)
@@ -75,6 +75,8 @@ def _bands(assessment: Assessment, direction: str | None, levels: list[float]) -
         for drift in assessment.drifts
         if drift.direction == direction
     ]
+    if rows and (highest := max(row[1] for row in rows)) < len(levels) - 1:
+        rows.append((highest + 1, len(levels) - 1, True, "none", "not seen"))
     bands, labelled = [], np.inf
     for first, last, flagged, colour, text in sorted(rows):
         top, bottom = levels[last], levels[first - 1]
