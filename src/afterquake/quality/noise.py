@@ -9,19 +9,19 @@ from afterquake.nouns.arrays import Complexes, Floats, Integers
 from afterquake.nouns.assessment import SensorProblem
 from afterquake.nouns.measurement import Measurement
 from afterquake.signals.bursts import find_burst
-from afterquake.signals.envelope import block_energy, bridge_gaps, faded, quantile
+from afterquake.signals.envelope import block_energy, bridge_gaps, faded, quantile, sustained
 
 SCREENING_SAMPLES = 1024
 CLEAR_CORRELATION = 0.4
 SHORTEST_EARTHQUAKE = 5  # blocks
 LARGEST_CREST = 4.0
-FELT_RISE = 3.0  # of energy
+FELT_RISE, CLEAR_RISE = 3.0, 12.0  # of energy
 FEWEST_SAMPLES = 512
 BAND_BINS, BAND_WIDTH = 12, 0.08  # a band's least count of bins, and its width as a share of its frequency
 CHANCE = 1e-3  # that pure noise passes either test
 
 
-def noise_channels(measurement: Measurement, rows: list[int]) -> dict[int, SensorProblem]:
+def noise_channels(measurement: Measurement, rows: list[int], variances: Floats) -> dict[int, SensorProblem]:
     """The ground's own motion may be white, and so may a vertical one: neither is judged here."""
     sensors, values = measurement.sensors, measurement.acceleration
     if values.shape[1] < FEWEST_SAMPLES or not rows:
@@ -31,6 +31,9 @@ def noise_channels(measurement: Measurement, rows: list[int]) -> dict[int, Senso
     for row, alike in zip(rows, likeness, strict=True):
         sensor = sensors[row]
         if not sensor.floor or sensor.axis == "z" or alike.max() > CLEAR_CORRELATION:
+            continue
+        # Noise is steady; a channel that swells and dies away has felt something.
+        if sustained(variances[row]).max() > CLEAR_RISE * quantile(variances[row], 0.1):
             continue
         own = _spectra(values[[row]])[0]
         edges = _band_edges(len(own))

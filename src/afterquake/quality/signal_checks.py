@@ -29,7 +29,7 @@ def check_signals(measurement: Measurement) -> tuple[SensorProblem, ...]:
 
     found |= flat_channels(measurement, sound(), variances)
     found |= clipped_channels(measurement, sound(), quantile(means, 0.5))
-    found |= noise_channels(measurement, sound())
+    found |= noise_channels(measurement, sound(), variances)
     found |= deaf_grounds(measurement, sound(), means, variances)
     return tuple(problem for _, problem in sorted((gaps | found).items()))
 

@@ -13,8 +13,9 @@ from afterquake.nouns.building import Building
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.shaking import Event, FrequencyTrack
 from afterquake.shaking.floors import HORIZONTAL, map_floors
+from afterquake.shaking.limits import drift_limits, drifts_per_metre
 from afterquake.shaking.oscillator_fit import STEPS_A_WINDOW, SlidingFit, fit_oscillator
-from afterquake.shaking.usable import around_event
+from afterquake.shaking.usable import MARGIN, around_event
 from afterquake.signals.envelope import running_mean
 from afterquake.signals.sway import first_frequency
 
@@ -24,14 +25,15 @@ SMALL_DROP = 0.05
 PASSING_SOFTENING = 0.2  # at the peak sway
 BEYOND_PASSING = 0.27
 LEAST_SPREAD = 0.005
-LARGEST_SPREAD = 0.04
+CLEAR_SPREADS = (0.04, 0.07)  # the second serves where the first leaves the start or the coda empty
 PEAK_BAND = 0.25
 SAME_MODE = (0.5, 1.15)
 
 EARLY_SHARE = 0.3  # of the peak sway; the building is taken to be unharmed until it first sways this far
 TOO_LATE_SHARE = 0.8
+HARMLESS_SHARE = 0.5  # of the drift limit
 MARGIN_95 = 1.645  # standard deviations
-MARGIN, AMBIENT_MARGIN = 30.0, 120.0  # seconds on each side of the event
+AMBIENT_MARGIN = 120.0  # seconds on each side of the event
 FEWEST_AMBIENT_SECONDS = 10.0
 FEWEST_BINS = 15
 LARGEST_DAMPING = 0.1
@@ -82,14 +84,15 @@ def _track(measurement: Measurement, building: Building, event: Event, axis: str
     lowest, top = floor_map.weights[0, [0, -1]] @ part.acceleration
     if grounded and floor_map.floors[0] == 0:
         near = first_frequency(top, lowest, rate, building.storeys)
-        return _through_the_shaking(axis, fit_oscillator(top - lowest, lowest, rate, near, offset), event)
+        fit = fit_oscillator(top - lowest, lowest, rate, near, offset)
+        shares = drifts_per_metre(building, 0, floor_map.floors[-1])[1] / drift_limits(building)
+        return _through_the_shaking(axis, fit, event, HARMLESS_SHARE / shares.max())
     return _on_each_side(axis, top, rate, offset, event, building.storeys)
 
 
-def _through_the_shaking(axis: str, fit: SlidingFit, event: Event) -> FrequencyTrack | None:
-    clear = fit.spreads < LARGEST_SPREAD
-    # Noise looks like a mode for a window or so, but not for long.
-    windows = np.flatnonzero(clear & (running_mean(clear.astype(float), 2 * STEPS_A_WINDOW + 1) > 0.5))
+def _through_the_shaking(axis: str, fit: SlidingFit, event: Event, harmless: float) -> FrequencyTrack | None:
+    """`harmless` is a sway, in metres, too small to have done damage."""
+    windows = _clear_windows(fit, event)
     if len(windows) < STEPS_A_WINDOW:
         return None
     sway = fit.amplitudes / fit.amplitudes.max()
@@ -99,16 +102,27 @@ def _through_the_shaking(axis: str, fit: SlidingFit, event: Event) -> FrequencyT
     before, coda = _Level.of(fit, early), _Level.of(fit, late)
     # Softening that passes depends on the sway, so the coda is held against earlier motion of its own size.
     alike = _Level.of(fit, early[sway[early] >= min(coda.sway, sway[early].max()) / 2])
-    passing = PASSING_SOFTENING * max(np.sqrt(coda.sway) - np.sqrt(alike.sway), 0)
+    passing = PASSING_SOFTENING * max(coda.sway**0.5 - alike.sway**0.5, 0)
     past_alike = 1 - (1 - coda.telling_drop(alike, SMALL_DROP + passing)) * alike.frequency / before.frequency
     smallest = min(max(coda.telling_drop(before, SMALL_DROP), past_alike), coda.telling_drop(before, BEYOND_PASSING))
-    detectable = smallest + MARGIN_95 * coda.doubt(before) if before.sway < TOO_LATE_SHARE else 1.0
+    too_late = fit.amplitudes[: early[0] + 1].max() > max(TOO_LATE_SHARE * fit.amplitudes.max(), harmless)
+    detectable = 1.0 if too_late else smallest + MARGIN_95 * coda.doubt(before)
     shown = fit.frequencies[windows]
     held = np.median(sliding_window_view(shown, STEPS_A_WINDOW), axis=1)
     lowest = min(float(held.min()), before.frequency, coda.frequency)
     return FrequencyTrack(
         axis, fit.times[windows], shown, before.frequency, lowest, coda.frequency, smallest, detectable
     )
+
+
+def _clear_windows(fit: SlidingFit, event: Event) -> Integers:
+    for spread in CLEAR_SPREADS:
+        clear = fit.spreads < spread
+        # Noise looks like a mode for a window or so, but not for long.
+        windows = np.flatnonzero(clear & (running_mean(clear.astype(float), 2 * STEPS_A_WINDOW + 1) > 0.5))
+        if windows.size and windows[0] < fit.amplitudes.argmax() and fit.times[windows[-1]] > event.strong_end:
+            break
+    return windows
 
 
 def _on_each_side(

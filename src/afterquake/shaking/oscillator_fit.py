@@ -19,7 +19,7 @@ class SlidingFit:
     times: Floats  # of each window's middle, in seconds
     frequencies: Floats
     spreads: Floats  # the uncertainty of each frequency, as a share of it
-    amplitudes: Floats  # the peak displacement
+    amplitudes: Floats  # the peak displacement, in metres
     window: float  # seconds
 
 
@@ -55,5 +55,9 @@ def fit_oscillator(relative: Floats, ground: Floats, sample_rate: float, near: f
     # The filter is causal, and delays the motion by about half a cycle.
     times = np.maximum((np.arange(len(windows)) * step + length / 2 - lead) / rate - 0.5 / near, 0)
     return SlidingFit(
-        start + times, near * np.sqrt(stiffness), spreads, np.abs(windows[:, 1]).max(axis=1), length / rate
+        start + times,
+        near * np.sqrt(stiffness),
+        spreads,
+        np.abs(windows[:, 1]).max(axis=1) / (2 * np.pi * near) ** 2,
+        length / rate,
     )

@@ -11,7 +11,7 @@ from afterquake.signals.envelope import bridge_gaps, runs
 from afterquake.signals.integration import without_offset
 
 # All in seconds.
-MARGIN = 20.0
+MARGIN = 30.0
 BRIDGEABLE_GAP = 0.025
 LONG_GAP = 2.0
 
