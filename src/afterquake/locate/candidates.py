@@ -9,7 +9,8 @@ from afterquake.structure.model import Model
 
 # Prior shares. The rest goes to single parts.
 STOREY_SHARE, WHOLE_SHARE = 0.15, 0.05
-BEAM_AGAINST_COLUMN = 0.5
+# The springs of a floor with no known frame stand for nothing that an inspector could be sent to.
+WEIGHTS = {"storey": 1.0, "column": 1.0, "beam": 0.5, "floor": 1e-30}
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Candidates:
 
 
 def candidates_of(model: Model) -> Candidates:
-    singles = np.array([BEAM_AGAINST_COLUMN if part.kind == "beam" else 1.0 for part in model.parts])
+    singles = np.array([WEIGHTS[part.kind] for part in model.parts])
     columns, shares = [np.eye(len(singles))], [singles / singles.sum()]
     for labels, share in (
         ([f"{part.kind}{part.storey}{part.direction}" for part in model.parts], STOREY_SHARE),

@@ -73,21 +73,27 @@ def weigh_hypotheses(
 def _with_one_more(
     base: tuple[int, ...], precision: Floats, pull: Floats, shares: Floats
 ) -> dict[tuple[int, ...], float]:
-    """The log odds of `base` plus each other candidate, all at once through the Schur complement."""
-    index, size = np.array(base, int), len(base) + 1
+    """The log odds of `base`, and of `base` plus each other candidate: all at once, through the Schur complement."""
+    index, size = np.array(base, int), len(base)
     rows = precision[index]
     inverse = np.linalg.inv(rows[:, index])
     sharing, base_mean = inverse @ rows, inverse @ pull[index]
+    # A piece's prior: the odds of one more, the orders it could come in, its share, and its size being positive.
+    prices = np.log(np.arange(1, size + 2) * ONE_MORE * 2 / LOG_LOSS_SD)
+    base_odds = (base_mean @ pull[index] + np.linalg.slogdet(inverse)[1]) / 2 + np.log(shares[index]).sum()
+    base_odds += prices[:-1].sum() + np.log((1 - ONE_MORE) / ONE_MORE)
+
     own = np.maximum(precision.diagonal() - (rows * sharing).sum(0), LOG_LOSS_SD**-2)
     mean = (pull - base_mean @ rows) / own
     others = (base_mean[:, None] - sharing * mean) / np.sqrt(inverse.diagonal()[:, None] + sharing**2 / own)
-    fit = base_mean @ pull[index] + mean**2 * own + np.linalg.slogdet(inverse)[1] - np.log(own)
-    positive = log_ndtr(mean * np.sqrt(own)) + log_ndtr(others).sum(0) + size * np.log(2 / LOG_LOSS_SD)
-    orders = np.log(np.arange(1, size + 1) * ONE_MORE).sum() + np.log((1 - ONE_MORE) / ONE_MORE)
-    odds = fit / 2 + positive + orders + np.log(shares[index]).sum() + np.log(shares)
+    positive = log_ndtr(mean * np.sqrt(own)) + log_ndtr(others).sum(0)
+    odds = base_odds + (mean**2 * own - np.log(own)) / 2 + positive + prices[-1] + np.log(shares)
     odds[index] = -np.inf
     best = np.argsort(-odds)[:40]
-    return {tuple(sorted((*base, int(n)))): float(odds[n]) for n in best[odds[best] > odds.max() - NEGLIGIBLE]}
+    found = {tuple(sorted((*base, int(n)))): float(odds[n]) for n in best[odds[best] > odds.max() - NEGLIGIBLE]}
+    if base:
+        found[base] = float(base_odds + log_ndtr(base_mean / np.sqrt(inverse.diagonal())).sum())
+    return found
 
 
 def _widespread(gram: Floats, pull: Floats, candidates: Candidates) -> Hypothesis:

@@ -105,7 +105,7 @@ def _storeys(
 
 
 def _members(samples: Floats, ceilings: Floats, explanation: Explanation, model: Model) -> tuple[MemberLoss, ...]:
-    index = np.flatnonzero([part.kind != "storey" for part in model.parts])
+    index = np.flatnonzero([part.kind in ("column", "beam") for part in model.parts])
     gram = explanation.gram[index[:, None], index]
     if not gram.any():
         return ()

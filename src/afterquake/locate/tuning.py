@@ -14,7 +14,9 @@ from afterquake.structure.model import Model
 
 DRAWS = 16
 # Standard deviations of logarithms: what a building file may have wrong.
-MEMBER_SD, STOREY_SD, KIND_SD, HEIGHT_TREND_SD, MASS_SD, FLOOR_MASS_SD, GAIN_SD = 0.08, 0.12, 0.4, 0.5, 0.05, 0.1, 0.03
+MEMBER_SD, STOREY_SD, GROUND_STOREY_SD, HEIGHT_TREND_SD = 0.08, 0.12, 0.6, 0.5
+KIND_SD, RESTRAINT_SD = 0.4, 1.5
+MASS_SD, FLOOR_MASS_SD, GAIN_SD = 0.05, 0.1, 0.03
 # How closely a model of this kind can be expected to follow a building, at best.
 FREQUENCY_SD, SHAPE_SD = 0.003, 0.003
 WORST_FIT = 0.25  # of `Solution.mismatch`: past it a mode is not one of the model's
@@ -25,6 +27,7 @@ class TunedModel:
     start: Model
     draws: Floats  # log factors on parts, masses and gains: the best fit, then others that fit about as well
     places: Integers  # for each measured mode the model's own (see `Solution.places`), or -1
+    misfit: float = 0.0  # for choosing between models of the same modes: the lower, the better
 
     @property
     def model(self) -> Model:
@@ -47,7 +50,7 @@ def tune(model: Model, modes: Sequence[Mode], shape_errors: Floats | None = None
             * np.ones_like(shapes),
         ]
     )
-    prior = _prior(model)
+    prior, damping = _prior(model), np.array([mode.damping for mode in modes])
     values, ranks = _first_guess(model, table, used)
     start = values.copy()
     factor = np.eye(prior.shape[1])
@@ -55,12 +58,23 @@ def tune(model: Model, modes: Sequence[Mode], shape_errors: Floats | None = None
     for highest, limit in ((1, 0.7), (3, 0.6), (np.inf, 0.5), (np.inf, WORST_FIT)):
         solution = Solution.of(_adjusted(model, values))
         paired = pair(np.where(ranks[:, None] <= highest, solution.mismatch(table, used), np.inf), limit)
-        places = np.where(paired >= 0, solution.places[paired], -1)
+        places = np.where((paired >= 0) & ~_blended(solution, paired, damping), solution.places[paired], -1)
         rows = places >= 0
         if rows.any():
             values, factor = _fit(model, prior, start, values, places[rows], table[rows], used[rows], errors[rows])
     normal = np.random.default_rng(0).standard_normal((prior.shape[1], DRAWS))
-    return TunedModel(model, np.vstack([values, values + (prior @ solve_triangular(factor, normal)).T]), places)
+    draws = np.vstack([values, values + (prior @ solve_triangular(factor, normal)).T])
+    solution = Solution.of(_adjusted(model, values))
+    left = np.where(places >= 0, solution.mismatch(table, used)[np.arange(len(places)), solution.at(places)], WORST_FIT)
+    strain = ((values - start) @ np.linalg.solve(prior @ prior.T, values - start)) / 2
+    return TunedModel(model, draws, places, float(3 * np.log(left + 3 * FREQUENCY_SD).sum() + strain))
+
+
+def _blended(solution: Solution, paired: Integers, damping: Floats) -> Booleans:
+    """Where the model has another mode under the same peak that was not measured, the measured one is a blend."""
+    unmeasured = ~np.isin(np.arange(len(solution.eigenvalues)), paired)
+    near = abs(solution.log_frequencies - solution.log_frequencies[paired, None]) < 2 * damping[:, None]
+    return (near & unmeasured & (solution.places % 2 == solution.places[paired, None] % 2)).any(1)
 
 
 def _adjusted(model: Model, logs: Floats) -> Model:
@@ -81,8 +95,9 @@ def _prior(model: Model) -> Floats:
     stiffness = [
         groups(directions),
         KIND_SD * groups(kinds),
+        RESTRAINT_SD * groups(kinds) * np.array([[part.kind == "floor"] for part in model.parts]),
         HEIGHT_TREND_SD * groups(kinds) * height,
-        KIND_SD * groups(kinds) * (storeys[:, None] == 1),  # a ground storey is often unlike the others
+        GROUND_STOREY_SD * groups(kinds) * (storeys[:, None] == 1),  # a ground storey is often unlike the others
         STOREY_SD * groups(kinds + 10 * storeys),
         MEMBER_SD * np.eye(len(storeys)),
     ]

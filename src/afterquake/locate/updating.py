@@ -18,7 +18,8 @@ from afterquake.locate.sensitivity import Solution, pair, unit_rows
 from afterquake.locate.tuning import TunedModel
 from afterquake.nouns.arrays import Floats, Integers
 
-MOST_ROUNDS = 12
+MOST_ROUNDS = 8
+SETTLED = 0.03  # of log loss
 LARGEST_LOG_LOSS = 4.0
 WORTH_REFINING = 2.0  # log odds
 # No redrawing of a model covers what its kind cannot represent: allow these shares of the predicted change.
@@ -53,19 +54,21 @@ class Solver:
         if first.damage_odds < WORTH_REFINING or not refine:
             return first
         redrawn_at = np.zeros(len(self.tuned.start.parts))
-        for _ in range(MOST_ROUNDS):
-            best = explanation.hypotheses[0]
-            target = best.spread_out(len(losses))
-            step = self.candidates.parts @ (target - losses)
-            if losses.any() and abs(step).max() < 0.02:
-                break
-            losses = losses + (target - losses) / max(1, abs(step).max() / 0.7)
-            part_losses = self._part_losses(losses)
-            if abs(part_losses - redrawn_at).max() > 0.4 * part_losses.max():
-                redrawn_at, model_error = part_losses, self._model_error(change, places, part_losses)
-            problem = self._linearised(change, places, losses, model_error)
-            start = () if best.widespread else tuple(best.pieces.tolist())
-            explanation, weights = self._solved(problem, change, weights, losses, start)
+        # What a linear problem misses looks like widespread damage, so the sparse explanation is settled first.
+        for sparse_only in (True, False):
+            for _ in range(MOST_ROUNDS):
+                best = _sparse(explanation.hypotheses) if sparse_only else explanation.hypotheses[0]
+                target = best.spread_out(len(losses))
+                step = self.candidates.parts @ (target - losses)
+                if losses.any() and abs(step).max() < SETTLED:
+                    break
+                losses = losses + (target - losses) / max(1, abs(step).max() / 0.7)
+                part_losses = self._part_losses(losses)
+                if abs(part_losses - redrawn_at).max() > 0.5 * part_losses.max():
+                    redrawn_at, model_error = part_losses, self._model_error(change, places, part_losses)
+                problem = self._linearised(change, places, losses, model_error)
+                start = tuple(_sparse(explanation.hypotheses).pieces.tolist())
+                explanation, weights = self._solved(problem, change, weights, losses, start)
         # Far from the intact building the linear problem says little about it, so the first odds stand.
         return replace(explanation, damage_odds=first.damage_odds)
 
@@ -100,11 +103,14 @@ class Solver:
             gram, pull, explained = problem.normal_equations(np.minimum(weights, 1 / inexact))
             hypotheses = weigh_hypotheses(gram[:size, :size], pull[:size], self.candidates, start)
             odds = float(logsumexp([hypothesis.log_odds for hypothesis in hypotheses]))
-            odds, suspect, best = weigh_gains(gram, pull, self.candidates, hypotheses[0], odds)
+            # Widespread damage can mimic almost anything, so it must not vouch for a mode.
+            odds, suspect, best = weigh_gains(gram, pull, self.candidates, _sparse(hypotheses), odds)
             misfits = problem.misfits(best, explained) / freedoms
             before, weights = weights, 1 / np.maximum(1, misfits / (1 + np.sqrt(2 / freedoms)))
             if (abs(np.log(np.minimum(weights, 1 / inexact) / np.minimum(before, 1 / inexact))) < 0.5).all():
                 break
+        if hypotheses[0].widespread and suspect is None:
+            misfits = problem.misfits(hypotheses[0].spread_out(len(pull)), explained) / freedoms
         misfit = float(np.median(misfits / inexact))
         return Explanation(self.candidates, hypotheses, gram[:size, :size], pull[:size], misfit, odds, suspect), weights
 
@@ -121,3 +127,7 @@ class Solver:
             changes.append(damaged.table(damaged.at(places), before[:, 1:], change.used) - before)
         scatter = (np.array(changes[1:]) - changes[0]) / np.sqrt(len(self._redrawn))
         return np.concatenate([scatter, SIZE_ERROR * changes[0][None]]).transpose(1, 2, 0)
+
+
+def _sparse(hypotheses: list[Hypothesis]) -> Hypothesis:
+    return next(hypothesis for hypothesis in hypotheses if not hypothesis.widespread)

@@ -12,7 +12,7 @@ from afterquake.pipeline.screen import Screened
 from afterquake.pipeline.split import split
 from afterquake.structure.whole import building_model
 
-MOST_MODES_A_DIRECTION = 7
+MOST_MODES_A_DIRECTION = 10
 MOST_IDENTIFICATIONS = 4
 WORST_SHAPE_ERROR = 0.3
 MODEL_DAMPING = 0.05

@@ -14,8 +14,8 @@ FIXED = -1
 @dataclass(frozen=True)
 class Part:
     name: str
-    kind: Literal["storey", "column", "beam"]
-    storey: int  # a beam belongs to the storey below it
+    kind: Literal["storey", "floor", "column", "beam"]
+    storey: int  # a beam or a floor belongs to the storey below it
     direction: str = "x"
 
 

@@ -18,6 +18,7 @@ from afterquake.novelty.threshold import alarm_threshold
 FEWEST_SCORES = 8
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 MOST_GAIN_FAULTS = 2
+FAULTY_GAIN = 0.06  # a smaller change is ordinary drift: allowed for, and not named
 SHIFTED_GAINS_SD = 0.04
 UNEXPLAINED_MISFIT = 5.0
 WIDESPREAD_PARTS = 6
@@ -112,7 +113,7 @@ def _explained(
     """A sensor whose gain explains the change better than damage does is set aside, and the rest weighed again."""
     problems: list[SensorProblem] = []
     trusted = comparison
-    while len(problems) <= MOST_GAIN_FAULTS:
+    for _ in range(MOST_GAIN_FAULTS + 1):
         change, places = trusted.change(solver, condition.scatter)
         if not len(places):
             return None, ()
@@ -120,11 +121,10 @@ def _explained(
         if explanation.suspect is None:
             return explanation, tuple(problems)
         sensor, gain = explanation.suspect
-        channel = baseline.building.sensors[sensor].channel
-        detail = (
-            f"{channel} reads about {abs(gain):.0%} {'more' if gain > 0 else 'less'} than it did, and was left out."
-        )
-        problems.append(SensorProblem(channel, "gain", detail))
+        if abs(gain) > FAULTY_GAIN:
+            channel = baseline.building.sensors[sensor].channel
+            detail = f"{channel} reads about {1 + gain:.2f} times what it did, and was left out."
+            problems.append(SensorProblem(channel, "gain", detail))
         trusted = replace(trusted, used=trusted.used & (np.arange(trusted.used.shape[1]) != sensor))
     # So many cannot each be at fault: all the gains have shifted, as after a recalibration.
     return solver.explain(*comparison.change(solver, np.maximum(condition.scatter, [0, SHIFTED_GAINS_SD]))), ()

@@ -18,7 +18,7 @@ from afterquake.nouns.baseline import Fit
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Observation
 from afterquake.nouns.mode import Mode
-from afterquake.structure.whole import building_model
+from afterquake.structure.whole import building_model, unframed_axes
 
 CONDITIONS = ("calm", "shaken")
 FOLDS = 5
@@ -44,9 +44,9 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
     groups = {name: [each for each in readings if each.shaken == (name == "shaken")] for name in CONDITIONS}
     groups = {name: group[:: 1 + len(group) // MOST_READINGS] for name, group in groups.items() if group}
     summaries = {name: summarise(group) for name, group in groups.items()}
-    tuned = _tuned(building, summaries[max(groups, key=lambda name: len(groups[name]))])
+    bending, tuned = _tuned(building, summaries[max(groups, key=lambda name: len(groups[name]))])
     solver = Solver(tuned)
-    state: Arrays = {"model.draws": tuned.draws, "model.places": tuned.places}
+    state: Arrays = {"model.bending": np.array(bending), "model.draws": tuned.draws, "model.places": tuned.places}
     scores = []
     for name, group in groups.items():
         inflation, scatter, held_out = _calibrated(group, solver)
@@ -70,19 +70,25 @@ def _unpacked(building: Building, state: Arrays) -> tuple[Solver, list[Condition
     for name in CONDITIONS:
         if arrays := {key.partition(".")[2]: value for key, value in state.items() if key.startswith(f"{name}.")}:
             conditions.append(Condition(name == "shaken", Healthy.of(arrays), arrays["inflation"], arrays["scatter"]))
-    return Solver(TunedModel(building_model(building), state["model.draws"], state["model.places"])), conditions
+    model = building_model(building, bool(state["model.bending"]))
+    return Solver(TunedModel(model, state["model.draws"], state["model.places"])), conditions
 
 
-def _tuned(building: Building, healthy: Healthy) -> TunedModel:
+def _tuned(building: Building, healthy: Healthy) -> tuple[bool, TunedModel]:
+    """Whether the floors rotate, by which model fits better; and that model."""
     regime = healthy.density.shares.argmax()
     frequencies = np.exp(healthy.density.coefficients[regime, 0])
     sds = frequencies * np.sqrt(healthy.frequency_variances / healthy.count)
     shapes = np.where(healthy.used, healthy.shapes[regime], np.nan)
     modes = [Mode(*values) for values in zip(frequencies, sds, healthy.damping, shapes, strict=True)]
-    tuned = tune(building_model(building), modes, np.sqrt(np.trace(healthy.shape_covariance, 0, 1, 2)))
+    errors = np.sqrt(np.trace(healthy.shape_covariance, 0, 1, 2))
+    choices = (False, True) if unframed_axes(building) else (False,)
+    fits = {bending: tune(building_model(building, bending), modes, errors) for bending in choices}
+    bending = min(fits, key=lambda bending: fits[bending].misfit + bending)
+    tuned = fits[bending]
     places = np.full(len(healthy.reliable), -1)
     places[healthy.reliable] = tuned.places
-    return TunedModel(tuned.start, tuned.draws, places)
+    return bending, TunedModel(tuned.start, tuned.draws, places)
 
 
 def _calibrated(readings: list[Reading], solver: Solver) -> tuple[Floats, Floats, list[float]]:
