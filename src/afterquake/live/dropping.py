@@ -18,6 +18,7 @@ from afterquake.live.ledger import Quake, Result
 from afterquake.live.policy import Test
 from afterquake.live.settings import Settings
 from afterquake.live.site import Site, Subject, announce, is_earthquake
+from afterquake.nouns.building import Building
 from afterquake.readers.sources import Source, find_sources, read_source
 from afterquake.store.database import SIDE_FILES, Row
 
@@ -65,10 +66,7 @@ class FolderFeed:
                 if path.is_relative_to(folder.root) and path.exists():
                     folder.notice(path)
             if stamps := folder.finished():
-                stations = [
-                    path for parent in {path.parent for path in stamps} for path in parent.glob("*.[xX][mM][lL]")
-                ]
-                for source in find_sources([*stamps, *stations], site.building):
+                for source in _sources(list(stamps), site.building):
                     if own := {path: stamps[path] for path in source.paths if path in stamps}:
                         self._drops.append(Drop(site, folder, source, own))
 
@@ -158,6 +156,15 @@ class FolderFeed:
             quake = Quake(key, began + assessment.shaking.event.onset if record.time else now, now)
         test = Test.of_file(record.duration, self._per_year)
         return site.result(record, assessment, "final" if quake else "file", test, (began, ended), quake)
+
+
+def _sources(paths: list[Path], building: Building) -> list[Source]:
+    """StationXML beside the files calibrates them. Should grouping fail, each file gets its own answer."""
+    stations = [path for parent in {path.parent for path in paths} for path in parent.glob("*.[xX][mM][lL]")]
+    try:
+        return find_sources([*paths, *stations], building)
+    except Exception:
+        return [Source(path.name, (path,)) for path in paths]
 
 
 def _digest(path: Path, size: int = 2**62) -> str:

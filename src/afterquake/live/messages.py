@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from afterquake.live.policy import is_worse
 from afterquake.nouns.assessment import Verdict
 from afterquake.readers.units import GRAVITY
 from afterquake.report.templating import VERDICT_NAMES, duration, figures, percent
@@ -35,11 +36,13 @@ def of_event(
     final: bool,
 ) -> Message:  # fmt: skip
     lines = [f"Shaking at {moment(onset)}. {peaks(shaking)}", reason]
-    if not final:
+    if not final and standing != "damaged":
         lines.append("This is the first answer. Another alert follows only if the verdict gets worse.")
     if standing:
         lines.append(f"The building's standing verdict is {standing}. {UNTIL_CLEARED}")
-    so_far = "" if final else " so far"
+    if is_worse(standing, verdict):
+        return _message("event", f"{building}: earthquake, and the verdict is still {standing}", *lines)
+    so_far = "" if final or verdict == "damaged" else " so far"
     return _message("event", f"{building}: earthquake, {VERDICT_NAMES[verdict].lower()}{so_far}", *lines)
 
 

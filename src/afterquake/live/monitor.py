@@ -80,6 +80,8 @@ class Monitor:
         if self.schedule:
             for looks in self._run(self.schedule, self.buffer.settle()):
                 self._queue(looks)
+            if self.schedule.heard > max(self.site.heard_through, self.schedule.origin):
+                self.site.heard_at, self.site.heard_through = time.time(), self.schedule.heard
 
     def notice_silence(self) -> None:
         """An earthquake may cut the power or the line. Say what can be said, and leave the schedule as it is."""
@@ -108,12 +110,9 @@ class Monitor:
         while schedule.cursor < (last := math.floor(until + 1e-3)):
             if schedule.onset is None and last - schedule.cursor > SECONDS_AT_ONCE:
                 schedule.cursor = math.floor(min(last - 1, self.buffer.next_data(schedule.cursor)))
-            heard = schedule.heard
             for levels in self.windows.levels(schedule.cursor, min(last, schedule.cursor + SECONDS_AT_ONCE)):
                 if looks := schedule.take(levels, self.floors, self.window, self.step):
                     yield looks
-            if schedule.heard > heard and schedule is self.schedule:
-                self.site.heard_at = time.time()
 
     def _queue(self, looks: list[Look], saved: bool = True) -> None:
         assert self.schedule is not None

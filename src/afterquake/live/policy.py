@@ -57,13 +57,20 @@ def judge(occasion: Occasion, assessment: Assessment, strict: Assessment, needed
         # Quiet windows cannot tell how far the building drifted; any other doubt passes.
         lasting = assessment.verdict == "inconclusive" and occasion == "final" and bool(shaking and shaking.unmeasured)
         return Finding(assessment.verdict, assessment.reason, lasting, run if assessment.score is None else 0)
+    exceeded = shaking.exceeded if shaking else ()
+    # An `inspect` with no limit passed is a change that may yet recover, as after shaking it often does.
     if not needs_confirming(occasion, assessment):
-        return Finding(assessment.verdict, assessment.reason, True)
-    run = run + 1 if strict.verdict in ALARMING else 0
-    if run and (occasion == "interim" or run >= needed):
-        return Finding(strict.verdict, strict.reason, True, 0 if occasion == "interim" else run)
-    if shaking and shaking.exceeded:
-        return Finding("inspect", shaking.exceeded[0], True, run)
+        lasting = occasion == "final" or assessment.verdict == "damaged" or bool(exceeded)
+        return Finding(assessment.verdict, assessment.reason, lasting)
+    if occasion == "interim":
+        run, sure = 0, strict.verdict == "damaged"
+    else:
+        run = run + 1 if strict.verdict in ALARMING else 0
+        sure = run >= needed
+    if sure:
+        return Finding(strict.verdict, strict.reason, True, run)
+    if exceeded:
+        return Finding("inspect", strict.reason if strict.verdict == "inspect" else " ".join(exceeded), True, run)
     return Finding("inconclusive", SUSPECTED, False, run)
 
 

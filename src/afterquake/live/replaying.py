@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from afterquake.api.inputs import Reference, as_list, as_reference
 from afterquake.errors import InputError
 from afterquake.live.messages import moment, plain
-from afterquake.live.references import Reference, building_of, load_reference
 from afterquake.live.seed_names import Form, stream_of
 from afterquake.live.seedlink_server import Packet, Server
 from afterquake.nouns.arrays import Floats
+from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import SI_ACCELERATION, Record
 from afterquake.readers.sources import Source, find_sources, read_chunks
@@ -54,8 +55,9 @@ def replay_server(
     """A server whose `running()` serves in the background."""
     if not speed > 0:
         raise InputError(f"The speed cannot be {speed:g}. Give a positive number, or inf.")
-    described = None if building is None else building_of(load_reference(building))
-    sources = find_sources(records if isinstance(records, list | tuple) else [records], described)
+    reference = None if building is None else as_reference(building)
+    described = reference.building if isinstance(reference, Baseline) else reference
+    sources = find_sources(as_list(records), described)
     heads = [next(read_chunks(source, described, 1.0)) for source in sources]
     forms = {_form(head, described) for head in heads}
     if len(forms) > 1 or None in forms:

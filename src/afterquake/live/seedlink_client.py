@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -48,6 +49,7 @@ class Subscription(threading.Thread):
         self._streams = {channel: stream_of(channel) for channel in channels}
         self._inbox: deque[Samples] = deque()
         self._stopped = threading.Event()
+        self._client = SeedLink()
         self._failing = False
         self.was_behind = False  # at the last `take`, more was waiting at the server
 
@@ -61,20 +63,22 @@ class Subscription(threading.Thread):
 
     def stop(self) -> None:
         self._stopped.set()
+        with suppress(AttributeError):  # the reader may be closing it at the same moment
+            self._client.close()
 
     def run(self) -> None:
         logging.getLogger("seedlink_client.client").setLevel(logging.ERROR)  # we say it once, not at each try
         while not self._stopped.is_set():
             try:
                 self._read()
-            except (SeedLinkError, OSError, ValueError) as error:
-                if not self._failing:
+            except Exception as error:  # whatever a server sends, this thread goes on
+                if not self._failing and not self._stopped.is_set():
                     log.warning("SeedLink %s: %s. Trying again until data come.", self.address, error)
                 self._failing = True
             self._stopped.wait(RETRY_SECONDS)
 
     def _read(self) -> None:
-        client = SeedLink.from_server_string(
+        client = self._client = SeedLink.from_server_string(
             self.address, timeout=REPLY_SECONDS, idle_timeout=IDLE_SECONDS, clientname="afterquake"
         )
         stations: dict[str, list[str]] = {}

@@ -1,7 +1,9 @@
 """One watched building, whatever its source: assessing a record, and storing what follows."""
 
 import logging
+import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +11,6 @@ from afterquake.errors import InputError
 from afterquake.live import messages
 from afterquake.live.ledger import Ledger, Quake, Result
 from afterquake.live.policy import Occasion, Test, needs_confirming
-from afterquake.live.references import building_of
 from afterquake.nouns.assessment import Assessment
 from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.building import Building
@@ -32,7 +33,7 @@ class Subject:
 
     @property
     def building(self) -> Building:
-        return building_of(self.reference)
+        return self.reference.building if isinstance(self.reference, Baseline) else self.reference
 
 
 def is_earthquake(shaking: Shaking | None) -> bool:
@@ -46,6 +47,7 @@ class Site:
         number = store.building(self.building.name)["id"]
         self.ledger = Ledger(store, number, self.building.name, self.baseline is not None, alerting)
         self.heard_at: float | None = None  # by the wall clock, in this run
+        self.heard_through: float = self.ledger.row()["heard_through"] or -math.inf  # by a stream's own time
         self.listening_since = time.time()
 
     def assess(self, record: Record) -> Assessment:
@@ -89,11 +91,14 @@ class Site:
         if silent > row["stale_after"] and not alerted:
             message = messages.of_silence(self.building.name, row["source"], now - (heard_at or self.listening_since))
             self.ledger.alert(message)
-        stale_alerted = alerted or message is not None
-        self.store.update("buildings", row["id"], watched_at=now, heard_at=heard_at, stale_alerted=stale_alerted)
+        self.store.update(
+            "buildings", row["id"], watched_at=now, heard_at=heard_at, stale_alerted=alerted or message is not None,
+            heard_through=self.heard_through if math.isfinite(self.heard_through) else None,
+        )  # fmt: skip
         return message
 
 
 def announce(message: messages.Message | None) -> None:
     if message:
-        print(f"{message.title}. {message.body.splitlines()[0]}", flush=True)
+        with suppress(OSError):  # a log on a full disk must not stop the watch
+            print(f"{message.title}. {message.body.splitlines()[0]}", flush=True)

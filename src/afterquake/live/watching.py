@@ -15,11 +15,11 @@ from typing import Any
 
 from joblib import cpu_count
 
+from afterquake.api.inputs import Reference, as_list, as_reference
 from afterquake.errors import InputError
 from afterquake.live.courier import deliver, targets_of
 from afterquake.live.ledger import register
 from afterquake.live.messages import plain
-from afterquake.live.references import Reference, building_of, load_reference
 from afterquake.live.seedlink_client import check_address
 from afterquake.live.settings import Settings
 from afterquake.live.shard import watch_apart, watch_here
@@ -54,8 +54,7 @@ def watching(
     elif settings.folder is None or not settings.folder.is_dir():
         raise InputError(f"{folder}: there is no such folder. Make it, or give the one that the logger writes to.")
     targets = targets_of(urls)
-    several = isinstance(baselines, Sequence) and not isinstance(baselines, str)
-    subjects = _subjects(list(baselines) if several else [baselines], settings.folder)  # type: ignore[arg-type, list-item]
+    subjects = _subjects(as_list(baselines), settings.folder)
 
     def run(stop: threading.Event) -> None:
         count = settings.processes(len(subjects), cpu_count())
@@ -84,12 +83,12 @@ def watching(
 def _subjects(given: Sequence[Reference], folder: Path | None) -> list[Subject]:
     if not given:
         raise InputError("There is nothing to watch. Give one or more baselines.")
-    references = [load_reference(one) for one in given]
-    names = [building_of(reference).name for reference in references]
+    references = [as_reference(one) for one in given]
+    names = [Subject(reference).building.name for reference in references]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"Two baselines are of a building named {twice[0]!r}. Give each building its own name.")
     if folder is None:
-        _warn_of_shared_channels([building_of(reference) for reference in references])
+        _warn_of_shared_channels([Subject(reference).building for reference in references])
         return [Subject(reference) for reference in references]
     if len(references) == 1:
         return [Subject(references[0], (folder,))]

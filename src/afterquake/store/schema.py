@@ -23,6 +23,7 @@ CREATE TABLE buildings (
     changed_windows INTEGER NOT NULL DEFAULT 0,
     watched_at REAL,
     heard_at REAL,
+    heard_through REAL,
     stale_after REAL NOT NULL,
     stale_alerted INTEGER NOT NULL DEFAULT 0
 );

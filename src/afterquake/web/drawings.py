@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 
 from markupsafe import Markup
 
-from afterquake.nouns.assessment import Assessment, SensorProblem
+from afterquake.nouns.assessment import Assessment
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import MemberLoss, StoreyLoss
+from afterquake.nouns.problem import SensorProblem
 from afterquake.nouns.shaking import Drift, Event, Shaking
 from afterquake.report.charts import Axis, Rule, Series, chart
 from afterquake.report.elevation import elevation_svg
@@ -20,6 +21,7 @@ from afterquake.store.contents import Json
 Noun = TypeVar("Noun")
 MOST_LINES = 6
 MOST_MARKED_EVENTS = 12
+LOWEST_RATIO = 0.1  # lower scores, and negative ones, are drawn here
 GAP = 8  # times the usual spacing: the line breaks there
 
 
@@ -57,18 +59,23 @@ def trends(points: Sequence[tuple[float, Json]], onsets: Sequence[float]) -> lis
         return {storey_name(storey) + f", {storey.direction}" * two_ways: storey.loss for storey in storeys}
 
     def ratio(one: Json) -> dict[str, float]:
-        return {"": one["score"] / one["threshold"]} if one["score"] and one["threshold"] else {}
+        scored = one["score"] is not None and one["threshold"]
+        return {"": max(one["score"] / one["threshold"], LOWEST_RATIO)} if scored else {}
 
+    # Each axis spans at least a change that matters, so that noise looks like noise.
     drawn = (
-        ("Change of each frequency from its healthy value", changes, Axis(percent=True), []),
-        ("Stiffness lost", losses, Axis(percent=True), []),
-        ("Score, as a multiple of its threshold", ratio, Axis(log=True), [Rule(1.0, "Threshold")]),
+        ("Change of each frequency from its healthy value", changes, (-0.04, 0.02), []),
+        ("Stiffness lost", losses, (0.0, 0.1), []),
+        ("Score, as a multiple of its threshold", ratio, (LOWEST_RATIO, 3.0), [Rule(1.0, "Threshold")]),
     )
-    return [
-        chart(series, Axis("UTC", dates=True), axis, title=title, rules=[*rules, *more])
-        for title, values, axis, more in drawn
-        if (series := _series(times, [values(one) for _, one in points]))
-    ]
+    charts = []
+    for title, values, (low, high), more in drawn:
+        rows = [values(one) for _, one in points]
+        if every := [value for row in rows for value in row.values() if value is not None]:
+            limits = (low if min(every) >= low else None, high if max(every) <= high else None)
+            axis = Axis(log=values is ratio, percent=values is not ratio, limits=limits)
+            charts.append(chart(_series(times, rows), Axis("UTC", dates=True), axis, title=title, rules=rules + more))
+    return charts
 
 
 def _changes(assessment: Json) -> dict[float, float]:

@@ -1,0 +1,72 @@
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from afterquake.errors import InputError
+from afterquake.live.stored import clear, history
+from afterquake.nouns.record import Channel, Record
+from afterquake.store.contents import pack_record, unpack_record
+from afterquake.store.database import CannotWrite, Store, owning
+from afterquake.store.schema import VERSION
+
+
+def new_store(path):
+    with owning(path):
+        return path
+
+
+def run_sql(path, script):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(script)
+
+
+SPOILERS = {
+    "not an Afterquake store": lambda path: path.write_text("time,F1\n" + "0.0,0.1\n" * 500),
+    "is not an Afterquake": lambda path: run_sql(path, "CREATE TABLE buildings (name)"),
+    "Upgrade": lambda path: run_sql(new_store(path), f"PRAGMA user_version = {VERSION + 1}"),
+    "damaged": lambda path: path.write_bytes(new_store(path).read_bytes()[:5000]),
+}
+
+
+@pytest.mark.parametrize("cause", SPOILERS)
+def test_a_file_that_is_not_today_s_store_is_refused_and_left_as_it_is(tmp_path, cause):
+    SPOILERS[cause](path := tmp_path / "a #1?.db")
+    before = path.read_bytes()
+    for use in (lambda: list(history(path)), lambda: clear(path, "Hall", "note"), lambda: new_store(path)):
+        with pytest.raises(InputError, match=cause):
+            use()
+    assert path.read_bytes() == before
+
+
+def test_reading_makes_no_store(tmp_path, cli):
+    done = cli("history", tmp_path / "absent.db")
+    assert (done.returncode, "no such store" in done.stderr, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_a_second_watcher_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("afterquake.store.database.LOCK_SECONDS", 0.01)
+    with owning(tmp_path / "store.db"), pytest.raises(InputError, match="another watcher"):
+        new_store(tmp_path / "store.db")
+    new_store(tmp_path / "store.db")
+
+
+def test_a_change_that_does_not_fit_leaves_nothing_behind(tmp_path):
+    with Store(new_store(tmp_path / "store.db")) as store:
+        store.row(f"PRAGMA max_page_count = {store.row('PRAGMA page_count')[0] + 2}")
+        with pytest.raises(CannotWrite, match="full"), store.transaction():
+            store.insert("attachments", event=1, kind="report", content=b"small")
+            store.insert("attachments", event=1, kind="waveforms", content=bytes(10**6))
+        assert store.rows("SELECT * FROM attachments") == []
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_waveforms_come_back_exactly(dtype):
+    values = np.random.default_rng(0).normal(size=(2, 50)).astype(dtype)
+    values[0, 3] = np.nan
+    record = Record("é", (Channel("a", "m/s2"), Channel("T")), values, 51.2, datetime(2020, 1, 1, tzinfo=UTC))
+    back = unpack_record(pack_record(record))
+    assert np.array_equal(back.values, values, equal_nan=True)
+    assert (back.name, back.channels, back.sample_rate, back.time) == ("é", record.channels, 51.2, record.time)
