@@ -12,7 +12,7 @@ from benchmarks.ssi_peer import RATE, at_equal_settings, pyoma2
 from tests.identify import published, truths
 from tests.identify.truths import Truth, earthquake, ground_noise, noisy, pair_up, shear_building, soil
 
-FIRST_SEED = 5000  # the limits in identify/ were chosen on seeds below this
+FIRST_SEED = 7000  # the limits in identify/ were chosen on seeds below this
 BUILDINGS, PEER_BUILDINGS = 100, 12
 # Loading, and the most spurious modes allowed in its records. None marks one that is reported with no target.
 LOADINGS = {
@@ -121,6 +121,9 @@ def _real() -> Iterator[Figure]:
         for peak in published.UNISON:
             nearest = min((mode.frequency for mode in modes), key=lambda frequency: abs(frequency - peak))
             yield Figure(f"UNISON record {number}: the mode near {peak} Hz", nearest)
+    modes = afterquake.modes(next((DATA / "structures" / "berkeley-office").glob("*.zip")))
+    for mode, peak in zip(modes, published.BERKELEY, strict=False):
+        yield Figure(f"Berkeley office: the mode near {peak} Hz", mode.frequency)
     for model, peak in published.DESK_MODELS.items():
         first = afterquake.modes(DATA / "structures" / "desk-models" / model)[0]
         yield Figure(f"{model} desk model: the first mode, near {peak} Hz", first.frequency)

@@ -6,6 +6,7 @@ NCREE = {
     "Case8": (1.122, 3.558, 6.262, 9.095, 11.935, 14.252),
 }
 UNISON = (0.51, 1.73)
+BERKELEY = (1.05, 1.26)
 DESK_MODELS = {"Flexible": 3.75, "Stiff": 7.97}
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import afterquake
 from afterquake.errors import InputError
+from afterquake.identify.automatic import identify_modes
 from afterquake.nouns.building import Building, Sensor
 from tests.identify import published
 from tests.identify.truths import earthquake, shear_building, soil
@@ -71,6 +72,15 @@ def test_the_unison_tower(data, number):
     # Its three records differ from one another by 2%.
     assert published.worst_error(modes[:1], published.UNISON[:1]) < 0.03
     assert published.worst_error(modes[1:3], published.UNISON[1:]) < 0.02
+
+
+def test_the_berkeley_office_in_one_short_earthquake(data):
+    record = afterquake.read(next((data / "structures" / "berkeley-office").glob("*.zip")))
+    base = np.array([".B" in channel.name for channel in record.channels])
+    with_ground = identify_modes(record.values[~base], record.sample_rate, ground=record.values[base][:4])
+    for modes in (afterquake.modes(record), with_ground):
+        assert [mode.frequency for mode in modes[:2]] == pytest.approx(published.BERKELEY, rel=0.025)
+        assert modes[-1].frequency < 20  # the agency's filter at 58 Hz is no mode
 
 
 @pytest.mark.parametrize("model", published.DESK_MODELS)

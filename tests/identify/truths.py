@@ -80,10 +80,13 @@ def pair_up(modes, truth):
         used = np.isfinite(mode.shape)
         shapes = truth.shapes[: len(used)][used]
         likeness = (mode.shape[used] @ shapes) ** 2 / (shapes**2).sum(axis=0) / (mode.shape[used] ** 2).sum()
+        # Modes within a quarter of a half-width are as good as repeated: any blend of their shapes is a true shape.
+        repeated = np.abs(truth.frequencies / truth.frequencies[:, None] - 1) < truth.damping / 4
+        blended = repeated @ likeness
         apart = np.abs(mode.frequency / truth.frequencies - 1) / (0.01 + truth.damping)
         apart[list(paired)] = np.inf
         nearest = int(np.argmin(apart + 3 * (1 - likeness)))
-        if apart[nearest] < 1 and likeness[nearest] > 0.5:
+        if apart[nearest] < 1 and blended[nearest] > 0.5:
             paired[nearest] = mode
         else:
             spurious.append(mode)

@@ -1,4 +1,4 @@
-"""Which channels to identify from, and how much their samples are worth."""
+"""Which channels to identify from."""
 
 import numpy as np
 
@@ -7,8 +7,6 @@ from afterquake.nouns.arrays import Floats
 
 LEAST_SHARED = 0.5  # of the best channel's samples
 MOST_LOOKED_AT = 2**17  # samples
-PIECES = 32
-STEADY = 1.25  # steady vibration swells and fades this much by chance
 
 
 def channel_scales(rows: list[Floats]) -> Floats:
@@ -29,14 +27,3 @@ def channel_scales(rows: list[Floats]) -> Floats:
         else:
             scales[index] = np.nan
     return scales
-
-
-def burstiness(rows: list[Floats]) -> float:
-    """How many samples are worth one of steady vibration. Where a burst holds the power, only its samples count."""
-    each = []
-    for row in rows[:: 1 + len(rows) // 8]:
-        steps = [np.diff(piece.astype(float)) for piece in np.array_split(row, PIECES)]
-        powers = np.array([np.mean(finite**2) for step in steps if len(finite := step[np.isfinite(step)])])
-        if powers.any():
-            each.append(np.mean((powers / powers.mean()) ** 2))
-    return max(1.0, float(np.median(each)) / STEADY) if each else 1.0

@@ -22,6 +22,11 @@ class Candidate:
     shape: Complexes
     power: float  # the variance that it gives the channels, summed over them
 
+    def likeness(self, other: "Candidate") -> float:
+        """Of the two shapes, from 0 to 1: the modal assurance criterion."""
+        cosine = abs(np.vdot(self.shape, other.shape)) / np.linalg.norm(self.shape) / np.linalg.norm(other.shape)
+        return float(cosine**2)
+
 
 def stable_poles(
     subspace: Subspace, sample_rate: float, band: tuple[float, float], orders: Sequence[int] | None = None
@@ -44,11 +49,12 @@ def stable_poles(
     found = []
     for cluster in _clusters(_separation(frequencies[kept], damping[kept], shapes[:, kept]), owner[kept]):
         members = kept[cluster]
-        centre, frequency = members[0], float(frequencies[members[0]] * sample_rate)
-        if len(members) >= LEAST_AGREEMENT * len(models) and band[0] < frequency < band[1]:
+        centre = members[0]
+        if len(members) >= LEAST_AGREEMENT * len(models) and band[0] < frequencies[centre] * sample_rate < band[1]:
+            frequency, ratio = np.median([frequencies[members] * sample_rate, damping[members]], axis=1).tolist()
             sd = subspace.relative_sd(models[owner[centre]], place[centre])
             sd = float(np.hypot(sd, np.log(frequencies[members]).std()))
-            found.append(Candidate(frequency, sd, float(damping[centre]), shapes[:, centre], float(powers[centre])))
+            found.append(Candidate(frequency, sd, ratio, shapes[:, centre], float(powers[centre])))
     return found
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from afterquake.identify.clustering import Candidate, stable_poles
 from afterquake.identify.components import independent, resonant
 from afterquake.identify.covariance import WindowCovariance
+from afterquake.identify.crowds import is_merged
 from afterquake.identify.screening import Screen
 from afterquake.identify.subspace import NOISE_FLOOR, Subspace
 from afterquake.nouns.arrays import Booleans, Floats
@@ -34,11 +35,11 @@ class Level:
         block_rows = max(FEWEST_BLOCK_ROWS, min(rows // width, max(16, 80 // width)))
         self.covariance = WindowCovariance(width, 2 * block_rows)
 
-    def add(self, values: Floats) -> None:
+    def add(self, values: Floats, weights: Floats) -> None:
         if not self.outputs:
             return
         parts = (self.basis.T @ values[: self.channels], self.ground_basis.T @ values[self.channels :])
-        self.covariance.add(np.vstack(parts) if self.inputs else parts[0])
+        self.covariance.add(np.vstack(parts) if self.inputs else parts[0], weights)
 
     def modes(self, lowest: float, highest: float) -> list[Candidate]:
         """Between two frequencies, with shapes over all the responses."""
@@ -58,7 +59,16 @@ class Level:
         if not poles:
             return []
         screen = Screen(self.sample if inputs else self.sample[: self.channels], self.channels, self.sample_rate, count)
-        return [screen.completed(pole, self.basis) for pole in poles if screen.passes(pole)]
+        return [
+            self._widened(screen.completed(pole, self.basis), inputs)
+            for pole in poles
+            if screen.passes(pole) and not is_merged(pole, poles, screen)
+        ]
+
+    def _widened(self, pole: Candidate, inputs: int) -> Candidate:
+        """The part of a peak that reaches past half the rate is cut off, which bends the pole by about this much."""
+        bend = 0.0 if inputs else 0.5 * pole.damping**2 * pole.frequency / (self.sample_rate / 2 - pole.frequency)
+        return replace(pole, relative_sd=float(np.hypot(pole.relative_sd, bend)))
 
 
 def _ground_explains(covariance: Floats, is_output: Booleans, count: int) -> bool:

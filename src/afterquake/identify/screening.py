@@ -6,15 +6,15 @@ from itertools import pairwise
 import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
-from afterquake.identify.cliffs import BAND_WIDTH, find_cliffs
+from afterquake.identify.cliffs import find_cliffs
 from afterquake.identify.clustering import Candidate
 from afterquake.nouns.arrays import Complexes, Floats
 
 LEAST_DAMPING = 1e-3  # less than any building has
 TONES_DAMPING = 5e-3  # the most that a wandering tone seems to have
 WIDEST_SD = 0.05
-LEAST_SHARE, DOMINANT_SHARE = 0.02, 0.5
-IN_PHASE = 0.6
+LEAST_SHARE = 0.02
+CLIFFS_FOOT = 0.05  # a steep filter takes this share of its frequency to fall
 FLANKS = np.array([-12, -7, -3.5, -1.75, -0.75, 0.75, 1.75, 3.5, 7, 12])  # in half-widths from the peak
 
 
@@ -32,15 +32,12 @@ class Screen:
         self.cliffs = [] if self.loading is not None else [self.spacing * place for place in find_cliffs(self.power)]
 
     def passes(self, pole: Candidate) -> bool:
-        # Modes that could not be parted merge into a pole whose channels are out of phase. So are those of a true mode
-        # seen on different clocks, but that stands alone in its band.
-        in_phase = abs(pole.shape @ pole.shape) / np.vdot(pole.shape, pole.shape).real
         return (
             self.is_definite(pole)
             and not self.is_tone(pole)
-            and self.share(pole) > (LEAST_SHARE if in_phase > IN_PHASE else DOMINANT_SHARE)
+            and self.share(pole) > LEAST_SHARE
             and self.is_peak(pole)
-            and all(abs(np.log(pole.frequency / cliff)) > 2 * pole.damping + BAND_WIDTH for cliff in self.cliffs)
+            and all(abs(np.log(pole.frequency / cliff)) > 2 * pole.damping + CLIFFS_FOOT for cliff in self.cliffs)
         )
 
     def is_definite(self, pole: Candidate) -> bool:
@@ -90,6 +87,12 @@ class Screen:
         coordinate = pole.shape.conj() @ band / np.vdot(pole.shape, pole.shape)
         whole = band @ coordinate.conj() / np.vdot(coordinate, coordinate)
         return replace(pole, shape=pole.shape + whole - basis @ (basis.T @ whole))
+
+    def coherence(self, pole: Candidate) -> float:
+        """Near 1 where one load drives all the modes: the channels then move alike from bin to bin."""
+        band = self.spectra[:, self._around(pole, 2 * pole.damping, 8)].astype(complex)
+        powers = (np.abs(band) ** 2).sum(axis=0)
+        return float((np.abs(np.vecdot(band[:, 1:], band[:, :-1], axis=0)) ** 2).sum() / (powers[1:] @ powers[:-1]))
 
     def _around(self, pole: Candidate, share: float, fewest_bins: int) -> slice:
         centre, reach = round(pole.frequency / self.spacing), round(share * pole.frequency / self.spacing)

@@ -1,11 +1,12 @@
 """The search over all rates, a stretch of the record at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from afterquake.identify.channels import burstiness
+from afterquake.identify.bursts import PIECES, burstiness, evening_weights, loudness
 from afterquake.identify.clustering import Candidate
 from afterquake.identify.level import Level
 from afterquake.identify.rates import FREE_OF_ALIASES, STEP, at_each_rate
@@ -17,6 +18,7 @@ LOWEST_RATE = 1.0  # Hz
 HIGHEST_SHARE = 0.47  # of the record's own rate
 LOWEST_SHARE = 0.03  # of any rate but the lowest
 FEWEST_CYCLES = 5
+UNSTEADY_SCATTER = 1.7  # true over predicted, in simulated earthquakes whose ground motion was not given
 NEAR_THE_FILTER = 0.27  # share of a lowered rate above which its filter bends the poles a little
 
 
@@ -33,20 +35,27 @@ def search(rows: list[Floats], scales: Floats, outputs: int, sample_rate: float)
     samples = int(present.sum())
     rates = [sample_rate / STEP**level for level in range(12) if samples / STEP**level >= FEWEST_SAMPLES]
     rates = rates[:1] + [rate for rate in rates[1:] if rate >= LOWEST_RATE]
-    bursts = burstiness(rows[:outputs])
+    powers = loudness(rows[:outputs])
+    weights = evening_weights(powers) if outputs == len(rows) else np.ones(PIECES)
+    bursts = burstiness(powers, weights)
     levels: list[Level] = []
     for part in np.argsort(-present, kind="stable"):  # the fullest stretch becomes each level's sample
         stretch = np.array([row[parts[part]] / scale for row, scale in zip(rows, scales, strict=True)])
         for index, values in enumerate(at_each_rate(stretch, len(rates))):
             if index == len(levels):
                 levels.append(Level(values, len(rows) - outputs, rates[index], samples // STEP**index, bursts))
-            levels[index].add(values)
+            times = (parts[part].start + parts[part].stop) / 2 + STEP**index * (
+                np.arange(values.shape[1]) - values.shape[1] / 2
+            )
+            levels[index].add(values, weights[(times * PIECES / len(rows[0])).astype(int)])
 
     found: list[Candidate] = []
     for level in reversed(levels):
         lowest = FEWEST_CYCLES * sample_rate / samples if level is levels[-1] else LOWEST_SHARE * level.sample_rate
         highest = (HIGHEST_SHARE if level is levels[0] else FREE_OF_ALIASES) * level.sample_rate
         found = _joined(found, _distinct(level.modes(lowest, highest)), level.sample_rate / STEP)
+    if weights.min() < weights.max():
+        found = [replace(pole, relative_sd=UNSTEADY_SCATTER * pole.relative_sd) for pole in found]
     return sorted(found, key=lambda pole: pole.frequency)
 
 
@@ -75,7 +84,4 @@ def _joined(slower: list[Candidate], faster: list[Candidate], slower_rate: float
 
 def _same(one: Candidate, other: Candidate, least_likeness: float) -> bool:
     width = max(one.damping, other.damping) + 2 * np.hypot(one.relative_sd, other.relative_sd) + 0.002
-    if abs(np.log(one.frequency / other.frequency)) > width:
-        return False
-    cosine = abs(np.vdot(one.shape, other.shape)) / np.linalg.norm(one.shape) / np.linalg.norm(other.shape)
-    return bool(cosine**2 > least_likeness)
+    return bool(abs(np.log(one.frequency / other.frequency)) < width and one.likeness(other) > least_likeness)

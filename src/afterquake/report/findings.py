@@ -7,7 +7,8 @@ from afterquake.nouns.assessment import Assessment
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import MemberLoss, StoreyLoss
 
-LEAST_PROBABILITY = 0.1  # of a member, or of a group together, that is worth a visit
+# A member, or a group together, is worth a visit if it is likely to be damaged, or may well have lost much.
+LIKELY, POSSIBLE, LEAST_EXPECTED_LOSS = 0.7, 0.1, 0.03
 MEMBER_NAME = re.compile(r"([CB])(\d+)-(\d+)")
 
 
@@ -21,7 +22,7 @@ class Suspect:
     @property
     def certain(self) -> bool:
         probability = self.members[0].probability
-        return len(self.members) == 1 and (probability is None or probability >= 0.5)
+        return len(self.members) == 1 and (probability is None or probability >= LIKELY)
 
 
 def inspection_list(assessment: Assessment) -> list[Suspect]:
@@ -36,7 +37,8 @@ def inspection_list(assessment: Assessment) -> list[Suspect]:
         if member.probability is None:
             listed = member.interval[0] > 0
         else:
-            listed = sum(one.probability or 0 for one in group) >= LEAST_PROBABILITY
+            chance, expected = sum(one.probability or 0 for one in group), sum(one.loss for one in group)
+            listed = chance >= LIKELY or (chance >= POSSIBLE and expected >= LEAST_EXPECTED_LOSS)
         if listed:
             suspects.append(Suspect(len(suspects) + 1, tuple(unlisted.pop(one.name) for one in group)))
     return suspects
@@ -47,8 +49,8 @@ def member_place(name: str, building: Building) -> str:
         return ""
     kind, across, level = match.groups()
     if kind == "C":
-        return f"Column on line {across}, storey {level}"
-    return f"Beam in bay {across}, {building.floor_name(int(level))}"
+        return f"Line {across}, storey {level}"
+    return f"Bay {across}, {building.floor_name(int(level))}"
 
 
 def storey_name(loss: StoreyLoss) -> str:
