@@ -65,9 +65,14 @@ def test_a_table_that_stops_at_once_is_no_dead_sensor():
 
 @pytest.mark.parametrize("row", [0, 2, 5])
 @pytest.mark.parametrize(
-    ("problem", "spoil"), [("reversed", np.negative), ("late", lambda channel: np.roll(channel, 20))]
+    ("problem", "spoil"),
+    [
+        ("reversed", np.negative),
+        ("gain", lambda channel: 1.3 * channel),
+        ("late", lambda channel: np.roll(channel, 20)),
+    ],
 )
-def test_a_reversed_or_late_sensor_shows_against_the_ground(row, problem, spoil):
+def test_a_reversed_late_or_misscaled_sensor_shows_against_the_ground(row, problem, spoil):
     measurement, _ = linear(earthquake(24), 100.0, frequency=2.5).measured(noise=1e-3, gains=0.02)
     measurement.acceleration[row] = spoil(measurement.acceleration[row])
     assert findings(check_against_ground(measurement)) == [(f"F{row}", problem, True)]

@@ -1,4 +1,4 @@
-"""Well below the first mode every floor moves with the ground, so a sensor that does not is reversed or late."""
+"""Well below the first mode every floor moves with the ground, so a sensor that does not is at fault."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ FEWEST_SECONDS = 5.0
 
 
 def check_against_ground(measurement: Measurement) -> tuple[SensorProblem, ...]:
-    """For a record of an earthquake. It names nothing where the ground has too little slow motion to tell."""
+    """Reversed, late or changed in gain. It names nothing where the ground has too little slow motion to tell."""
     if not measurement.synchronised or measurement.duration < FEWEST_SECONDS:
         return ()
     sensors, rate, found = measurement.sensors, measurement.sample_rate, []
@@ -30,26 +30,31 @@ def check_against_ground(measurement: Measurement) -> tuple[SensorProblem, ...]:
             for index, row in enumerate(rows[1:], 1)
             if (mismatch := compare_with_ground(values[[index, 0]], rate, sensors[rows[-1]].floor))
         }
-        found += _blame(sensors[rows[0]].channel, judged)
+        found += _blame(sensors[rows[0]].channel, judged, len(rows) - 1)
     return tuple(found)
 
 
-def _blame(ground: str, judged: dict[str, Mismatch]) -> list[SensorProblem]:
-    """Where all the others agree against the ground's sensor, the fault is its own."""
-    wrong = {channel: mismatch for channel, mismatch in judged.items() if mismatch.reversed or mismatch.delay}
-    if len(wrong) > max(1, len(judged) / 2):
-        delays = [mismatch.delay for mismatch in wrong.values()]
-        if all(mismatch.reversed for mismatch in wrong.values()):
-            return [_problem(ground, Mismatch(True, 0.0), "the other sensors")]
-        if np.ptp(delays) < 0.5 * abs(np.mean(delays)):
-            return [_problem(ground, Mismatch(False, -float(np.mean(delays))), "the other sensors")]
-    return [_problem(channel, mismatch, ground) for channel, mismatch in wrong.items()]
+def _blame(ground: str, judged: dict[str, Mismatch], others: int) -> list[SensorProblem]:
+    """Where most of the others agree against the ground's sensor, the fault is its own."""
+    wrong = {channel: mismatch for channel, mismatch in judged.items() if mismatch.problem}
+    if len(wrong) > max(1, len(judged) / 2) and len({mismatch.problem for mismatch in wrong.values()}) == 1:
+        gains, delays = np.array([(mismatch.gain, mismatch.delay) for mismatch in wrong.values()]).T
+        if np.ptp(gains) < 0.2 * abs(gains.mean()) and np.ptp(delays) <= 0.5 * abs(delays.mean()):
+            return [_problem(ground, Mismatch(1 / float(gains.mean()), -float(delays.mean())), "the other sensors")]
+    problems = [_problem(channel, mismatch, ground) for channel, mismatch in wrong.items()]
+    if wrong and len(wrong) == len(judged) and others > 1:
+        # Nothing vouches for the ground's sensor either, and to keep the wrong one would fake a drift.
+        channel, mismatch = next(iter(wrong.items()))
+        problems.append(_problem(ground, Mismatch(1 / mismatch.gain, -mismatch.delay), channel))
+    return problems
 
 
 def _problem(channel: str, mismatch: Mismatch, against: str) -> SensorProblem:
-    if mismatch.reversed:
-        detail = f"{channel} moves opposite to {against} where the building moves as one, and was left out."
-        return SensorProblem(channel, "reversed", f"{detail} Check their directions in the building file.")
-    side = "behind" if mismatch.delay > 0 else "ahead of"
-    detail = f"{channel} runs {abs(mismatch.delay):.2g} s {side} {against}, and was left out. Check their clocks."
-    return SensorProblem(channel, "late", detail)
+    problem, side = mismatch.problem or "gain", "behind" if mismatch.delay > 0 else "ahead of"
+    seen, remedy = {
+        "reversed": (f"moves opposite to {against}", "directions in the building file"),
+        "late": (f"runs {abs(mismatch.delay):.2g} s {side} {against}", "clocks"),
+        "gain": (f"reads {mismatch.gain:.2g} times as much as {against}", "scales"),
+    }[problem]
+    detail = f"{channel} {seen} where the building moves as one, and was left out. Check their {remedy}."
+    return SensorProblem(channel, problem, detail)

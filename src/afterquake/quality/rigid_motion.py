@@ -6,6 +6,7 @@ import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
 from afterquake.nouns.arrays import Complexes, Floats
+from afterquake.nouns.problem import Problem
 from afterquake.signals.causal_band import CausalBand
 from afterquake.signals.envelope import runs
 from afterquake.signals.sway import first_frequency
@@ -20,13 +21,18 @@ LARGEST_MISFIT = 0.1  # of the ground's energy in the band
 MODEL_ERROR = 0.003
 LONGEST_DELAY = 3.0
 SHORTEST_DELAY = 0.015  # seconds; waves take about this long to cross a foundation
-STATIC_GAIN_ERROR = 0.2
+GAIN_ERROR = 0.15
+SETTLING_CYCLES = 12
 
 
 @dataclass(frozen=True)
 class Mismatch:
-    reversed: bool
+    gain: float  # over the ground's, negative if reversed; exactly 1 or -1 unless it certainly differs
     delay: float  # seconds behind the ground; zero unless certain
+
+    @property
+    def problem(self) -> Problem | None:
+        return "reversed" if self.gain < 0 else "late" if self.delay else "gain" if self.gain != 1 else None
 
 
 def compare_with_ground(pair: Floats, sample_rate: float, storeys: int) -> Mismatch | None:
@@ -38,13 +44,20 @@ def _through_the_mode(pair: Floats, sample_rate: float, storeys: int) -> Mismatc
     """A tall building leaves little motion below its first mode: fit the mode, and read off its gain at rest."""
     sway = first_frequency(pair[0], pair[1], sample_rate, storeys)
     band = CausalBand.of(pair, sample_rate, 0.15 * sway, 1.1 * sway)
-    velocity, acceleration, jerk, higher = (band.derivative(order, sway) for order in (-1, 0, 1, 3))
+    # A record that starts in motion jolts the filter, which needs some cycles to settle.
+    moving = pair[0, : round(sample_rate / sway) + 2].std() > 0.3 * pair[0].std()
+    settled = slice(min(round(SETTLING_CYCLES * band.sample_rate / sway), band.samples // 3) * moving, None)
+    velocity, acceleration, jerk, higher = (band.derivative(order, sway)[:, settled] for order in (-1, 0, 1, 3))
     design = np.array([velocity[1], acceleration[1], jerk[1], higher[1], acceleration[0], jerk[0]])
     inverse = np.linalg.pinv(design @ design.T, hermitian=True)
     terms = inverse @ design @ velocity[0]
     misfit = np.linalg.norm(velocity[0] - terms @ design)
     doubt = np.sqrt(inverse[0, 0]) * np.hypot(misfit, MODEL_ERROR * np.linalg.norm(velocity[0]))
-    return Mismatch(bool(terms[0] < 0), 0.0) if abs(abs(terms[0]) - 1) + doubt < STATIC_GAIN_ERROR else None
+    gain = float(terms[0])
+    if abs(abs(gain) - 1) + doubt < GAIN_ERROR + 0.05:
+        return Mismatch(float(np.sign(gain)), 0.0)
+    # A second mode, taken for the first, also gives a gain far from one, but seldom so exactly.
+    return Mismatch(gain, 0.0) if doubt < 0.05 * gain and abs(gain - 1) > GAIN_ERROR else None
 
 
 def _rigid_band(floor: Complexes, ground: Complexes, frequencies: Floats) -> slice | None:
@@ -52,7 +65,7 @@ def _rigid_band(floor: Complexes, ground: Complexes, frequencies: Floats) -> sli
     steps = np.floor(np.log(frequencies / frequencies[0]) / np.log(BAND_RATIO))
     edges = np.flatnonzero(np.diff(steps, prepend=-1, append=np.inf))
     own, grounds = (np.add.reduceat(np.abs(spectrum) ** 2, edges[:-1]) for spectrum in (floor, ground))
-    gain = np.sqrt(own / (grounds + 1e-300))
+    gain = np.sqrt(own / (grounds + 1e-100))
     for start, stop in zip(*runs((gain > RIGID_GAIN[0]) & (gain < RIGID_GAIN[1])), strict=True):
         if stop - start >= FEWEST_BANDS and edges[stop] - edges[start] >= FEWEST_BINS:
             above_a_mode = own[:start][gain[:start] > RIGID_GAIN[1]].sum() > 0.02 * own[start:stop].sum()
@@ -88,9 +101,9 @@ def _below_the_mode(pair: Floats, sample_rate: float) -> Mismatch | None:
     inverse = np.linalg.pinv(design @ design.T, hermitian=True)
     terms = inverse @ design @ target
     misfit = target - terms @ design
-    if misfit @ misfit > LARGEST_MISFIT * energy or not 0.7 < terms[0] < 1.3:
+    if misfit @ misfit > LARGEST_MISFIT * energy or abs(terms[0] - 1) > GAIN_ERROR:
         return None
     delay = delays[best] - terms[1] / circular[-1]
     delay_sd = np.sqrt(inverse[1, 1] * (misfit @ misfit / 4 + MODEL_ERROR**2 * energy)) / circular[-1]
     certain = abs(delay) > SHORTEST_DELAY + 4 * delay_sd
-    return Mismatch(bool(match[best] < 0), float(delay) if certain else 0.0)
+    return Mismatch(float(np.sign(match[best])), float(delay) if certain else 0.0)

@@ -51,13 +51,13 @@ def _slow_fit(motion: Floats, sample_rate: float, sway: float) -> tuple[Floats, 
     solver = np.linalg.pinv(top)
     # What the building's stiffness and damping cannot explain, of the difference and of the lower floor's motion.
     left, lower = (signal - signal @ solver @ top for signal in (target, velocity[:, :-1]))
-    evidence = np.vecdot(lower, lower) + 1e-300
+    evidence = np.vecdot(lower, lower) + 1e-100
     gains = np.vecdot(left, lower) / evidence
     independent = max(SLOW_BAND[1] * sway * _effective_seconds(velocity[0, 0], band.sample_rate), 1.0)
     misfit = np.maximum(np.vecdot(left, left) - gains**2 * evidence, 0)
     variance = (misfit / independent + MODEL_ERROR**2 * np.vecdot(target, target)) / evidence
     # Kept only as far as it is certain, and likely of an accelerometer.
-    gains *= np.maximum(1 - variance / (gains**2 + 1e-300), 0) * GAIN_SD**2 / (GAIN_SD**2 + variance)
+    gains *= np.maximum(1 - variance / (gains**2 + 1e-12), 0) * GAIN_SD**2 / (GAIN_SD**2 + variance)
     gains[np.abs(gains) > 3 * GAIN_SD] = 0.0
     slopes = ((target - gains[..., None] * velocity[:, :-1]) @ solver)[..., 0]
     # No storey gives more than the whole of a building of that frequency.

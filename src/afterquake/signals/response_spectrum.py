@@ -8,12 +8,15 @@ from afterquake.nouns.arrays import Floats
 DAMPING = 0.05
 SAMPLES_A_CYCLE = 10
 LOWEST_RATE = 20.0
+MOST_SAMPLES_AT_ONCE = 500_000
 # The record is damped by this many nepers from end to end, and the response restored, so that no ringing wraps round.
 WRAP_DAMPING = 3.0
 
 
 def pseudo_accelerations(acceleration: Floats, sample_rate: float, periods: Floats) -> Floats:
     """Channels by periods, at 5% damping. The channels hold no gaps or offsets."""
+    if len(acceleration) > 1 and acceleration.size > MOST_SAMPLES_AT_ONCE:
+        return np.vstack([pseudo_accelerations(row[None], sample_rate, periods) for row in acceleration])
     samples = acceleration.shape[1]
     size = next_fast_len(samples + round(periods.max() * sample_rate), real=True)
     duration = size / sample_rate
