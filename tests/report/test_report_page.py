@@ -14,6 +14,7 @@ from afterquake.nouns.assessment import VERDICTS_WORST_FIRST
 from afterquake.nouns.evidence import MemberLoss
 from afterquake.report.elevation import UNCHANGED, elevation_svg, loss_colour
 from afterquake.report.findings import inspection_list
+from afterquake.report.history import worst
 from afterquake.report.page import render_report
 from tests.report import samples
 
@@ -81,6 +82,12 @@ def test_several_lead_with_the_worst_and_say_when_it_changed():
     assert "400 to 460 s" in text
     assert "Damage over time" in text
     assert "0.78%" in text  # the drift, from the one window that held the earthquake
+
+
+def test_the_lasting_damage_is_taken_from_after_the_earthquake():
+    windows = [replace(one, score=9000.0) if one.shaking else one for one in samples.windows()]
+    assert worst(windows) is windows[-1]
+    assert worst(windows[:6]) is windows[5]
 
 
 def test_members_that_cannot_be_told_apart_share_a_place_on_the_list():

@@ -40,7 +40,7 @@ def channels_and_modes(
     source: Any, building: str | PathLike[str] | Building | None, method: str, sample_rate: float | None
 ) -> tuple[tuple[str, ...], tuple[Mode, ...]]:
     """The modes, and the channels that their shapes follow."""
-    known = None if building is None else as_building(building)
+    known = None if building is None else as_building(building, unfinished=True)
     record = read(source, known, sample_rate=sample_rate)
     for warning in record.warnings:
         log.warning("%s: %s", record.name, warning)

@@ -11,7 +11,7 @@ from afterquake.nouns.assessment import Assessment
 from afterquake.report.findings import MEMBER_NAME, directions, inspection_list
 from afterquake.report.templating import environment, percent
 
-WIDTH, LEFT, RIGHT, TOP, BOTTOM = 440, 66, 84, 14, 76
+WIDTH, LEFT, RIGHT, TOP, BOTTOM = 440, 68, 90, 14, 76
 RAMP = {0.0: (250, 226, 168), 0.15: (244, 165, 74), 0.35: (214, 72, 36), 0.6: (128, 16, 28)}
 UNCHANGED = "#e6ebf0"
 PAST_LIMIT = "#f0a848"

@@ -13,6 +13,7 @@ from afterquake.report.findings import inspection_list, storey_name
 from afterquake.report.templating import VERDICT_COLOURS, VERDICT_NAMES
 
 MOST_LINES = 5
+LOWEST_RATIO = 0.01  # a logarithmic axis has no place for a score of zero
 
 
 def worst(assessments: Sequence[Assessment]) -> Assessment:
@@ -25,13 +26,24 @@ def worst(assessments: Sequence[Assessment]) -> Assessment:
             (drift, change) if one.verdict == "inspect" else (change, drift)
         )
 
-    return max(reversed(assessments), key=gravity)
+    lead = max(reversed(assessments), key=gravity)
+    if lead.verdict != "damaged" or lead.shaking is None:
+        return lead
+    # The damage that lasts is measured better in the quiet windows after the earthquake than in those that hold it.
+    later = [one for one in _windows(assessments, lead) if one.start > lead.start and one.verdict == "damaged"]
+    return max(reversed([one for one in later if one.shaking is None]), key=gravity, default=lead)
+
+
+def _windows(assessments: Sequence[Assessment], lead: Assessment) -> list[Assessment]:
+    return [one for one in assessments if (one.building.name, one.record) == (lead.building.name, lead.record)]
 
 
 def most_shaken(assessments: Sequence[Assessment], lead: Assessment) -> Assessment:
     """The window of the leading record with the hardest shaking, or the lead itself if none has any."""
-    windows = [one for one in assessments if (one.building.name, one.record) == (lead.building.name, lead.record)]
-    return max([lead, *windows], key=lambda one: max((floor.peak for floor in one.accelerations), default=0.0))
+    return max(
+        [lead, *_windows(assessments, lead)],
+        key=lambda one: max((floor.peak for floor in one.accelerations), default=0.0),
+    )
 
 
 def score_ratio(assessment: Assessment) -> float:
@@ -61,7 +73,7 @@ def history_charts(assessments: Sequence[Assessment], lead: Assessment) -> list[
 
     charts = []
     ratios, verdicts = (
-        np.array([score_ratio(one) for one in assessments]),
+        np.clip([score_ratio(one) for one in assessments], LOWEST_RATIO, None),
         np.array([one.verdict for one in assessments]),
     )
     if np.isfinite(ratios).any():
@@ -70,7 +82,7 @@ def history_charts(assessments: Sequence[Assessment], lead: Assessment) -> list[
             for verdict, name in VERDICT_NAMES.items()
             if (shown := (verdicts == verdict) & np.isfinite(ratios)).any()
         ]
-        up = Axis("Score over threshold", log=bool(np.nanmin(ratios) > 0))
+        up = Axis("Score over threshold", log=True)
         charts.append(chart(series, across, up, title="Change from healthy", rules=[Rule(1, "Threshold")], spans=spans))
     if losses := _losses(assessments, lead, places):
         charts.append(
