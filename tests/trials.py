@@ -102,3 +102,67 @@ def member_trial(seed, healthy=0, damaged=5, minutes=120, error=0.05, sensors=No
     baseline = learnt(truth, rng, minutes)
     cases = [{}] * healthy + [random_losses(truth, rng, **damage) for _ in range(damaged)]
     return [outcome(baseline, truth, 328, rng, losses) for losses in cases]
+
+
+def earthquake_trial(seed, healthy_motions, test_motions, cases, softening=0.0, frame=False):
+    """A building with a sensor on the ground and every floor and no masses given, learnt from earthquakes alone.
+
+    Each of `cases` is the loss in a random storey's columns, tried with each test motion (m/s2 at 50 Hz).
+    """
+    rng = np.random.default_rng(seed)
+    storeys = 3 + seed % 6
+    building = shear_building(storeys, range(storeys + 1), masses=False)
+    true_frame = frame_building(storeys, 3) if frame else None
+    if frame:
+        building = replace(building, storey_heights=true_frame.storey_heights)
+    truth = replace(Truth.drawn(building, rng, frame=true_frame), noise=0.02)
+
+    def record(motion, losses):
+        weathered = truth.damaged(losses, overall=rng.uniform(0.98, 1.02))
+        return weathered.earthquake(motion, rng, softening)
+
+    # With no limit in reach, the verdict rests on the change alone.
+    baseline = afterquake.learn(
+        replace(building, drift_limit=(0.1,) * storeys), [record(m, {}) for m in healthy_motions]
+    )
+    drawn = [
+        ({int(rng.integers(1, storeys + 1)): loss} if loss else {}, motion) for loss in cases for motion in test_motions
+    ]
+    return [Outcome(afterquake.assess(baseline, record(motion, losses)), losses) for losses, motion in drawn]
+
+
+FAULTS = ("flat", "clipped", "noise", "reversed", "swapped", "gain", "late", "gapped")
+
+
+def with_fault(record, fault, row, rng):
+    """The record with one sensor at fault, and the channels that should be named."""
+    values, rows = record.values.copy(), [row]
+    own, rms = values[row], values[row].std()
+    if fault == "swapped":
+        rows.append((row + rng.integers(1, len(values))) % len(values))
+        values[rows] = values[rows[::-1]]
+    elif fault == "gapped":
+        own[len(own) // 3 : len(own) // 3 + rng.integers(len(own) // 20, len(own) // 2)] = np.nan
+    else:
+        values[row] = {
+            "flat": np.full_like(own, 0.01),
+            "clipped": np.clip(own, -rms, rms),
+            "noise": rng.normal(0, rms, len(own)),
+            "reversed": -own,
+            "gain": own * rng.choice([0.5, 0.8, 1.25, 2]),
+            "late": np.roll(own, rng.choice([1, 3, 10, 25])),
+        }[fault]
+    return replace(record, values=values), {record.channels[row].name for row in rows}
+
+
+def fault_trial(seed, minutes=120):
+    """Six storeys, each fault in turn: (fault, the channels at fault, the outcome), healthy and with a 30% loss."""
+    rng = np.random.default_rng(seed)
+    truth = Truth.drawn(shear_building(6), rng)
+    baseline = learnt(truth, rng, minutes)
+    trials = []
+    for fault in FAULTS:
+        for losses in ({}, {int(rng.integers(1, 7)): 0.3}):
+            record, channels = with_fault(in_weather(truth, 600, rng, losses), fault, int(rng.integers(6)), rng)
+            trials.append((fault, channels, Outcome(afterquake.assess(baseline, record), losses)))
+    return trials

@@ -17,6 +17,7 @@ from afterquake.signals.envelope import block_moments, runs
 CALM_SECONDS, CALM_CYCLES = 30.0, 25  # the least calm after an earthquake that is worth reading
 SHAKEN_SECONDS, SHAKEN_CYCLES = 12.0, 14
 LONG_GAP_SECONDS = 1.0
+MODES_COMPARED, SAME_FREQUENCY = 3, 2.5  # standard deviations
 
 
 def split(measurement: Measurement, building: Building, event: Event | None, known: Sequence[Mode]) -> Window:
@@ -26,30 +27,42 @@ def split(measurement: Measurement, building: Building, event: Event | None, kno
     if not above.any():
         return Window(building, measurement, 0.0, event)
     energy = np.nan_to_num(block_moments(measurement.acceleration, measurement.sample_rate)[1])[above].mean(0)
-    period = 1 / min((mode.frequency for mode in known), default=1.0)
-    stretches = [(0.0, measurement.duration, False)]
-    if event and not event.steady:
-        # Damage is done by the time of the peak, so what follows the peak shows it.
-        peak = float(energy.argmax()) * measurement.duration / len(energy)
-        shortest = max(SHAKEN_SECONDS, SHAKEN_CYCLES * period)
-        end = min(max(event.end, peak + shortest), measurement.duration)
-        stretches = [(max(min(peak, end - shortest), 0.0), end, True)]
-        if measurement.duration - event.end >= max(CALM_SECONDS, CALM_CYCLES * period):
-            stretches.insert(0, (event.end, measurement.duration, False))
-    sightings = []
-    for first, last, shaken in stretches:
-        blocks = energy[
-            int(first / measurement.duration * len(energy)) : int(np.ceil(last / measurement.duration * len(energy)))
-        ]
+    blocks_a_second = len(energy) / measurement.duration
+
+    def sighting(first: float, last: float, shaken: bool) -> Sighting:
+        blocks = energy[int(first * blocks_a_second) : int(np.ceil(last * blocks_a_second))]
         # Weighted by itself, so that a long quiet tail does not dilute it.
         amplitude = float(np.sqrt((blocks @ blocks + 1e-60) / (blocks.sum() + 1e-30)))
-        sightings.append(
-            Sighting(_tracked(measurement.between(first, last), building, known, shaken), amplitude, shaken)
-        )
-    # Many sensors record only their own noise once the earthquake is over.
-    if len(sightings) == 2 and 2 * sum(map(bool, sightings[0].modes)) <= sum(map(bool, sightings[1].modes)):
-        del sightings[0]
+        return Sighting(_tracked(measurement.between(first, last), building, known, shaken), amplitude, shaken)
+
+    if event is None or event.steady:
+        calm = sighting(0.0, measurement.duration, False)
+        return Window(building, measurement, calm.amplitude, event, (calm,))
+
+    # Damage is done by the time of the peak, so what follows the peak shows it.
+    period = 1 / min((mode.frequency for mode in known), default=1.0)
+    shortest, peak = max(SHAKEN_SECONDS, SHAKEN_CYCLES * period), float(energy.argmax()) / blocks_a_second
+    end = min(max(event.end, peak + shortest), measurement.duration)
+    late = max(min(peak, end - shortest), 0.0)
+    sightings = [sighting(late, end, True)]
+    if event.onset < late and any(mode and mode.from_ground for mode in sightings[0].modes):
+        whole = sighting(event.onset, end, True)
+        sightings = [whole] if _unchanged(whole, sightings[0]) else sightings
+    if measurement.duration - event.end >= max(CALM_SECONDS, CALM_CYCLES * period):
+        calm = sighting(event.end, measurement.duration, False)
+        # Many sensors record only their own noise once the earthquake is over.
+        if 2 * sum(map(bool, calm.modes)) > sum(map(bool, sightings[0].modes)):
+            sightings.insert(0, calm)
     return Window(building, measurement, sightings[0].amplitude, event, tuple(sightings))
+
+
+def _unchanged(whole: Sighting, late: Sighting) -> bool:
+    """Whether the whole earthquake shows the modes of its later part, only more sharply."""
+    pairs = [(one, other) for one, other in zip(whole.modes, late.modes, strict=True) if other and other.from_ground]
+    return all(
+        one and abs(one.frequency - other.frequency) < SAME_FREQUENCY * other.frequency_sd
+        for one, other in pairs[:MODES_COMPARED]
+    )
 
 
 def _prepared(measurement: Measurement) -> Measurement:

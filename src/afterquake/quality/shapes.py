@@ -5,10 +5,11 @@ sensor changes its own share, in the same way in every mode, so that one correct
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from afterquake.nouns.arrays import Complexes, Floats
+from afterquake.nouns.arrays import Complexes, Floats, Integers
 from afterquake.nouns.building import Sensor
 from afterquake.nouns.mode import Mode, TrackedMode
 from afterquake.nouns.problem import SensorProblem
@@ -17,6 +18,7 @@ GAINS = np.exp(np.concatenate([-np.geomspace(4, 0.1, 60), [0], np.geomspace(0.1,
 DELAYS = np.concatenate([-np.geomspace(1.5, 0.003, 200), np.geomspace(0.003, 1.5, 200)])
 LEAST_ALLOWANCE = 0.015  # of a shape's length
 DAMAGE_ALLOWANCE = 0.8  # times the frequencies' change, and the mode's rank
+WORST_SHAPE_ERROR = 0.3
 WORTH_NAMING = 12.0  # the least fall of the misfit
 MOST_LEFT = 0.4  # of the misfit
 
@@ -25,40 +27,15 @@ def check_shapes(
     sensors: Sequence[Sensor], healthy: Sequence[Mode], found: Sequence[TrackedMode | None]
 ) -> tuple[SensorProblem, ...]:
     """The one fault that best restores the healthy shapes, if any does. Shapes follow `sensors`."""
-    pairs = [(old, new) for old, new in zip(healthy, found, strict=True) if new and new.shape_error < 0.3]
-    if not pairs:
+    pairs = _pairs(healthy, [mode for mode in found if mode and mode.shape_error < WORST_SHAPE_ERROR])
+    if pairs is None or (misfit := float(pairs.misfit(abs(pairs.overlap) ** 2))) < WORTH_NAMING:
         return ()
-    before, now = (np.array([_complex(mode) for mode in modes]) for modes in zip(*pairs, strict=True))
-    used = np.isfinite(before + now)
-    before, now = (np.where(used, shapes, 0) for shapes in (before, now))
-    if used.any(0).sum() < 2 or not (before.any(1) & now.any(1)).all():
-        return ()
-    before, now = (shapes / np.linalg.norm(shapes, axis=1, keepdims=True) for shapes in (before, now))
-    frequencies = np.array([new.frequency for _, new in pairs])
-    changes = np.log(frequencies / [old.frequency for old, _ in pairs])
-    sds = np.array([new.frequency_sd for _, new in pairs]) / frequencies
-    # Weather and strong shaking move all the frequencies together, and leave the shapes alone.
-    uneven = np.maximum(abs(changes - np.median(changes) * (len(pairs) > 2)) - 1.5 * sds, 0).max()
-    allowance = np.minimum(LEAST_ALLOWANCE + DAMAGE_ALLOWANCE * uneven * np.arange(1, len(pairs) + 1), 0.4)
-    weights = 1 / (allowance**2 + np.array([new.shape_error for _, new in pairs]) ** 2)
-    overlap = (before.conj() * now).sum(1)
-    misfit = weights @ (1 - abs(overlap) ** 2)
-    if misfit < WORTH_NAMING:
-        return ()
-
-    def corrected(factors: Complexes | Floats) -> Floats:
-        """The misfit with each sensor in turn multiplied by each factor (modes by factors)."""
-        moved = overlap[:, None, None] + (before.conj() * now)[:, :, None] * (factors[:, None] - 1)
-        lengths = 1 + abs(now[:, :, None]) ** 2 * (abs(factors[:, None]) ** 2 - 1)
-        return np.tensordot(weights, 1 - abs(moved) ** 2 / np.maximum(lengths, 1e-12), 1)
-
-    steps = before.conj()[:, :, None] - before.conj()[:, None]
-    exchanged = overlap[:, None, None] - steps * (now[:, :, None] - now[:, None])
+    # Of two corrections that do as well, the simpler wins.
     trials = {
-        "reversed": corrected(-np.ones((1, 1))) - 3,  # of two corrections that do as well, the simpler wins
-        "swapped": np.tensordot(weights, 1 - abs(exchanged) ** 2, 1) - 2,
-        "gain": corrected(1 / np.concatenate([GAINS, -GAINS])[None]),
-        "late": corrected(np.exp(2j * np.pi * frequencies[:, None] * DELAYS)),
+        "reversed": pairs.with_factors(-np.ones((1, 1))) - 3,
+        "swapped": pairs.with_swaps() - 2,
+        "gain": pairs.with_factors(1 / np.concatenate([GAINS, -GAINS])[None]),
+        "late": pairs.with_factors(np.exp(2j * np.pi * pairs.frequencies[:, None] * DELAYS)),
     }
     kind = min(trials, key=lambda name: trials[name].min())
     left = trials[kind].min()
@@ -66,6 +43,61 @@ def check_shapes(
         return ()
     row, column = np.unravel_index(trials[kind].argmin(), trials[kind].shape)
     return _named(kind, sensors, int(row), int(column))
+
+
+@dataclass(frozen=True, eq=False)
+class _Pairs:
+    """Each mode that was found, with each healthy mode that it may be: a fault can make one look like another."""
+
+    before: Complexes
+    now: Complexes
+    frequencies: Floats
+    weights: Floats
+    prices: Floats  # of taking the one for the other, by their frequencies
+    firsts: Integers  # where each found mode's pairs start
+
+    @property
+    def overlap(self) -> Complexes:
+        return (self.before.conj() * self.now).sum(1)
+
+    def misfit(self, likeness: Floats) -> Floats:
+        costs = (self.weights * (1 - likeness.T) + self.prices).T
+        return (
+            np.minimum.reduceat(costs, self.firsts, axis=0).sum(0) - np.minimum.reduceat(self.prices, self.firsts).sum()
+        )
+
+    def with_factors(self, factors: Complexes | Floats) -> Floats:
+        """The misfit with each sensor in turn multiplied by each factor (pairs by factors)."""
+        moved = self.overlap[:, None, None] + (self.before.conj() * self.now)[:, :, None] * (factors[:, None] - 1)
+        lengths = 1 + abs(self.now[:, :, None]) ** 2 * (abs(factors[:, None]) ** 2 - 1)
+        return self.misfit(abs(moved) ** 2 / np.maximum(lengths, 1e-12))
+
+    def with_swaps(self) -> Floats:
+        before, now = (shapes[:, :, None] - shapes[:, None] for shapes in (self.before.conj(), self.now))
+        return self.misfit(abs(self.overlap[:, None, None] - before * now) ** 2)
+
+
+def _pairs(healthy: Sequence[Mode], found: Sequence[TrackedMode]) -> _Pairs | None:
+    if not found:
+        return None
+    frequencies = np.array([mode.frequency for mode in found])
+    changes = np.log(frequencies[:, None] / [mode.frequency for mode in healthy])
+    # Weather and strong shaking move all the frequencies together, and leave the shapes alone.
+    together = min(np.linspace(-0.2, 0.1, 61), key=lambda shift: abs(changes - shift).min(1).mean() + 0.2 * abs(shift))
+    changes = abs(changes - together * (len(found) > 2))
+    sds = np.array([mode.frequency_sd for mode in found]) / frequencies
+    uneven = np.maximum(changes.min(1) - 1.5 * sds, 0).max()
+    rows, ranks = np.nonzero(changes <= changes.min(1, keepdims=True) + 0.02 + 3 * uneven)
+    before, now = np.array([_complex(healthy[n]) for n in ranks]), np.array([_complex(found[n]) for n in rows])
+    used = np.isfinite(before + now)
+    before, now = (np.where(used, shapes, 0) for shapes in (before, now))
+    if used.any(0).sum() < 2 or not (before.any(1) & now.any(1)).all():
+        return None
+    before, now = (shapes / np.linalg.norm(shapes, axis=1, keepdims=True) for shapes in (before, now))
+    allowance = np.minimum(LEAST_ALLOWANCE + DAMAGE_ALLOWANCE * uneven * (changes.argmin(1) + 1), 0.4)
+    weights = 1 / (allowance**2 + np.array([mode.shape_error for mode in found]) ** 2)
+    prices = (changes[rows, ranks] / (0.02 + uneven)) ** 2
+    return _Pairs(before, now, frequencies[rows], weights[rows], prices, np.flatnonzero(np.diff(rows, prepend=-1)))
 
 
 def _named(kind: str, sensors: Sequence[Sensor], row: int, column: int) -> tuple[SensorProblem, ...]:

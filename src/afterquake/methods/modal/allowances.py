@@ -13,9 +13,10 @@ from afterquake.nouns.arrays import Floats
 
 WEATHER, WEATHER_AFTER_A_YEAR = 0.01, 0.003
 EACH_MODE = 0.0015
+LEAST_INEXPERIENCE = 0.25
 PER_LOG_AMPLITUDE = 0.004  # in calm, beyond the amplitudes learnt
-SOFTENING = 0.06  # in strong shaking
-HALF_SOFTENING_AMPLITUDE = 0.15  # m/s2
+SOFTENING = 0.045  # in strong shaking
+HALF_SOFTENING_AMPLITUDE = 0.04  # m/s2
 UNRECOVERED_SHARE = 0.3  # of the softening, in the calm just after it
 LEARNT_SHARE = 0.5  # of the softening, that stays allowed where such shaking was learnt
 OTHER_FOUNDATION = 0.025  # input-output frequencies leave out the soil's sway, and output-only ones include it
@@ -26,6 +27,7 @@ class Allowances:
     common: float
     each_mode: Floats
     each_storey: float
+    inexperience: float  # the share of the fixed allowances that varied healthy data have not replaced
     storey_trend: float  # the lower storeys against the upper ones
 
 
@@ -48,10 +50,16 @@ def allowances_for(reading: Reading, healthy: Healthy, learnt_shaken: bool) -> A
         OTHER_FOUNDATION * other_kind[0],
     ]
     uneven = softening * unlearnt
+    # Each earthquake is another day and another load; ambient windows in a row are not.
+    occasions = float(healthy.count) if learnt_shaken else min(float(healthy.days) / 7, float(healthy.count))
+    inexperience = max((1 + occasions / 5) ** -0.5, LEAST_INEXPERIENCE) if alike else 1.0
     return Allowances(
         common=float(np.linalg.norm(common)),
-        each_mode=np.sqrt(EACH_MODE**2 + (0.15 * uneven) ** 2 + (0.15 * OTHER_FOUNDATION * other_kind) ** 2),
+        each_mode=np.sqrt(
+            (inexperience * EACH_MODE) ** 2 + (0.15 * uneven) ** 2 + (0.15 * OTHER_FOUNDATION * other_kind) ** 2
+        ),
         each_storey=0.3 * uneven,
+        inexperience=inexperience,
         storey_trend=1.5 * uneven,
     )
 

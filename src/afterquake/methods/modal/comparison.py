@@ -17,10 +17,12 @@ from afterquake.nouns.arrays import Booleans, Floats, Integers
 
 MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
 WORST_SHAPE_ERROR = 0.35
+SAME_SHAPE = 0.75
 # Without a model to say which patterns damage makes, each mode must be allowed more of its own.
 EACH_MODE_ALONE = 0.007
 UNIFORM_SHARE, ANY_PATTERN_SHARE = 0.05, 0.02
 ONE_SIDED_95 = 1.645
+NO_SIGN = -10.0  # log odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,11 @@ class Comparison:
 
     def frequency_odds(self) -> float:
         """The log odds of damage from the frequencies alone, with no model: all fell together, or some fell."""
-        change, covariance = self.now[:, 0] - self.healthy[:, 0], self._frequency_covariance()
+        # A mode that looks nothing like its healthy self may be another one.
+        same = ((self.now * self.healthy)[:, 1:].sum(1) ** 2 > SAME_SHAPE) | ~self.used.any(1)
+        if not same.any():
+            return NO_SIGN
+        change, covariance = (self.now - self.healthy)[same, 0], self._frequency_covariance()[same][:, same]
         weights = np.linalg.solve(covariance, np.ones(len(change)))
         sd = weights.sum() ** -0.5
         fall = -weights @ change * sd
@@ -51,6 +57,11 @@ class Comparison:
         sds = np.sqrt(covariance.diagonal())
         fell = (change / sds).min() < -max(2, (change / sds).max())
         return float(np.logaddexp(uniform, np.log(ANY_PATTERN_SHARE / chance) if fell else -np.inf))
+
+    def has_fallen(self) -> bool:
+        """Whether the lowest mode, or most of the others, fell by more than can be put down to measurement."""
+        fell = self.healthy[:, 0] - self.now[:, 0] > 3 * np.sqrt(self.covariance[:, 0, 0])
+        return bool(fell[0] or fell.mean() > 0.5)
 
     def detectable_loss(self, threshold: float, modes: Booleans) -> float:
         """The loss in all storeys that these modes would show 95 times in 100."""
@@ -76,8 +87,8 @@ class Comparison:
         for table in (now, healthy):
             table[:, 1:] = unit_rows(table[:, 1:])
         causes = [
-            by_storey * scatter[0],
-            by_gain(healthy) * scatter[1],
+            by_storey * scatter[0] * self.allowances.inexperience,
+            by_gain(healthy) * scatter[1] * self.allowances.inexperience,
             by_storey * self.allowances.each_storey,
             by_storey @ (heights - heights.mean())[:, None] * self.allowances.storey_trend,
             by_frequency,
@@ -111,7 +122,7 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     covariance[:, 1:, 1:] += healthy.shape_covariance / density.shares[regime]
     covariance *= inflation[reliable, None, None]
     spacing = abs(expected[:, None] - expected) + np.diag(np.full(len(expected), np.inf))
-    mixing = np.minimum(MIXING * healthy.damping[:, None] / spacing, 0.1)
+    mixing = np.minimum(MIXING * allowances.inexperience * healthy.damping[:, None] / spacing, 0.1)
     covariance[:, 1:, 1:] += (shapes.T * mixing[:, None] ** 2) @ shapes
     used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2
 

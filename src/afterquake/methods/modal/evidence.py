@@ -10,12 +10,15 @@ from afterquake.locate.updating import Explanation, Solver
 from afterquake.methods.modal.comparison import Comparison, compare
 from afterquake.methods.modal.fitting import Condition, unpacked
 from afterquake.methods.modal.reading import Reading, readings_of
+from afterquake.nouns.arrays import Floats
 from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.evidence import Evidence, Observation
 from afterquake.nouns.problem import SensorProblem
 from afterquake.novelty.threshold import alarm_threshold
 
-FEWEST_SCORES = 8
+FEWEST_SCORES, MANY_SCORES = 8, 50
+LOOSENESS = 0.1
+LOWEST_SCORE = -4.0  # below this, scores differ only in how sure they are of health
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 MOST_GAIN_FAULTS = 2
 FAULTY_GAIN = 0.06  # a smaller change is ordinary drift: allowed for, and not named
@@ -26,10 +29,7 @@ AGREEMENT = 3.0  # standard deviations
 
 
 def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
-    # The score is twice the log odds of damage, and healthy odds pass 1 / rate at most at that rate (Markov).
-    threshold = -2 * float(np.log(false_alarm_rate))
-    if len(baseline.fit.held_out_scores) >= FEWEST_SCORES:
-        threshold = max(threshold, alarm_threshold(np.maximum(baseline.fit.held_out_scores, -4), false_alarm_rate))
+    threshold = _threshold(baseline.fit.held_out_scores, false_alarm_rate)
     latest, *earlier = readings_of(observation)
     evidence = _weighed(latest, baseline, threshold)
     # The earthquake itself shows the modes more sharply. It counts where the calm after it bears it out.
@@ -38,6 +38,18 @@ def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float)
         if sharper.changed and sharper.storeys:
             return replace(sharper, detectable_loss=evidence.detectable_loss or sharper.detectable_loss)
     return evidence
+
+
+def _threshold(held_out_scores: Floats, false_alarm_rate: float) -> float:
+    """The score is twice the log odds of damage, and healthy odds pass 1 / rate at most at that rate (Markov).
+
+    That bound is loose. Many held-out scores may lower it somewhat, and a few may raise it without limit.
+    """
+    count = len(held_out_scores)
+    bound = 2 * float(np.log((1 if count < MANY_SCORES else LOOSENESS) / false_alarm_rate))
+    if count < FEWEST_SCORES:
+        return bound
+    return max(bound, 0.0, alarm_threshold(np.maximum(held_out_scores, LOWEST_SCORE), false_alarm_rate))
 
 
 def _agree(calm: Reading, shaken: Reading) -> bool:
@@ -77,9 +89,11 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
         return evidence
 
     unexplained = explanation.misfit > UNEXPLAINED_MISFIT
-    if unexplained and not changed:
+    # Damage lowers frequencies. Shapes that changed strangely without that are more likely the sensors' doing.
+    if unexplained and not (changed and comparison.has_fallen()):
         return replace(
             evidence,
+            score=min(2 * comparison.frequency_odds(), threshold) if changed else evidence.score,
             cannot_say="The mode shapes have changed in a way that neither damage nor a known sensor fault explains. "
             "Check that no sensor was moved or rewired and that no heavy load was added; else have it inspected.",
         )

@@ -140,6 +140,6 @@ def _variance_components(comparisons: list[Comparison], solver: Solver, modes: i
             for row, misfit in zip(rows, residuals / freedoms, strict=True):
                 misfits[row].append(min(misfit, 4))
         # One freedom's worth of doubt keeps a scatter that the readings cannot see from growing on noise.
-        ratios = np.clip(ratios * np.sqrt(taken / (spent + np.sqrt(2 * spent) + 1e-9)), 1, 50)
+        ratios = np.clip(ratios * np.sqrt(taken / (spent + np.sqrt(2 * spent) + 1e-9)), 1, 150)
         inflation = np.maximum(inflation * [np.mean([1, *values]) for values in misfits], 1)
     return inflation, LEAST_SCATTER * ratios
