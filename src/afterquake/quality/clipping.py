@@ -9,6 +9,7 @@ from afterquake.nouns.measurement import Measurement
 # Shares of the swing from the centre. A smooth peak spends 3.5 times as long in the second as in the first.
 AT_THE_RAIL = 0.004
 NEAR_THE_RAIL = 0.05
+FINE_STEP = 1e-4  # with coarser steps than this, a few samples tie by chance
 NEAR_QUANTA = 10.5
 FEWEST_SAMPLES, FEWEST_EQUAL_SAMPLES = 6, 3
 
@@ -38,8 +39,11 @@ def _piled_up(swing: Floats) -> int:
         return 0
     if np.count_nonzero(swing >= (1 - NEAR_THE_RAIL) * top) >= 2 * at_rail:
         return 0
+    step = quantum(swing)
+    if at_rail < FEWEST_SAMPLES and step > FINE_STEP * top:
+        return 0
     # Coarse steps flatten every peak: look at least a few steps down.
-    near = max(NEAR_THE_RAIL * top, NEAR_QUANTA * quantum(swing))
+    near = max(NEAR_THE_RAIL * top, NEAR_QUANTA * step)
     return at_rail if near < top and np.count_nonzero(swing >= top - near) < 2 * at_rail else 0
 
 
