@@ -86,9 +86,7 @@ def toml_value(value: Any) -> str:
 def _building(table: "BuildingTable", default_name: str) -> Building:
     storeys = table.storeys or len(table.storey_heights or ())
     if not storeys:
-        raise InputError(
-            "storey_heights is missing. Add it or, if the heights are unknown, give the number of storeys (storeys = 5)."
-        )
+        raise InputError("storey_heights is missing. Add it or, if the heights are unknown, their number: storeys = 5.")
     _check_range("storey_heights", table.storey_heights, MAX_LENGTH, "metres")
     _check_range("drift_limit", table.drift_limit, MAX_DRIFT_LIMIT, "a fraction (0.5% is 0.005)")
     channels = [sensor.channel for sensor in table.sensors] + [table.temperature_channel or ""]

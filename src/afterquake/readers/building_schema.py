@@ -131,7 +131,7 @@ def validate(document: dict[str, Any]) -> BuildingTable:
 
 
 def _advice(key: str, table: type[_Table]) -> str:
-    homes = {BuildingTable: "at the top, above every [table]", RecordsTable: "under [records]",
+    homes: dict[type[_Table], str] = {BuildingTable: "at the top, above every [table]", RecordsTable: "under [records]",
              SensorTable: "under a [[sensors]]", FrameTable: "under [frame]"}  # fmt: skip
     for home, place in homes.items():
         if key in home.model_fields:

@@ -89,7 +89,7 @@ def with_known_rate(trace: Trace, rate: float | None, insisted: bool) -> Trace:
             )
         if rate is None:
             raise InputError(
-                "it has no time column and states no sample rate. Give sample_rate (in Hz) under [records] "
+                "it states no sample rate, and has no time column that gives one. Give sample_rate (in Hz) under [records] "
                 "in the building file (`modes` also takes --sample-rate)."
             )
         settled = replace(clock, sample_rate=rate)

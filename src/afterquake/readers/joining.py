@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from math import ceil
-from statistics import median
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,8 @@ from afterquake.readers.trace import Trace
 from afterquake.readers.units import to_celsius
 
 RAGGED_SECONDS = 2.0  # ends that differ by less are trimmed; beyond it, the shorter channels have a gap
-SLOWEST_SHARE = 0.2  # of the usual rate; a slower channel would cost the others their higher modes
+SLOWEST_SHARE, SLOW_RATE = 0.25, 20.0  # a channel below both would cost the others their higher modes
+MOST_DECIMATION = 1000
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 UNALIGNED = (
     "Its files share no clock, so their channels cannot be aligned to within a sample. "
@@ -138,8 +139,10 @@ def _rate(trace: Trace) -> float:
 def _common_rate(lanes: list[Lane]) -> tuple[list[Lane], float, list[str]]:
     """The lowest, so that all channels hold the same band."""
     rates = {lane: _rate(max(lane.traces, key=lambda one: len(one.values))) for lane in lanes if not lane.temperature}
-    usual = median(rates.values())
-    slow = [lane for lane, rate in rates.items() if rate < SLOWEST_SHARE * usual]
+    usual = median_low(rates.values())
+    slow = [lane for lane, rate in rates.items() if rate < min(SLOWEST_SHARE * usual, SLOW_RATE)]
+    if max(rates.values()) > MOST_DECIMATION * usual:
+        raise InputError("the rates of its channels differ over a thousandfold. List only some in a building file.")
     names = quoted([lane.channel.name for lane in slow])
     notes = [f"Left out for being sampled far more slowly than the rest: {names}."] if slow else []
     return [lane for lane in lanes if lane not in slow], min(rates[one] for one in rates if one not in slow), notes

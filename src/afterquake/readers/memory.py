@@ -23,7 +23,7 @@ def held_content(held: Any) -> Content:
         return named_content("arrays", {str(name): value for name, value in held.items()})
     if hasattr(held, "columns"):
         columns = {str(name): held[name].to_numpy() for name in held.columns}
-        index = getattr(held, "index", None)
+        index: Any = getattr(held, "index", None)
         timed = index is not None and index.dtype.kind in "fM"
         return named_content("data frame", {str(index.name or "time"): index.values} | columns if timed else columns)
     try:

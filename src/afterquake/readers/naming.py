@@ -58,7 +58,8 @@ def listed_channels(channels: Channels, building: Building) -> Channels:
             raise InputError(
                 f"{name!r} may be any of {quoted(sorted(matches))}. Name one of those in the building file."
             )
-        found |= {name: match for match in matches if match not in found.values()}
+        if matches and (match := min(matches)) not in found.values():
+            found[name] = match
     unnamed = len(set(files)) == 1 and all(
         traces[0].unnamed or (name.isdigit() and not traces[0].networked) for name, traces in channels.items()
     )

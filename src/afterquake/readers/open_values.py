@@ -21,7 +21,7 @@ def without_open_values(document: dict[str, Any], unfinished: bool) -> dict[str,
         logging.getLogger("afterquake").warning(
             "The building file leaves some floors or directions open. That will do for frequencies, but not to learn."
         )
-    stand_ins = {"floor": "roof", "direction": "x"}
+    stand_ins: dict[str, Any] = {"floor": "roof", "direction": "x"}
     filled = [
         {key: stand_ins.get(key, OPEN) if value == OPEN else value for key, value in one.items()} for one in sensors
     ]

@@ -12,7 +12,7 @@ from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
 from afterquake.readers.calibration import RATE_TOLERANCE, accelerations, gain, with_known_rate
 from afterquake.readers.file import File
 from afterquake.readers.finding import Source, find_sources
-from afterquake.readers.formats import read_file
+from afterquake.readers.formats import explained, read_file
 from afterquake.readers.gathering import gather, with_stations
 from afterquake.readers.joining import Lane, Timeline, check_plausible, join
 from afterquake.readers.memory import held_content
@@ -61,7 +61,8 @@ def _xml_files(source: Source) -> Iterator[Path]:
 @contextmanager
 def named(source: Source) -> Iterator[None]:
     try:
-        yield
+        with explained():
+            yield
     except InputError as error:
         raise InputError(f"{source.name}: {error}") from error
 

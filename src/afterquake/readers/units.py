@@ -29,7 +29,7 @@ _QUANTITIES = {
 }
 _QUANTITY_OF = {word: quantity for quantity, words in _QUANTITIES.items() for word in words}
 _SPELLINGS = (
-    (r"[\s^*·.()\[\]{}]", ""),
+    (r"^\s*[(\[{](.*)[)\]}]\s*$", r"\1"), (r"([/^])\((.*)\)", r"\1\2"), (r"[\s^*·.]", ""),
     (r"μ|micro(?!strain)", "u"), ("milli-?", "m"), ("centi", "c"), ("nano", "n"),
     (r"met(er|re)s?", "m"), (r"inch(es)?", "in"), (r"f(ee|oo)t", "ft"), (r"volts?", "v"),
     (r"sec(ond)?s?", "s"), (r"minutes?", "min"), (r"hours?|^hrs?$", "h"), ("per", "/"), ("squared|sq$", "2"),

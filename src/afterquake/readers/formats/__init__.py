@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 
+import numpy as np
+
 from afterquake.errors import InputError
 from afterquake.readers.file import File
 from afterquake.readers.trace import Content, NotARecord
@@ -29,8 +31,8 @@ SIGNATURES = (
     (rb"(?i)\s*(un)?corrected accelerogram", "csmip.read"),
     (rb"(?i)response and fourier|\s*\d+ = N,", "csmip.read_spectra"),
     (rb"(?i)[0-6] +((un)?corrected accelerogram|velocity|displacement|response spectra|fourier)", "smc.read"),
-    (rb"Origin Time +\d.{0,800}Scale Factor", "knet.read"),
-    (rb"EVENT_NAME:.*DATA_TYPE:", "esm.read"),
+    (rb"Origin Time +\d{4}/", "knet.read"),
+    (rb"EVENT_NAME:", "esm.read"),
     (rb"(?i)([^\n]*\n){0,5}[^\n]*NPTS\s*(=\s*\d+\W+|,\s*)DT", "peer.read"),
     (rb"TIMESERIES |(BEGIN GSE|WID[12] )|DELTA: .*LENGTH: |( +-?[\d.e+-]+){5}\s*\n.{0,2000}-12345 ", "seismic.read"),
     (rb"\xff\xfe|\xfe\xff|([^\0]\0){40}|(\0[^\0]){40}", TEXT_TABLE),
@@ -40,7 +42,7 @@ SIGNATURES = (
 
 def read_file(file: File, skim: bool = False) -> Content:
     """With `skim`, only the channels' names and times need be right."""
-    with explained():
+    with explained(), np.errstate(all="ignore"):
         reader = _reader(file)
         module, function = ("text_table.skim" if skim and reader == TEXT_TABLE else reader).split(".")
         content: Content = getattr(import_module(f"{__name__}.{module}"), function)(file)
@@ -52,10 +54,10 @@ def read_file(file: File, skim: bool = False) -> Content:
 
 @contextmanager
 def explained() -> Iterator[None]:
-    """Other people's parsers fail on a damaged file in every possible way."""
+    """A damaged file makes other people's parsers, and arithmetic on its header, fail in every possible way."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit):
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except MemoryError as error:
         raise InputError("it does not fit in memory. Split it into shorter files.") from error

@@ -1,4 +1,4 @@
-"""Archives, expanded in memory and within limits. Nothing in one is ever written to disk."""
+"""Archives, expanded in memory and within limits. No member is ever written to a path of its choosing."""
 
 import zipfile
 from collections.abc import Iterable

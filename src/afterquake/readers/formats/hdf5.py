@@ -39,8 +39,10 @@ def read(file: File) -> Content:
             elif node.dtype.kind in "fiu":
                 variables[name] = node[()]
             words = [value for key, value in details.items() if re.fullmatch("units?", key, re.I) and value.size == 1]
-            units |= {name: str(word.item()) for word in words}
-            rates |= {name: rate for rate in [stated_rate(details)] if rate}
+            if words:
+                units[name] = str(words[-1].item())
+            if rate := stated_rate(details):
+                rates[name] = rate
     return named_content("MATLAB 7.3" if file.head.startswith(b"MATLAB") else "HDF5", variables, units, rates)
 
 

@@ -17,7 +17,9 @@ def read(file: File) -> Content:
     table = pl.scan_parquet(file.read())
     check_values(table.select(pl.len()).collect().item() * len(table.collect_schema()), file)
     frame = table.collect()
-    times, numbers, warnings = [], [], []
+    times: list[Column] = []
+    numbers: list[Column] = []
+    warnings: list[str] = []
     for heading, series in zip(split_headings(frame.columns), frame, strict=True):
         if series.dtype == pl.Datetime:
             times.append(Column(heading, series.dt.epoch("us").to_numpy() / 1e6, stamped=True, dated=True))

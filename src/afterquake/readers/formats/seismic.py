@@ -2,54 +2,61 @@
 
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from afterquake.errors import InputError, import_extra
 from afterquake.readers.file import File
-from afterquake.readers.formats.fortran import direction
+from afterquake.readers.formats.fortran import CUT_SHORT, direction
 from afterquake.readers.formats.stationxml import with_response
 from afterquake.readers.trace import Clock, Content, NotARecord, Place, Samples, Trace
 
 _SAC_MEASURES = {6: "displacement", 7: "velocity"}
 _SAC_VOLTS = 50
+_NEVER = ("PICKLE", "CSS", "NNSA_KB_CORE", "Q")  # a pickle runs code, and the others point to further files
 _CALIBRATED = ("KINEMETRICS_EVT", "KNET")  # whose `calib` leads to m/s2
 UNKNOWN = "it is damaged, or in no format that Afterquake reads. Export it as CSV or miniSEED."
 
 
 def read(file: File) -> Content:
     try:
-        obspy = import_extra("obspy", "obspy")
+        import_extra("obspy", "obspy")
     except InputError as error:
         raise NotARecord(f"it is in no format that Afterquake reads by itself. {error}") from error
     from obspy.core.util.base import ENTRY_POINTS, buffered_load_entry_point
 
     file.check_size()
-    with warnings.catch_warnings(), file.open() as stream:
+    # Not obspy.read, which takes a path as a pattern and may unpack it. Several plug-ins open only paths.
+    with warnings.catch_warnings(), TemporaryDirectory() as folder:
         warnings.simplefilter("ignore")
-        # We name the format, so that ObsPy never unpickles, unpacks or follows a file's pointers to other files.
+        path = file.path if file.data is None else Path(folder, "record")
+        if file.data is not None:
+            path.write_bytes(file.data)
         for name, entry in ENTRY_POINTS["waveform"].items():
-            if name in ("PICKLE", "CSS", "NNSA_KB_CORE", "Q"):
-                continue
-            try:
-                known = buffered_load_entry_point(entry.dist.name, f"obspy.plugin.waveform.{name}", "isFormat")(stream)
-            except Exception:
-                known = False
-            stream.seek(0)
+            plugin = partial(buffered_load_entry_point, entry.dist.name, f"obspy.plugin.waveform.{name}")
+            known = False
+            with suppress(Exception):
+                known = name not in _NEVER and plugin("isFormat")(str(path))
             if known:
-                return replace(stream_content(obspy.read(stream, name, check_compression=False)), format=name)
+                return replace(stream_content(plugin("readFormat")(str(path)), name), format=name)
     raise NotARecord(UNKNOWN)
 
 
-def stream_content(stream: Iterable[Any]) -> Content:
+def stream_content(stream: Iterable[Any], format: str | None = None) -> Content:
     traces = []
     for number, given in enumerate(stream, 1):
         stats = given.stats
         if given.data.dtype.kind not in "fiu" or stats.sampling_rate <= 0:
             continue
-        values = given.data.astype(float).filled(np.nan) if np.ma.isMaskedArray(given.data) else given.data
+        if stats.npts != len(given.data):
+            raise InputError(f"its header states {stats.npts} samples, but it holds {len(given.data)}. {CUT_SHORT}")
+        values = np.ma.filled(given.data.astype(float), np.nan) if np.ma.isMaskedArray(given.data) else given.data
         start = stats.starttime.timestamp
         clock = Clock(float(stats.sampling_rate), start, dated=start > 86400)  # ObsPy's default is 1970
         trace = seed_trace(given.id, values, values[:: max(1, len(values) // 1000)], clock)
@@ -58,7 +65,7 @@ def stream_content(stream: Iterable[Any]) -> Content:
         kind = stats.get("sac", {}).get("idep")
         if kind in _SAC_MEASURES or kind == _SAC_VOLTS:
             trace = replace(trace, measures=_SAC_MEASURES.get(kind), units="V" if kind == _SAC_VOLTS else None)
-        elif trace.units and stats.get("_format") in _CALIBRATED:
+        elif trace.units and stats.get("_format", format) in _CALIBRATED:
             trace = replace(trace, sensitivity=float(stats.calib))
         elif trace.units and (response := getattr(stats.get("response"), "instrument_sensitivity", None)):
             trace = with_response(trace, response.value, response.input_units)

@@ -28,7 +28,9 @@ def read(file: File) -> Content:
         head = stream.read(HEAD_BYTES).split(b"\n", HEAD_LINES)
         head = head[:-1] if len(head) > HEAD_LINES or (file.size > HEAD_BYTES and len(head) > 1) else head
         lines = [line.rstrip("\r") for line in decode(b"\n".join(head)).split("\n")]
-        layout = find_layout(lines)
+        stream.seek(file.size // 2)
+        middle = stream.read(SKIM_BYTES).split(b"\n", 21)[1:-1] if len(head) == HEAD_LINES else []
+        layout = find_layout(lines, decode(b"\n".join(middle)).splitlines())
         above = lines[: layout.first]
         headings = read_headings(lines, layout)
         layout = replace(layout, kinds=(*layout.kinds, *["missing"] * (len(headings) - len(layout.kinds))))
@@ -54,7 +56,8 @@ def skim(file: File) -> Content:
 
 
 def _columns(headings: list[Heading], kinds: tuple[str, ...], body: Body) -> list[Column]:
-    columns, stamps = [], dict(body.stamps)
+    columns: list[Column] = []
+    stamps = dict(body.stamps)
     for index, (heading, kind) in enumerate(zip(headings, kinds, strict=True)):
         if index in stamps:
             text = stamps[index]

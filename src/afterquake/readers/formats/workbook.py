@@ -1,5 +1,6 @@
 """Spreadsheets. Each sheet goes through the reader of text tables, so that the same rules find its header."""
 
+import re
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 from afterquake.readers.file import File
 from afterquake.readers.formats import text_table
 from afterquake.readers.trace import Content, NotARecord
+
+_DECIMAL_COMMA = r"(^|\t)-?(0,\d+|\d+,(\d\d?|\d{4,}))(\t|$)"
 
 
 def read(file: File) -> Content:
@@ -19,6 +22,8 @@ def read(file: File) -> Content:
         for name in workbook.sheet_names:
             rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
             text = "".join("\t".join(map(_cell, row)) + "\n" for row in rows)
+            if re.search(_DECIMAL_COMMA, text, re.M):  # numbers kept as text, beside true ones
+                text = re.sub(r"(?<![^\t\n])(-?\d+),(?=\d+([eE][+-]?\d+)?[\t\n])", r"\1.", text)
             try:
                 sheets[name] = text_table.read(File(file.path, text.encode()))
             except NotARecord:

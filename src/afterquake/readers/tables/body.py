@@ -1,6 +1,7 @@
 """The rows of a text table, parsed block by block into one array."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
@@ -9,14 +10,17 @@ import numpy as np
 
 from afterquake.errors import InputError
 from afterquake.nouns.arrays import Booleans, Floats
-from afterquake.readers.tables.cells import MISSING, Dialect, is_comment, is_missing
+from afterquake.readers.tables.cells import MISSING, Dialect, is_comment, is_label, is_missing
 from afterquake.readers.tables.layout import Layout
 from afterquake.readers.text import decode
 
 BLOCK_BYTES = 2**24
+LAST_BYTES = 2**16  # the last block is at least this long, so that it holds any footer
 # Importing Polars takes as long as NumPy needs to parse this much.
 SMALL_BYTES = 2**24
 MOST_FOOTER_LINES = 30
+UNCLOSED = "a quotation mark is not closed on its line. Remove it, or export the table again."
+_THOUSANDS = rb"(?<![\d:.])[1-9]\d{0,2}\.\d{3}(?!\d)"
 
 
 @dataclass
@@ -50,8 +54,8 @@ def read_body(stream: BinaryIO, size: int, layout: Layout, above: list[str]) -> 
 def _blocks(stream: BinaryIO) -> Iterator[tuple[bytes, bool]]:
     while block := stream.read(BLOCK_BYTES):
         block += stream.readline(BLOCK_BYTES)
-        rest = stream.read(2**16)
-        if last := len(rest) < 2**16:
+        rest = stream.read(LAST_BYTES)
+        if last := len(rest) < LAST_BYTES:
             block = (block + rest).rstrip(b"\0\x1a")
         else:
             stream.seek(-len(rest), io.SEEK_CUR)
@@ -80,6 +84,9 @@ class _Parser:
             block = b"\n".join(b"\t".join(line.split()) for line in block.split(b"\n"))
             dialect = Dialect("\t", dialect.decimal)
         numbers, texts, doubtful = _parse_with_polars(block, dialect, kinds)
+        if last:
+            tail = block.rsplit(b"\n", MOST_FOOTER_LINES + 1)[1:]
+            doubtful[-MOST_FOOTER_LINES:] |= any(line and self._is_footer(line, dialect) for line in tail)
         if doubtful.any():
             kept = self._mend(numbers, np.flatnonzero(doubtful), block.split(b"\n"), dialect, last)
             numbers, texts = numbers[:, kept], {column: text.filter(kept) for column, text in texts.items()}
@@ -95,6 +102,13 @@ class _Parser:
         while last and footer > max(count - MOST_FOOTER_LINES, 0) and self._is_footer(lines[footer - 1], dialect):
             footer -= 1
         kept[footer:] = False
+        if any(
+            len(cells := dialect.split(line.decode())) >= needed and dialect.number(cells[needed - 1])
+            for line in lines[footer:count]
+        ):
+            self.warnings.append(
+                f"From line {self.lines_before + footer + 1} on it is taken as a summary, and left out."
+            )
         for row in rows[rows < footer]:
             line, where = lines[row].decode().strip("\r"), f"line {self.lines_before + row + 1}"
             cells = dialect.split(line)
@@ -118,10 +132,10 @@ class _Parser:
         cells, kinds = dialect.split(line.decode()), self.layout.kinds
         first = next(column for column, kind in enumerate(kinds) if kind in ("number", "stamp"))
         if len(cells) <= first or not any(cells):
-            return not any(cell[:1].isdigit() for cell in cells)
+            return not any(cells) or is_label(cells[0])
         if first and kinds[0] == "text" and cells[0].lower().startswith(("total", "sum", "mean", "average", "max")):
             return True
-        return dialect.kind(cells[first]) == "text" and cells[first][0] not in "0123456789+."
+        return dialect.kind(cells[first]) == "text" and is_label(cells[first])
 
 
 def _spacers(empty: Booleans) -> Booleans:
@@ -160,16 +174,22 @@ def _parse_with_polars(
         "decimal_comma": dialect.decimal == ",", "missing_columns": "insert",
         "quote_char": '"' if b'"' in block else None,
     }  # fmt: skip
+    if options["quote_char"] and block.count(b'"') % 2:
+        raise InputError(UNCLOSED)
     try:
         frame, plain = pl.read_csv(block, **options), True
     except pl.exceptions.PolarsError:
         try:
             frame, plain = pl.read_csv(block, null_values=list(MISSING), **options), True
         except pl.exceptions.PolarsError:
-            lenient = {"schema": schema | {"more": pl.String}, "extra_columns": "ignore", "truncate_ragged_lines": True}
+            lenient: dict[str, Any] = {
+                "schema": schema | {"more": pl.String},
+                "extra_columns": "ignore",
+                "truncate_ragged_lines": True,
+            }
             frame, plain = pl.read_csv(block, ignore_errors=True, **options | lenient), False
     if options["quote_char"] and frame.height != block.count(b"\n") + (not block.endswith(b"\n")):
-        raise InputError("a quotation mark is never closed. Remove it, or export the table again.")
+        raise InputError(UNCLOSED)
     blank = pl.lit(None, pl.Float64)
     columns = [pl.col(name) if name in numeric else blank.alias(name) for name in schema]
     numbers = frame.select(columns).to_numpy(order="fortran", writable=True).T
@@ -181,5 +201,7 @@ def _parse_with_polars(
     elif any(frame[name].has_nulls() for name in numeric):
         complete = block.count(dialect.separator.encode()) == frame.height * (len(kinds) - 1)
         doubtful |= frame.select((pl.all_horizontal if complete else pl.any_horizontal)(nulls)).to_series().to_numpy()
+    if dialect.decimal == "," and b"." in block and re.search(_THOUSANDS, block):  # Polars takes 1.234 as 1,234
+        doubtful |= [re.search(_THOUSANDS, line) is not None for line in block.split(b"\n")[: frame.height]]
     doubtful[-1:] |= not block.endswith(b"\n")
     return numbers, stamps, doubtful

@@ -56,4 +56,10 @@ def is_missing(cell: str) -> bool:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip().startswith(("#", "%", "//")) and not line.lstrip().startswith("#N")
+    """A spreadsheet's errors, such as #N/A and #DIV/0!, are cells."""
+    return re.match(r"\s*(#(?!N/A|NV\b|[A-Z/0]+[!?]|#{3,}[,;\t])|%|//)", line) is not None
+
+
+def is_label(cell: str) -> bool:
+    """Plain words, such as "Mean", as against a number gone wrong."""
+    return re.fullmatch(r"[^\d#]*[^\W\d][^\d#]*|[^\W\d].*:.*|[`*=_-]{3,}.*", cell) is not None and not is_missing(cell)

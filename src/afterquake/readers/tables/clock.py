@@ -12,6 +12,7 @@ EPOCH_RANGE = (3e8, 2.9e9)  # 1979 to 2061
 LABVIEW_RANGE, LABVIEW_EPOCH = (2.9e9, 5e9), -2_082_844_800
 SPREADSHEET_RANGE, SPREADSHEET_EPOCH = (25_569, 60_000), 25_569
 LONGEST_STEP_IN_SECONDS = 0.25  # a unitless step beyond this may be milliseconds
+SLOW_STEPS = (1, 60, 300, 600, 900, 1800, 3600)  # of a thermometer
 JITTER = 0.02  # of a step: less is no unevenness
 
 
@@ -19,20 +20,25 @@ def read_clock(times: Floats, unit: float | None, dated: bool = False) -> tuple[
     """The clock, and the rows to take if not all in order. `unit` is the seconds in one, if stated."""
     rows = _rows_in_order(times)
     times = times if rows is None else times[rows]
-    if len(times) < 2 or times[-1] == times[0]:
-        raise InputError("its time column does not advance. Give a record of more than one instant.")
-    step, positions = _steps(times)
+    if len(times) < 2:
+        raise InputError("it holds fewer than two instants. Give a longer record.")
+    coarse = rows is not None and bool((times[1:] == times[:-1]).any())
+    step, positions = _coarse_clock(times) if coarse else _steps(times)
+    if step is None:  # the stamps tell when it starts, but not its rate
+        return Clock(None, float(times[0]) if dated else None, dated, shared=False), rows
     start, tick = float(times[0]), None
     if unit is None and SPREADSHEET_RANGE[0] < start < SPREADSHEET_RANGE[1] and step < 3e-6:
         start, unit, dated = start - SPREADSHEET_EPOCH, 86400.0, True
     for scale in (1.0, 1e-3, 1e-6, 1e-9) if unit is None else (unit,):
-        if not dated and EPOCH_RANGE[0] < start * scale < EPOCH_RANGE[1] and (unit or 1e-5 < step * scale < 0.9):
+        # A counter of microseconds may pass for a date, but not with the step of a logger.
+        likely = unit or 1e-5 < step * scale < 0.9 or (step * scale in SLOW_STEPS)
+        if not dated and EPOCH_RANGE[0] < start * scale < EPOCH_RANGE[1] and likely:
             unit, dated = scale, True
     if not dated and unit in (None, 1.0) and LABVIEW_RANGE[0] < start < LABVIEW_RANGE[1] and step < 1:
         start, unit, dated = start + LABVIEW_EPOCH, 1.0, True
     if unit is None:
         tick, unit = step, 1.0 if step <= LONGEST_STEP_IN_SECONDS else None
-    clock = Clock(None, start, positions=positions, tick=tick)
+    clock = Clock(None, start, positions=positions, tick=tick, shared=not coarse)
     if unit is None:
         return clock, rows
     return replace(clock, sample_rate=round_rate(1 / (step * unit), len(times)), start=start * unit, dated=dated), rows
@@ -73,9 +79,7 @@ def _steps(times: Floats) -> tuple[float, Floats | None]:
     if astray <= JITTER * step:
         return step, None
     steps = np.diff(elapsed)
-    usual, quantum = float(np.median(steps[steps > 0])), _quantum(times)
-    if (steps == 0).any():
-        return _coarse_steps(elapsed, usual)
+    usual, quantum = float(np.median(steps)), _quantum(times)
     # Times rounded to a quantum wander by that much. But if it is the step itself, a rare long step is a gap.
     rounded = quantum < usual / 2.5 or np.mean(np.abs(steps - usual) > quantum / 2) > 0.05
     tolerance = max(1.01 * quantum * rounded, JITTER * usual)
@@ -98,15 +102,25 @@ def _quantum(times: Floats) -> float:
     return noise
 
 
-def _coarse_steps(elapsed: Floats, tick: float) -> tuple[float, Floats | None]:
-    """Several samples share each stamp, so the rate comes from how many fall between its changes."""
-    changes = np.flatnonzero(np.diff(elapsed)) + 1
-    lengths, counts = np.diff(elapsed[changes]), np.diff(changes)
-    typical = float(np.median(counts)) if len(counts) else 0
-    regular = (lengths < 1.5 * tick) & (np.abs(counts - typical) <= max(1, 0.02 * typical))
-    if len(counts) < 2 or not regular.all() or abs(elapsed[changes[0]]) > 1.5 * tick:
+def _coarse_clock(times: Floats) -> tuple[float | None, Floats | None]:
+    """Several samples share each stamp, so the step comes from how many fall between its changes."""
+    changes = np.flatnonzero(np.diff(times)) + 1
+    if len(changes) < 2:
+        return None, None
+    jumps = times[changes] - times[changes - 1]
+    pauses = jumps > 1.5 * np.median(jumps)
+    whole = ~pauses[:-1] & ~pauses[1:]
+    counts = np.diff(changes)[whole]
+    if not len(counts) or np.abs(counts - np.median(counts)).max() > max(1, 0.02 * np.median(counts)):
         raise InputError(
             "several rows share each time, and not equally many, so the samples cannot be placed. "
             "Save the times with more decimals."
         )
-    return float(np.polyfit(changes, elapsed[changes], 1)[0]), None
+    if not pauses.any():
+        return float(np.polyfit(changes, times[changes] - times[0], 1)[0]), None
+    step = float(jumps[1:][whole].sum() / counts.sum())
+    # Each run is placed by the first change of stamp within it.
+    starts = np.array([0, *changes[pauses]])
+    anchors = np.minimum([*changes, len(times) - 1], len(times) - 1)[np.searchsorted(changes, starts, "right")]
+    lags = np.rint((times[anchors] - times[anchors[0]]) / step) - (anchors - anchors[0])
+    return step, np.arange(len(times)) + np.repeat(np.maximum.accumulate(lags), np.diff([*starts, len(times)]))

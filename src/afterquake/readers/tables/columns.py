@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats, Integers
+from afterquake.nouns.arrays import Integers
 from afterquake.readers.limits import MAX_CHANNELS
 from afterquake.readers.tables.clock import read_clock
 from afterquake.readers.tables.header import Heading, split_headings
@@ -47,12 +47,13 @@ def table_content(format: str, columns: list[Column], rate: float | None = None,
     for column in columns:
         roles.append(_role(column, leading="channel" not in roles and len(roles) < len(columns) - 1))
     channels = [index for index, role in enumerate(roles) if role == "channel"]
-    if not channels or not len(columns[0].values):
+    if not channels or len(columns[0].values) < 2:
         raise NotARecord("it holds no channel of samples. Give a table with one column a channel.")
     timed = [index for index, role in enumerate(roles) if role == "time"]
     counted = [index for index, role in enumerate(roles) if role == "counter" and _advances(columns[index].values)]
     clocks: dict[tuple[int, ...], tuple[Clock, Integers | None]] = {}
-    traces, warnings = [], []
+    traces: list[Trace] = []
+    warnings: list[str] = []
     for number, index in enumerate(channels, 1):
         # Some loggers give each channel a time column of its own, on its left.
         left = [one for one in timed if one < index]
@@ -62,7 +63,7 @@ def table_content(format: str, columns: list[Column], rate: float | None = None,
         clock, rows = clocks[own]
         heading, values = columns[index].heading, columns[index].values
         if rows is not None and np.isfinite(values).sum() > np.isfinite(values[rows]).sum() and not warnings:
-            warnings.append(f"{len(values) - len(rows)} rows repeat an earlier time or have none, and are left out.")
+            warnings.append(f"Rows that repeat an earlier time, or have none, are left out: {len(values) - len(rows)}.")
         measures = None if heading.units else _measures(heading.name)
         traces.append(
             Trace(
@@ -97,8 +98,7 @@ def _role(column: Column, leading: bool) -> str:
 def _advances(values: Any) -> bool:
     """Whether a column climbs steadily from top to bottom, as no acceleration does."""
     for part in (values[:2000], values):
-        steps = np.diff(np.asarray(part, float))
-        steps = steps[np.isfinite(steps)]
+        steps = np.diff(np.asarray(part[np.isfinite(part)], float))
         steps = steps * (np.sign(np.median(steps)) or 1) if len(steps) else steps
         rising = steps[steps > 0][:: max(1, len(steps) // 5000)]
         if len(steps) < 2 or (steps < 0).sum() > 0.02 * len(steps) or (steps > 0).sum() < 0.004 * len(steps) + 1:
@@ -161,7 +161,7 @@ def _is_magnitude(name: str, columns: list[Column]) -> bool:
     return name.lower().startswith("absolute") and any(one.heading.name.lower().endswith(" z") for one in columns)
 
 
-def array_columns(array: Floats, headings: list[Heading] | None = None) -> list[Column]:
+def array_columns(array: Any, headings: list[Heading] | None = None) -> list[Column]:
     """The columns of an array of samples by channels."""
     if array.dtype.names:
         names = [name for name in array.dtype.names if array.dtype[name].kind in "fiu"]

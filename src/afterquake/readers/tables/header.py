@@ -113,8 +113,13 @@ def _cells(line: str, layout: Layout) -> list[str]:
 
 def _is_units_row(filled: list[str]) -> bool:
     known = [cell for cell in filled if standard_units(cell)]
-    # Single letters may well be names: N, E, Z or A, B, C.
-    telling = any(len(cell) > 1 or cell in "gV" for cell in known) or len(set(known)) < len(known)
+    # Units may well be names: N, E, H, V or C.
+    moving = any(quantity(cell) == "acceleration" and cell != "G" for cell in known)
+    telling = (
+        moving
+        or len(set(known)) < len(known)
+        or any(re.match(r"[(\[]|m?s$|(?i:sec|count|volt)", cell) for cell in known)
+    )
     return telling and 2 * len(known) >= sum(not is_missing(cell) for cell in filled)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from afterquake.errors import InputError
 from afterquake.readers.limits import MAX_CHANNELS
-from afterquake.readers.tables.cells import Dialect, is_comment
+from afterquake.readers.tables.cells import Dialect, is_comment, is_label
 from afterquake.readers.trace import NotARecord
 
 BODY_ROWS = 40
@@ -21,18 +21,18 @@ class Layout:
     first: int  # the index of the first line of data
 
 
-def find_layout(lines: list[str]) -> Layout:
-    """From the lines at a file's start."""
+def find_layout(lines: list[str], further: list[str]) -> Layout:
+    """From the lines at a file's start, and a few from `further` on."""
     filled = [line for line in lines if re.search(r"\d|nan", line, re.I) and not is_comment(line)]
     # The later lines are past any preamble, and a spread of them sees beyond a quiet or empty start.
     later = filled[len(filled) // 2 :] if len(filled) > 3 else filled[-2:]
-    body = later[:: max(1, len(later) // BODY_ROWS)]
+    body = later[:: max(1, len(later) // BODY_ROWS)] + [line for line in further if line.strip()]
     if not body:
         raise NotARecord(NO_TABLE)
     if max(len(re.findall(r"[,;|\s]+", line)) for line in body[:3]) > 4 * MAX_CHANNELS:
         raise InputError(f"it has over {MAX_CHANNELS} columns. Save it with one column a channel and one row a sample.")
     dialect = _dialect(body, lines)
-    kinds = _column_kinds([[dialect.kind(cell) for cell in dialect.split(line)] for line in body])
+    kinds = _column_kinds([[_meant_kind(cell, dialect) for cell in dialect.split(line)] for line in body])
     first = _first_data_line(lines, dialect, kinds) if "number" in kinds else None
     if first is None:
         raise NotARecord(NO_TABLE)
@@ -90,6 +90,11 @@ def _settle_decimal_mark(dialect: Dialect, body: list[str]) -> Dialect:
     )
 
 
+def _meant_kind(cell: str, dialect: Dialect) -> str:
+    """A column of "0.12 g" must be refused by name, not passed over as text."""
+    return "number" if re.fullmatch(r"\W{0,2}\d*[.,]\d+([eE][+-]?\d+)?\D{0,8}", cell) else dialect.kind(cell)
+
+
 def _column_kinds(rows: list[list[str]]) -> tuple[str, ...]:
     rows = [row for row in rows if "number" in row] or rows
     width = Counter(map(len, rows)).most_common(1)[0][0]
@@ -117,7 +122,7 @@ def _first_data_line(lines: list[str], dialect: Dialect, kinds: tuple[str, ...])
         # A measurement among the words makes it a spoilt row of data, which must not pass for a heading.
         measured = any(seen[column] == "number" and not cells[column].lstrip("+-").isdigit() for column in numeric)
         if measured:
-            return "spoilt" if all(re.match(r"[+-]?[.,]?\d", cell) for cell in cells[:1]) else "other"
+            return "other" if is_label(cells[0]) or len(cells) > len(kinds) + 1 else "spoilt"
         return "heading" if 2 * len(words) >= len(numeric) else "other"
 
     roles: list[str] = []

@@ -1,0 +1,329 @@
+"""Small files of every format, each holding the same accelerations. Libraries write those that they can."""
+
+import gzip
+import io
+import tarfile
+import zipfile
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pytest
+
+RATE, COUNT, G = 100.0, 240, 9.80665
+START = datetime(2024, 3, 21, 14, 5, 9, tzinfo=UTC)
+TIMES = np.arange(COUNT) / RATE
+SIGNAL = np.random.default_rng(7).normal(0, 0.5, (2, COUNT)).round(3)  # m/s2
+COUNTS_IN_ONE = 1000
+
+
+def fields(values, spec, across):
+    rows = [values[n : n + across] for n in range(0, len(values), across)]
+    return "".join("".join(format(value, spec) for value in row) + "\n" for row in rows)
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def table(header="time (s),A (m/s2),B (m/s2)", times=TIMES, signal=SIGNAL):
+    rows = signal.T if times is None else np.column_stack([times, signal.T])
+    return (header + "\n") * bool(header) + "".join(",".join(f"{value:.13g}" for value in row) + "\n" for row in rows)
+
+
+def at2(count_line=f"NPTS= {COUNT}, DT=   .0100 SEC", what="ACCELERATION", units="G"):
+    title = f"PEER NGA STRONG MOTION DATABASE RECORD\nSomewhere, 90\n{what} TIME SERIES IN UNITS OF {units}\n"
+    return f"{title}{count_line}\n{fields(SIGNAL[0] / G, '15.7E', 5)}"
+
+
+def _csmip_header(recorder, station, where):
+    return (
+        "Uncorrected Accelerogram Data             Processed: 03/22/24, CGS\nRcrd of Thu Mar 21, 2024\n"
+        "11111-A0001-24081.01                 Start time:  3/21/24, 14:05: 9.0 UTC (GPS)\nStation No. 11111\n"
+        f"Chan {recorder:2}: 180 Deg  (Sta Chn: {station:2})     Location: {where}\n"
+    )
+
+
+def csmip_v2(rows=(0, 1)):
+    text = ""
+    for row in rows:
+        text += "Corrected accelerogram   11111-A0001-24081.01       Chan  1: 180 Deg     from\n"
+        text += _csmip_header(1, 7 + row, ("1st Floor: Center", "3rd Floor: West")[row]) + fields([0] * 100, "5d", 16)
+        for kind, units, values in (("accel", "cm/sec2", SIGNAL[row] * 100), ("veloc", "cm/sec", TIMES)):
+            text += f" {COUNT} points of {kind} data equally spaced at  .010 sec, in {units}. (8f10.5)\n"
+            text += fields(values, "10.5f", 8)
+        text += "/&  ----------  End of data for channel  1  ----------\n"
+    return text
+
+
+def csmip_v1(gain=1):
+    return (
+        _csmip_header(1, 7, "Roof")
+        + f" {COUNT} Accelerogram points at 100 pts/sec in units of g .      Format: (8f9.6)\n"
+        + fields(gain * SIGNAL[0] / G, "9.6f", 8)
+        + "/&  ----------  End of Data for Channel  1  ----------\n"
+    )
+
+
+def csmip_film():
+    return (
+        _csmip_header(1, 7, "Roof").upper()
+        + f"NO. OF POINTS =  {COUNT}\nUNITS OF UNCOR ACCEL ARE SEC AND G/10.   MAX  =  .1 G.\n"
+        + fields([0.0] * 50, "10.3f", 8)
+        + fields(np.column_stack([TIMES, 10 * SIGNAL[0] / G]).ravel(), "7.3f", 10)
+        + "/&  ----------  END OF DATA FOR CHANNEL  1  ----------\n"
+    )
+
+
+def cosmos(counts=False):
+    integers, reals = np.full(100, -999), np.full(100, -999.0)
+    integers[[0, 1, 2, 39, 41, 42, 43, 44]] = 0 if counts else 2, 1, 50 if counts else 4, 2024, 3, 21, 14, 5
+    reals[[29, 61, 21, 41, 46]] = 9, 10, 1000, G / 2, 2
+    values = (
+        fields(np.rint(SIGNAL[0] * COUNTS_IN_ONE).astype(int), "8d", 10)
+        if counts
+        else fields(SIGNAL[0] * 100, "15.6e", 1)
+    )
+    return (
+        "Corrected acceleration    (Format v01.20 with 3 text lines)\nRecord of a test\n"
+        "Sta Chan   4: 90 Deg (Rcrdr Chan  1) Location:Basement\n"
+        f" 100 Integer-header values follow on  10 lines, Format= (10I8)\n{fields(integers, '8d', 10)}"
+        f" 100 Real-header values follow on  20 lines, Format= (5F15.6)\n{fields(reals, '15.6f', 5)}"
+        '   1 Comment line(s) follow, each starting with a "|":\n|<SCNL>11.HNE.NP.--\n'
+        f"     {COUNT} acceleration pts, approx 2 secs, Format=({'10I8' if counts else '1E15.6'})\n{values}"
+        "End-of-data for ChanHNE\n"
+    )
+
+
+def smc(kind="2 CORRECTED ACCELEROGRAM"):
+    integers, reals = np.full(48, -32768), np.full(50, 1.7e38)
+    integers[[1, 2, 3, 4, 5, 15, 16]], reals[1] = (2024, 81, 14, 5, 9, 2, COUNT), RATE
+    lines = [kind, "*", "ABC", "     2024  03  21    1405", "*", "station = Test     component= 171", *"*****"]
+    comments = "|<SCNL>11.HN2.NP.RC\n|<loclbl=>Roof, center<end>\n"
+    header = "\n".join(lines) + "\n" + fields(integers, "10d", 8) + fields(reals, "15.7E", 5) + comments
+    return header + fields(SIGNAL[0] * 100, "10.3E", 8)
+
+
+def knet():
+    return (
+        "Origin Time       2024/03/21 23:05:00\nStation Code      ABC001\nRecord Time       2024/03/21 23:05:24\n"
+        "Sampling Freq(Hz) 100Hz\nDuration Time(s)  2.4\nDir.              N-S\nScale Factor      100(gal)/1000\n"
+        "Memo.\n" + fields(np.rint(SIGNAL[0] * COUNTS_IN_ONE).astype(int), "9d", 8)
+    )
+
+
+def esm(kind="ACCELERATION"):
+    return (
+        "EVENT_NAME: TEST\nNETWORK: IT\nSTATION_CODE: ABC\nLOCATION: \n"
+        f"DATE_TIME_FIRST_SAMPLE_YYYYMMDD_HHMMSS: 20240321_140509.000\nSAMPLING_INTERVAL_S: 0.010000\nNDATA: {COUNT}\n"
+        f"STREAM: HNE\nUNITS: cm/s^2\nDATA_TYPE: {kind}\nUSER5: \n" + fields(SIGNAL[0] * 100, ".6f", 1)
+    )
+
+
+def lvm(pause=0.0):
+    text = "LabVIEW Measurement\t\nSeparator\tTab\nDecimal_Separator\t,\nX_Columns\tNo\n***End_of_Header***\t\n"
+    for second, half in ((9, SIGNAL[:, : COUNT // 2]), (10.2 + pause, SIGNAL[:, COUNT // 2 :])):
+        rows = {"Samples": COUNT // 2, "Date": "2024/03/21", "Time": f"14:05:{second:05.2f}", "Y_Unit_Label": "m/s^2",
+                "X_Dimension": "Time", "X0": 0.0, "Delta_X": 0.01}  # fmt: skip
+        text += "\t\nChannels\t2\t\n" + "".join(f"{key}\t{value}\t{value}\t\n" for key, value in rows.items())
+        text += "***End_of_Header***\t\t\nX_Value\tA\tB\tComment\n" + "".join(f"\t{a}\t{b}\n" for a, b in half.T)
+    return text.replace(".", ",")
+
+
+def toa5():
+    rows = (f'"2024-03-21 14:05:{9 + n / RATE:05.2f}",{n},12.9,{a},{b}\r\n' for n, (a, b) in enumerate(SIGNAL.T))
+    return (
+        '"TOA5","Site","CR1000X","1","Std.03","CPU:a.CR1X","2","Fast"\r\n"TIMESTAMP","RECORD","BattV","A","B"\r\n'
+        '"TS","RN","Volts","m/s^2","m/s^2"\r\n"","","Smp","Smp","Smp"\r\n' + "".join(rows)
+    )
+
+
+def movella(clock=2**32 - 10**6):
+    rows = (f"{n},{(clock + 10_000 * n) % 2**32},1.5,{a},{b},0.2\n" for n, (a, b) in enumerate(SIGNAL.T))
+    header = "PacketCounter,SampleTimeFine,Euler_X,Acc_X,Acc_Y,Gyr_X\n"
+    return "sep=,\nStartTime: ,2024-03-21_07:05:09_000 PDT\n© Movella\n\n" + header + "".join(rows)
+
+
+def miniseed(channels=None, start=START.timestamp(), rate=RATE, version=2):
+    from pymseed import DataEncoding, MS3TraceList
+
+    channels = channels or dict(zip("EN", np.rint(SIGNAL * COUNTS_IN_ONE), strict=True))
+    traces = MS3TraceList()
+    for letter, values in channels.items():
+        source = f"FDSN:XX_TALL__H_N_{letter}"
+        traces.add_data(source, np.asarray(values, np.int32), "i", rate, starttime=round(start * 1e6) * 1000)
+    return b"".join(traces.generate(max_record_length=256, encoding=DataEncoding.STEIM2, format_version=version))
+
+
+def stationxml(units="M/S**2"):
+    channels = "".join(
+        f'<Channel code="HN{letter}" locationCode="" {dates}><Azimuth>{azimuth}</Azimuth><Dip>0</Dip><Response>'
+        f"<InstrumentSensitivity><Value>{value}</Value><InputUnits><Name>{units}</Name></InputUnits>"
+        "</InstrumentSensitivity></Response></Channel>"
+        for letter, azimuth in (("E", 100), ("N", 10))
+        for dates, value in (('endDate="2020-01-01T00:00:00Z"', 5), ('startDate="2020-01-01T00:00:00"', COUNTS_IN_ONE))
+    )
+    return (
+        '<?xml version="1.0"?><FDSNStationXML xmlns="http://www.fdsn.org/xml/station/1"><Network code="XX">'
+        f'<Station code="TALL">{channels}</Station></Network></FDSNStationXML>'
+    )
+
+
+def _in_memory(write):
+    buffer = io.BytesIO()
+    write(buffer)
+    return buffer.getvalue()
+
+
+def _on_disk(write):
+    with TemporaryDirectory() as folder:
+        write(f"{folder}/a")
+        return Path(folder, "a").read_bytes()
+
+
+def _through_obspy(format):
+    obspy = pytest.importorskip("obspy")
+    header = {"network": "XX", "station": "TALL", "channel": "HNE", "sampling_rate": RATE, "starttime": START}
+    return _on_disk(lambda path: obspy.Trace(SIGNAL[0].astype("f4"), header).write(path, format))
+
+
+def _tdms(stream):
+    from nptdms import ChannelObject, TdmsWriter
+
+    details = {"wf_increment": 0.01, "unit_string": "g", "wf_start_time": np.datetime64("2024-03-21T14:05:09", "us")}
+    with TdmsWriter(stream) as writer:
+        writer.write_segment(
+            [ChannelObject("Run", name, row / G, details) for name, row in zip("AB", SIGNAL, strict=True)]
+        )
+
+
+def _hdf5(stream):
+    import h5py
+
+    with h5py.File(stream, "w") as root:
+        root.attrs["sample_rate"] = RATE
+        for name, row in zip("AB", SIGNAL, strict=True):
+            root.create_dataset(f"run/{name}", data=row * 100, compression="gzip").attrs["units"] = "gal"
+
+
+def _mat73():
+    import h5py
+
+    def write(stream):
+        with h5py.File(stream, "w", userblock_size=512) as root:
+            root["acc"], root["dt"] = SIGNAL, [[0.01]]
+            root["units"] = np.array([[ord(letter)] for letter in "m/s2"], "u2")
+            root["units"].attrs["MATLAB_class"] = np.bytes_("char")
+
+    return b"MATLAB 7.3 MAT-file" + _in_memory(write)[19:]
+
+
+def _mat(stream):
+    from scipy.io import savemat
+
+    savemat(stream, {"run": {"t": TIMES, "acc": SIGNAL.T, "units": "m/s^2", "names": ["A", "B"]}, "gain": 2.0})
+
+
+def _parquet(stream):
+    import polars as pl
+
+    times = np.datetime64("2024-03-21T14:05:09", "ms") + 10 * np.arange(COUNT)
+    pl.DataFrame({"A [m/s2]": SIGNAL[0], "B [m/s2]": SIGNAL[1], "when": times, "note": "ok"}).write_parquet(stream)
+
+
+def _xlsx(stream):
+    from openpyxl import Workbook
+
+    book = Workbook()
+    book.active.append(["Notes on the test", 3])
+    sheet = book.create_sheet("Data")
+    for row in (["Shake test"], [], ["Time", "A", "B"], ["s", "m/s²", "m/s²"], *np.c_[TIMES, SIGNAL.T].tolist()):
+        sheet.append(row)
+    book.save(stream)
+
+
+def _uff(binary):
+    import pyuff
+
+    sets = [
+        pyuff.prepare_58(
+            binary=binary, func_type=1, id1=name, rsp_node=1, rsp_dir=1, ref_node=0, ref_dir=0, data=row, x=TIMES,
+            abscissa_spacing=1, abscissa_spec_data_type=17, ordinate_spec_data_type=12, orddenom_spec_data_type=0,
+            ordinate_axis_units_lab="m/s^2",
+        )
+        for name, row in zip("AB", SIGNAL, strict=True)
+    ]  # fmt: skip
+    return _on_disk(lambda path: pyuff.UFF(path).write_sets(sets, "add"))
+
+
+def _tar(stream):
+    with tarfile.open(fileobj=stream, mode="w") as archive:
+        member = tarfile.TarInfo("event/ABC001.NS")
+        member.size = len(knet())
+        archive.addfile(member, io.BytesIO(knet().encode()))
+
+
+SEED = ["XX.TALL..HNE", "XX.TALL..HNN"]
+# Each format's writer, its channels' names, and whether it states a start time.
+FORMATS = {
+    "csv": (table, ["A", "B"], False),
+    "opensees": (lambda: table("").replace(",", " "), ["1", "2"], False),
+    "at2": (at2, ["1"], False),
+    "at2-old": (lambda: at2(f"  {COUNT}    0.0100    NPTS, DT"), ["1"], False),
+    "csmip-v2": (csmip_v2, ["7", "8"], True),
+    "csmip-v1": (csmip_v1, ["7"], True),
+    "csmip-film": (csmip_film, ["7"], True),
+    "cosmos-v2": (cosmos, ["NP.11..HNE"], True),
+    "cosmos-v0": (lambda: cosmos(counts=True), ["NP.11..HNE"], True),
+    "smc": (smc, ["NP.11.RC.HN2"], True),
+    "knet": (knet, ["ABC001.NS"], True),
+    "knet-tar-gz": (lambda: gzip.compress(_in_memory(_tar), mtime=0), ["ABC001.NS"], True),
+    "esm": (esm, ["IT.ABC..HNE"], True),
+    "lvm": (lvm, ["A", "B"], True),
+    "toa5": (toa5, ["A", "B"], True),
+    "movella": (movella, ["Acc_X", "Acc_Y"], True),
+    "miniseed2-zip": (lambda: zipped({"a.mseed": miniseed(), "a.xml": stationxml()}), SEED, True),
+    "miniseed3-zip": (lambda: zipped({"a.xml": stationxml(), "a.ms3": miniseed(version=3)}), SEED, True),
+    "sac": (lambda: _through_obspy("SAC"), SEED[:1], True),
+    "slist": (lambda: _through_obspy("SLIST"), SEED[:1], True),
+    "tdms": (lambda: _in_memory(_tdms), ["A", "B"], True),
+    "uff": (lambda: _uff(0), ["A", "B"], False),
+    "uff-binary": (lambda: _uff(1), ["A", "B"], False),
+    "hdf5": (lambda: _in_memory(_hdf5), ["A", "B"], False),
+    "mat": (lambda: _in_memory(_mat), ["A", "B"], False),
+    "mat-7.3": (_mat73, ["1", "2"], False),
+    "parquet": (lambda: _in_memory(_parquet), ["A", "B"], True),
+    "xlsx": (lambda: _in_memory(_xlsx), ["A", "B"], False),
+    "npy": (lambda: _in_memory(lambda stream: np.save(stream, np.c_[TIMES, SIGNAL.T])), ["1", "2"], False),
+    "npz": (lambda: _in_memory(lambda stream: np.savez(stream, A=SIGNAL[0], B=SIGNAL[1], fs=100)), ["A", "B"], False),
+}
+WITHOUT_UNITS = {"opensees", "sac", "slist", "npy", "npz"}
+
+
+@cache
+def sample(format):
+    data = FORMATS[format][0]()
+    return data.encode() if isinstance(data, str) else data
+
+
+def save(path, data):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data.encode() if isinstance(data, str) else data)
+    return path
+
+
+def building(*channels, more="", **records):
+    from afterquake.readers.building_file import parse_building
+
+    sensors = (one if "\n" in one else f'channel = "{one}"\n' for one in channels)
+    return parse_building(
+        f"storeys = 9\n{more}\n[records]\n"
+        + "".join(f"{key} = {value!r}\n" for key, value in records.items())
+        + "".join(f'[[sensors]]\nfloor = {n}\ndirection = "x"\n{one}' for n, one in enumerate(sensors, 1))
+    )
