@@ -17,13 +17,15 @@ from afterquake.novelty.detector import fit_detector
 from afterquake.novelty.marginal import fit_marginal
 from afterquake.parallel import ordered_map
 from afterquake.studies.eltouny_liang.detection import PAPERS_BEST, compare, judge
+from afterquake.studies.eltouny_liang.earthquake import Earthquake, cached_response
+from afterquake.studies.eltouny_liang.records import ambient_record, healthy_record, study_building
 from afterquake.studies.eltouny_liang.running import prepare
 from benchmarks.measure import DATA, ROOT, Figure
 from tests.kdme.shear_truth import Truth, random_colour
 
 STUDY = Path(os.environ.get("AFTERQUAKE_STUDY", ROOT / "study-eltouny-liang"))
 LAWS = {"Gumbel": stats.gumbel_r(), "lognormal": stats.lognorm(0.5), "Student 5": stats.t(5), "normal": stats.norm()}
-PYOD = ("CBLOF", "COPOD", "ECOD", "GMM", "HBOS", "IForest", "KNN", "LOF", "MCD", "OCSVM")
+PYOD = ("COPOD", "ECOD", "GMM", "HBOS", "IForest", "KNN", "LODA", "LOF", "MCD", "OCSVM")
 BUILDINGS, RECORDS = 12, 10
 
 
@@ -36,7 +38,10 @@ def run():
     yield from densities()
     yield from promises()
     if DATA.is_dir():
-        yield from study()
+        setting = experiment()
+        yield from study(setting)
+        yield from default_on_the_frame(setting)
+        yield from abridgement(setting)
 
 
 def densities():
@@ -103,8 +108,7 @@ def _one_building(seed):
     return counts, limit
 
 
-def study():
-    setting = experiment()
+def study(setting):
     healthy, cases = setting.healthy_features(), setting.case_features()
     damaged = np.array([case.damaged for case in setting.cases])
     yield Figure("study: cases on the scarcer side of the label", min(damaged.sum(), (~damaged).sum()), at_least=15)
@@ -127,3 +131,32 @@ def study():
     accuracies = [outcome.metrics(damaged).accuracy for outcome in redrawn]
     yield Figure("study, KDME: lowest accuracy of 4 other ambient draws", min(accuracies))
     yield Figure("study, KDME: highest accuracy of 4 other ambient draws", max(accuracies))
+
+
+def default_on_the_frame(setting):
+    """Every case has softened, whatever its label, so the default should call nearly all of them damaged."""
+    building = study_building()
+    healthy = list(enumerate(setting.healthy_temperatures))
+    baseline = afterquake.learn(building, [healthy_record(building, *one) for one in healthy[::24]], method="kdme")
+    groups = {
+        "unshaken": (healthy_record(building, *one) for one in healthy[1::3]),
+        "labelled undamaged": (ambient_record(building, case) for case in setting.cases if not case.damaged),
+        "labelled damaged": (ambient_record(building, case) for case in setting.cases if case.damaged),
+    }
+    for name, records in groups.items():
+        verdicts = Counter(afterquake.assess(baseline, record).verdict for record in records)
+        for verdict in ("damaged", "no-damage-found"):
+            share = verdicts[verdict] / verdicts.total()
+            yield Figure(f"frame, default features, {verdicts.total()} {name}: share {verdict}", share)
+
+
+def abridgement(setting):
+    """One run of the whole record against the study's, which is cut to its strong part."""
+    case = next(case for case in setting.cases if case.name == "RSN57")
+    paths = sorted((DATA / "ground-motions" / "nga-west2-pairs").glob("RSN57_*"))
+    ground = case.scale * np.vstack([afterquake.read(path, units="g").values for path in paths])
+    whole = cached_response(Earthquake(case.name, ground, case.temperature), STUDY / "whole")
+    drifts = case.response.drifts / whole.drifts
+    frequencies = case.response.modes.sway_frequencies / whole.modes.sway_frequencies
+    yield Figure("cut record: largest relative error of a storey's drift", abs(drifts - 1).max(), at_most=0.02)
+    yield Figure("cut record: largest relative error of a frequency afterwards", abs(frequencies - 1).max())

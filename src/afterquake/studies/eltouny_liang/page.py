@@ -16,10 +16,10 @@ def render_page(results: Results) -> str:
     headline = results.headline
     density = _against_drift(
         results,
-        headline.scores,
-        Axis("Minus the log of the joint density (higher is more novel)", log=True),
+        -headline.scores,
+        Axis("Natural log of the joint density"),
         f"Joint density against drift, with {PAPERS_BEST} components",
-        Rule(headline.threshold, "Alarm threshold"),
+        Rule(-headline.threshold, "Alarm below this"),
     )
     kept = [
         case.response.modes.sway_frequencies / healthy_modes(case.temperature).sway_frequencies

@@ -52,7 +52,7 @@ class Results:
         ours = [_row(one.detector, one.components, one.metrics(self.damaged)) for one in self.outcomes]
         damaged, cases = int(self.damaged.sum()), len(self.cases)
         beside = [
-            (_row("Paper", components, metrics), row)
+            (_row("Paper", components, metrics), ("Ours", *row[1:]))
             for (components, metrics), row in zip(PAPER.items(), (row for row in ours if row[0] == "KDME"), strict=True)
         ]
         return {
