@@ -9,7 +9,7 @@ from scipy.fft import irfft, next_fast_len, rfft
 from afterquake.nouns.building import Building, Frame, Section, Sensor
 from afterquake.nouns.record import Channel, Record
 from afterquake.structure.frame import frame_model
-from afterquake.structure.model import Model
+from afterquake.structure.model import FIXED, Model, Part
 from afterquake.structure.shear import shear_model
 
 AMBIENT_RMS = 1e-3
@@ -77,7 +77,11 @@ class Truth:
         circular, shapes, _ = self.modes()
         omega = 2 * np.pi * np.fft.rfftfreq(length, 1 / self.rate)
         transfer = omega**2 / (circular[:, None] ** 2 - omega**2 + 2j * self.damping * circular[:, None] * omega)
-        loads = shapes.T @ self.model.masses[:, None] if by_ground else shapes[self.loaded].T
+        loads = (
+            shapes.T @ self.model.masses[:, None]
+            if by_ground
+            else (shapes * np.sqrt(self.model.masses)[:, None])[self.loaded].T
+        )
         white = rng.standard_normal((loads.shape[1], len(omega), 2), np.float32).view(np.complex64)[..., 0]
         modal = irfft((transfer * (loads @ white)).astype(np.complex64), length)[:, :samples]
         values = self._at_sensors(modal, irfft(white[0], length)[:samples] * by_ground)
@@ -156,3 +160,33 @@ def synthetic_motion(rng, rate, peak=1.0, seconds=40.0):
         irfft(rfft(rng.standard_normal(len(time))) * colour, len(time)) * (time / rise) ** 2 * np.exp(-2 * time / rise)
     )
     return motion * peak / abs(motion).max()
+
+
+def twisting_truth(storeys, rng, eccentricity=0.1):
+    """A building that sways both ways and twists, on four walls a storey, with three sensors a floor."""
+    spots = (("x", (0.0, 8.0)), ("x", (0.0, -8.0)), ("y", (0.0, 0.0)))
+    sensors = tuple(
+        Sensor(f"F{floor}{axis}{n}", floor, axis, position=at)
+        for floor in range(1, storeys + 1)
+        for n, (axis, at) in enumerate(spots)
+    )
+    building = replace(shear_building(storeys), sensors=sensors)
+    spring = shear_model(building).part_stiffness[0, 0, 0] / 2
+    walls = [("x", (1, 0, -8), 1 + eccentricity), ("x", (1, 0, 8), 1), ("y", (0, 1, 10), 1.2), ("y", (0, 1, -10), 1.1)]
+    parts, freedoms, matrices = [], [], []
+    for storey in range(1, storeys + 1):
+        for n, (axis, arm, factor) in enumerate(walls):
+            parts.append(Part(f"W{n}-{storey}", "storey", storey, axis))
+            freedoms.append(
+                [3 * (storey - 2) + k if storey > 1 else FIXED for k in range(3)]
+                + [3 * storey - 3 + k for k in range(3)]
+            )
+            stretch = np.concatenate([np.negative(arm), arm])
+            matrices.append(spring * factor * rng.lognormal(0, 0.05) * np.outer(stretch, stretch))
+    sensor_map = np.kron(np.eye(storeys), [[1, 0, -8], [1, 0, 8], [0, 1, 0]])
+    masses = np.kron(building.floor_masses, [1, 1, 55]) * rng.lognormal(0, 0.05, 3 * storeys)
+    floors = np.repeat(np.arange(1, storeys + 1), 3)
+    model = Model(
+        tuple(parts), np.array(freedoms), np.array(matrices), masses, floors, ("x", "y", "t") * storeys, sensor_map
+    )
+    return Truth(building, model, rng.normal(1, 0.02, len(sensors)), 0.02, np.arange(3 * storeys), 50.0)

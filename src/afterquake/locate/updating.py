@@ -21,6 +21,7 @@ from afterquake.nouns.arrays import Floats, Integers
 MOST_ROUNDS = 8
 SETTLED = 0.03  # of log loss
 LARGEST_LOG_LOSS = 4.0
+MASS_MARGIN = 10.0  # log likelihood
 WORTH_REFINING = 2.0  # log odds
 # No redrawing of a model covers what its kind cannot represent: allow these shares of the predicted change.
 SIZE_ERROR, PATTERN_ERROR = 0.015, 0.02
@@ -35,6 +36,7 @@ class Explanation:
     misfit: float  # of the typical mode under the best explanation; near 1 when that explains the change
     damage_odds: float  # logarithmic: of any damage, against none or a change of gain
     suspect: tuple[int, float] | None  # a sensor whose gain has changed, and by what share
+    loaded_floor: int | None = None  # a floor whose change of mass explains the change better than any damage
 
 
 class Solver:
@@ -53,6 +55,8 @@ class Solver:
         first = explanation
         if first.damage_odds < WORTH_REFINING or not refine:
             return first
+        if floor := self._loaded_floor(problem, change, places, weights, first):
+            return replace(first, loaded_floor=floor)
         redrawn_at = np.zeros(len(self.tuned.start.parts))
         # What a linear problem misses looks like widespread damage, so the sparse explanation is settled first.
         for sparse_only in (True, False):
@@ -71,6 +75,19 @@ class Solver:
                 explanation, weights = self._solved(problem, change, weights, losses, start)
         # Far from the intact building the linear problem says little about it, so the first odds stand.
         return replace(explanation, damage_odds=first.damage_odds)
+
+    def _loaded_floor(
+        self, problem: LinearProblem, change: Change, places: Integers, weights: Floats, damage: Explanation
+    ) -> int | None:
+        floors = np.unique(self.intact.model.floors)
+        by_mass = self.intact.by_mass(self.intact.at(places), change.healthy[:, 1:], change.used)
+        slopes = change.whitener @ by_mass @ (self.intact.model.floors[:, None] == floors)
+        gram, pull, _ = replace(problem, slopes=slopes).normal_equations(weights)
+        # The gain in likelihood, counted alike for both.
+        gains = pull**2 / np.maximum(gram.diagonal(), 1e-12) / 2
+        best = damage.hypotheses[0]
+        rival = best.mean @ damage.pull[best.pieces] / 2 if not best.widespread else best.log_odds
+        return int(floors[gains.argmax()]) if gains.max() > 1.05 * rival + MASS_MARGIN else None
 
     def _part_losses(self, losses: Floats) -> Floats:
         return np.clip(self.candidates.parts @ losses, -1, LARGEST_LOG_LOSS)

@@ -19,6 +19,7 @@ from afterquake.pipeline.spectrum import FREQUENCIES, spectrum_of
 from afterquake.pipeline.steps import lasting_step
 
 SHORTEST_AMBIENT_SECONDS, SHORTEST_EARTHQUAKE_SECONDS = 30.0, 8.0
+FELT = 0.02  # m/s2 RMS
 MOST_WARNINGS = 10
 
 log = logging.getLogger("afterquake")
@@ -45,10 +46,10 @@ def lesson_of(record: Record, building: Building, method: str, modes: Sequence[M
         hashlib.sha256(np.ascontiguousarray(record.values[:, ::16]).data).hexdigest()[:20],
         warnings=record.warnings,
     )
-    screened = screen(record, building)
-    if record.duration < (SHORTEST_EARTHQUAKE_SECONDS if screened.event else SHORTEST_AMBIENT_SECONDS):
+    screened, window = window_of(screen(record, building), building, modes)
+    shaken = screened.event or window.amplitude > FELT
+    if record.duration < (SHORTEST_EARTHQUAKE_SECONDS if shaken else SHORTEST_AMBIENT_SECONDS):
         return replace(lesson, remark=f"too short, at {record.duration:.3g} s. Give a minute or more.")
-    screened, window = window_of(screened, building, modes)
     horizontal = {sensor.channel for sensor in building.sensors if sensor.axis != "z"}
     faults = [problem for problem in screened.problems if problem.excluded and problem.channel in horizontal]
     lesson = replace(

@@ -42,12 +42,12 @@ def allowances_for(reading: Reading, healthy: Healthy, learnt_shaken: bool) -> A
     # The share of this softening that no healthy reading has shown.
     alike = learnt_shaken == reading.shaken
     unlearnt = min(1.0, 3 / (3 + float(healthy.count)) + beyond / 2) if alike and reading.shaken else 1.0
-    other_kind = abs(reading.from_ground[healthy.reliable] - healthy.from_ground)
+    other_kind = reading.from_ground[healthy.reliable] - healthy.from_ground
     common = [
         weather,
-        PER_LOG_AMPLITUDE * min(beyond, 5),
+        PER_LOG_AMPLITUDE * min(beyond, 3) * (not reading.shaken),
         softening * max(unlearnt, LEARNT_SHARE),
-        OTHER_FOUNDATION * other_kind[0],
+        OTHER_FOUNDATION * min(other_kind[0], 0),
     ]
     uneven = softening * unlearnt
     # Each earthquake is another day and another load; ambient windows in a row are not.

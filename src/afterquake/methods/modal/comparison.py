@@ -36,6 +36,7 @@ class Comparison:
     covariance: Floats  # of each row of the difference, apart from `drift`
     drift: Floats  # the covariance of the log frequencies' slow variation
     allowances: Allowances
+    risen: float  # how far the typical log frequency is above the healthy one, if it is
 
     def frequency_odds(self) -> float:
         """The log odds of damage from the frequencies alone, with no model: all fell together, or some fell."""
@@ -43,7 +44,10 @@ class Comparison:
         same = ((self.now * self.healthy)[:, 1:].sum(1) ** 2 > SAME_SHAPE) | ~self.used.any(1)
         if not same.any():
             return NO_SIGN
-        change, covariance = (self.now - self.healthy)[same, 0], self._frequency_covariance()[same][:, same]
+        change, covariance = (
+            (self.now - self.healthy)[same, 0],
+            self._frequency_covariance()[same][:, same] + self.risen**2,
+        )
         weights = np.linalg.solve(covariance, np.ones(len(change)))
         sd = weights.sum() ** -0.5
         fall = -weights @ change * sd
@@ -79,7 +83,7 @@ class Comparison:
         groups = storey_groups(model)
         by_storey = solver.intact.by_stiffness(solver.intact.at(places), healthy[:, 1:], used) @ groups
         heights = np.array([part.storey for part in model.parts]) @ groups / groups.sum(0) / model.floors.max()
-        values, vectors = np.linalg.eigh(self.drift[rows][:, rows])
+        values, vectors = np.linalg.eigh(self.drift[rows][:, rows] + self.risen**2)
         by_frequency = np.zeros((*healthy.shape, len(values)))
         by_frequency[:, 0] = vectors * np.sqrt(np.maximum(values, 0))
         now, covariance = self.now[rows] * np.pad(used, ((0, 0), (1, 0)), constant_values=True), self.covariance[rows]
@@ -134,7 +138,7 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     # A building can be much stiffer than it was (frost), and that must not count against damage.
     risen = max(np.median((logs - expected)[found]), 0)
     drift = density.variation[regime] * (1 + leverage) + np.outer(by_temperature, by_temperature)
-    drift += max(allowances.common, risen) ** 2
+    drift += allowances.common**2
     healthy_table = np.column_stack([expected, shapes])
     return Comparison(
         reliable[found],
@@ -144,6 +148,7 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
         covariance[found],
         drift[found][:, found],
         allowances,
+        risen,
     )
 
 

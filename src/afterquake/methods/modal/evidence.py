@@ -24,6 +24,7 @@ MOST_GAIN_FAULTS = 2
 FAULTY_GAIN = 0.06  # a smaller change is ordinary drift: allowed for, and not named
 SHIFTED_GAINS_SD = 0.04
 UNEXPLAINED_MISFIT = 5.0
+STIFFER = 3.0  # times the allowance for weather
 WIDESPREAD_PARTS = 6
 AGREEMENT = 3.0  # standard deviations
 
@@ -88,6 +89,12 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
     if explanation is None:
         return evidence
 
+    if changed and explanation.loaded_floor:
+        place = baseline.building.floor_name(explanation.loaded_floor)
+        return replace(
+            evidence,
+            notes=(f"No damage of the building's model explains the change. A change of mass ({place}) would.",),
+        )
     unexplained = explanation.misfit > UNEXPLAINED_MISFIT
     # Damage lowers frequencies. Shapes that changed strangely without that are more likely the sensors' doing.
     if unexplained and not (changed and comparison.has_fallen()):
@@ -109,6 +116,11 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
     storeys, members = losses_of(explanation, odds, solver.intact.model, sensors)
     best = explanation.hypotheses[0]
     notes = []
+    if not changed and comparison.risen > STIFFER * comparison.allowances.common:
+        notes.append(
+            f"The frequencies are {np.expm1(comparison.risen):.0%} higher than was learnt, as in frost, which could "
+            "hide as much loss again."
+        )
     if changed and unexplained:
         notes.append("No damage of the building's model explains the change in full, so take the losses as rough.")
     if (
@@ -135,8 +147,12 @@ def _explained(
         if explanation.suspect is None:
             return explanation, tuple(problems)
         sensor, gain = explanation.suspect
-        if abs(gain) > FAULTY_GAIN:
-            channel = baseline.building.sensors[sensor].channel
+        sensors = baseline.building.sensors
+        # Damage to one side of a storey twists it, and that looks like a gain to the sensors on its floor.
+        beside = sum((each.floor, each.axis) == (sensors[sensor].floor, sensors[sensor].axis) for each in sensors) > 1
+        twisted = beside and not sensors[sensor].line and explanation.damage_odds > 0
+        if abs(gain) > FAULTY_GAIN and not twisted:
+            channel = sensors[sensor].channel
             detail = f"{channel} reads about {1 + gain:.2f} times what it did, and was left out."
             problems.append(SensorProblem(channel, "gain", detail))
         trusted = replace(trusted, used=trusted.used & (np.arange(trusted.used.shape[1]) != sensor))
