@@ -7,6 +7,7 @@ from afterquake.identify.screening import Screen
 
 OUT_OF_PHASE, SLIGHTLY_OUT_OF_PHASE = 0.6, 0.9
 ALONE, DOMINANT_SHARE, NEIGHBOURS_SHARE = 0.95, 0.5, 0.15  # of the power near the pole
+MERGED_SHARE = 0.3  # a weaker pole may be out of phase from noise alone
 ONE_LOAD = 0.85  # coherence
 CROWDED = 7  # half-widths between neighbours
 
@@ -26,7 +27,9 @@ def is_merged(pole: Candidate, poles: list[Candidate], screen: Screen) -> bool:
     # Under one unmeasured load, crowded modes move together, and one merged pole displaces its neighbours.
     return (
         screen.loading is None
-        and any(_in_phase(one) < SLIGHTLY_OUT_OF_PHASE for one in (pole, *neighbours))
+        and any(
+            _in_phase(one) < SLIGHTLY_OUT_OF_PHASE and screen.share(one) > MERGED_SHARE for one in (pole, *neighbours)
+        )
         and screen.share(pole) < ALONE
         and screen.coherence(pole) > ONE_LOAD
     )

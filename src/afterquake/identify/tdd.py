@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import rfft, rfftfreq
-from scipy.linalg import eigh
+from scipy.fft import rfft
+from scipy.linalg.lapack import dsyevr
 
 from afterquake.identify.peak import FEWEST_BINS, fit_peak
 from afterquake.nouns.arrays import Complexes, Floats
 
 Bands = Sequence[tuple[float, float]] | Floats
+ROWS_AT_ONCE = 4  # fills the FFT's vector lanes, and stays in the cache
 
 
 class BandModes(NamedTuple):
@@ -27,9 +28,17 @@ class BandModes(NamedTuple):
 
 def tdd(acceleration: Floats, sample_rate: float, bands: Bands) -> BandModes:
     """The mode in each band (lowest and highest Hz) of a record with no gaps, channels by samples."""
-    centred = np.empty(acceleration.shape, np.float32)  # halves the FFT's time, and is ample once offsets are gone
-    np.subtract(acceleration, acceleration[:, :1], out=centred, casting="same_kind")
-    return tdd_of_spectra(rfft(centred), rfftfreq(acceleration.shape[1], 1 / sample_rate), bands)
+    channels, samples = acceleration.shape
+    frequencies = np.arange(min(samples // 2, int(np.max(bands) * samples / sample_rate) + 1) + 1) * (
+        sample_rate / samples
+    )
+    spectra = np.empty((channels, len(frequencies)), np.complex64)
+    for first in range(0, channels, ROWS_AT_ONCE):
+        rows = acceleration[first : first + ROWS_AT_ONCE]
+        # Single precision halves the FFT's time, and is ample once offsets are gone.
+        centred = (rows - rows[:, :1]).astype(np.float32, copy=False)
+        spectra[first : first + ROWS_AT_ONCE] = rfft(centred)[:, : len(frequencies)]
+    return tdd_of_spectra(spectra, frequencies, bands)
 
 
 def tdd_of_spectra(spectra: Complexes, frequencies: Floats, bands: Bands) -> BandModes:
@@ -40,7 +49,8 @@ def tdd_of_spectra(spectra: Complexes, frequencies: Floats, bands: Bands) -> Ban
         if last - first < FEWEST_BINS:
             raise ValueError(f"a band holds {last - first} bins, and a peak needs {FEWEST_BINS}")
         parts = np.ascontiguousarray(spectra[:, first:last]).view(spectra.real.dtype)
-        shape = eigh(parts @ parts.T, subset_by_index=(channels - 1, channels - 1), check_finite=False)[1][:, 0]
+        covariance = (parts @ parts.T).astype(float)
+        shape = dsyevr(covariance, range="I", il=channels, iu=channels)[1][:, 0].astype(parts.dtype)
         coordinate = (shape @ parts).astype(float)
         peaks.append(fit_peak(frequencies[first:last], coordinate[::2] ** 2 + coordinate[1::2] ** 2))
         shapes.append(shape * np.sign(shape[np.abs(shape).argmax()]))

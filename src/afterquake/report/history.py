@@ -17,14 +17,13 @@ LOWEST_RATIO = 0.01  # a logarithmic axis has no place for a score of zero
 
 
 def worst(assessments: Sequence[Assessment]) -> Assessment:
-    """By verdict, then by the change, then by drift. Of equals, the last."""
+    """By verdict; then the damaged by their change, and the others by their shaking. Of equals, the last."""
 
     def gravity(one: Assessment) -> tuple[float, ...]:
         drift = max((drift.peak / drift.limit for drift in one.drifts), default=0.0)
-        change = np.nan_to_num(score_ratio(one))
-        return -VERDICTS_WORST_FIRST.index(one.verdict), *(
-            (drift, change) if one.verdict == "inspect" else (change, drift)
-        )
+        change, unmeasured = np.nan_to_num(score_ratio(one)), bool(one.shaking and one.shaking.unmeasured)
+        within = (change,) if one.verdict == "damaged" else (unmeasured, drift, change)
+        return -VERDICTS_WORST_FIRST.index(one.verdict), *within
 
     lead = max(reversed(assessments), key=gravity)
     if lead.verdict != "damaged" or lead.shaking is None:
@@ -78,7 +77,13 @@ def history_charts(assessments: Sequence[Assessment], lead: Assessment) -> list[
     )
     if np.isfinite(ratios).any():
         series = [Series("", places, ratios, colour=GREY)] + [
-            Series(name, places[shown], ratios[shown], "points", VERDICT_COLOURS[verdict])
+            Series(
+                name,
+                places[shown],
+                ratios[shown],
+                "rings" if verdict == "inconclusive" else "points",
+                VERDICT_COLOURS[verdict],
+            )
             for verdict, name in VERDICT_NAMES.items()
             if (shown := (verdicts == verdict) & np.isfinite(ratios)).any()
         ]
