@@ -25,11 +25,8 @@ def check_against_ground(measurement: Measurement) -> tuple[SensorProblem, ...]:
         values = without_offset(bridge_gaps(measurement.acceleration[rows]))
         strongest, reach = int(np.abs(values[0]).argmax()), round(REACH * rate)
         values = values[:, max(strongest - reach, 0) : strongest + reach]
-        judged = {
-            sensors[row].channel: mismatch
-            for index, row in enumerate(rows[1:], 1)
-            if (mismatch := compare_with_ground(values[[index, 0]], rate, sensors[rows[-1]].floor))
-        }
+        mismatches = compare_with_ground(values, rate, sensors[rows[-1]].floor)
+        judged = {sensors[row].channel: each for row, each in zip(rows[1:], mismatches, strict=True) if each}
         found += _blame(sensors[rows[0]].channel, judged, len(rows) - 1)
     return tuple(found)
 

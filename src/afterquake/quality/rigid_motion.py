@@ -35,9 +35,19 @@ class Mismatch:
         return "reversed" if self.gain < 0 else "late" if self.delay else "gain" if self.gain != 1 else None
 
 
-def compare_with_ground(pair: Floats, sample_rate: float, storeys: int) -> Mismatch | None:
-    """`pair` is a floor's acceleration and the ground's, with no gaps or offsets. None where they cannot tell."""
-    return _below_the_mode(pair, sample_rate) or _through_the_mode(pair, sample_rate, storeys)
+def compare_with_ground(values: Floats, sample_rate: float, storeys: int) -> list[Mismatch | None]:
+    """Each row after the first, which is the ground's; None where they cannot tell. The rows hold no gaps or offsets."""
+    size = next_fast_len(values.shape[1], real=True)
+    frequencies = rfftfreq(size, 1 / sample_rate)
+    slow = slice(2, np.searchsorted(frequencies, HIGHEST_FREQUENCY))
+    # The record may end in mid-swing.
+    fade = np.minimum(np.arange(values.shape[1], 0, -1) / (3 * sample_rate), 1)
+    frequencies, spectra = frequencies[slow], rfft(values * fade, size)[:, slow]
+    return [
+        (band and _below_the_mode(spectra[row, band], spectra[0, band], frequencies[band]))
+        or _through_the_mode(values[[row, 0]], sample_rate, storeys)
+        for row, band in enumerate(_rigid_bands(spectra, frequencies), 1)
+    ]
 
 
 def _through_the_mode(pair: Floats, sample_rate: float, storeys: int) -> Mismatch | None:
@@ -49,7 +59,7 @@ def _through_the_mode(pair: Floats, sample_rate: float, storeys: int) -> Mismatc
     settled = slice(min(round(SETTLING_CYCLES * band.sample_rate / sway), band.samples // 3) * moving, None)
     velocity, acceleration, jerk, higher = (band.derivative(order, sway)[:, settled] for order in (-1, 0, 1, 3))
     design = np.array([velocity[1], acceleration[1], jerk[1], higher[1], acceleration[0], jerk[0]])
-    inverse = np.linalg.pinv(design @ design.T, hermitian=True)
+    inverse = _inverse(design @ design.T)
     terms = inverse @ design @ velocity[0]
     misfit = np.linalg.norm(velocity[0] - terms @ design)
     doubt = np.sqrt(inverse[0, 0]) * np.hypot(misfit, MODEL_ERROR * np.linalg.norm(velocity[0]))
@@ -60,33 +70,33 @@ def _through_the_mode(pair: Floats, sample_rate: float, storeys: int) -> Mismatc
     return Mismatch(gain, 0.0) if doubt < 0.05 * gain and abs(gain - 1) > GAIN_ERROR else None
 
 
-def _rigid_band(floor: Complexes, ground: Complexes, frequencies: Floats) -> slice | None:
-    """The bins below the first amplification in which the floor moves as far as the ground, whatever its phase."""
+def _rigid_bands(spectra: Complexes, frequencies: Floats) -> list[slice | None]:
+    """For each floor, the bins below the first amplification in which it moves as far as the ground, in any phase."""
+    bands: list[slice | None] = [None] * (len(spectra) - 1)
+    if len(frequencies) < FEWEST_BINS:
+        return bands
     steps = np.floor(np.log(frequencies / frequencies[0]) / np.log(BAND_RATIO))
     edges = np.flatnonzero(np.diff(steps, prepend=-1, append=np.inf))
-    own, grounds = (np.add.reduceat(np.abs(spectrum) ** 2, edges[:-1]) for spectrum in (floor, ground))
-    gain = np.sqrt(own / (grounds + 1e-100))
-    for start, stop in zip(*runs((gain > RIGID_GAIN[0]) & (gain < RIGID_GAIN[1])), strict=True):
-        if stop - start >= FEWEST_BANDS and edges[stop] - edges[start] >= FEWEST_BINS:
-            above_a_mode = own[:start][gain[:start] > RIGID_GAIN[1]].sum() > 0.02 * own[start:stop].sum()
-            return None if above_a_mode else slice(edges[start], edges[stop])
-    return None
+    powers = np.add.reduceat(np.abs(spectra) ** 2, edges[:-1], axis=1)
+    for row, own in enumerate(powers[1:]):
+        gain = np.sqrt(own / (powers[0] + 1e-100))
+        for start, stop in zip(*runs((gain > RIGID_GAIN[0]) & (gain < RIGID_GAIN[1])), strict=True):
+            if stop - start >= FEWEST_BANDS and edges[stop] - edges[start] >= FEWEST_BINS:
+                above_a_mode = own[:start][gain[:start] > RIGID_GAIN[1]].sum() > 0.02 * own[start:stop].sum()
+                bands[row] = None if above_a_mode else slice(edges[start], edges[stop])
+                break
+    return bands
 
 
-def _below_the_mode(pair: Floats, sample_rate: float) -> Mismatch | None:
-    size = next_fast_len(pair.shape[1], real=True)
-    frequencies = rfftfreq(size, 1 / sample_rate)
-    slow = slice(2, np.searchsorted(frequencies, HIGHEST_FREQUENCY))
-    # The record may end in mid-swing.
-    fade = np.minimum(np.arange(pair.shape[1], 0, -1) / (3 * sample_rate), 1)
-    frequencies, (floor, ground) = frequencies[slow], rfft(pair * fade, size)[:, slow]
-    band = _rigid_band(floor, ground, frequencies) if len(frequencies) >= FEWEST_BINS else None
-    if band is None:
-        return None
-    circular = 2 * np.pi * frequencies[band]
+def _inverse(products: Floats) -> Floats:
+    return np.linalg.inv(products + np.diag(1e-12 * np.diag(products) + 1e-100))
+
+
+def _below_the_mode(floor: Complexes, ground: Complexes, frequencies: Floats) -> Mismatch | None:
+    circular = 2 * np.pi * frequencies
     # Weighed as displacement, which favours the slowest motion that stands clear of the noise.
     weight = 1 / (circular**2 + (circular[-1] / 3) ** 2)
-    floor, ground = floor[band] * weight, ground[band] * weight
+    floor, ground = floor * weight, ground * weight
     energy = np.vdot(ground, ground).real
     delays = np.array([0.0])
     if np.vdot(ground, floor).real ** 2 < 0.9 * energy * np.vdot(floor, floor).real:
@@ -96,9 +106,9 @@ def _below_the_mode(pair: Floats, sample_rate: float) -> Mismatch | None:
     floor = floor * np.sign(match[best]) * np.exp(1j * circular * delays[best])
 
     # What is left: a gain, a small delay, and the building's own stiffness and damping.
-    design = np.array([ground * (1j * circular / circular[-1]) ** power for power in range(5)])
+    design = ground * np.vander(1j * circular / circular[-1], 5, increasing=True).T
     design, target = np.hstack([design.real, design.imag]), np.hstack([floor.real, floor.imag])
-    inverse = np.linalg.pinv(design @ design.T, hermitian=True)
+    inverse = _inverse(design @ design.T)
     terms = inverse @ design @ target
     misfit = target - terms @ design
     if misfit @ misfit > LARGEST_MISFIT * energy or abs(terms[0] - 1) > GAIN_ERROR:

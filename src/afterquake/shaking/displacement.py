@@ -21,7 +21,7 @@ def relative_displacement(motion: Floats, sample_rate: float, sway: float) -> tu
     That line, fitted where the signal is clear, stands in below the corner. It also shows up a difference in gain,
     which would otherwise pass a share of the ground's much larger displacement off as drift.
     """
-    gains, flexibilities = _slow_fit(motion, sample_rate, sway)
+    gains, flexibilities = np.array(_slow_fit(motion, sample_rate, sway), np.float32)
     floors = SineSeries.of(motion, sample_rate).coefficients
     relative = SineSeries(floors[:, 1:] - (1 + gains[..., None]) * floors[:, :-1], sample_rate)
     corner = _corner(relative, sway)
@@ -57,7 +57,7 @@ def _slow_fit(motion: Floats, sample_rate: float, sway: float) -> tuple[Floats, 
     misfit = np.maximum(np.vecdot(left, left) - gains**2 * evidence, 0)
     variance = (misfit / independent + MODEL_ERROR**2 * np.vecdot(target, target)) / evidence
     # Kept only as far as it is certain, and likely of an accelerometer.
-    gains *= np.maximum(1 - variance / (gains**2 + 1e-12), 0) * GAIN_SD**2 / (GAIN_SD**2 + variance)
+    gains *= np.maximum(1 - 1.5 * variance / (gains**2 + 1e-12), 0) * GAIN_SD**2 / (GAIN_SD**2 + variance)
     gains[np.abs(gains) > 3 * GAIN_SD] = 0.0
     slopes = ((target - gains[..., None] * velocity[:, :-1]) @ solver)[..., 0]
     # No storey gives more than the whole of a building of that frequency.

@@ -31,7 +31,7 @@ def drift_profile(measurement: Measurement, building: Building, axis: str) -> Dr
     motion = floor_map.weights @ measurement.acceleration
     sway = first_frequency(motion[0, -1], None if floors[0] else motion[0, 0], rate, building.storeys)
     displacement, corner = relative_displacement(motion, rate, sway)
-    peaks = np.abs(displacement).max(axis=-1)
+    peaks = np.abs(displacement).max(axis=-1).astype(float)
     # Higher modes bend the storeys between two sensors more than they move the ends: a shear wave's strain goes with
     # velocity. In the first mode the two measures agree.
     spans = np.diff(floors)

@@ -18,7 +18,7 @@ class SineSeries:
 
     @classmethod
     def of(cls, acceleration: Floats, sample_rate: float) -> Self:
-        return cls(dst(without_offset(acceleration), norm="ortho"), sample_rate)
+        return cls(dst(without_offset(acceleration).astype(np.float32), norm="ortho"), sample_rate)
 
     @property
     def frequencies(self) -> Floats:
@@ -27,8 +27,9 @@ class SineSeries:
 
     def displacement(self, corner: float, below: Floats | float = 0.0) -> Floats:
         """Above `corner` (Hz). `below` holds the coefficients of a displacement that stands in for the rest."""
-        passed = high_pass(self.frequencies, corner)
-        measured = self.coefficients * (-passed / (2 * np.pi * self.frequencies) ** 2)
+        frequencies = self.frequencies.astype(np.float32)
+        passed = high_pass(frequencies, float(corner))
+        measured = self.coefficients * (-passed / (2 * np.pi * frequencies) ** 2)
         return _without_end_transients(idst(measured + below * (1 - passed), norm="ortho"), corner / self.sample_rate)
 
 
@@ -50,4 +51,5 @@ def _without_end_transients(displacement: Floats, cycles_per_sample: float) -> F
     free = np.zeros((4, len(phase)))
     free[:2, : len(near)] = np.exp(-near) * np.array([np.cos(near), np.sin(near)])
     free[2:] = free[:2, ::-1]
-    return displacement - displacement @ free.T @ np.linalg.inv(free @ free.T + 1e-9 * np.eye(4)) @ free
+    fit = (np.linalg.inv(free @ free.T + 1e-9 * np.eye(4)) @ free).astype(np.float32)
+    return displacement - displacement @ fit.T @ free.astype(np.float32)

@@ -6,7 +6,7 @@ from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
 from afterquake.nouns.arrays import Floats
 
 DAMPING = 0.05
-SAMPLES_A_CYCLE = 10
+SAMPLES_A_CYCLE, FEWEST_A_CYCLE = 10, 5
 LOWEST_RATE = 20.0
 MOST_SAMPLES_AT_ONCE = 500_000
 # The record is damped by this many nepers from end to end, and the response restored, so that no ringing wraps round.
@@ -25,7 +25,7 @@ def pseudo_accelerations(acceleration: Floats, sample_rate: float, periods: Floa
 
     # A slow oscillator needs few samples: each is worked at the lowest octave of the rate that resolves it.
     needed = np.maximum(SAMPLES_A_CYCLE / periods, LOWEST_RATE)
-    octaves = np.minimum(np.ceil(np.log2(needed / sample_rate)), 1)
+    octaves = np.minimum(np.ceil(np.log2(needed / sample_rate)), periods * sample_rate < FEWEST_A_CYCLE)
     peaks = np.empty((len(acceleration), len(periods)))
     for octave in np.unique(octaves):
         points = next_fast_len(max(round(size * 2**octave), 4), real=True)
