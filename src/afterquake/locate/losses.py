@@ -96,7 +96,7 @@ def _storeys(
         losses = 1 - (1 / springs.sum(0)) @ within / ((1 / ((1 - trials) @ springs)) @ within)
         losses[abs(losses) < 1e-9] = 0
         summaries = _summary(losses[: len(samples)], losses[len(samples) :].max(0))
-        likely = (losses[: len(samples)] > 0).mean(0) > (0.98 if explanation.hypotheses[0].widespread else 0.8)
+        likely = (losses[: len(samples)] > 0).mean(0) > (0.98 if explanation.hypotheses[0].widespread else 0.95)
         found += [
             StoreyLoss(first, last, direction, *summary, bool(damaged))
             for (first, last), summary, damaged in zip(runs, summaries, likely, strict=True)

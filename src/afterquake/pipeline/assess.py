@@ -1,6 +1,7 @@
 """One record in, one assessment out: for every method, batch and live."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from afterquake.methods import method_named
 from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment, ModeChange
 from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Evidence
+from afterquake.nouns.evidence import Evidence, Observation
 from afterquake.nouns.mode import Mode
+from afterquake.nouns.problem import SensorProblem
 from afterquake.nouns.record import Record
 from afterquake.nouns.shaking import Shaking
 from afterquake.nouns.window import Window
@@ -37,6 +39,11 @@ def assess_record(
     record: Record, reference: Baseline | Building, false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE
 ) -> Assessment:
     """With a building in place of a baseline, the record's start is the reference and its coda is tested."""
+    return assessor(record, reference)(false_alarm_rate)
+
+
+def assessor(record: Record, reference: Baseline | Building) -> Callable[[float], Assessment]:
+    """The record, taken as far as it can be without the false-alarm rate, so that several rates cost little more."""
     if record.duration < SHORTEST_SECONDS:
         raise InputError(
             f"{record.name}: too short, at {record.duration:.3g} s. Give a minute or more, or a whole earthquake; "
@@ -47,55 +54,70 @@ def assess_record(
     healthy = baseline.modes if baseline else ()
     with one_blas_thread():
         screened, window = window_of(screen(record, building), building, healthy)
-        evidence = _weighed(window, baseline, false_alarm_rate) if baseline else Evidence()
-        screened = screened.besides(evidence.sensors)
-        shaking, event = _shaking(screened, building), screened.event
+        observation = _observed(window, baseline) if baseline else ""
+        event, spectrum = screened.event, spectrum_of(window.measurement)
         tracks = track_frequencies(screened.measurement, building, event) if event and not event.steady else ()
-        if baseline is None:
-            evidence = evidence_from_tracks(tracks, event)
-        spectrum = spectrum_of(window.measurement)
-    verdict, reason = decide(evidence, shaking, screened.problems, building)
-    return Assessment(
-        building=building,
-        record=record.name,
-        start=record.start,
-        end=record.start + record.duration,
-        time=record.time,
-        method=baseline.method if baseline else "modal",
-        level=evidence.level,
-        verdict=verdict,
-        reason=reason,
-        next_step=NEXT_STEPS[verdict],
-        score=evidence.score,
-        threshold=evidence.threshold,
-        detectable_loss=evidence.detectable_loss,
-        modes=_changes(window, healthy),
-        storeys=evidence.storeys,
-        members=evidence.members,
-        sensors=screened.problems,
-        shaking=shaking,
-        frequency_tracks=tracks,
-        spectrum=spectrum,
-        healthy_spectrum=baseline.spectrum if baseline else None,
-        healthy_seconds=baseline.seconds if baseline else 0.0,
-        unseen=(
-            *unseen(evidence, building, screened.problems, record.synchronised),
-            *(shaking.notes if shaking else ()),
-        ),
-        warnings=(*record.warnings, *oblique_warnings(screened.measurement)),
-    )
+
+    @cache
+    def shaking_without(faults: tuple[SensorProblem, ...]) -> Shaking | None:
+        return _shaking(screened.besides(faults), building)
+
+    def assessed(false_alarm_rate: float) -> Assessment:
+        with one_blas_thread():
+            evidence = (
+                _weighed(observation, baseline, false_alarm_rate) if baseline else evidence_from_tracks(tracks, event)
+            )
+            shaking, problems = shaking_without(evidence.sensors), screened.besides(evidence.sensors).problems
+        verdict, reason = decide(evidence, shaking, problems, building)
+        return Assessment(
+            building=building,
+            record=record.name,
+            start=record.start,
+            end=record.start + record.duration,
+            time=record.time,
+            method=baseline.method if baseline else "modal",
+            level=evidence.level,
+            verdict=verdict,
+            reason=reason,
+            next_step=NEXT_STEPS[verdict],
+            score=evidence.score,
+            threshold=evidence.threshold,
+            detectable_loss=evidence.detectable_loss,
+            modes=_changes(window, healthy),
+            storeys=evidence.storeys,
+            members=evidence.members,
+            sensors=problems,
+            shaking=shaking,
+            frequency_tracks=tracks,
+            spectrum=spectrum,
+            healthy_spectrum=baseline.spectrum if baseline else None,
+            healthy_seconds=baseline.seconds if baseline else 0.0,
+            unseen=(*unseen(evidence, building, problems, record.synchronised), *(shaking.notes if shaking else ())),
+            warnings=(*record.warnings, *oblique_warnings(screened.measurement)),
+        )
+
+    return assessed
 
 
 def _shaking(screened: Screened, building: Building) -> Shaking | None:
     return measure_shaking(screened.measurement, building, screened.event) if screened.event else None
 
 
-def _weighed(window: Window, baseline: Baseline, false_alarm_rate: float) -> Evidence:
-    if not any(sensor.floor for sensor in window.measurement.sensors):
-        return Evidence(cannot_say="No horizontal sensor above the ground is working. Mend them, and record again.")
-    method = method_named(baseline.method)
+def _observed(window: Window, baseline: Baseline) -> Observation | str:
+    """The observation, or why there is none."""
+    if not window.sightings:
+        return "No horizontal sensor above the ground is working. Mend them, and record again."
     try:
-        return method.weigh(method.observe(window), baseline, false_alarm_rate)
+        return method_named(baseline.method).observe(window)
+    except CannotSay as reason:
+        return str(reason)
+
+
+def _weighed(observation: Observation | str, baseline: Baseline, false_alarm_rate: float) -> Evidence:
+    if isinstance(observation, str):
+        return Evidence(cannot_say=observation)
+    try:
+        return method_named(baseline.method).weigh(observation, baseline, false_alarm_rate)
     except CannotSay as reason:
         return Evidence(cannot_say=str(reason))
 

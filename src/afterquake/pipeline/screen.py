@@ -48,7 +48,7 @@ def screen(record: Record, building: Building) -> Screened:
     if any(problem.problem == "gapped" and not problem.excluded for problem in screened.problems):
         screened = screened.besides(_costly_gaps(screened.measurement))
     screened = replace(screened, event=find_event(screened.measurement, building))
-    return screened.besides(check_against_ground(screened.measurement)) if screened.event else screened
+    return screened.besides(check_against_ground(screened.measurement))
 
 
 def window_of(screened: Screened, building: Building, healthy: Sequence[Mode]) -> tuple[Screened, Window]:
@@ -58,6 +58,8 @@ def window_of(screened: Screened, building: Building, healthy: Sequence[Mode]) -
         if not (problems := check_shapes(building.sensors, healthy, window.modes)):
             break
         screened = screened.besides(problems)
+        if not problems[0].excluded:
+            screened = replace(screened, measurement=replace(screened.measurement, synchronised=False))
         window = split(screened.measurement, building, screened.event, healthy)
         if not window.sightings:
             break

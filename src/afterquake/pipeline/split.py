@@ -45,14 +45,14 @@ def split(measurement: Measurement, building: Building, event: Event | None, kno
     end = min(max(event.end, peak + shortest), measurement.duration)
     late = max(min(peak, end - shortest), 0.0)
     sightings = [sighting(late, end, True)]
-    if event.onset < late and any(mode and mode.from_ground for mode in sightings[0].modes):
-        whole = sighting(event.onset, end, True)
-        sightings = [whole] if _unchanged(whole, sightings[0]) else sightings
     if measurement.duration - event.end >= max(CALM_SECONDS, CALM_CYCLES * period):
         calm = sighting(event.end, measurement.duration, False)
         # Many sensors record only their own noise once the earthquake is over.
         if 2 * sum(map(bool, calm.modes)) > sum(map(bool, sightings[0].modes)):
             sightings.insert(0, calm)
+    if sightings[0].shaken and event.onset < late and any(mode and mode.from_ground for mode in sightings[0].modes):
+        whole = sighting(event.onset, end, True)
+        sightings = [whole] if _unchanged(whole, sightings[0]) else sightings
     return Window(building, measurement, sightings[0].amplitude, event, tuple(sightings))
 
 

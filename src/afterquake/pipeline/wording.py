@@ -7,6 +7,7 @@ from afterquake.nouns.evidence import Evidence, MemberLoss, StoreyLoss
 from afterquake.nouns.problem import SensorProblem
 
 LIKELY = 0.7
+WORTH_NAMING = 0.08  # the loss that rival members share
 MOST_NAMED = 4
 
 
@@ -64,7 +65,8 @@ def _rivals(members: Sequence[MemberLoss]) -> str:
     chances = {member.name: member.probability or 0 for member in members}
     for member in members:
         group = [name for name in (member.name, *member.alike) if 0.03 < chances[name] < LIKELY]
-        if member.name in group and sum(chances[name] for name in group) >= LIKELY:
+        weighty = sum(other.loss for other in members if other.name in group) >= WORTH_NAMING
+        if member.name in group and weighty and sum(chances[name] for name in group) >= LIKELY:
             return f"The sensors cannot tell which of {', '.join(group)} is damaged: inspect them all."
     return ""
 

@@ -16,9 +16,11 @@ from afterquake.nouns.problem import SensorProblem
 
 GAINS = np.exp(np.concatenate([-np.geomspace(4, 0.1, 60), [0], np.geomspace(0.1, 4, 60)]))
 DELAYS = np.concatenate([-np.geomspace(1.5, 0.003, 200), np.geomspace(0.003, 1.5, 200)])
+SHIFTS = np.linspace(-0.2, 0.1, 61)
 LEAST_ALLOWANCE = 0.015  # of a shape's length
 DAMAGE_ALLOWANCE = 0.8  # times the frequencies' change, and the mode's rank
 WORST_SHAPE_ERROR = 0.3
+MIXING = 0.15  # close modes take in one another: this much, times their damping over their spacing
 WORTH_NAMING = 12.0  # the least fall of the misfit
 MOST_LEFT = 0.4  # of the misfit
 
@@ -37,12 +39,24 @@ def check_shapes(
         "gain": pairs.with_factors(1 / np.concatenate([GAINS, -GAINS])[None]),
         "late": pairs.with_factors(np.exp(2j * np.pi * pairs.frequencies[:, None] * DELAYS)),
     }
+    # A sensor with no other along its axis has none to be compared with.
+    used = pairs.now.any(0)
+    peers = np.array(
+        [[seen and other.axis == each.axis for other, seen in zip(sensors, used, strict=True)] for each in sensors]
+    )
+    for name in ("reversed", "gain", "late"):
+        trials[name][peers.sum(1) < 2] = np.inf
     kind = min(trials, key=lambda name: trials[name].min())
     left = trials[kind].min()
     if left > MOST_LEFT * misfit or misfit - left < WORTH_NAMING + 3:
         return ()
     row, column = np.unravel_index(trials[kind].argmin(), trials[kind].shape)
-    return _named(kind, sensors, int(row), int(column))
+    problems = _named(kind, sensors, int(row), int(column))
+    if kind == "swapped" or peers[row].sum() > 2:
+        return problems
+    pair = [sensors[n].channel for n in np.flatnonzero(peers[row])]
+    detail = f"One of {' and '.join(pair)} has changed against the other ({kind}), so only frequencies were compared."
+    return tuple(SensorProblem(name, problems[0].problem, detail, excluded=False) for name in pair)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +97,7 @@ def _pairs(healthy: Sequence[Mode], found: Sequence[TrackedMode]) -> _Pairs | No
     frequencies = np.array([mode.frequency for mode in found])
     changes = np.log(frequencies[:, None] / [mode.frequency for mode in healthy])
     # Weather and strong shaking move all the frequencies together, and leave the shapes alone.
-    together = min(np.linspace(-0.2, 0.1, 61), key=lambda shift: abs(changes - shift).min(1).mean() + 0.2 * abs(shift))
+    together = SHIFTS[(abs(changes[:, :, None] - SHIFTS).min(1).mean(0) + 0.2 * abs(SHIFTS)).argmin()]
     changes = abs(changes - together * (len(found) > 2))
     sds = np.array([mode.frequency_sd for mode in found]) / frequencies
     uneven = np.maximum(changes.min(1) - 1.5 * sds, 0).max()
@@ -95,6 +109,9 @@ def _pairs(healthy: Sequence[Mode], found: Sequence[TrackedMode]) -> _Pairs | No
         return None
     before, now = (shapes / np.linalg.norm(shapes, axis=1, keepdims=True) for shapes in (before, now))
     allowance = np.minimum(LEAST_ALLOWANCE + DAMAGE_ALLOWANCE * uneven * (changes.argmin(1) + 1), 0.4)
+    if len(found) > 1:
+        spacing = np.sort(abs(np.log(frequencies[:, None] / frequencies)), axis=1)[:, 1]
+        allowance = np.hypot(allowance, MIXING * np.array([mode.damping for mode in found]) / np.maximum(spacing, 1e-3))
     weights = 1 / (allowance**2 + np.array([mode.shape_error for mode in found]) ** 2)
     prices = (changes[rows, ranks] / (0.02 + uneven)) ** 2
     return _Pairs(before, now, frequencies[rows], weights[rows], prices, np.flatnonzero(np.diff(rows, prepend=-1)))

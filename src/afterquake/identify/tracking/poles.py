@@ -1,4 +1,4 @@
-"""A mode's frequency and damping from its own coordinate, with or without the ground's motion."""
+"""A mode's frequency and damping from the spectrum of its own coordinate."""
 
 from dataclasses import dataclass
 
@@ -103,57 +103,3 @@ def _spectrum(values: Floats, logs: Floats) -> tuple[Floats, Floats]:
     share = resonance / expected
     by_shift = (2 * loss - 4 * squared * (1 - squared)) / denominator
     return expected, np.stack([share * by_shift, -2 * share * loss / denominator, share, share * logs, 1 - share], 1)
-
-
-def pole_from_ground(frequencies: Floats, response: Complexes, ground: Complexes, start: Pole) -> Pole:
-    """Least squares on the response to the measured ground motion (inputs by bins).
-
-    Smooth terms stand in for the other modes, and two more for the motion at the record's ends, so that a piece
-    cut from the middle of an earthquake fits as exactly as a whole one.
-    """
-    offset = frequencies / start.frequency - 1
-    inputs = np.vstack([ground / np.sqrt(np.mean(abs(ground) ** 2)), np.ones(len(offset))])
-    smooth = np.vstack([inputs, inputs[:-1] * offset, inputs[:-1] * offset**2]).T
-
-    def fitted(pole: Pole, rows: slice = slice(None)) -> tuple[Complexes, Complexes, Complexes]:
-        resonant = (inputs[rows] / pole.denominator(frequencies)).T
-        design = np.hstack([resonant, smooth if rows == slice(None) else smooth[:, :0]])
-        gram = design.conj().T @ design
-        solver = np.linalg.solve(gram + np.diag(1e-10 * gram.diagonal()), design.conj().T)
-        weights = solver @ response
-        ratio = frequencies / pole.frequency
-        peak = resonant @ weights[: resonant.shape[1]] / pole.denominator(frequencies)
-        slopes = np.column_stack([-2 * peak * (ratio**2 - 1j * pole.damping * ratio), -2j * peak * ratio])
-        return response - design @ weights, slopes - design @ (solver @ slopes), resonant @ weights[: resonant.shape[1]]
-
-    pole = start
-    residual, slopes, resonance = fitted(pole)
-    for _ in range(15):
-        inverse = np.linalg.pinv((slopes.conj().T @ slopes).real)
-        step = inverse @ (slopes.conj().T @ residual).real
-        if step[0] ** 2 < 0.01 * inverse[0, 0] * _energy(residual) / len(residual):
-            break
-        step /= max(1, abs(step).max() / (pole.damping + 0.01))
-        for length in (1, 0.3):
-            damping = float(np.clip(pole.damping + length * step[1], max(pole.damping / 3, 1e-4), MOST_DAMPING))
-            trial = Pole(float(pole.frequency * np.exp(length * step[0])), damping)
-            outcome = fitted(trial)
-            if _energy(outcome[0]) < _energy(residual):
-                pole, (residual, slopes, resonance) = trial, outcome
-                break
-        else:
-            break
-
-    influence = np.linalg.pinv((slopes.conj().T @ slopes).real) @ slopes.conj().T
-    spare = max(1 - (len(inputs) + smooth.shape[1] + 1) / len(offset), 0.1)
-    # What the fit misses is correlated from bin to bin when it is packed into a few seconds of the record.
-    packing = np.mean(abs(np.fft.ifft(residual)) ** 4) / np.mean(abs(np.fft.ifft(residual)) ** 2) ** 2 / 2
-    sd = np.sqrt(abs(influence) ** 2 @ abs(residual) ** 2 / 2 * max(packing, 1)) / spare
-    inside = frequencies[0] < pole.frequency < frequencies[-1] and pole.damping < 0.8 * MOST_DAMPING
-    clear = inside and _energy(residual) < 0.5 * spare * _energy(resonance)
-    driven = _energy(residual) < 0.5 * spare * _energy(fitted(pole, slice(-1, None))[0])
-    return Pole(pole.frequency, pole.damping, float(sd[0]), float(sd[1]), clear, driven)
-
-
-def _energy(values: Complexes) -> float:
-    return float(np.vdot(values, values).real)

@@ -79,7 +79,8 @@ class Comparison:
         rows = solver.tuned.places[self.modes] >= 0
         places, healthy, used = solver.tuned.places[self.modes][rows], self.healthy[rows], self.used[rows]
         model = solver.intact.model
-        used = used & model.sensor_map.any(1)
+        # The model's directions are apart, so what a mode shows across its own direction is not the model's to explain.
+        used = used & (abs(solver.intact.seen[solver.intact.at(places)]) > 1e-6 * abs(solver.intact.seen).max())
         groups = storey_groups(model)
         by_storey = solver.intact.by_stiffness(solver.intact.at(places), healthy[:, 1:], used) @ groups
         heights = np.array([part.storey for part in model.parts]) @ groups / groups.sum(0) / model.floors.max()

@@ -1,0 +1,144 @@
+"""A window's spectrum, and the modes fitted in their bands of it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.fft import next_fast_len, rfft
+
+from afterquake.identify.tracking.driven import pole_from_ground
+from afterquake.identify.tracking.poles import Pole, poles_from_output
+from afterquake.identify.tracking.search import search
+from afterquake.identify.tracking.shapes import ShapeFit, fit_shape
+from afterquake.identify.tracking.tones import tone_bins
+from afterquake.nouns.arrays import Booleans, Complexes, Floats
+
+FEWEST_BINS = 6  # on each side of a mode
+TAPER_SHARE = 0.03  # of the record, at each end
+# Without the ground's motion, its colour moves a peak by about this share of the damping ratio.
+UNKNOWN_INPUT_BIAS = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    frequencies: Floats
+    response: Complexes
+    ground: Complexes
+    total: Floats
+    earthquake: bool
+    packing: float  # how many times shorter than the record its shaking is
+
+    def search(self, shapes: Floats, poles: list[Pole]) -> Floats:
+        alone = np.tile(self.total, (len(poles), 1))
+        power = abs(_project(_filters(shapes, poles), self.response)) ** 2 if shapes.any() else alone
+        along = abs(_project(shapes, self.response)) ** 2 if shapes.any() else alone
+        ground = (abs(self.ground) ** 2).sum(0) if self.earthquake and len(self.ground) else None
+        known, damping = np.array([(pole.frequency, pole.damping) for pole in poles]).T
+        return search(self.frequencies, power, along, self.total, ground, known, damping)
+
+    def refine(self, shapes: Floats, starts: list[Pole]) -> tuple[list[Pole], list[ShapeFit | None]]:
+        """Each mode's pole and shape, from the coordinate that these shapes give it."""
+        filters, rows = _filters(shapes, starts), range(len(starts))
+        leaks = abs(filters @ shapes.T) > 0.2 if shapes.any() else np.ones((len(starts), len(starts)), bool)
+        coordinates = _project(filters, self.response)
+        poles = [replace(start, clear=False) for start in starts]
+
+        def from_ground() -> None:
+            for row in rows if len(self.ground) and shapes.any() else ():
+                band = self._band(row, poles, leaks[row], 6)
+                arguments = self.frequencies[band], coordinates[row, band], self.ground[:, band], poles[row]
+                poles[row] = pole_from_ground(*arguments, self.earthquake) or poles[row]
+
+        # An earthquake's spectrum is too ragged to start from; ambient vibration's gives a good start.
+        if self.earthquake:
+            from_ground()
+        if left := [row for row in rows if not poles[row].clear]:
+            bands = [self._band(row, poles, leaks[row], 10) for row in left]
+            powers = [
+                (self.frequencies[band], abs(coordinates[row, band]) ** 2 if shapes.any() else self.total[band])
+                for row, band in zip(left, bands, strict=True)
+            ]
+            for row, pole in zip(left, poles_from_output(powers, [poles[n] for n in left], self.step), strict=True):
+                if pole.clear:
+                    poles[row] = self._widened(pole) if self.earthquake else pole
+        if not self.earthquake:
+            from_ground()
+
+        fits: list[ShapeFit | None] = [None] * len(poles)
+        for row in rows:
+            if poles[row].clear and shapes.any():
+                band = self._band(row, poles, leaks[row], 5)
+                data = self.frequencies[band], self.response[:, band], coordinates[row, band]
+                fits[row] = fit_shape(*data, poles[row], _neighbours(poles, row), tapered=not self.earthquake)
+        return poles, fits
+
+    @property
+    def step(self) -> float:
+        return float(self.frequencies[1])
+
+    def _widened(self, pole: Pole) -> Pole:
+        sd = np.hypot(pole.log_frequency_sd * np.sqrt(self.packing), UNKNOWN_INPUT_BIAS * pole.damping)
+        return replace(pole, log_frequency_sd=float(sd), damping_sd=pole.damping_sd * np.sqrt(self.packing))
+
+    def _band(self, row: int, poles: list[Pole], leaks: Booleans, half_widths: float) -> slice:
+        """So many half-power half-widths each way, stopping short of a mode that the filter lets through."""
+        pole, step = poles[row], self.step
+        reach = min(max(half_widths * pole.damping, 0.02), 0.45) * pole.frequency
+        gaps = [
+            (other.frequency - pole.frequency) * (0.5 if leak else 1.5)
+            for other, leak in zip(poles, leaks, strict=True)
+        ]
+        least = max(2 * pole.damping * pole.frequency, FEWEST_BINS * step)
+        below = max(min([reach, *(-gap for gap in gaps if gap < 0)]), least)
+        above = max(min([reach, *(gap for gap in gaps if gap > 0)]), least)
+        last = min(int((pole.frequency + above) / step) + 2, len(self.frequencies))
+        return slice(max(min(int((pole.frequency - below) / step), last - 2 * FEWEST_BINS), 1), last)
+
+
+def transform(
+    acceleration: Floats, sample_rate: float, ground: Floats, earthquake: bool, shapes: Floats, poles: list[Pole]
+) -> Spectra:
+    samples = acceleration.shape[1]
+    while next_fast_len(samples, real=False) != samples:
+        samples -= 1
+    ground = ground[ground.any(axis=1)]
+    signals = np.vstack([acceleration[:, -samples:], ground[:, -samples:]], dtype=np.float32)
+    signals /= abs(signals[: len(acceleration), ::3]).max() or 1
+    packing = 1.0
+    if earthquake:
+        energy = np.add.reduceat((signals[: len(acceleration)] ** 2).sum(0), np.arange(0, samples, round(sample_rate)))
+        packing = float(np.mean(energy**2) / np.mean(energy) ** 2)
+    else:
+        # The taper keeps a tone's leakage to a few bins.
+        ramp = np.sin(np.linspace(0, np.pi / 2, int(TAPER_SHARE * samples) + 1)) ** 2
+        signals[:, : len(ramp)] *= ramp
+        signals[:, -len(ramp) :] *= ramp[::-1]
+    step = sample_rate / samples
+    known, damping = np.array([(pole.frequency, pole.damping) for pole in poles]).T
+    spectra = rfft(signals, norm="ortho")[:, : int(min(2 * known.max(), 0.49 * sample_rate) / step) + 2 * FEWEST_BINS]
+    response = spectra[: len(acceleration)]
+    total = (response.real**2 + response.imag**2).sum(0, dtype=float)
+    if not earthquake:
+        tones = tone_bins(response, total, shapes, known / step, damping)
+        spectra[:, tones], total[tones] = 0, 0
+    inputs = spectra[len(acceleration) :].astype(complex)
+    return Spectra(np.arange(len(total)) * step, response, inputs, total, earthquake, packing)
+
+
+def _filters(shapes: Floats, poles: list[Pole]) -> Floats:
+    """For each mode, the weights on the channels that pass it and reject its neighbours."""
+    frequencies, damping = np.array([(pole.frequency, pole.damping) for pole in poles]).T
+    nearness = 1 / (1 + (np.log(frequencies[:, None] / frequencies) / np.maximum(3 * damping[:, None], 0.15)) ** 2)
+    system = shapes @ shapes.T + np.eye(len(poles)) * 0.002 / np.sqrt(nearness[:, None, :])
+    filters = np.linalg.solve(system, np.eye(len(poles))[..., None])[..., 0] @ shapes
+    return filters / np.maximum((filters * shapes).sum(1, keepdims=True), 1e-9)
+
+
+def _neighbours(poles: list[Pole], row: int) -> list[Pole]:
+    """The modes so near that no polynomial stands in for them."""
+    own = poles[row]
+    distances = np.array([abs(np.log(pole.frequency / own.frequency)) for pole in poles])
+    return [poles[n] for n in np.argsort(distances)[1:5] if distances[n] < 12 * own.damping]
+
+
+def _project(weights: Floats, spectra: Complexes) -> Complexes:
+    return (weights.astype(np.float32) @ spectra.view(np.float32)).view(np.complex64).astype(complex)
