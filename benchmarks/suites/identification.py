@@ -13,7 +13,7 @@ from tests.identify import published, truths
 from tests.identify.truths import Truth, earthquake, ground_noise, noisy, pair_up, shear_building, soil
 
 FIRST_SEED = 7000  # the limits in identify/ were chosen on seeds below this
-BUILDINGS, PEER_BUILDINGS = 100, 12
+BUILDINGS, PEER_BUILDINGS = 100, 30
 # Loading, and the most spurious modes allowed in its records. None marks one that is reported with no target.
 LOADINGS = {
     "floor forces": 0,

@@ -8,11 +8,15 @@ from afterquake.identify.screening import Screen
 OUT_OF_PHASE, SLIGHTLY_OUT_OF_PHASE = 0.6, 0.9
 ALONE, DOMINANT_SHARE, NEIGHBOURS_SHARE = 0.95, 0.5, 0.15  # of the power near the pole
 MERGED_SHARE = 0.3  # a weaker pole may be out of phase from noise alone
+LOOSE = 0.125  # standard deviation, in half-widths
 ONE_LOAD = 0.85  # coherence
 CROWDED = 7  # half-widths between neighbours
 
 
 def is_merged(pole: Candidate, poles: list[Candidate], screen: Screen) -> bool:
+    # A measured input pins a true mode down far more tightly than its bandwidth.
+    if screen.loading is not None and pole.relative_sd > LOOSE * pole.damping and screen.share(pole) < DOMINANT_SHARE:
+        return True
     neighbours = [
         other
         for other in poles

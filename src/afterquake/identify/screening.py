@@ -92,7 +92,7 @@ class Screen:
         """Near 1 where one load drives all the modes: the channels then move alike from bin to bin."""
         band = self.spectra[:, self._around(pole, 2 * pole.damping, 8)].astype(complex)
         powers = (np.abs(band) ** 2).sum(axis=0)
-        return float((np.abs(np.vecdot(band[:, 1:], band[:, :-1], axis=0)) ** 2).sum() / (powers[1:] @ powers[:-1]))
+        return float((np.abs(np.vecdot(band.T[1:], band.T[:-1])) ** 2).sum() / (powers[1:] @ powers[:-1]))
 
     def _around(self, pole: Candidate, share: float, fewest_bins: int) -> slice:
         centre, reach = round(pole.frequency / self.spacing), round(share * pole.frequency / self.spacing)
