@@ -131,6 +131,9 @@ def test_limits_are_refused_by_name(tmp_path, monkeypatch):
     for data in (zipped({"a.csv": b"0\n" * 10**6}), gzip.compress(b"0\n" * 10**6), nested):
         with pytest.raises(InputError, match="limits for an archive"):
             afterquake.read(save(tmp_path / "a", data))
+    stray = zipped({"xl/workbook.xml": "", "xl/worksheets/sheet1.xml": '<dimension ref="A1:XFD1048576"/>'})
+    with pytest.raises(InputError, match="reaches to cell XFD1048576"):
+        afterquake.read(save(tmp_path / "a.xlsx", stray))
     with pytest.raises(InputError, match="limit is 2000"):
         afterquake.read(np.zeros((2002, 2001), "i1"), sample_rate=1)
     with pytest.raises(InputError, match="nearly all gap"):

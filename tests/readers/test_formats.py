@@ -49,14 +49,13 @@ def test_an_agency_download_gives_each_corrected_acceleration_once(packed, tmp_p
         "v1/CHAN07.V1": writers.csmip_v1(gain=2),
         "CHAN07.V2": writers.csmip_v2([0]),
         "CHAN08.V2": writers.csmip_v2([1]),
-        "ALL.V2": writers.csmip_v2(),
         "CHAN07.V3": "Response and Fourier amplitude spectra\n1 2 3\n4 5 6\n",
         "ReadMe.txt": "1 2 3\n4 5 6\n",
         "__MACOSX/._CHAN07.V2": "\0\5",
     }
     for name, text in files.items():
         save(tmp_path / "event" / name, text)
-    outer = save(tmp_path / "download.zip", zipped({"station/inner.zip": zipped(files)}))
+    outer = save(tmp_path / "download.zip", zipped({"station/inner.zip": zipped(files), "ALL.V2": writers.csmip_v2()}))
     record = afterquake.read(outer if packed else tmp_path / "event")
     assert [channel.name for channel in record.channels] == ["7", "8"]
     np.testing.assert_allclose(record.values, SIGNAL, atol=1e-6)

@@ -117,6 +117,18 @@ def test_a_loggers_consecutive_files_are_records_in_order_of_time(tmp_path):
         afterquake.read(tmp_path)
 
 
+def test_two_records_of_the_same_channels_and_time_are_never_merged(tmp_path):
+    files = {f"{name}.mseed": writers.miniseed({"E": gain * np.arange(99)}) for name, gain in (("a", 1), ("b", 2))}
+    paths = [save(tmp_path / name, data) for name, data in files.items()]
+    assert len(find_sources(paths)) == len(find_sources(paths, building(writers.SEED[0]))) == 2
+    assert afterquake.read(save(tmp_path / "both.zip", zipped(files))).values[:, -1].tolist() == [98, 196]
+
+
+def test_files_of_one_name_in_a_zip_go_by_their_folders(tmp_path):
+    path = save(tmp_path / "a.zip", zipped({"first/data.csv": table(), "roof/data.csv": table(signal=2 * SIGNAL)}))
+    np.testing.assert_allclose(afterquake.read(path, building("roof/data/A")).values, 2 * SIGNAL[:1])
+
+
 def test_consecutive_files_in_a_zip_are_one_record(tmp_path):
     times = np.arange(900) / RATE
     parts = {"2.csv": logged("A", times[290:600]), "1.csv": logged("A", times[:300]), "3.csv": logged("A", times[700:])}

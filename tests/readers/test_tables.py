@@ -8,7 +8,7 @@ import pytest
 
 import afterquake
 from afterquake import InputError
-from afterquake.readers.tables import body
+from afterquake.readers.tables import blocks
 from tests.readers.writers import COUNT, RATE, SIGNAL, START, TIMES, G, building, save, table
 
 CLEAN = table("time (s),A (g),B (g)")
@@ -109,8 +109,8 @@ def test_dates_give_the_rate_and_the_start(spelling, tmp_path):
 
 @pytest.mark.parametrize("spelling", ["semicolons and decimal commas", "aligned columns", "empty rows", "footer"])
 def test_a_long_file_read_in_blocks_gives_the_same(spelling, tmp_path, monkeypatch):
-    for name, size in (("BLOCK_BYTES", 500), ("SMALL_BYTES", 0), ("LAST_BYTES", 100)):
-        monkeypatch.setattr(body, name, size)
+    for name, size in (("BLOCK_BYTES", 500), ("LAST_BYTES", 100)):
+        monkeypatch.setattr(blocks, name, size)
     np.testing.assert_allclose(afterquake.read(save(tmp_path / "a.csv", SPELLINGS[spelling])).values, G * SIGNAL)
 
 
@@ -118,6 +118,26 @@ def test_a_long_file_read_in_blocks_gives_the_same(spelling, tmp_path, monkeypat
 def test_names_that_look_like_units_or_numbers_are_names(header, tmp_path):
     record = afterquake.read(save(tmp_path / "a.csv", table(header)))
     assert [channel.name for channel in record.channels] == [cell.split()[0] for cell in header.split(",")[1:]]
+
+
+def test_a_side_in_brackets_is_no_unit(tmp_path):
+    record = afterquake.read(save(tmp_path / "a.csv", table("Time (S),Roof (N),Roof (S)")))
+    assert [channel.name for channel in record.channels] == ["Roof (N)", "Roof (S)"]
+
+
+def test_counting_the_time_column_as_a_channel_is_caught(tmp_path):
+    with pytest.raises(InputError, match="a time column is not counted"):
+        afterquake.read(save(tmp_path / "a.csv", ROWS), building("2", "3", units="g"))
+
+
+@pytest.mark.parametrize(
+    "rounded", [np.float32, np.vectorize(lambda time: float(f"{time:.7g}"))], ids=["single", "digits"]
+)
+def test_late_times_that_have_lost_their_decimals_are_still_even(rounded):
+    samples = np.random.default_rng(0).normal(size=130_000)
+    record = afterquake.read({"time": rounded(np.arange(130_000) / 120 + 3000), "A": samples})
+    assert record.sample_rate == 120
+    np.testing.assert_array_equal(record.values[0], samples)
 
 
 def test_one_column_of_decimal_commas_is_not_two_columns(tmp_path):

@@ -1,7 +1,9 @@
 """The channels of several files that make one record."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from afterquake.errors import InputError
@@ -9,7 +11,7 @@ from afterquake.readers.file import File
 from afterquake.readers.trace import Content, NoAcceleration, NotARecord, Trace
 
 _ANCILLARY_SUFFIXES = (
-    r"\.(toml|md|rst|pdf|ps|png|jpe?g|gif|svg|tiff?|html?|json|jsonl|ya?ml|ini|cfg|log|docx?|pptx?|kml|kmz|py|ipynb|m|"
+    r"\.(toml|md|rst|pdf|ps|png|jpe?g|gif|svg|tiff?|html?|json|jsonl|ya?ml|ini|cfg|docx?|pptx?|kml|kmz|py|ipynb|m|"
     r"tcl|sh|db|sqlite3?|(db|sqlite3?)-(wal|shm|journal)|tdms_index|part|tmp|lock|bak|baseline|aqb?)"
 )
 _RECORD_SUFFIXES = r"\.(csv|tsv|xlsx|npy|npz|mat|mseed|at2|v[12]c?|smc|sac|tdms|lvm|uff|h5|hdf5|parquet)"
@@ -29,32 +31,38 @@ def should_be_a_record(path: Path) -> bool:
 
 def gather(files: Iterable[File], read: Callable[[File], Content]) -> Content:
     """Files of other kinds are passed over, but a damaged one stops the record: it would go missing unnoticed."""
-    traces: list[Trace] = []
-    archive = False
-    formats, warnings, passed_over = [], [], []
-    stations = []
+    contents: list[tuple[Path, Content]] = []
+    stations, passed_over = [], []
     for file in files:
         if file.path.suffix.lower() == ".xml":
             stations.append(file)
             continue
         try:
-            content = read(file)
-        except NotARecord as error:
-            if should_be_a_record(file.path) and not isinstance(error, NoAcceleration):
+            contents.append((file.path, read(file)))
+        except InputError as error:
+            expected = should_be_a_record(file.path) and not isinstance(error, NoAcceleration)
+            if expected or not isinstance(error, NotARecord):
                 raise InputError(f"{file.path.name}: {error}") from error
             passed_over.append(f"{file.path.name}: {error}")
-            continue
-        except InputError as error:
-            raise InputError(f"{file.path.name}: {error}") from error
-        traces += content.traces
-        archive |= content.archive
-        formats.append((content.format, any(trace.corrected for trace in content.traces)))
-        warnings += [f"{file.path.name}: {warning}" for warning in content.warnings]
-    if not traces:
+    if not contents:
         raise NotARecord(passed_over[0] if len(passed_over) == 1 else "none of its files holds accelerations.")
-    best = max(corrected for _, corrected in formats)
-    names = dict.fromkeys(name for name, corrected in formats if corrected == best)
-    return with_stations(Content(", ".join(names), tuple(traces), tuple(warnings), archive), stations)
+    corrected = [content for _, content in contents if content.traces[0].corrected]
+    whole = Content(
+        ", ".join(dict.fromkeys(one.format for one in corrected or [content for _, content in contents])),
+        tuple(_told_apart(contents)),
+        tuple(f"{path.name}: {warning}" for path, content in contents for warning in content.warnings),
+        any(content.archive for _, content in contents),
+    )
+    return with_stations(whole, stations)
+
+
+def _told_apart(contents: list[tuple[Path, Content]]) -> Iterator[Trace]:
+    """Files of one name, such as floor1/data.csv and floor2/data.csv, also go by their folder or archive."""
+    homes = [(path.stem if content.archive else path.parent.name, content) for path, content in contents]
+    places = Counter(origin for origin, _ in {(one.origin, home) for home, content in homes for one in content.traces})
+    for home, content in homes:
+        for trace in content.traces:
+            yield replace(trace, origin=f"{home}/{trace.origin}") if places[trace.origin] > 1 else trace
 
 
 def with_stations(content: Content, files: Iterable[File]) -> Content:

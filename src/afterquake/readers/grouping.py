@@ -39,7 +39,7 @@ def group_files(paths: list[Path], building: Building | None, chosen: bool) -> l
     groups += _by_name([one for one in records if not one.dated])
     for outline in outlines:
         if outline.role in ("temperature", "unlisted", "other"):
-            partners = [group for group in groups if _belongs(outline, group, building)]
+            partners = [group for group in groups if _belongs(outline, group, chosen)]
             for group in partners if outline.role == "temperature" else ():
                 group.append(outline)
             if partners or (outline.role == "other" and not chosen):
@@ -98,8 +98,8 @@ def _by_time(outlines: list[_Outline], namesakes_join: bool) -> list[list[_Outli
         recent = [(one, group) for one, group in recent if one.span and one.span[1] > _start(outline, True)]
         for other, group in recent:
             peers = [one for one, theirs in recent if theirs is group and overlap(one.span, outline.span)]
-            differ = all(not one.channels & outline.channels or one.networked for one in peers)
-            alike = namesakes_join and other.path.parent == outline.path.parent
+            differ = not any(one.channels & outline.channels for one in peers)
+            alike = namesakes_join and not outline.networked and other.path.parent == outline.path.parent
             if other in peers and (differ or alike):
                 break
         else:
@@ -137,12 +137,13 @@ def _complement(one: _Outline, other: _Outline) -> bool:
     return meet and not (one.channels & other.channels or one.unnamed or other.unnamed)
 
 
-def _belongs(outline: _Outline, group: list[_Outline], building: Building | None) -> bool:
+def _belongs(outline: _Outline, group: list[_Outline], chosen: bool) -> bool:
     """Whether a file with none of the building's sensors is a further part of this record."""
     first = group[0]
     if first.role != "record" or outline.dated != first.dated or not outline.channels:
         return False
     if outline.dated:
-        return overlap(outline.span, first.span)
-    partial = building is not None and len(outline.channels) < len(building.sensors)
-    return outline.path.parent == first.path.parent and partial and (len(group) > 1 or outline.role == "temperature")
+        return any(overlap(outline.span, one.span) for one in group if one.role == "record")
+    # A lone file as wide as the record is more likely another record, under wrong names, and must not go unnoticed.
+    lesser = not chosen and (outline.networked or len(outline.channels) < len(first.channels))
+    return outline.path.parent == first.path.parent and (len(group) > 1 or lesser or outline.role == "temperature")

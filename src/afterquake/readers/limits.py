@@ -5,6 +5,7 @@ MAX_CHANNELS = 2000
 MAX_BUILDING_FILE_BYTES = 2**21
 MAX_FILE_BYTES = 2**33  # of a file that is read whole; miniSEED and .npy are read piece by piece
 MAX_VALUES = 2**30  # held at once, over all channels
+MAX_CELLS = 2**26  # in a spreadsheet's sheet
 MAX_FILES = 100_000  # in a folder or an archive
 MAX_ARCHIVE_BYTES = 2**32  # once expanded
 MAX_EXPANSION = 200  # times an archive's own size, beyond FREE_ARCHIVE_BYTES

@@ -1,7 +1,7 @@
 """Giving each channel one name, and matching names to a building's."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -25,14 +25,14 @@ def name_channels(traces: Iterable[Trace]) -> Channels:
         if (stretches := _one_channel(namesakes)) is not None:
             channels[name] = stretches
             continue
-        several_files = len({trace.origin for trace in namesakes}) > 1
-        for trace in namesakes:
-            longer = unique = f"{trace.origin}/{name}" if several_files else name
-            copies = 0
-            while unique in channels or unique in by_name:
-                copies += 1
-                unique = f"{longer} #{copies}"
-            channels[unique] = [trace]
+        origins = dict.fromkeys(trace.origin for trace in namesakes)
+        for origin in origins:
+            own = [trace for trace in namesakes if trace.origin == origin]
+            longer = f"{origin}/{name}" if len(origins) > 1 else name
+            if (stretches := _one_channel(own)) is not None:
+                channels[longer] = stretches
+            else:
+                channels |= {f"{longer} #{number}": [trace] for number, trace in enumerate(own, 1)}
     if len(channels) > MAX_CHANNELS:
         raise InputError(
             f"it has {len(channels)} channels, and the limit is {MAX_CHANNELS}. Keep those of one building."
@@ -43,11 +43,11 @@ def name_channels(traces: Iterable[Trace]) -> Channels:
 def listed_channels(channels: Channels, building: Building) -> Channels:
     """Those that the building lists, under its names and in its order. May be empty."""
     wanted = [sensor.channel for sensor in building.sensors] + [building.temperature_channel or ""]
-    files = [traces[0].origin for traces in channels.values()]
+    files = Counter(traces[0].origin for traces in channels.values())
     spellings: dict[str, set[str]] = defaultdict(set)
     for name, (trace, *_) in channels.items():
         if name not in wanted:
-            alone = trace.origin if files.count(trace.origin) == 1 else None
+            alone = trace.origin if files[trace.origin] == 1 else None
             for spelling in filter(None, (name, trace.name, f"{trace.origin}/{trace.name}", trace.alias, alone)):
                 spellings[spelling].add(name)
                 spellings["\0" + _loosely(spelling)].add(name)
@@ -60,11 +60,22 @@ def listed_channels(channels: Channels, building: Building) -> Channels:
             )
         if matches and (match := min(matches)) not in found.values():
             found[name] = match
-    unnamed = len(set(files)) == 1 and all(
-        traces[0].unnamed or (name.isdigit() and not traces[0].networked) for name, traces in channels.items()
-    )
-    if unnamed and not found and len(channels) == len(building.sensors):
+    columns = [traces[0] for traces in channels.values()] if len(files) == 1 else []
+    numbered = bool(columns) and all(one.unnamed or (one.name.isdigit() and not one.networked) for one in columns)
+    if numbered and not found and len(columns) == len(building.sensors):
         found = dict(zip(wanted, channels, strict=False))
+    # Which column is missing cannot be told, so the others may all be out of place.
+    beyond = [name for name in wanted if name.isdigit() and name not in found]
+    if (
+        beyond
+        and found.keys() & channels.keys()
+        and columns
+        and all(one.unnamed and not one.networked for one in columns)
+    ):
+        raise InputError(
+            f"the building lists column {beyond[0]!r}, but it has only {len(columns)} columns of samples. "
+            "They are numbered from 1, and a time column is not counted."
+        )
     return {name: channels[match] for name, match in found.items()}
 
 
@@ -97,8 +108,9 @@ def _one_channel(namesakes: list[Trace]) -> list[Trace] | None:
     if any(trace.clock.start is None or trace.duration is None for trace in namesakes):
         return None
     ordered = sorted(namesakes, key=lambda trace: trace.clock.start or 0)
-    seed = first.networked and first.name.count(".") == 3  # a SEED name is one sensor's in all the world
-    return ordered if seed or not any(overlap(one.span, other.span) for one, other in pairwise(ordered)) else None
+    # Within one file, a SEED name is one sensor's however its stretches overlap.
+    resent = first.networked and first.name.count(".") == 3 and len({trace.origin for trace in namesakes}) == 1
+    return ordered if resent or not any(overlap(one.span, other.span) for one, other in pairwise(ordered)) else None
 
 
 def overlap(one: tuple[float, float] | None, other: tuple[float, float] | None) -> bool:

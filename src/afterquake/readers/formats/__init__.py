@@ -73,6 +73,8 @@ def _reader(file: File) -> str:
         raise InputError("it is empty. Download or export it again.")
     if re.match(rb"(?i)\W{0,20}<(\?xml|!doctype|html)", file.head):
         raise NotARecord("it is a web page or XML, and holds no samples. Give the record; its StationXML is found.")
+    if re.search(rb"(?m)^(\[\[sensors]]|storey_heights *=|storeys *=)", file.head):
+        raise NotARecord("it is a building file. Give a record here.")
     for signature, reader in SIGNATURES:
         if re.match(signature, file.head.removeprefix(b"\xef\xbb\xbf"), re.DOTALL):
             return reader

@@ -45,6 +45,7 @@ def read_zip(file: File) -> Content:
         if "baseline.json" in names:
             raise NoAcceleration("it is a baseline, and holds no acceleration. Give a record here.")
         if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(names):
+            workbook.check_extent(archive)
             return workbook.read(file)
         if names and all(name.endswith(".npy") for name in names) and file.path.suffix.lower() != ".zip":
             return arrays.read_npz(file)

@@ -4,9 +4,12 @@ import re
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
+from zipfile import ZipFile
 
+from afterquake.errors import InputError
 from afterquake.readers.file import File
 from afterquake.readers.formats import text_table
+from afterquake.readers.limits import MAX_CELLS
 from afterquake.readers.trace import Content, NotARecord
 
 _DECIMAL_COMMA = r"(^|\t)-?(0,\d+|\d+,(\d\d?|\d{4,}))(\t|$)"
@@ -35,6 +38,18 @@ def read(file: File) -> Content:
     sheets = {name: sheet for name, sheet in sheets.items() if len(sheet.traces[0].values) > longest / 10}
     traces = [replace(one, origin=name * (len(sheets) > 1)) for name, sheet in sheets.items() for one in sheet.traces]
     return Content("spreadsheet", tuple(traces), tuple(one for sheet in sheets.values() for one in sheet.warnings))
+
+
+def check_extent(archive: ZipFile) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell far away would exhaust the memory."""
+    for name in archive.namelist():
+        with archive.open(name) as stream:
+            corner = re.search(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"', stream.read(4096))
+        if corner and int(corner[2]) * sum((code - 64) * 26**n for n, code in enumerate(corner[1][::-1])) > MAX_CELLS:
+            raise InputError(
+                f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit of {MAX_CELLS:,} cells. "
+                "Delete the stray cells, or save it as CSV."
+            )
 
 
 def _cell(value: Any) -> str:

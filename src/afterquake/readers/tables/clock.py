@@ -94,8 +94,9 @@ def _steps(times: Floats) -> tuple[float, Floats | None]:
 
 def _quantum(times: Floats) -> float:
     """The last decimal place that the times use."""
-    some = times[:: max(1, len(times) // 2000) | 1] - times[0]
-    noise = 4 * float(np.spacing(np.abs(times[[0, -1]]).max()))
+    some = times[-2000:]  # where a fixed number of digits leaves the fewest decimals
+    single = np.array_equal(some, some.astype(np.float32)) and not np.array_equal(some, np.rint(some))
+    noise = float(np.spacing(np.float32(some[-1])) if single else 4 * np.spacing(np.abs(times[[0, -1]]).max()))
     for places in range(10):
         if np.abs(some - some.round(places)).max() <= max(noise, 1e-4 * 10.0**-places):
             return max(10.0**-places, noise)

@@ -85,7 +85,8 @@ def _role(column: Column, leading: bool) -> str:
         return "time" if leading or re.fullmatch(f"{_TIME}|date", name) else "other"
     if quantity(units) == "time" or (not units and (re.fullmatch(_TIME, name) or quantity(name) == "time")):
         # "T" may as well be a temperature, and "S" a sensor on the south side.
-        return "time" if units or len(name) > 2 or _advances(column.values) else "channel"
+        plain = re.fullmatch(_TIME, name) and (units or len(name) > 2)
+        return "time" if plain or (leading and units) or _advances(column.values) else "other" if units else "channel"
     if quantity(units) and standard_units(units) != "rn":
         return "channel"
     if (leading or (name and re.fullmatch(_COUNTER, name))) and _advances(column.values):

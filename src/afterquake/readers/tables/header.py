@@ -84,6 +84,8 @@ def stated_units(preamble: list[str]) -> str | None:
 def _split_heading(text: str) -> Heading:
     for pattern in (r"(.*?)[ _]*[(\[{] ?(?:in )?([^(\[{]+)[)\]}]", r"(.+?)(?: in |, ?| / ?)(.+)"):
         if (found := re.fullmatch(pattern, text)) and standard_units(found[2]):
+            if found[2] in "NSHMCK" and not re.search(r"time|zeit|^t$|temp|force|load", found[1], re.I):
+                break  # "Roof (N)" is on the north side
             return Heading(found[1] or text, found[2], text)
     # Without brackets the suffix stays part of the name, and only unmistakable units count.
     for found in re.finditer(r"[_ /]", text):

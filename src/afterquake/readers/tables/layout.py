@@ -9,7 +9,7 @@ from afterquake.readers.limits import MAX_CHANNELS
 from afterquake.readers.tables.cells import Dialect, is_comment, is_label
 from afterquake.readers.trace import NotARecord
 
-BODY_ROWS = 40
+BODY_CHARACTERS, FEWEST_BODY_ROWS = 1500, 8
 LOOK_AHEAD = 6
 NO_TABLE = "it holds no table of numbers, and is in no other format that Afterquake reads. Export it as CSV."
 
@@ -26,9 +26,10 @@ def find_layout(lines: list[str], further: list[str]) -> Layout:
     filled = [line for line in lines if re.search(r"\d|nan", line, re.I) and not is_comment(line)]
     # The later lines are past any preamble, and a spread of them sees beyond a quiet or empty start.
     later = filled[len(filled) // 2 :] if len(filled) > 3 else filled[-2:]
-    body = later[:: max(1, len(later) // BODY_ROWS)] + [line for line in further if line.strip()]
-    if not body:
+    if not later:
         raise NotARecord(NO_TABLE)
+    rows = max(FEWEST_BODY_ROWS, BODY_CHARACTERS // len(later[0]))
+    body = later[:: max(1, len(later) // rows)] + [line for line in further if line.strip()][: rows // 2]
     if max(len(re.findall(r"[,;|\s]+", line)) for line in body[:3]) > 4 * MAX_CHANNELS:
         raise InputError(f"it has over {MAX_CHANNELS} columns. Save it with one column a channel and one row a sample.")
     dialect = _dialect(body, lines)
