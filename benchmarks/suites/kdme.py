@@ -37,6 +37,7 @@ def experiment():
 def run():
     yield from densities()
     yield from promises()
+    yield from promises(wind=4.0)
     if DATA.is_dir():
         setting = experiment()
         yield from study(setting)
@@ -66,8 +67,10 @@ def densities():
             yield Figure(f"{name}, {fit}: error of ln density in the tail", error)
 
 
-def promises():
-    outcomes = list(ordered_map(_one_building, range(BUILDINGS), "Buildings"))
+def promises(wind=0.0):
+    """`wind` is always there, in the healthy records too."""
+    driver = "wind-driven" if wind else "ground-driven"
+    outcomes = list(ordered_map(partial(_one_building, wind), range(BUILDINGS), "Buildings"))
     counts, total = sum((counts for counts, _ in outcomes), Counter()), BUILDINGS * RECORDS
     bounds = {
         ("level", "no-damage-found"): {"at_least": 0.9},
@@ -77,21 +80,25 @@ def promises():
     for name in dict.fromkeys(name for name, _ in bounds):
         for verdict in ("damaged", "no-damage-found"):
             share = counts[name, verdict] / total
-            yield Figure(f"{name}: share {verdict} of {total}", share, **bounds.get((name, verdict), {}))
+            yield Figure(f"{driver}, {name}: share {verdict} of {total}", share, **bounds.get((name, verdict), {}))
     limits = [limit for _, limit in outcomes]
-    yield Figure("detectable loss from half an hour, median", np.median(limits))
-    yield Figure("detectable loss from half an hour, worst", max(limits), at_most=0.5)
+    yield Figure(f"{driver}: detectable loss from half an hour, median", np.median(limits))
+    yield Figure(f"{driver}: detectable loss from half an hour, worst", max(limits), at_most=0.5)
 
 
-def _one_building(seed):
+def _one_building(wind, seed):
     """Half an hour of a random building under white ground motion of one level, then everything else."""
     rng = np.random.default_rng([7, seed])
     storeys = int(rng.integers(2, 21))
     frequency = rng.uniform(7, 13) / storeys
     truth = Truth(storeys, frequency, rng.uniform(0.01, 0.06), ("x", "xy")[seed % 2], rng.uniform(0.01, 0.1))
-    baseline = afterquake.learn(truth.building, [truth.record(truth.values(rng)) for _ in range(3)], method="kdme")
+
+    def record(**condition):
+        return truth.record(truth.values(rng, **{"wind": wind} | condition))
+
+    baseline = afterquake.learn(truth.building, [record() for _ in range(3)], method="kdme")
     assess = partial(afterquake.assess, baseline)
-    limit = assess(truth.record(truth.values(rng))).to_dict()["detectable_loss"]
+    limit = next(filter(None, (assess(record()).detectable_loss for _ in range(5))), 1.0)
     counts = Counter()
     for level in np.geomspace(1 / 3, 3, RECORDS):
         conditions = {
@@ -104,7 +111,7 @@ def _one_building(seed):
             "noise": {"level": truth.noise * 10 ** rng.uniform(-0.5, 0.7), "colour": random_colour(rng)},
         }
         for name, condition in conditions.items():
-            counts[name, assess(truth.record(truth.values(rng, **condition))).to_dict()["verdict"]] += 1
+            counts[name, assess(record(**condition)).verdict] += 1
     return counts, limit
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import gamma
 
+import afterquake
 from afterquake.errors import CannotSay, InputError
 from afterquake.methods import kdme
 from afterquake.methods.kdme.intensity import EXPONENTS, cumulative_intensity
@@ -171,6 +172,18 @@ def test_the_false_alarm_rate_moves_the_threshold_and_the_limit(baseline, rng):
     lax, strict = (weigh(baseline, values, false_alarm_rate=rate) for rate in (0.01, 1e-6))
     assert lax.threshold < strict.threshold < np.inf
     assert lax.detectable_loss < strict.detectable_loss
+
+
+@pytest.mark.parametrize("wind", [0, 6])
+def test_learning_saving_and_assessing_whether_the_ground_or_the_wind_drives_the_building(rng, wind, tmp_path):
+    def record(**conditions):
+        return TRUTH.record(TRUTH.values(rng, wind=wind, **conditions))
+
+    learned = afterquake.learn(TRUTH.building, [record(seconds=1800)], method="kdme", out=tmp_path / "baseline")
+    assert ("x_mode" in learned.fit.state) == bool(wind)
+    records = record(level=3), record(level=1 / 3), record(drop=(0, 0.35))
+    verdicts = [afterquake.assess(tmp_path / "baseline", one).verdict for one in records]
+    assert verdicts == ["no-damage-found", "no-damage-found", "damaged"]
 
 
 def test_too_little_data_and_missing_sensors_are_refused():

@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from afterquake.errors import InputError
+from afterquake.methods.kdme.intensity import EXPONENTS
 from afterquake.methods.kdme.observing import directions
 from afterquake.methods.kdme.whitening import shifted
 from afterquake.nouns.arrays import Arrays, Floats
@@ -16,6 +17,7 @@ from afterquake.novelty.detector import fit_detector
 
 FEWEST_SEGMENTS = 20
 FOLDS = 4
+DRIVEN_SHARE = 0.75
 WIDEST_RATIO = 1.4  # between frequencies of one healthy mode
 # A short baseline has seen no weather, so each segment's size and period are given this much more scatter.
 SIZE_SCATTER, PERIOD_SCATTER = 0.04, 0.012
@@ -27,23 +29,29 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
     state: Arrays = {}
     held_out, most = [], 0
     for column, axis in enumerate(directions(building)):
-        seen = _of_one_mode(observations, column)
+        seen, mode = _regime(_of_one_mode(observations, column), column)
         segments = [row for one in seen for row in one.features[:, column] if np.isfinite(row[0])]
         most = max(most, len(segments))
         if len(segments) < FEWEST_SEGMENTS:
             continue
         scatter = np.random.default_rng(column).normal(0, (SIZE_SCATTER, PERIOD_SCATTER), (len(segments), 2))
         features = shifted(np.array(segments, float), *scatter.T)
+        if mode is not None:
+            # The ground does not set the size of this building's motion, so only the period can be judged.
+            features[:, : len(EXPONENTS)] = 0
         scores, weakened_scores = _held_out_scores(features)
         held_out.append(scores)
         state |= fit_detector(features).to_arrays(f"{axis}_")
         state[f"{axis}_scores"], state[f"{axis}_weakened_scores"] = scores, weakened_scores
         for name in ("frequencies", "peak_gains", "levels"):
             state[f"{axis}_{name}"] = np.array([one.details[name][column] for one in seen])
+        if mode is not None:
+            state[f"{axis}_mode"] = np.array(mode)
+            state[f"{axis}_frequencies"] = np.array([one.details["modes"][column, mode] for one in seen])
     if not held_out:
         raise InputError(
             f"{building.name}: the kdme method needs at least {FEWEST_SEGMENTS} minutes of ambient vibration in which "
-            f"the ground drives the roof, in records of a minute or more, and these hold {most}. Give it half an hour "
+            f"a resonance shows, in records of a minute or more, and these hold {most}. Give it half an hour "
             "or more, or use --method modal."
         )
     return Fit(state, np.concatenate(held_out))
@@ -56,6 +64,17 @@ def _of_one_mode(observations: Sequence[Observation], column: int) -> list[Obser
         return []
     usual = abs(logs - np.nanquantile(logs, 0.5, method="lower")) < np.log(WIDEST_RATIO)
     return list(compress(observations, usual))
+
+
+def _regime(seen: list[Observation], column: int) -> tuple[list[Observation], int | None]:
+    """The windows that the ground drives; or, where wind or people usually drive the building instead, the number of
+    the tracked mode that stands in for the resonance, and the windows that show it."""
+    driven = [one for one in seen if np.isfinite(one.details["peak_gains"][column])]
+    if len(driven) >= DRIVEN_SHARE * len(seen):
+        return driven, None
+    shown = [one.details["modes"][column] == one.details["frequencies"][column] for one in seen]
+    mode = int(np.sum(shown, axis=0).argmax())
+    return [one for one in seen if np.isfinite(one.details["modes"][column, mode])], mode
 
 
 def _held_out_scores(features: Floats) -> tuple[Floats, Floats]:

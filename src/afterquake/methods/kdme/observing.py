@@ -4,15 +4,16 @@ import numpy as np
 
 from afterquake.errors import CannotSay, InputError
 from afterquake.methods.kdme.intensity import SEGMENT_SECONDS
-from afterquake.methods.kdme.resonance import GAIN_FREQUENCIES, Resonance, find_resonance
+from afterquake.methods.kdme.resonance import GAIN_FREQUENCIES, find_resonance
 from afterquake.methods.kdme.whitening import FEATURES, transform, whitened_features
-from afterquake.nouns.arrays import Floats
+from afterquake.nouns.arrays import Booleans, Floats, Integers
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Observation
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.window import Window
 
 LARGEST_GAP_SHARE = 0.1
+LEAST_SWAY = 0.5  # of the roof along one direction, beside its largest, for a mode to belong to that direction
 
 
 def directions(building: Building) -> tuple[str, ...]:
@@ -29,22 +30,36 @@ def directions(building: Building) -> tuple[str, ...]:
 
 
 def observe(window: Window) -> Observation:
+    """Its details hold, for each direction: `frequencies`, on which the features are centred; the resonance's
+    `peak_gains` and `gains`, or `problems` to say why there is none; the tracked `modes`; and the roof's `levels`."""
     axes = directions(window.building)
     measurement = _ambient_part(window)
+    rate = measurement.sample_rate
     features = np.full((round(measurement.duration / SEGMENT_SECONDS), len(axes), FEATURES), np.nan, np.float32)
     frequencies, peak_gains, levels = np.full((3, len(axes)), np.nan)
     gains = np.full((len(axes), len(GAIN_FREQUENCIES)), np.nan, np.float32)
+    modes = _tracked_frequencies(window, axes)
     problems = [""] * len(axes)
     for column, axis in enumerate(axes):
         ground, roof = (_channels(measurement, floor, axis) for floor in (0, window.building.storeys))
         if not (len(ground) and len(roof)):
             continue
+        pair = np.array([ground.mean(axis=0), roof.mean(axis=0)], float)
+        segments, whole = _segments((ground == 0).any(axis=0) | (roof == 0).any(axis=0), rate, len(features))
+        if not whole.any():
+            problems[column] = f"Along {axis}, every minute has long gaps. An unbroken record would settle it."
+            continue
         try:
-            features[:, column], resonance = _along_one_axis(ground, roof, measurement.sample_rate, len(features))
+            resonance = find_resonance(pair[0], pair[1], rate)
+            frequencies[column], peak_gains[column] = resonance.frequency, resonance.gain
+            gains[column] = resonance.gains
         except CannotSay as reason:
             problems[column] = f"Along {axis}, {reason}"
-            continue
-        frequencies[column], peak_gains[column], gains[column] = resonance.frequency, resonance.gain, resonance.gains
+            if np.isnan(modes[column]).all():
+                continue
+            frequencies[column] = np.nanmin(modes[column])
+        spectra = transform(pair[:, segments[whole]], rate)
+        features[whole, column] = whitened_features(spectra[0], spectra[1], frequencies[column])
         levels[column] = roof.std()
     if np.isnan(frequencies).all():
         raise CannotSay(
@@ -52,7 +67,7 @@ def observe(window: Window) -> Observation:
             or "The kdme method needs working ground and roof sensors along one direction, and this record has no "
             "such pair. Restore them, or use the modal method."
         )
-    details = {"frequencies": frequencies, "peak_gains": peak_gains, "gains": gains, "levels": levels}
+    details = {"frequencies": frequencies, "peak_gains": peak_gains, "gains": gains, "modes": modes, "levels": levels}
     return window.observation(features, {**details, "problems": np.array(problems)})
 
 
@@ -75,17 +90,20 @@ def _channels(measurement: Measurement, floor: int, axis: str) -> Floats:
     return measurement.acceleration[rows if measurement.synchronised else rows[:1]]
 
 
-def _along_one_axis(ground: Floats, roof: Floats, sample_rate: float, count: int) -> tuple[Floats, Resonance]:
-    gaps = (ground == 0).any(axis=0) | (roof == 0).any(axis=0)
-    pair = np.array([ground.mean(axis=0), roof.mean(axis=0)], float)
-    # The segments are spread evenly, so they may overlap or part a little.
+def _segments(gaps: Booleans, sample_rate: float, count: int) -> tuple[Integers, Booleans]:
+    """Each one's samples, and whether it is whole. They are spread evenly, so they may overlap or part a little."""
     length = round(SEGMENT_SECONDS * sample_rate)
     segments = np.linspace(0, len(gaps) - length, count).astype(int)[:, None] + np.arange(length)
-    whole = gaps[segments].mean(axis=1) < LARGEST_GAP_SHARE
-    if not whole.any():
-        raise CannotSay("every minute has long gaps. An unbroken record would settle it.")
-    resonance = find_resonance(pair[0], pair[1], sample_rate)
-    features = np.full((count, FEATURES), np.nan)
-    spectra = transform(pair[:, segments[whole]], sample_rate)
-    features[whole] = whitened_features(spectra[0], spectra[1], resonance.frequency)
-    return features, resonance
+    return segments, gaps[segments].mean(axis=1) < LARGEST_GAP_SHARE
+
+
+def _tracked_frequencies(window: Window, axes: tuple[str, ...]) -> Floats:
+    """Directions by the baseline's modes; NaN for one that was not found in calm, or that sways the other way."""
+    building = window.building
+    roofs = np.array([[(one.floor, one.axis) == (building.storeys, axis) for one in building.sensors] for axis in axes])
+    frequencies = np.full((len(axes), len(window.modes)), np.nan)
+    for index, mode in enumerate(window.modes):
+        if mode and not window.sightings[0].shaken and mode.frequency > GAIN_FREQUENCIES[0]:
+            sway = abs(roofs @ np.nan_to_num(mode.shape)) / roofs.sum(axis=1)
+            frequencies[sway > LEAST_SWAY * sway.max(), index] = mode.frequency
+    return frequencies

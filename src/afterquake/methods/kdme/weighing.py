@@ -8,7 +8,7 @@ from afterquake.errors import CannotSay
 from afterquake.methods.kdme.fitting import LOSSES
 from afterquake.methods.kdme.observing import directions
 from afterquake.methods.kdme.resonance import GAIN_FREQUENCIES, PEAK_WIDTH
-from afterquake.nouns.arrays import Arrays
+from afterquake.nouns.arrays import Arrays, Integers
 from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.evidence import Evidence, Observation
 from afterquake.novelty.detector import Detector
@@ -33,14 +33,17 @@ class Finding:
 def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
     state, axes = baseline.fit.state, directions(baseline.building)
     learnt = [column for column, axis in enumerate(axes) if f"{axis}_scores" in state]
-    findings = [
-        _finding(observation, column, axes[column], state, false_alarm_rate / len(learnt))
-        for column in learnt
-        if np.isfinite(observation.details["frequencies"][column])
-    ]
+    findings, problems = [], []
+    for column in learnt:
+        frequency = _frequency(observation, column, state.get(f"{axes[column]}_mode"))
+        if np.isfinite(frequency):
+            findings.append(
+                _finding(observation, column, axes[column], frequency, state, false_alarm_rate / len(learnt))
+            )
+        elif observation.details["problems"][column] or np.isfinite(observation.details["frequencies"][column]):
+            problems.append(str(observation.details["problems"][column]) or _lost(axes[column]))
     novel = [finding for finding in findings if finding.score > finding.threshold]
     damaged = [finding for finding in novel if finding.softened]
-    problems = [str(problem) for problem in observation.details["problems"][learnt] if problem]
     if not damaged and (novel or problems):
         raise CannotSay(_unexplained(novel[0]) if novel else problems[0])
     if not findings:
@@ -60,26 +63,40 @@ def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float)
     return Evidence(worst.score, worst.threshold, detectable_loss, notes=tuple(notes))
 
 
-def _finding(observation: Observation, column: int, axis: str, state: Arrays, false_alarm_rate: float) -> Finding:
+def _frequency(observation: Observation, column: int, mode: Integers | None) -> float:
+    """Read as the baseline's were: from the path through the ground, or from a tracked mode. NaN if it cannot be."""
+    details = observation.details
+    if np.isnan(details["frequencies"][column] if mode is not None else details["peak_gains"][column]):
+        return np.nan
+    return float(details["frequencies"][column] if mode is None else details["modes"][column, mode])
+
+
+def _finding(
+    observation: Observation, column: int, axis: str, frequency: float, state: Arrays, false_alarm_rate: float
+) -> Finding:
     features = observation.features[:, column].astype(float)
     scores = Detector.from_arrays(state, f"{axis}_").score(features[np.isfinite(features[:, 0])])
     # A record's median is held to the limit for a single segment, which keeps the promise at any length of record.
     threshold = alarm_threshold(state[f"{axis}_scores"], false_alarm_rate)
 
-    frequency, level = (observation.details[name][column] for name in ("frequencies", "levels"))
     healthy = state[f"{axis}_frequencies"]
     usual = np.median(healthy)
-    decades = max(np.log10(level / state[f"{axis}_levels"].max()), 0)
+    decades = max(np.log10(observation.details["levels"][column] / state[f"{axis}_levels"].max()), 0)
     lowest = np.quantile(healthy, 0.01) * (1 - HARMLESS_DROP) * (1 - DROP_A_DECADE) ** decades
     # A peak far below the healthy one may be another mode that the baseline's records did not excite.
     old_place = np.interp(usual, GAIN_FREQUENCIES, observation.details["gains"][column])
-    moved = frequency > (1 - PEAK_WIDTH) * usual or old_place < VACATED * np.median(state[f"{axis}_peak_gains"])
+    same_mode = f"{axis}_mode" in state or frequency > (1 - PEAK_WIDTH) * usual
+    moved = same_mode or old_place < VACATED * np.median(state[f"{axis}_peak_gains"])
 
     highest = max(np.quantile(healthy, 0.95), usual * (1 + 1.645 * FREQUENCY_SCATTER))
     missed = (state[f"{axis}_weakened_scores"] <= threshold) | (highest * np.sqrt(1 - LOSSES) >= lowest)
     detectable_loss = np.append(LOSSES, 1.0)[np.flatnonzero(missed).max(initial=-1) + 1]
     softened = bool(frequency < lowest and moved)
     return Finding(axis, float(np.median(scores)), threshold, float(detectable_loss), frequency / usual - 1, softened)
+
+
+def _lost(axis: str) -> str:
+    return f"Along {axis}, the healthy mode was not found. A longer record, or the modal method, would settle it."
 
 
 def _unexplained(finding: Finding) -> str:
