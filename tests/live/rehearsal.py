@@ -16,7 +16,7 @@ import numpy as np
 
 import afterquake
 from afterquake.errors import InputError
-from afterquake.live.replaying import packets_of
+from afterquake.live.packets import packets_of
 from afterquake.live.seedlink_server import Server
 from afterquake.store.contents import unpack_record
 from tests.live.webhook import until
@@ -53,16 +53,16 @@ def save_csv(record, path):
     return path
 
 
-def stored(store, kind=None):
+def stored(store, kind=None, last=None):
     """The assessments so far, if the store is there yet."""
     try:
-        return [one for one in afterquake.history(store) if kind in (None, one["kind"])]
+        return [one for one in afterquake.history(store, last=last) if kind in (None, one["kind"])]
     except InputError:
         return []
 
 
 def reached(store, seconds):
-    return any(datetime.fromisoformat(one["ended"]).timestamp() >= T0 + seconds for one in stored(store)[-1:])
+    return any(datetime.fromisoformat(one["ended"]).timestamp() >= T0 + seconds for one in stored(store, last=1))
 
 
 def essence(assessments):

@@ -11,9 +11,12 @@ from functools import partial
 import numpy as np
 import pytest
 
+import afterquake
 from afterquake import parallel
+from afterquake.api.assessing import assess_all
 from afterquake.errors import InputError
 from afterquake.parallel import ordered_map, scheduler
+from tests.live.rehearsal import save_csv, town_hall
 
 
 def start_dask(*arguments):
@@ -61,6 +64,24 @@ def test_a_task_s_error_reaches_the_caller(cluster):
 
     with scheduler(cluster[0]), pytest.raises(InputError, match="one: unreadable"):
         list(ordered_map(refuse, ["one"]))
+
+
+def test_learning_and_assessing_give_the_local_result(cluster, tmp_path, monkeypatch):
+    truth, rng = town_hall()[0], np.random.default_rng(0)
+    monkeypatch.chdir(tmp_path)
+    save_csv(truth.damaged({2: 0.3}).ambient(300, rng), "after.csv")
+    (tmp_path / "bad.csv").write_bytes(b"\0" * 99)
+    healthy = truth.ambient(1200, rng)
+
+    def answers():
+        baseline = afterquake.learn(truth.building, [healthy])
+        after, bad = assess_all(baseline, ["after.csv", "bad.csv"])
+        return after.to_dict(), repr(bad)
+
+    with scheduler(cluster[0]):
+        remote = answers()
+    assert remote == answers()
+    assert remote[0]["verdict"] == "damaged"
 
 
 def test_results_are_the_local_ones_even_when_a_worker_is_killed(cluster):

@@ -87,7 +87,6 @@ def test_an_early_doubt_about_an_earthquake_passes(hall):
     assert hall.sees("inconclusive", "interim", shaking=MILD, quake="q") == ("inconclusive", None)
     assert hall.sees("damaged", "interim", "no-damage-found", MILD, "q") == ("inconclusive", None)
     assert hall.sees("inspect", "interim", shaking=MILD, quake="q") == ("inconclusive", None)
-    assert hall.sees("inspect", "cut", shaking=MILD, quake="q") == ("inspect", None)
     assert hall.sees("no-damage-found", "final", shaking=MILD, quake="q") == ("no-damage-found", None)
     assert [event.verdict for event in events(hall.path)] == ["no-damage-found"]
 

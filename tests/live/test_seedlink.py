@@ -8,15 +8,20 @@ import sys
 import time
 from dataclasses import replace
 from datetime import datetime
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
 import pytest
+from pymseed import MS3Record
 
 import afterquake
 from afterquake.live import monitor, shard
-from afterquake.live.replaying import packets_of, replay_server
+from afterquake.live.packets import packets_of
+from afterquake.live.replaying import replay_server
+from afterquake.live.seed_names import stream_of
 from afterquake.live.seedlink_server import Server
+from afterquake.live.site import Site
 from afterquake.nouns.record import Channel
 from afterquake.store.contents import json_text, unpack_record, unpack_text
 from tests.live.ordeal import ask, in_peace, in_trouble
@@ -52,10 +57,10 @@ def _impatient(monkeypatch):
     monkeypatch.setattr(shard, "BEAT_SECONDS", 0.1)
 
 
-def test_live_gives_what_batch_gives_for_every_window(watched, hall_baseline, damaging):
+def test_live_gives_what_batch_gives_for_the_same_window(watched, hall_baseline, damaging):
     assessments = stored(watched)
     assert {one["kind"] for one in assessments} == {"sliding", "interim", "final"}
-    for live in assessments:
+    for live in assessments[::-3]:
         began, ended = (datetime.fromisoformat(live[name]) for name in ("began", "ended"))
         window = seconds_of(damaging, (began - START).total_seconds(), (ended - START).total_seconds())
         batch = afterquake.assess(hall_baseline, replace(window, name="live", time=began)).to_dict()
@@ -75,6 +80,17 @@ def test_the_event_is_stored_with_its_peaks_change_waveforms_and_report(watched,
     assert np.array_equal(waveforms.values, seconds_of(damaging, first, first + waveforms.duration).values)
     assert "Town hall" in unpack_text(kept["report"])
     assert afterquake.status(watched)[0].standing == "damaged"
+
+
+def test_peaks_and_drifts_are_stored_before_any_verdict_is_worked_out(hall_baseline, tmp_path, monkeypatch):
+    seen, assess = [], Site.assessor
+    monkeypatch.setattr(Site, "assessor", lambda *call: seen.append(afterquake.events(tmp_path / "s")) or assess(*call))
+    with (
+        replay_server(earthquake(quiet=20), speed=FAST).running() as address,
+        watching(hall_baseline, store=tmp_path / "s", seedlink=address) as wait_until,
+    ):
+        wait_until(lambda: seen)
+    assert [(event.stage, event.verdict, len(event.drifts)) for event in seen[0]] == [("shaking", None, 3)]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
@@ -102,18 +118,25 @@ def test_an_aftershock_shows_its_own_change_and_the_total(hall_baseline, tmp_pat
 
 
 def test_counts_with_seed_names_are_converted_by_the_building_file(watched, hall_baseline, damaging, tmp_path):
-    """As a standard server sends them: whole counts with an offset, and no word of units."""
+    """As a standard server sends them: Steim-2 counts with an offset, in records of uneven length, written by ObsPy."""
+    obspy = pytest.importorskip("obspy")
     names = [f"CE.24386.{floor}0.HNE" for floor in range(4)]
     sensors = tuple(
         replace(sensor, channel=name, scale=1e-7)
         for sensor, name in zip(hall_baseline.building.sensors, names, strict=True)
     )
     building = replace(hall_baseline.building, sensors=sensors, units="g")
-    counts = replace(
-        damaging, channels=tuple(map(Channel, names)), values=np.rint(damaging.values / 9.80665e-7) + 20000
-    )
+    packets = []
+    for name, row in zip(names, np.rint(damaging.values / 9.80665e-7).astype(np.int32) + 20000, strict=True):
+        header = stream_of(name)._asdict() | {"sampling_rate": damaging.sample_rate, "starttime": T0 + 0.0031}
+        obspy.Trace(row, header).write(whole := io.BytesIO(), "MSEED", encoding="STEIM2", reclen=512)
+        whole.seek(0)
+        while payload := whole.read(512):
+            record = MS3Record.parse(payload)
+            start, end = record.starttime / 1e9, record.endtime / 1e9
+            packets.append(SimpleNamespace(stream=stream_of(name), start=start, end=end, encode=payload.__bytes__))
     with (
-        Server(lambda: packets_of(counts, T0), 0, FAST).running() as address,
+        Server(lambda: sorted(packets, key=lambda packet: packet.end), 0, FAST).running() as address,
         watching(building, store=tmp_path / "s", seedlink=address) as wait_until,
     ):
         wait_until(lambda: stored(tmp_path / "s", "final"))

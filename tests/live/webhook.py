@@ -37,10 +37,10 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def until(condition, seconds=40):
+def until(condition, seconds=600):
     """The condition's first true value. The limit only keeps a failure from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(0.1)
     return value

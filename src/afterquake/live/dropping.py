@@ -18,6 +18,7 @@ from afterquake.live.ledger import Quake, Result
 from afterquake.live.policy import Test
 from afterquake.live.settings import Settings
 from afterquake.live.site import Site, Subject, announce, is_earthquake
+from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.nouns.building import Building
 from afterquake.readers.sources import Source, find_sources, read_source
 from afterquake.store.database import SIDE_FILES, Row
@@ -46,7 +47,7 @@ class FolderFeed:
             for root in subject.folders
         }
         self._drops: deque[Drop] = deque()
-        self._scanned_at = -float("inf")
+        self._started_at, self._scanned_at = time.time(), -float("inf")
         self._changes = self._watch()
 
     def turn(self) -> None:
@@ -89,6 +90,8 @@ class FolderFeed:
 
     def _is_taken(self, site: Site, path: Path, stamp: Stamp) -> bool:
         entry = self._entry(site, path)
+        if entry and entry["error"] and entry["taken_at"] < self._started_at:
+            return False  # the building file may have been mended since
         return (
             path in self._own
             or path.suffix.lower() == ".xml"
@@ -121,7 +124,7 @@ class FolderFeed:
             for earlier in grown if result else ():
                 store.connection.execute("DELETE FROM assessments WHERE id = ?", (earlier,))
             for (path, (size, modified)), digest, known in zip(drop.stamps.items(), digests, same, strict=True):
-                outcome = (known["assessment"], known["error"]) if known and all(same) else (number, error)
+                outcome = (known["assessment"], None) if known and all(same) else (number, error)
                 store.insert(
                     "files", building=site.ledger.number, name=self._name(path), size=size, modified=modified,
                     digest=digest, taken_at=time.time(), assessment=outcome[0], error=outcome[1],
@@ -134,9 +137,9 @@ class FolderFeed:
 
     def _same(self, site: Site, stamp: Stamp, entry: Row | None, digest: str) -> Row | None:
         """The entry of this very file, if it has only been touched, sent again, or moved."""
-        if entry and entry["digest"] == digest:
+        if entry and entry["digest"] == digest and not entry["error"]:
             return entry
-        sql = "SELECT * FROM files WHERE building = ? AND digest = ? AND modified = ?"
+        sql = "SELECT * FROM files WHERE building = ? AND digest = ? AND modified = ? AND error IS NULL"
         twins = site.store.rows(sql, site.ledger.number, digest, stamp[1])
         return next((twin for twin in twins if not (self._root / twin["name"]).exists()), None)
 
@@ -148,14 +151,15 @@ class FolderFeed:
     def _assess(self, drop: Drop, key: str) -> Result:
         site, now = drop.site, time.time()
         record = read_source(drop.source, site.building)
-        assessment = site.assess(record)
+        at_rate = site.assessor(record)
+        assessment = at_rate(DEFAULT_FALSE_ALARM_RATE)
         began = record.time.timestamp() + record.start if record.time else now
         ended = began + record.duration if record.time else now
         quake = None
         if assessment.shaking and is_earthquake(assessment.shaking):
             quake = Quake(key, began + assessment.shaking.event.onset if record.time else now, now)
         test = Test.of_file(record.duration, self._per_year)
-        return site.result(record, assessment, "final" if quake else "file", test, (began, ended), quake)
+        return site.result(record, at_rate, "final" if quake else "file", test, (began, ended), quake)
 
 
 def _sources(paths: list[Path], building: Building) -> list[Source]:

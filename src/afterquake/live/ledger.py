@@ -129,9 +129,14 @@ class Ledger:
             self.store.insert("attachments", event=event["id"], kind=kind, content=content)
 
     def _before(self, event: Row) -> Json | None:
-        rows = self.store.connection.execute(
-            "SELECT body FROM assessments WHERE building = ? AND ended <= ? AND event IS NOT ? "
+        rows = self.store.rows(
+            "SELECT kind, body FROM assessments WHERE building = ? AND ended <= ? AND event IS NOT ? "
             "ORDER BY ended DESC LIMIT ?",
-            (self.number, event["onset"], event["id"], LOOKED_BACK),
-        ).fetchall()
-        return next(filter(is_comparable, (json.loads(unpack_text(row[0])) for row in rows)), None)
+            *(self.number, event["onset"], event["id"], LOOKED_BACK),
+        )
+        for kind, content in rows:
+            body = json.loads(unpack_text(content))
+            # The last sliding window may have caught the first faint waves.
+            if is_comparable(body) and not (kind == "sliding" and body["accelerations"]):
+                return body
+        return None

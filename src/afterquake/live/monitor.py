@@ -1,31 +1,24 @@
 """One building's stream: packets in, stored assessments out."""
 
 import json
-import logging
 import math
 import time
 from collections import deque
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from statistics import median
 
-from afterquake.live import messages
 from afterquake.live.buffer import Buffer
-from afterquake.live.ledger import Quake
-from afterquake.live.policy import Occasion, Test
+from afterquake.live.looking import Job, Looker
+from afterquake.live.policy import Test
 from afterquake.live.schedule import Look, Schedule
 from afterquake.live.seedlink_client import Samples
 from afterquake.live.settings import Settings
-from afterquake.live.site import Site, announce, is_earthquake
+from afterquake.live.site import Site
 from afterquake.live.trigger import Trigger
 from afterquake.live.windows import Windows
 from afterquake.methods import method_named
-from afterquake.nouns.assessment import Assessment
-from afterquake.pipeline.assess import measure_record
-from afterquake.store.contents import shaking_summary
-
-log = logging.getLogger("afterquake")
 
 UNKNOWN_AMBIENT = 0.02  # m/s2 RMS: the trigger's first guess where there is no baseline
 CODA_SECONDS = 60  # followed after an earthquake where there is no baseline
@@ -34,20 +27,12 @@ STOPPED_SECONDS = 3.0  # with two packets' length: data that long overdue have s
 SECONDS_AT_ONCE = 60
 
 
-@dataclass(frozen=True)
-class Job:
-    look: Look
-    position: str | None  # the schedule after it
-    recognised_at: float
-
-
 class Monitor:
     def __init__(self, site: Site, settings: Settings) -> None:
         self.site, self.step = site, settings.step
         baseline, sensors = site.baseline, site.building.sensors
         usual = round(method_named(baseline.method).HEALTHY_WINDOW_SECONDS) if baseline else CODA_SECONDS
         self.window = settings.window or usual
-        self.test = Test.of_stream(self.window, self.step, settings.false_alarms_per_year)
         self.floors = [sensor.floor for sensor in sensors]
         amplitudes = [seen.amplitude for seen in baseline.observations if seen.amplitude > 0] if baseline else []
         self._background = [math.log(median(amplitudes or [UNKNOWN_AMBIENT]))] * len(sensors)
@@ -56,13 +41,14 @@ class Monitor:
         self.schedule = self._restored(site.ledger.row()["position"])
         since = self.schedule.needed_from(self.window) if self.schedule else -math.inf
         self.buffer = Buffer([sensor.channel for sensor in sensors], settings.wait, since)
-        self.windows = Windows(self.buffer, site.building)
+        self.windows = Windows(self.buffer, site.building, site.warn)
+        test = Test.of_stream(self.window, self.step, settings.false_alarms_per_year)
+        self.looker = Looker(site, self.windows, test)
         self._packet_at = math.inf  # by the monotonic clock; infinite once the silence has been acted on
-        self._warned: set[str] = set()
 
     def add(self, packet: Samples) -> None:
         if packet.start > max(time.time(), self.buffer.frontier) + FUTURE_SECONDS:
-            self._warn("its data are dated in the future, and are ignored. Check the logger's clock.")
+            self.site.warn("its data are dated in the future, and are ignored. Check the logger's clock.")
             return
         if self.schedule is None:
             if packet.channel == self.site.building.temperature_channel:
@@ -71,7 +57,7 @@ class Monitor:
             self.schedule = Schedule(Trigger(self._background), origin, origin, origin)
             self.buffer.horizon = self.buffer.frontier = origin
             self._queue([Look("mark", origin, origin)])
-        self.windows.form = packet.form
+        self.windows.forms[packet.channel] = packet.form
         self.buffer.add(packet.channel, packet.start, packet.rate, packet.values)
         self._packet_at = time.monotonic()
 
@@ -97,10 +83,7 @@ class Monitor:
         """Do the next job. If the store cannot be written, the job stays."""
         queue = self.urgent or self.jobs
         job = queue[0]
-        if job.look.kind == "shaking":
-            self._measure(job)
-        else:
-            self._assess(job)
+        self.looker.do(job)
         queue.popleft()
         if self.schedule and job.look.kind != "shaking":
             waiting = [other.look.first for other in (*self.jobs, *self.urgent)]
@@ -120,51 +103,6 @@ class Monitor:
         for look in looks:
             (self.urgent if look.kind == "shaking" else self.jobs).append(Job(look, position, time.time()))
 
-    def _measure(self, job: Job) -> None:
-        try:
-            shaking = measure_record(self.windows.record(job.look.first, job.look.last), self.site.building)
-        except Exception:  # the assessment that follows meets the same fault, and stores it
-            return
-        if shaking and is_earthquake(shaking):
-            with self.site.store.transaction():
-                self.site.ledger.note_shaking(self._quake(job), shaking)
-
-    def _assess(self, job: Job) -> None:
-        site, look, result = self.site, job.look, None
-        wanted = look.kind != "mark" and (site.baseline or look.kind != "sliding") and look.last > look.first
-        if wanted and not site.ledger.holds(look.kind, look.first, look.last):
-            record = self.windows.raw(look.first, look.last)
-            try:
-                record = self.windows.converted(record)
-                assessment = site.assess(record)
-            except Exception as error:
-                assessment = site.cannot_assess(record, error)
-                self._warn(assessment.reason)
-            quake = self._quake(job) if self._sees_earthquake(look, assessment) else None
-            occasion: Occasion = look.kind if quake else "sliding"  # type: ignore[assignment]
-            result = site.result(record, assessment, occasion, self.test, (look.first, look.last), quake)
-        with site.store.transaction():
-            message = site.ledger.note(result)[1] if result else None
-            if look.kind == "final" and (event := site.ledger.event(str(look.onset))):
-                site.store.update("events", event["id"], stage="final")
-            if job.position:
-                site.store.update("buildings", site.ledger.number, position=job.position)
-        announce(message)
-
-    def _sees_earthquake(self, look: Look, assessment: Assessment) -> bool:
-        """After a restart, the server may have lost what an earlier look saw. Then that look stays the event's."""
-        if look.onset is None:
-            return False
-        event, shaking = self.site.ledger.event(str(look.onset)), assessment.shaking
-        if event is None or event["verdict"] is None:
-            return event is not None or is_earthquake(shaking)
-        peak = shaking_summary(shaking)["peak_acceleration"] if shaking else 0.0
-        return peak >= json.loads(event["shaking"])["peak_acceleration"] / 2
-
-    def _quake(self, job: Job) -> Quake:
-        assert job.look.onset is not None
-        return Quake(str(job.look.onset), job.look.onset, job.recognised_at)
-
     def _restored(self, position: str | None) -> Schedule | None:
         if position is None:
             return None
@@ -173,8 +111,3 @@ class Monitor:
         if len(trigger.background) != len(self._background):
             trigger.background = self._background
         return Schedule(trigger, **state)
-
-    def _warn(self, text: str) -> None:
-        if text not in self._warned and len(self._warned) < 100:
-            self._warned.add(text)
-            log.warning("%s", messages.plain(f"{self.site.building.name}: {text}"))

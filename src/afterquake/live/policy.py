@@ -58,11 +58,10 @@ def judge(occasion: Occasion, assessment: Assessment, strict: Assessment, needed
         lasting = assessment.verdict == "inconclusive" and occasion == "final" and bool(shaking and shaking.unmeasured)
         return Finding(assessment.verdict, assessment.reason, lasting, run if assessment.score is None else 0)
     exceeded = shaking.exceeded if shaking else ()
-    # An `inspect` with no limit passed is a change that may yet recover, as after shaking it often does.
     if not needs_confirming(occasion, assessment):
-        lasting = occasion == "final" or assessment.verdict == "damaged" or bool(exceeded)
-        return Finding(assessment.verdict, assessment.reason, lasting)
+        return Finding(assessment.verdict, assessment.reason, True)
     if occasion == "interim":
+        # An `inspect` with no limit passed is a change that may yet recover, as just after shaking it often does.
         run, sure = 0, strict.verdict == "damaged"
     else:
         run = run + 1 if strict.verdict in ALARMING else 0

@@ -1,6 +1,5 @@
-"""Records as the packets that a digitiser would have sent."""
+"""Playing records to a watcher, for rehearsals."""
 
-import math
 import sys
 import threading
 import time
@@ -10,14 +9,12 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from afterquake.api.inputs import Reference, as_list, as_reference
 from afterquake.errors import InputError
 from afterquake.live.messages import moment, plain
-from afterquake.live.seed_names import Form, stream_of
-from afterquake.live.seedlink_server import Packet, Server
-from afterquake.nouns.arrays import Floats
+from afterquake.live.packets import Packet, packets_of
+from afterquake.live.seed_names import Form
+from afterquake.live.seedlink_server import Server
 from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import SI_ACCELERATION, Record
@@ -25,8 +22,6 @@ from afterquake.readers.sources import Source, find_sources, read_chunks
 
 DEFAULT_PORT = 18000
 CHUNK_SECONDS = 600.0
-PAYLOAD_BYTES = 432  # of a 512-byte record, less its header and blockettes
-PACKET_SECONDS = 1.0
 
 
 def replay(
@@ -63,7 +58,7 @@ def replay_server(
     if len(forms) > 1 or None in forms:
         raise InputError(f"{sources[0].name}: only some channels state their units. Add --building FILE.")
     first = _first_sample(start, sources[0], heads[0])
-    server = Server(partial(packets, sources, described, first), port, speed, forms.pop() or "counts")
+    server = Server(partial(packets, sources, described, first), port, speed, forms.pop())
     print(plain(f"Replaying {sources[0].name} from {moment(first)}, at speed {speed:g}."), file=sys.stderr)
     return server
 
@@ -79,36 +74,13 @@ def packets(sources: Sequence[Source], building: Building | None, start: float) 
         start = end
 
 
-def packets_of(record: Record, start: float) -> Iterator[Packet]:
-    values, rate = _narrowest(record.values), record.sample_rate
-    streams = [stream_of(channel.name) for channel in record.channels]
-    whole = np.isfinite(values).all(axis=1).tolist()
-    most = max(1, round(PACKET_SECONDS * rate))
-    length = math.ceil(most / math.ceil(most * values.itemsize / PAYLOAD_BYTES))
-    for first in range(0, values.shape[1], length):
-        for stream, samples, has_no_gap in zip(streams, values[:, first : first + length], whole, strict=True):
-            if has_no_gap:
-                yield Packet(stream, start + first / rate, rate, samples)
-                continue
-            edges = np.flatnonzero(np.diff(np.isfinite(samples), prepend=False, append=False)).tolist()
-            for begin, end in zip(edges[::2], edges[1::2], strict=True):
-                yield Packet(stream, start + (first + begin) / rate, rate, samples[begin:end])
-
-
-def _narrowest(values: Floats) -> Floats:
-    """The smallest encoding that changes no sample."""
-    with np.errstate(all="ignore"):
-        for narrow in (values.astype(np.int32), values.astype(np.float32)):
-            if np.array_equal(narrow, values, equal_nan=True):
-                return narrow  # type: ignore[return-value]
-    return values.astype(np.float64, copy=False)
-
-
 def _form(record: Record, building: Building | None) -> Form | None:
     if building:
         return "si"
     forms: set[Form] = {
-        "counts" if channel.units != SI_ACCELERATION else "unscaled" if channel.unscaled else "si"
+        ("unscaled" if channel.unscaled else "si")
+        if channel.units == SI_ACCELERATION
+        else ("counts" if channel.units else "plain")
         for channel in record.channels
     }
     return forms.pop() if len(forms) == 1 else None

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 SEED_NAME = re.compile(r"([A-Z0-9]{1,2})\.([A-Z0-9]{1,5})\.([A-Z0-9]{0,2})\.([A-Z0-9]{3})")
 
-# SeedLink carries counts. A replay of a file that states its units says so among its capabilities, as FORM:si, or as
-# FORM:unscaled if the samples are in m/s2 but for the sensors' `scale`.
+# SeedLink has no units: whole numbers are counts, and others are plain numbers that the building file explains.
+# A replay says among its capabilities what it sends, as FORM:si. Unscaled is m/s2 but for the sensors' `scale`.
 FORM = "AFTERQUAKE-SAMPLES"
-Form = Literal["counts", "unscaled", "si"]
+Form = Literal["counts", "plain", "unscaled", "si"]
 
 
 class Stream(NamedTuple):

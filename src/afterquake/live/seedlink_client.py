@@ -90,7 +90,7 @@ class Subscription(threading.Thread):
             client.set_timewindow(datetime.fromtimestamp(int(resume_at) - 1, UTC))
         names = {stream.source_id: channel for channel, stream in self._streams.items()}
         with client:
-            form = str(client.server_capabilities.get(FORM, "counts"))
+            declared = client.server_capabilities.get(FORM)
             for packet in client.collect(reconnect=False):
                 while len(self._inbox) >= INBOX_PACKETS and not self._stopped.wait(0.01):
                     pass
@@ -104,5 +104,6 @@ class Subscription(threading.Thread):
                 except (PymseedError, SeedLinkError, ValueError) as error:
                     log.warning("SeedLink %s: a corrupt packet was left as a gap (%s).", self.address, error)
                     continue
+                form = str(declared or ("counts" if record.sampletype == "i" else "plain"))
                 self._inbox.append(Samples(channel, record.starttime / 1e9, rate, record.np_datasamples.copy(), form))
                 self._failing = False

@@ -1,6 +1,7 @@
 """A small SeedLink 3.1 server on loopback, for rehearsals."""
 
 import logging
+import math
 import re
 import select
 import socket
@@ -11,46 +12,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
-from typing import NamedTuple
-
-import numpy as np
-from pymseed import DataEncoding, MS3Record
 
 from afterquake.errors import InputError
+from afterquake.live.packets import Packet, info_record
 from afterquake.live.seed_names import FORM, Form, Stream
-from afterquake.nouns.arrays import Floats
 
 log = logging.getLogger("afterquake")
 
-RECORD_BYTES = 512
-ENCODINGS = {"i": DataEncoding.INT32, "f": DataEncoding.FLOAT32, "d": DataEncoding.FLOAT64}
 SEQUENCE_NUMBERS = 0x1000000
-
-
-class Packet(NamedTuple):
-    stream: Stream
-    start: float  # POSIX seconds
-    rate: float
-    samples: Floats  # int32, float32 or float64; few enough for one miniSEED record
-
-    @property
-    def end(self) -> float:
-        return self.start + len(self.samples) / self.rate
-
-    def encode(self) -> bytes:
-        code = self.samples.dtype.char
-        record = _record(self.stream, self.start, ENCODINGS[code])
-        record.samprate = self.rate
-        (payload,) = record.generate(np.ascontiguousarray(self.samples), code)
-        return payload
-
-
-def _record(stream: Stream, start: float, encoding: int) -> MS3Record:
-    record = MS3Record(reclen=RECORD_BYTES, encoding=encoding)
-    record.formatversion = 2
-    record.sourceid = stream.source_id
-    record.starttime = round(start * 1e6) * 1000
-    return record
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -58,7 +27,9 @@ class Server(socketserver.ThreadingTCPServer):
 
     allow_reuse_address = daemon_threads = True
 
-    def __init__(self, packets: Callable[[], Iterable[Packet]], port: int, speed: float, form: Form = "counts") -> None:
+    def __init__(
+        self, packets: Callable[[], Iterable[Packet]], port: int, speed: float, form: Form | None = None
+    ) -> None:
         self.packets, self.speed, self.form = packets, speed, form
         self.closed = threading.Event()
         self._started: tuple[float, float] | None = None  # by the wall and by the data
@@ -90,7 +61,7 @@ class _Request:
     def __init__(self, station: str = "*", network: str = "*") -> None:
         self.station, self.network = station, network
         self.selectors: list[str] = []
-        self.sequence, self.begin, self.end = 0, -np.inf, np.inf
+        self.sequence, self.begin, self.end = 0, -math.inf, math.inf
 
     def matches(self, stream: Stream) -> bool:
         if not (fnmatchcase(stream.station, self.station) and fnmatchcase(stream.network, self.network)):
@@ -127,7 +98,7 @@ class _Session(socketserver.BaseRequestHandler):
                 elif verb == "SELECT":
                     current.selectors += [word.partition(".")[0] for word in words]
                 elif verb == "TIME":
-                    current.begin, current.end = _time(words[0]), _time(words[1]) if words[1:] else np.inf
+                    current.begin, current.end = _time(words[0]), _time(words[1]) if words[1:] else math.inf
                 elif verb in ("DATA", "FETCH"):
                     current.sequence = int(words[0], 16) if words else 0
                 else:
@@ -156,7 +127,7 @@ class _Session(socketserver.BaseRequestHandler):
                 "A client wants none of these data. If its channels are named otherwise, add --building; "
                 "if its store has already passed this time, give it a new store, or add --start."
             )
-        if all(asked.end < np.inf for asked in requests):
+        if all(asked.end < math.inf for asked in requests):
             self.request.sendall(b"END")
 
     def _command(self, seconds: float) -> list[str]:
@@ -169,12 +140,11 @@ class _Session(socketserver.BaseRequestHandler):
         if words[:1] == ["BYE"] or self.server.closed.is_set():
             raise ConnectionAbortedError
         if words[:1] == ["HELLO"]:
-            capabilities = f"SLPROTO:3.1 {FORM}:{self.server.form}"
+            capabilities = f"SLPROTO:3.1 {FORM}:{self.server.form}" if self.server.form else "SLPROTO:3.1"
             self.request.sendall(f"SeedLink v3.1 (Afterquake) :: {capabilities}\r\nAfterquake replay\r\n".encode())
         elif words[:1] == ["INFO"]:
             identity = '<?xml version="1.0"?><seedlink software="SeedLink v3.1" organization="Afterquake replay"/>'
-            record = _record(Stream("XX", "INFO", "", "INF"), time.time(), DataEncoding.TEXT)
-            self.request.sendall(b"SLINFO  " + next(record.generate(identity, "t")))
+            self.request.sendall(b"SLINFO  " + info_record(identity))
         else:
             return words
         return []

@@ -3,25 +3,29 @@
 import logging
 import math
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from afterquake.errors import InputError
 from afterquake.live import messages
 from afterquake.live.ledger import Ledger, Quake, Result
 from afterquake.live.policy import Occasion, Test, needs_confirming
-from afterquake.nouns.assessment import Assessment
+from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
 from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import Record
 from afterquake.nouns.shaking import Shaking
-from afterquake.pipeline.assess import assess_record
+from afterquake.pipeline.assess import assessor
 from afterquake.report.page import render_report
 from afterquake.store.contents import pack_record, pack_text
 from afterquake.store.database import Store
 
 log = logging.getLogger("afterquake")
+
+MOST_WARNINGS = 100
 
 
 @dataclass(frozen=True)
@@ -49,36 +53,45 @@ class Site:
         self.heard_at: float | None = None  # by the wall clock, in this run
         self.heard_through: float = self.ledger.row()["heard_through"] or -math.inf  # by a stream's own time
         self.listening_since = time.time()
+        self._warned: set[str] = set()
 
-    def assess(self, record: Record) -> Assessment:
-        return assess_record(record, self.reference)
+    def warn(self, text: str) -> None:
+        """Once, however many windows have the same fault."""
+        if text not in self._warned and len(self._warned) < MOST_WARNINGS:
+            self._warned.add(text)
+            log.warning("%s", messages.plain(f"{self.building.name}: {text}"))
 
-    def cannot_assess(self, record: Record, error: Exception) -> Assessment:
+    def assessor(self, record: Record) -> Callable[[float], Assessment]:
+        """The record's assessment at any false-alarm rate, each worked out once."""
+        return cache(assessor(record, self.reference))
+
+    def cannot_assess(self, record: Record, error: Exception) -> Callable[[float], Assessment]:
         """A window that cannot be used is an answer too; it must not stop the others."""
         reason = str(error) if isinstance(error, InputError) else f"The assessment failed: {error!r}."
         method = self.baseline.method if self.baseline else "modal"
-        return Assessment(
+        self.warn(reason)
+        return lambda _: Assessment(
             self.building, record.name, 0.0, record.duration, record.time, method, "building", "inconclusive", reason,
             "Check the data and the building file.",
         )  # fmt: skip
 
     def result(
-        self, record: Record, assessment: Assessment, occasion: Occasion, test: Test, span: tuple[float, float],
+        self, record: Record, at_rate: Callable[[float], Assessment], occasion: Occasion, test: Test, span: tuple[float, float],
         quake: Quake | None,
     ) -> Result:  # fmt: skip
         """All the slow work, done before the store is locked."""
-        strict = assessment
-        settled = quake is None and self.ledger.row()["standing"] == "damaged"
-        if needs_confirming(occasion, assessment) and not settled:
-            strict = assess_record(record, self.reference, false_alarm_rate=test.strict)
-        attachments = {}
+        strict = assessment = at_rate(DEFAULT_FALSE_ALARM_RATE)
         event = self.ledger.event(quake.key) if quake else None
+        standing = (event and event["latched"]) if quake else self.ledger.row()["standing"]
+        if needs_confirming(occasion, assessment) and standing != "damaged":
+            strict = at_rate(test.strict)
+        attachments = {}
         if quake and (occasion != "interim" or event is None or event["verdict"] != strict.verdict):
             attachments["waveforms"] = pack_record(record)
             try:
                 attachments["report"] = pack_text(render_report([strict]))
             except Exception as error:  # the verdict matters more than its page
-                log.warning("%s: the report could not be drawn (%r).", messages.plain(self.building.name), error)
+                self.warn(f"the report could not be drawn ({error!r}).")
         return Result(occasion, assessment, strict, test.needed, *span, quake, attachments)
 
     def beat(self, now: float) -> messages.Message | None:

@@ -42,11 +42,11 @@ class StreamFeed:
         self._subscription.stop()
 
     def _read(self) -> None:
-        packets, fed = self._subscription.take(), {}
-        for packet in packets:
+        fed = set()
+        for packet in self._subscription.take():
             for monitor in self._listeners[packet.channel]:
                 monitor.add(packet)
-                fed[monitor] = None
+                fed.add(monitor)
         for monitor in fed:
             monitor.advance()
         if not self._subscription.was_behind:

@@ -1,6 +1,6 @@
 """A buffer's samples as records, converted by the readers as a file's would be."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 import numpy as np
@@ -14,14 +14,16 @@ from afterquake.readers.sources import find_sources, read_source
 from afterquake.signals.resampling import resample
 
 NAME = "live"
+UNITS = {"counts": "counts", "unscaled": SI_ACCELERATION, "si": SI_ACCELERATION}
 
 
 class Windows:
-    def __init__(self, buffer: Buffer, building: Building) -> None:
-        self.buffer, self.building = buffer, building
-        self.form = "counts"
+    def __init__(self, buffer: Buffer, building: Building, warn: Callable[[str], None]) -> None:
+        self.buffer, self.building, self._warn = buffer, building, warn
+        self.forms: dict[str, str] = {}  # what each channel's samples are
         self._rows = {sensor.channel: row for row, sensor in enumerate(building.sensors)}
-        self._gains: dict[str, Floats] = {}
+        self._gains = np.ones(len(self._rows))
+        self._gains_of: dict[str, str] = {}
 
     def levels(self, first: int, last: int) -> list[list[float]]:
         """Seconds by sensors: the RMS about each second's own mean, in m/s2. NaN where a sample is missing."""
@@ -67,15 +69,18 @@ class Windows:
         return read_source(find_sources([record], self.building)[0], self.building)
 
     def _channel(self, name: str) -> Channel:
-        return Channel(name) if self.form == "counts" else Channel(name, SI_ACCELERATION, self.form == "unscaled")
+        form = self.forms[name]
+        return Channel(name, UNITS.get(form), form == "unscaled")
 
     def _to_si(self) -> Floats:
-        """What the readers make of a sample of 1. If they refuse, each assessment will say why."""
-        if self.form not in self._gains:
-            channels = tuple(self._channel(name) for name in self._rows)
-            gains = np.ones(len(channels))
-            with suppress(InputError):
+        """What the readers make of a sample of 1."""
+        if self._gains_of != self.forms:
+            self._gains_of = dict(self.forms)
+            channels = tuple(self._channel(name) for name in self._rows if name in self.forms)
+            try:
                 ones = self.converted(Record(NAME, channels, np.ones((len(channels), 2)), 100.0))
-                gains[[self._rows[channel.name] for channel in ones.channels]] = np.abs(ones.values[:, 0])
-            self._gains[self.form] = gains
-        return self._gains[self.form]
+            except InputError as error:
+                self._warn(str(error))
+            else:
+                self._gains[[self._rows[channel.name] for channel in ones.channels]] = np.abs(ones.values[:, 0])
+        return self._gains

@@ -1,7 +1,7 @@
 """A building's elevation and trends, from its stored assessments."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -63,7 +63,7 @@ def trends(points: Sequence[tuple[float, Json]], onsets: Sequence[float]) -> lis
         return {"": max(one["score"] / one["threshold"], LOWEST_RATIO)} if scored else {}
 
     # Each axis spans at least a change that matters, so that noise looks like noise.
-    drawn = (
+    drawn: tuple[tuple[str, Callable[[Json], dict[str, float]], tuple[float, float], list[Rule]], ...] = (
         ("Change of each frequency from its healthy value", changes, (-0.04, 0.02), []),
         ("Stiffness lost", losses, (0.0, 0.1), []),
         ("Score, as a multiple of its threshold", ratio, (LOWEST_RATIO, 3.0), [Rule(1.0, "Threshold")]),
