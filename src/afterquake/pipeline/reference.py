@@ -1,19 +1,22 @@
 """The healthy modes that every later window is searched for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from afterquake.identify.automatic import identify_modes
 from afterquake.locate.sensitivity import Solution
 from afterquake.nouns.building import Building
+from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.mode import Mode, TrackedMode
 from afterquake.pipeline.screen import Screened
 from afterquake.pipeline.split import split
+from afterquake.signals.sway import first_frequency
 from afterquake.structure.whole import building_model
 
 MOST_MODES_A_DIRECTION = 10
 MOST_IDENTIFICATIONS = 4
+WANDERING = 0.04
 WORST_SHAPE_ERROR = 0.3
 MODEL_DAMPING = 0.05
 
@@ -53,7 +56,24 @@ def _identified(sample: Screened, building: Building) -> list[Mode]:
         shape = np.full(len(building.sensors), np.nan)
         shape[rows] = mode.shape if measurement.synchronised else np.nan
         modes.append(Mode(mode.frequency, mode.frequency_sd, mode.damping, shape))
-    return modes
+    if sample.event and ground is not None:
+        modes += _missed_first_modes(measurement, building, modes)
+    return sorted(modes, key=lambda mode: mode.frequency)
+
+
+def _missed_first_modes(measurement: Measurement, building: Building, found: list[Mode]) -> Iterator[Mode]:
+    """In a real earthquake the first mode can wander too much to give a stable pole, and still be the plainest peak."""
+    for axis in "xy":
+        along = sorted((each for each in measurement.sensors if each.axis == axis), key=lambda each: each.floor)
+        if len(along) < 2 or along[0].floor or not along[-1].floor:
+            continue
+        top, ground = (measurement.acceleration[measurement.sensors.index(each)] for each in (along[-1], along[0]))
+        frequency = first_frequency(top, ground, measurement.sample_rate, building.storeys)
+        sway = [(each.axis == axis) * each.floor / along[-1].floor for each in building.sensors]
+        shape = np.where([each.floor and each in measurement.sensors for each in building.sensors], sway, np.nan)
+        row = building.sensors.index(along[-1])
+        if not any(mode.frequency < 1.15 * frequency and abs(mode.shape[row]) > 0.5 for mode in found):
+            yield Mode(frequency, 0.0, MODEL_DAMPING, shape)
 
 
 def _confirmed(modes: list[Mode], samples: Sequence[Screened], building: Building) -> tuple[float, tuple[Mode, ...]]:
@@ -62,9 +82,13 @@ def _confirmed(modes: list[Mode], samples: Sequence[Screened], building: Buildin
     kept, merit = [], 0.0
     for row, mode in enumerate(modes):
         found = [each for seen in sightings if seen and (each := seen[row]) and _alike(each, mode)]
-        if 2 * len(found) >= len(samples):
+        if 2 * len(found) < len(samples):
+            continue
+        logs = np.log([each.frequency for each in found])
+        # The lowest mode may wander with the shaking. A higher one that does is some peak or other each time.
+        if not kept or np.median(abs(logs - np.median(logs))) < WANDERING:
             kept.append(_typical(found))
-            merit += len(found) * (1 + mode.frequency**-0.5)
+            merit += len(found) * (1 + 20 / mode.frequency)
     return merit, tuple(sorted(kept, key=lambda mode: mode.frequency))
 
 

@@ -92,7 +92,9 @@ def _tracked(
     place = {sensor.channel: row for row, sensor in enumerate(building.sensors)}
     rows = np.array([place[channel] for channel in part.channels])[above]
     seen = [replace(mode, shape=mode.shape[rows] * (1 if part.synchronised else np.nan)) for mode in known]
-    ground = values[~above & part.synchronised]
+    axes = np.array([sensor.axis for sensor in part.sensors])
+    bases = [base for axis in "xy" if (base := ~above & (axes == axis) & part.synchronised).any()]
+    ground = np.array([values[base].mean(0) for base in bases]).reshape(len(bases), values.shape[1])
     found = track_modes(values if above.all() else values[above], part.sample_rate, seen, ground, shaken)
 
     def placed(entries: Floats, blank: float) -> Floats:

@@ -6,6 +6,7 @@ from afterquake.identify.tracking.poles import MOST_DAMPING, Pole
 from afterquake.nouns.arrays import Complexes, Floats
 
 MOST_STEPS = 12
+BINS_A_TERM = 4
 EXPLAINED = 0.5  # the fit must leave less than this share
 
 
@@ -18,9 +19,13 @@ def pole_from_ground(
     cut from the middle of an earthquake fits as exactly as a whole one.
     """
     offset = frequencies / start.frequency - 1
+    if len(ground) > 1 and len(offset) < BINS_A_TERM * (4 * len(ground) + 2):
+        ground = _strongest(ground, response * start.denominator(frequencies))
     inputs = np.vstack([ground / np.sqrt(_energy(ground) / ground.size + 1e-300), np.ones(len(offset))])
     count = len(inputs)
     design = np.vstack([inputs, inputs, inputs[:-1] * offset, inputs[:-1] * offset**2])
+    # A short record cannot afford every smooth term.
+    design = design[: max(count + len(ground), len(offset) // BINS_A_TERM)]
     spare = max(1 - (len(design) + 1) / len(offset), 0.1)
 
     def fitted(pole: Pole) -> tuple[Complexes, Complexes, Complexes]:
@@ -67,6 +72,11 @@ def pole_from_ground(
     packing = max(len(in_time) * (in_time @ in_time) / in_time.sum() ** 2 / 2, 1)
     sd = np.sqrt(abs(_inverse(slopes) @ slopes) ** 2 @ abs(residual) ** 2 / 2 * packing) / spare
     return Pole(pole.frequency, pole.damping, float(sd[0]), float(sd[1]), clear=True, from_ground=True)
+
+
+def _strongest(ground: Complexes, force: Complexes) -> Complexes:
+    """The one input that the mode's force follows best."""
+    return ground[None, (abs(ground.conj() @ force) / (np.linalg.norm(ground, axis=1) + 1e-300)).argmax()]
 
 
 def _inverse(slopes: Complexes) -> Floats:

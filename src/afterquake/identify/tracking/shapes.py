@@ -13,6 +13,7 @@ from afterquake.nouns.arrays import Complexes, Floats
 
 MOST_DIRECTIONS = 12
 FOLDS = 4
+ROWS_A_TERM = 4
 # The fitted ratio is only an approximation: allow this share of its change across the peak as an error.
 APPROXIMATION = 0.07
 
@@ -50,7 +51,10 @@ def fit_shape(
     terms = [coordinate, 1j * coordinate, *(vanishing * term for term in (1, 1j, *others, distance))]
     if not tapered:
         smooth = [np.ones(len(frequencies)), frequencies / pole.frequency - 1, *others]
-        terms += [1j * vanishing * distance, *(unit * term for unit in (1, 1j) for term in smooth)]
+        terms += [*(unit * term for term in smooth for unit in (1, 1j)), 1j * vanishing * distance]
+    # A short record cannot afford every term.
+    terms = terms[: max(4, 2 * len(frequencies) // ROWS_A_TERM)]
+    neighbours = neighbours[: len(terms) - 4]
     # Real and imaginary parts are separate rows, so that the weights are real.
     design = np.array(terms).view(float)
     observed = spectra.astype(complex).view(float)

@@ -12,7 +12,7 @@ from afterquake.identify.tracking.shapes import ShapeFit, fit_shape
 from afterquake.identify.tracking.tones import tone_bins
 from afterquake.nouns.arrays import Booleans, Complexes, Floats
 
-FEWEST_BINS = 6  # on each side of a mode
+FEWEST_BINS = 8  # on each side of a mode
 TAPER_SHARE = 0.03  # of the record, at each end
 # Without the ground's motion, its colour moves a peak by about this share of the damping ratio.
 UNKNOWN_INPUT_BIAS = 0.4
@@ -53,8 +53,12 @@ class Spectra:
             from_ground()
         if left := [row for row in rows if not poles[row].clear]:
             bands = [self._band(row, poles, leaks[row], 10) for row in left]
+            colour = self._ground_colour()
             powers = [
-                (self.frequencies[band], abs(coordinates[row, band]) ** 2 if shapes.any() else self.total[band])
+                (
+                    self.frequencies[band],
+                    (abs(coordinates[row, band]) ** 2 if shapes.any() else self.total[band]) / colour[band],
+                )
                 for row, band in zip(left, bands, strict=True)
             ]
             for row, pole in zip(left, poles_from_output(powers, [poles[n] for n in left], self.step), strict=True):
@@ -75,9 +79,16 @@ class Spectra:
     def step(self) -> float:
         return float(self.frequencies[1])
 
+    def _ground_colour(self) -> Floats:
+        if not (self.earthquake and len(self.ground)):
+            return np.ones(len(self.total))
+        return np.convolve((abs(self.ground) ** 2).sum(0), np.hanning(9), "same") + 1e-30
+
     def _widened(self, pole: Pole) -> Pole:
-        sd = np.hypot(pole.log_frequency_sd * np.sqrt(self.packing), UNKNOWN_INPUT_BIAS * pole.damping)
-        return replace(pole, log_frequency_sd=float(sd), damping_sd=pole.damping_sd * np.sqrt(self.packing))
+        # Dividing by the ground's spectrum takes out most of what makes a short burst uncertain.
+        widening = 1.0 if len(self.ground) else float(np.sqrt(self.packing))
+        sd = np.hypot(pole.log_frequency_sd * widening, UNKNOWN_INPUT_BIAS * pole.damping)
+        return replace(pole, log_frequency_sd=float(sd), damping_sd=pole.damping_sd * widening)
 
     def _band(self, row: int, poles: list[Pole], leaks: Booleans, half_widths: float) -> slice:
         """So many half-power half-widths each way, stopping short of a mode that the filter lets through."""
