@@ -6,8 +6,8 @@ import pytest
 
 from afterquake.nouns.building import Frame, Section, Sensor
 from afterquake.readers.building_file import read_building
+from afterquake.simulation.ambient import windward_freedoms
 from afterquake.simulation.damage import damaged
-from afterquake.simulation.recording import windward_freedoms
 from afterquake.simulation.response import respond
 from afterquake.structure.frame import frame_model
 from tests.simulation.opensees_frame import build_frame, frequencies, opensees, time_history

@@ -68,7 +68,7 @@ def simulate(
     rate, random = building.sample_rate or DEFAULT_SAMPLE_RATE, np.random.default_rng(seed)
     earthquake = {}
     if motion is not None:
-        components = _read_motion(motion, motion_units, rate)
+        components = read_motion(motion, motion_units, rate)
         earthquake = dict(zip("xy" if len(components) == 2 else list(models), components, strict=False))
     elif magnitude is not None:
         earthquake = _draw_motion(magnitude, rate, random)
@@ -101,7 +101,8 @@ def _samples(duration: float | None, shaking: int, rate: float, channels: int) -
     return samples
 
 
-def _read_motion(motion: Any, units: str | None, rate: float) -> Floats:
+def read_motion(motion: Any, units: str | None, rate: float) -> Floats:
+    """One or two components in m/s2 at `rate`. `units` serve where the file states none."""
     from afterquake.api.reading import read
     from afterquake.signals.resampling import resample
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats, Integers
+from afterquake.nouns.arrays import Floats
 from afterquake.nouns.building import Building
+from afterquake.simulation.ambient import ambient_response
 from afterquake.simulation.response import respond
 from afterquake.structure.frame import frame_model
 from afterquake.structure.model import Model
@@ -33,11 +34,6 @@ def building_models(building: Building) -> dict[str, Model]:
         model = model.scaled(Y_STIFFNESS if axis == "y" and len(seen) > 1 else 1.0)
         models[axis] = replace(model, sensor_map=model.sensor_map * pointing[:, None])
     return models
-
-
-def windward_freedoms(model: Model) -> Integers:
-    """Where ambient forces act: each floor of a shear building, the first column line of a frame."""
-    return np.flatnonzero(np.diff(model.floors, prepend=0))
 
 
 def usual_damping(model: Model) -> float:
@@ -71,10 +67,11 @@ def record_response(
             values[row] += pointing[row] * ground[warm_up:]
         if (model := models.get(axis)) is None or not model.sensor_map.any():
             continue
-        ratio, loaded = damping or usual_damping(model), windward_freedoms(model)
-        values += respond(model, sample_rate, ratio, ground={axis: ground})[:, warm_up:]
-        forces = random.standard_normal((len(loaded), warm_up + samples))
-        sway = respond(model, sample_rate, ratio, forces=forces, loaded=loaded)[:, warm_up:]
+        if model.modes()[0][0] >= (np.pi * sample_rate) ** 2:
+            raise InputError(f"{building.name}: no mode lies below half of {sample_rate:g} Hz. Raise sample_rate.")
+        ratio = damping or usual_damping(model)
+        values += respond(model, sample_rate, ratio, ground={axis: ground}, highest=sample_rate / 2)[:, warm_up:]
+        sway = ambient_response(model, sample_rate, ratio, samples, random).astype(float)
         sway *= ambient * np.linalg.norm(pointing[~base]) * np.sqrt(samples) / np.linalg.norm(sway)
         values += sway
     for channel in values:

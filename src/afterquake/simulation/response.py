@@ -19,21 +19,24 @@ def respond(
     ground: Mapping[str, Floats] | None = None,
     forces: Floats | None = None,
     loaded: Integers | None = None,
+    highest: float = np.inf,
 ) -> Floats:
     """Absolute accelerations (sensors by samples) from rest, for loads that are linear between samples.
 
     `ground` holds an acceleration for each axis that moves. `forces` has a row for each freedom in `loaded`
-    (by default, all those with mass). The result has the loads' precision.
+    (by default, all those with mass). Modes above `highest` Hz are taken as rigid, as an anti-alias filter leaves
+    them. The result has the loads' precision.
     """
     eigenvalues, shapes = model.modes()
-    shapes = shapes[: len(model.masses)]
+    flexible = eigenvalues < (2 * np.pi * highest) ** 2
+    eigenvalues, shapes = eigenvalues[flexible], shapes[: len(model.masses), flexible]
     seen = model.sensor_map @ shapes
     loads, gains, direct = [], [], []
     for axis, motion in (ground or {}).items():
         loads.append(motion[None])
-        gains.append(-(model.masses * (np.array(model.axes) == axis))[None] @ shapes)
-        # The ground's own motion cancels the load's direct share of the relative acceleration.
-        direct.append(np.zeros((len(seen), 1)))
+        along = np.array(model.axes) == axis
+        gains.append(-(model.masses * along)[None] @ shapes)
+        direct.append(model.sensor_map @ along[:, None] + seen @ gains[-1].T)
     if forces is not None:
         loads.append(forces)
         gains.append(shapes if loaded is None else shapes[loaded])

@@ -10,7 +10,7 @@ from afterquake.nouns.arrays import Floats
 LARGEST_FITTED_MAGNITUDE = 7.7  # beyond it the equations extrapolate
 LONGEST_DURATION_RATIO = 4.92515  # no envelope that starts from zero has a larger duration / middle
 
-# One row a parameter: constant, reverse fault, magnitude, distance, site; then the deviations between and within events.
+# A row a parameter: constant, reverse fault, magnitude, distance, site; then the deviations between and within events.
 _REGRESSION = np.array(
     [
         [-2.2962, -0.0707, 2.9440, -1.3564, -0.2654, 0.2738, 0.5937],

@@ -10,6 +10,7 @@ from afterquake.locate.disassembly.gauges import Gauges
 from afterquake.nouns.arrays import Floats
 
 MOST_STEPS = 12
+DRAWS = 100
 LARGEST_LOG_LOSS = 3.0  # 95%
 
 
@@ -27,12 +28,18 @@ def separate_reading(change: Floats, own: Floats) -> Floats:
 @dataclass(frozen=True, eq=False)
 class JointReading:
     log_losses: Floats  # -log of the share of stiffness kept
-    covariance: Floats  # of those, widened by the misfit
+    design: Floats  # the whitened slopes there, with the prior's rows below
     misfit: float  # what the losses leave unexplained, in standard deviations a gauge
 
     @property
     def losses(self) -> Floats:
         return -np.expm1(-self.log_losses)
+
+    def redrawn(self) -> Floats:
+        """The losses that other windows like this one would give (draws by unknowns). A misfit widens their spread."""
+        noise = np.random.default_rng(0).standard_normal((DRAWS, len(self.design))) * max(1.0, self.misfit)
+        targets = self.design @ self.log_losses + noise
+        return -np.expm1(-np.array([nnls(self.design, one, maxiter=30 * len(one))[0] for one in targets]))
 
 
 def joint_reading(gauges: Gauges, log_change: Floats, whitening: Floats) -> JointReading:
@@ -53,7 +60,7 @@ def joint_reading(gauges: Gauges, log_change: Floats, whitening: Floats) -> Join
             break
         logs, slopes = gauges.modelled(log_losses)
     misfit = unexplained / np.sqrt(max(1, len(log_change) - np.count_nonzero(log_losses)))
-    return JointReading(log_losses, np.linalg.inv(design.T @ design) * max(1.0, misfit) ** 2, float(misfit))
+    return JointReading(log_losses, design, float(misfit))
 
 
 def softening_score(gauges: Gauges, log_change: Floats, whitening: Floats) -> float:

@@ -4,9 +4,8 @@ Here "modes" is always an array with a row a mode: its frequency in Hz, then its
 """
 
 import numpy as np
-from scipy.fft import rfft, rfftfreq
 
-from afterquake.identify.tdd import tdd_of_spectra
+from afterquake.identify.tdd import tdd
 from afterquake.nouns.arrays import Floats
 
 BAND = np.array([0.8, 1.2])  # of a mode's frequency
@@ -14,10 +13,8 @@ BAND = np.array([0.8, 1.2])  # of a mode's frequency
 
 def band_modes(acceleration: Floats, sample_rate: float, centres: Floats, passes: int = 1) -> Floats:
     """The mode in the band round each centre. Each further pass moves the bands to the frequencies just found."""
-    spectra = rfft(acceleration.astype(np.float32, copy=False))
-    frequencies = rfftfreq(acceleration.shape[1], 1 / sample_rate)
     for _ in range(passes):
-        found = tdd_of_spectra(spectra, frequencies, np.outer(centres, BAND))
+        found = tdd(acceleration, sample_rate, np.outer(centres, BAND))
         centres = found.frequencies
     return np.column_stack([centres, found.shapes])
 

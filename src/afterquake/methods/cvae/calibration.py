@@ -7,12 +7,11 @@ import numpy as np
 
 from afterquake.locate.disassembly.gauges import Gauges
 from afterquake.locate.disassembly.readings import softening_score
-from afterquake.methods.cvae.library import Library, nearest
-from afterquake.methods.cvae.scatter import blended, second_moment, whitening
+from afterquake.methods.cvae.library import NEIGHBOURS, Library, nearest
+from afterquake.methods.cvae.scatter import FEWEST_OWN_WINDOWS, blended, second_moment, whitening
 from afterquake.methods.cvae.shapes import moved
 from afterquake.nouns.arrays import Booleans, Floats, Integers
 
-FEWEST_OWN_WINDOWS = 6
 MOST_SIMULATED_PROBES = 200
 DRIFT = 0.01  # of all stiffness together, with the weather: a short baseline has not seen it
 TRIAL_LOSSES = np.array([0, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7])
@@ -75,8 +74,8 @@ class Calibration:
         for row, point, logs in zip(rows, self.library.encode(modes), self.logs(modes), strict=True):
             source = references.sources[row]
             whiten, shift = self._without[source]
-            reference = nearest(references.latents, point, self.like & (references.sources != source))
-            healthy = self.healthy_logs[reference] + shift * (references.sources[reference] >= 0)
+            near = nearest(references.latents, point, self.like & (references.sources != source), NEIGHBOURS)
+            healthy = self.healthy_logs[near].mean(axis=0) + shift * (references.sources[near] >= 0).mean()
             scores.append(softening_score(self.gauges, logs - healthy, whiten))
         return np.array(scores)
 
@@ -102,5 +101,4 @@ class Calibration:
         covariance = self._simulated
         if self.measured:
             covariance = blended(covariance, self.healthy_logs[own] - self.healthy_logs[own].mean(axis=0))
-        # A change is the difference of two windows.
-        return whitening(2 * (covariance + DRIFT**2))
+        return whitening(covariance + DRIFT**2)

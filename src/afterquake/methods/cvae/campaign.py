@@ -11,8 +11,8 @@ from afterquake.methods.cvae.bands import band_modes, shaking_seconds
 from afterquake.methods.cvae.stages import load_stage, save_stage, stage_folder
 from afterquake.nouns.arrays import Arrays, Booleans, Floats
 from afterquake.parallel import ordered_map
+from afterquake.simulation.ambient import ambient_response
 from afterquake.simulation.motions import synthetic_motion
-from afterquake.simulation.recording import windward_freedoms
 from afterquake.simulation.response import respond
 from afterquake.simulation.scenario import Scenario
 from afterquake.structure.model import Model
@@ -30,7 +30,6 @@ class Campaign:
     frequencies: Floats  # of the modes to identify
     runs: int
     damping: float = 0.05
-    noise: float = 0.0  # of the sensors, as a share of the ambient RMS
     seed: int = 0
 
     @property
@@ -38,10 +37,15 @@ class Campaign:
         """A stiff building needs a finer step."""
         return SAMPLE_RATE * math.ceil(4 * self.frequencies.max() / SAMPLE_RATE)
 
+    def shaken(self, starts: Floats, window: float, onset: float, lasting: float) -> Booleans:
+        """Which windows hold some of an earthquake, or of the building's ringing until it has fallen a thousandfold."""
+        ringing = 7 / (self.damping * 2 * np.pi * self.frequencies.min())
+        return (starts + window > onset) & (starts < onset + lasting + ringing)
+
     def folder(self, parent: Path) -> Path:
         model = self.model
         inputs = (model.part_stiffness, model.masses, model.sensor_map, self.frequencies.round(6))
-        return stage_folder(parent, "campaign", *inputs, self.runs, self.damping, self.noise, self.seed)
+        return stage_folder(parent, "campaign", *inputs, self.runs, self.damping, self.seed)
 
 
 def run_campaign(campaign: Campaign, parent: Path, workers: int | None = None) -> Arrays:
@@ -54,8 +58,7 @@ def run_campaign(campaign: Campaign, parent: Path, workers: int | None = None) -
     for piece, first in zip(ordered_map(partial(_runs, campaign), missing, description, workers), missing, strict=True):
         save_stage(paths[first], piece)
         pieces[first] = piece
-    windows = {name: np.concatenate([pieces[first][name] for first in firsts]) for name in ("modes", "seconds")}
-    return windows | {"shaken": is_shaken(windows["seconds"], WINDOW_SECONDS)}
+    return {name: np.concatenate([pieces[first][name] for first in firsts]) for name in pieces[0]}
 
 
 def draw_earthquake(sample_rate: float, random: np.random.Generator) -> Floats:
@@ -67,15 +70,20 @@ def loaded_response(
     model: Model, sample_rate: float, damping: float, ground: Floats, live_load: float, random: np.random.Generator
 ) -> Floats:
     """The response to the ground and to independent white forces on the windward joints."""
-    loaded = windward_freedoms(model)
-    forces = random.standard_normal((len(loaded), len(ground)), np.float32)
-    forces *= live_load * model.masses.sum() / len(loaded)
-    motion = {model.axes[0]: ground.astype(np.float32)}
-    return respond(model, sample_rate, damping, ground=motion, forces=forces, loaded=loaded)
+    response = ambient_response(model, sample_rate, damping, len(ground), random)
+    response *= live_load
+    moving = np.flatnonzero(ground)
+    if len(moving):
+        # The building is still until the earthquake, and again once its first mode has rung down a millionfold.
+        ringing = 14 / (damping * np.sqrt(model.modes()[0][0])) * sample_rate
+        shaken = slice(max(moving[0] - 1, 0), moving[-1] + round(ringing))
+        motion = {model.axes[0]: ground[shaken].astype(np.float32)}
+        response[:, shaken] += respond(model, sample_rate, damping, ground=motion, highest=sample_rate / 2)
+    return response
 
 
-def run_windows(campaign: Campaign, run: int) -> list[Floats]:
-    """The accelerations in each window of one run, which its number and the seed fix."""
+def run_windows(campaign: Campaign, run: int) -> tuple[list[Floats], Booleans]:
+    """The accelerations in each window of one run, which its number and the seed fix, and which of them were shaken."""
     rate, steps = campaign.sample_rate, round(WINDOW_SECONDS * campaign.sample_rate)
     random = np.random.default_rng([campaign.seed, run])
     earthquake, ground = draw_earthquake(rate, random), np.zeros(2 * steps)
@@ -83,21 +91,16 @@ def run_windows(campaign: Campaign, run: int) -> list[Floats]:
     ground[onset : onset + len(earthquake)] = earthquake
     live_load = np.exp(random.uniform(*np.log(LIVE_LOADS)))
     response = loaded_response(campaign.model, rate, campaign.damping, ground, live_load, random)
-    if campaign.noise:
-        ambient = np.median(np.sqrt((response[:, ::64] ** 2).mean(axis=0)))
-        response += campaign.noise * ambient * random.standard_normal(response.shape, np.float32)
-    return [response[:, start : start + steps] for start in np.arange(WINDOWS_A_RUN) * steps // 4]
-
-
-def is_shaken(seconds: Floats, duration: float) -> Booleans:
-    """Whether an earthquake stands out from the steady live load, given simulated windows' `shaking_seconds`."""
-    return seconds < 0.95 * duration
+    starts = np.arange(WINDOWS_A_RUN) * steps // 4
+    shaken = campaign.shaken(starts / rate, steps / rate, onset / rate, len(earthquake) / rate)
+    return [response[:, start : start + steps] for start in starts], shaken
 
 
 def _runs(campaign: Campaign, first: int) -> Arrays:
-    modes, seconds = [], []
+    modes, seconds, shaken = [], [], []
     for run in range(first, min(first + RUNS_A_TASK, campaign.runs)):
-        for window in run_windows(campaign, run):
-            modes.append(band_modes(window, campaign.sample_rate, campaign.frequencies))
-            seconds.append(shaking_seconds(window, campaign.sample_rate))
-    return {"modes": np.array(modes, np.float32), "seconds": np.array(seconds, np.float32)}
+        windows, hit = run_windows(campaign, run)
+        modes += [band_modes(window, campaign.sample_rate, campaign.frequencies) for window in windows]
+        seconds += [shaking_seconds(window, campaign.sample_rate) for window in windows]
+        shaken += list(hit)
+    return {"modes": np.array(modes, np.float32), "seconds": np.array(seconds, np.float32), "shaken": np.array(shaken)}

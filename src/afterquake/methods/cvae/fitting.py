@@ -12,6 +12,7 @@ from afterquake.methods.cvae.campaign import WINDOWS_A_RUN, Campaign, run_campai
 from afterquake.methods.cvae.healthy import Healthy, as_measured, as_modelled
 from afterquake.methods.cvae.library import Library, References
 from afterquake.methods.cvae.network import trained_network
+from afterquake.methods.cvae.scatter import with_sensor_noise
 from afterquake.methods.cvae.shapes import aligned, moved
 from afterquake.methods.cvae.stages import stage_folder
 from afterquake.neural.encoder import latent_means
@@ -22,7 +23,6 @@ from afterquake.nouns.evidence import Observation
 from afterquake.simulation.recording import usual_damping
 
 LIMITS = {"simulations": (20, 2000, 100_000), "epochs": (1, 50, 10_000)}  # least, default, most
-SENSOR_NOISE = 0.05
 STRETCHES = 20  # of the building's own windows: each is held out in turn
 
 
@@ -69,7 +69,7 @@ def _directions(building: Building, observations: Sequence[Observation]) -> dict
 def _library(healthy: Healthy, runs: int, epochs: int, folder: Path) -> Library:
     gauges = healthy.layout.gauges
     modelled = gauges.model_modes()
-    campaign = Campaign(gauges.model, modelled[:, 0], runs, usual_damping(gauges.model), SENSOR_NOISE)
+    campaign = Campaign(gauges.model, modelled[:, 0], runs, usual_damping(gauges.model))
     simulated = run_campaign(campaign, folder)
     modes, own = aligned(simulated["modes"], modelled), aligned(healthy.modes, modelled)
     details = {name: np.array([one.details[name] for one in healthy.observations]) for name in ("shaken", "seconds")}
@@ -81,6 +81,7 @@ def _library(healthy: Healthy, runs: int, epochs: int, folder: Path) -> Library:
             own[quiet].mean(axis=0) if quiet.any() else moved(centre, modes[simulated["shaken"]].mean(0), own.mean(0))
         )
         modes, centre = moved(modes, centre, target), target
+    modes = with_sensor_noise(modes, ~simulated["shaken"], own[~details["shaken"].astype(bool)])
     network = trained_network(gauges.factors(modes), epochs, standardise=True, folder=campaign.folder(folder))
     everything = np.concatenate([modes, own]).astype(np.float32)
     references = References(

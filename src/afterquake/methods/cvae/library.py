@@ -14,6 +14,8 @@ from afterquake.structure.frame import frame_model
 from afterquake.structure.model import Model
 from afterquake.structure.shear import shear_model
 
+NEIGHBOURS = 20  # a single reference would bring all of its own noise into the change
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -90,6 +92,8 @@ def under(prefix: str, arrays: Arrays) -> Arrays:
     return {name.removeprefix(f"{prefix}."): value for name, value in arrays.items() if name.startswith(f"{prefix}.")}
 
 
-def nearest(latents: Floats, point: Floats, allowed: Booleans | None = None) -> int:
+def nearest(latents: Floats, point: Floats, allowed: Booleans | None = None, count: int = 1) -> Integers:
+    """The rows of that many nearest points, in no order."""
+    rows = np.arange(len(latents)) if allowed is None else np.flatnonzero(allowed)
     distances = sum((unit - value) ** 2 for unit, value in zip(latents.T, point, strict=True))
-    return int(np.argmin(distances if allowed is None else np.where(allowed, distances, np.inf)))
+    return rows[np.argpartition(np.asarray(distances)[rows], min(count, len(rows)) - 1)[:count]]

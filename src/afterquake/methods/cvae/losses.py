@@ -1,4 +1,4 @@
-"""From joint readings to the losses that an assessment lists. The first reading gives the values."""
+"""From joint readings to the losses that an assessment lists."""
 
 from collections.abc import Sequence
 
@@ -9,35 +9,29 @@ from afterquake.locate.disassembly.readings import JointReading
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.evidence import MemberLoss, StoreyLoss
 
-NINETY_PERCENT = 1.645
-CLEARLY = 2.5  # standard deviations from no loss, for a storey to be named
+CLEARLY = 3.0  # standard deviations from no loss, for a storey to be named
 
 
-def member_losses(gauges: Gauges, readings: Sequence[JointReading]) -> tuple[MemberLoss, ...]:
-    if not gauges.unknowns[0].name.startswith("C"):
-        return ()
-    members = [
-        MemberLoss(column.name, *_loss(readings, shares)[:2], None, column.alike)
-        for column, shares in zip(gauges.unknowns, np.eye(len(gauges.unknowns)), strict=True)
-    ]
-    return tuple(sorted(members, key=lambda member: (-member.interval[0], -member.loss)))
+def listed_losses(
+    gauges: Gauges, readings: Sequence[JointReading], axis: str, changed: bool
+) -> tuple[tuple[StoreyLoss, ...], tuple[MemberLoss, ...]]:
+    """The first reading gives the values, and the intervals cover them all. A storey's loss is its columns' mean."""
+    losses = np.array([reading.losses for reading in readings])
+    draws = np.array([reading.redrawn() for reading in readings])
 
+    def summary(shares: Floats) -> tuple[float, tuple[float, float], bool]:
+        values, redrawn = losses @ shares, draws @ shares
+        low, high = np.quantile(redrawn, [0.05, 0.95], axis=1)
+        # No loss is negative, so noise raises the estimates, and raises the draws about them as much again.
+        bias = np.maximum(np.median(redrawn, axis=1) - values, 0)
+        interval = max(0.0, float((low - 2 * bias).min())), float(np.maximum(high, values).max())
+        return float(values[0]), interval, bool((values - bias > CLEARLY * redrawn.std(axis=1)).any())
 
-def storey_losses(gauges: Gauges, readings: Sequence[JointReading], axis: str, changed: bool) -> tuple[StoreyLoss, ...]:
-    """Where the unknowns are columns, a storey's loss is the mean of its columns'."""
-    spans = [(unknown.storey, unknown.through) for unknown in gauges.unknowns]
-    storeys = []
+    spans, storeys, members = [(unknown.storey, unknown.through) for unknown in gauges.unknowns], [], []
     for span in dict.fromkeys(spans):
-        loss, interval, clear = _loss(readings, np.array([other == span for other in spans]) / spans.count(span))
+        loss, interval, clear = summary(np.array([other == span for other in spans]) / spans.count(span))
         storeys.append(StoreyLoss(*span, axis, loss, interval, changed and clear))
-    return tuple(storeys)
-
-
-def _loss(readings: Sequence[JointReading], shares: Floats) -> tuple[float, tuple[float, float], bool]:
-    """A weighted mean of the unknowns' losses, an interval that covers every reading's, and whether it is clear."""
-    kept = np.array([shares @ (1 - reading.losses) for reading in readings])
-    slopes = [shares * (1 - reading.losses) for reading in readings]
-    sds = np.sqrt([slope @ one.covariance @ slope for slope, one in zip(slopes, readings, strict=True)]) / kept
-    low, high = (1 - kept * np.exp(sign * NINETY_PERCENT * sds) for sign in (1, -1))
-    clear = bool((-np.log(kept) > CLEARLY * sds).any())
-    return max(0.0, float(1 - kept[0])), (max(0.0, float(low.min())), float(high.max())), clear
+    if gauges.unknowns[0].name.startswith("C"):
+        for column, shares in zip(gauges.unknowns, np.eye(len(spans)), strict=True):
+            members.append(MemberLoss(column.name, *summary(shares)[:2], None, column.alike))
+    return tuple(storeys), tuple(sorted(members, key=lambda member: (-member.interval[0], -member.loss)))

@@ -10,7 +10,6 @@ from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.window import Window
 
 FEWEST_CYCLES = 20  # for a band to hold enough of the spectrum
-QUIET_CYCLES = 60  # of the first mode: with as many after an earthquake, the shaking itself is left out
 
 
 def observe(window: Window) -> Observation:
@@ -19,7 +18,7 @@ def observe(window: Window) -> Observation:
     tracked = {row: mode for row, mode in enumerate(window.modes) if mode is not None and len(mode.shape)}
     if not tracked or not window.measurement.synchronised:
         raise CannotSay("No mode shape could be measured. This method needs channels that share one clock.")
-    measurement, shaken = _telling_part(window, min(mode.frequency for mode in tracked.values()))
+    measurement, shaken = _telling_part(window)
     rate, axes = measurement.sample_rate, np.array([sensor.axis if sensor.floor else "" for sensor in sensors])
     features = np.full((len(window.modes), 1 + len(sensors)), np.nan)
     for axis in "xy":
@@ -44,11 +43,9 @@ def observe(window: Window) -> Observation:
     return window.observation(features, {"seconds": np.array(seconds), "shaken": np.array(shaken)})
 
 
-def _telling_part(window: Window, frequency: float) -> tuple[Measurement, bool]:
+def _telling_part(window: Window) -> tuple[Measurement, bool]:
     """What came before an earthquake cannot show its damage, and the quiet after it shows damage best."""
-    measurement, event = window.measurement, window.event
+    measurement, event, shaken = window.measurement, window.event, window.sightings[0].shaken
     if event is None or event.steady:
         return measurement, False
-    if (measurement.duration - event.end) * frequency >= QUIET_CYCLES:
-        return measurement.between(event.end, measurement.duration), False
-    return measurement.between(event.onset, measurement.duration), True
+    return measurement.between(event.onset if shaken else event.end, measurement.duration), shaken

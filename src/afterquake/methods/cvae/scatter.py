@@ -3,8 +3,10 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from afterquake.nouns.arrays import Floats
+from afterquake.nouns.arrays import Booleans, Floats
 
+FEWEST_OWN_WINDOWS = 6
+USUAL_SHAPE_NOISE = 0.005  # of a shape's length
 LEAST_SCATTER = 3e-4  # no gauge is trusted beyond this, even in a simulation with no noise
 
 
@@ -22,3 +24,21 @@ def blended(simulated: Floats, departures: Floats) -> Floats:
     count, gauges = departures.shape
     level = np.median((departures @ whitening(simulated).T) ** 2) / 0.455  # the median of chi-squared
     return (gauges * max(level, 1.0) * simulated + count * second_moment(departures)) / (gauges + count)
+
+
+def with_sensor_noise(modes: Floats, quiet: Booleans, own: Floats) -> Floats:
+    """Simulated modes, with as much noise in their shapes as the building's own quiet windows show.
+
+    It is measured along the shapes that the load moves least, leaving out the first: a change of length.
+    """
+    sensors = modes.shape[-1] - 1
+    sds = np.full(modes.shape[1], USUAL_SHAPE_NOISE / np.sqrt(sensors))
+    if len(own) >= FEWEST_OWN_WINDOWS and sensors > 1:
+        for mode in range(modes.shape[1]):
+            variances, directions = np.linalg.eigh(np.cov(modes[quiet, mode, 1:].T))
+            still = slice(1, 1 + sensors // 2)
+            excess = (own[:, mode, 1:] @ directions[:, still]).var(axis=0, ddof=1) - variances[still]
+            sds[mode] = np.sqrt(max(excess.mean(), 0))
+    noise = np.random.default_rng(0).standard_normal(modes.shape) * sds[:, None]
+    noise[..., 0] = 0
+    return modes + noise

@@ -7,10 +7,11 @@ import numpy as np
 
 from afterquake.errors import CannotSay
 from afterquake.locate.disassembly.readings import joint_reading, softening_score
-from afterquake.methods.cvae.calibration import FEWEST_OWN_WINDOWS, TRIAL_LOSSES, Calibration
+from afterquake.methods.cvae.calibration import TRIAL_LOSSES, Calibration
 from afterquake.methods.cvae.campaign import WINDOW_SECONDS
-from afterquake.methods.cvae.library import Library, nearest, under
-from afterquake.methods.cvae.losses import member_losses, storey_losses
+from afterquake.methods.cvae.library import NEIGHBOURS, Library, nearest, under
+from afterquake.methods.cvae.losses import listed_losses
+from afterquake.methods.cvae.scatter import FEWEST_OWN_WINDOWS
 from afterquake.methods.cvae.shapes import completed, partner
 from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.evidence import Evidence, Observation
@@ -51,15 +52,16 @@ def _weigh_direction(observation: Observation, baseline: Baseline, axis: str, ra
     calibration = _calibration(library, tuple(present), tuple(sensors), bool(observation.details["shaken"]))
     gauges, logs = calibration.gauges, calibration.logs(modes)
     point = library.encode(completed(modes, references.centre)[None])[0]
-    change = logs - calibration.healthy_logs[nearest(references.latents, point, calibration.like)]
+    near = nearest(references.latents, point, calibration.like, NEIGHBOURS)
+    change = logs - calibration.healthy_logs[near].mean(axis=0)
     # A shorter window scatters more. A longer one is given no credit: the building itself drifts.
     precision = np.sqrt(min(1.0, observation.details["seconds"] / np.median(references.seconds[calibration.probes])))
     whitening = precision * calibration.whitening
     score, threshold = softening_score(gauges, change, whitening), alarm_threshold(calibration.held_out_scores, rate)
-    # The nearest reference leans towards the damage, and so hides some. The intervals reach to what the mean shows.
+    # The nearest references lean towards the damage, and so hide some. The intervals reach to what the mean shows.
     mean = calibration.healthy_logs[calibration.like].mean(axis=0)
     readings = [joint_reading(gauges, one, whitening) for one in (change, logs - mean)]
-    members = member_losses(gauges, readings)
+    storeys, members = listed_losses(gauges, readings, axis, score > threshold)
     notes = ["This method looks at columns only: a damaged beam shows in the columns near it."] * bool(members)
     if score > threshold and readings[1].misfit > WORST_MISFIT:
         notes.append("No set of losses explains the change well, so its place is uncertain.")
@@ -67,7 +69,7 @@ def _weigh_direction(observation: Observation, baseline: Baseline, axis: str, ra
         score,
         threshold,
         _detectable_loss(calibration, precision, threshold),
-        storey_losses(gauges, readings, axis, score > threshold),
+        storeys,
         members,
         provisional=_provisional(calibration),
         notes=tuple(notes) if score > threshold else (),
