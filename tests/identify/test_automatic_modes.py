@@ -150,3 +150,11 @@ def test_memory_does_not_grow_with_the_record():
 def test_an_unknown_method_is_named():
     with pytest.raises(InputError, match="'fdd'"):
         identify_modes(np.zeros((1, 10)), 50, method="fdd")
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_exact_free_decay_is_a_mode_and_an_exact_sine_is_none():
+    times = np.arange(3000) / 100
+    (mode,) = identify_modes(np.exp(-0.02 * 4 * np.pi * times) * np.sin(4 * np.pi * np.sqrt(1 - 0.02**2) * times), 100)
+    assert (mode.frequency, mode.damping) == pytest.approx((2, 0.02), rel=1e-3)
+    assert identify_modes(np.sin(4 * np.pi * times), 100) == ()

@@ -107,7 +107,7 @@ class Subspace:
         state = self._directions[:, :order] @ (poles.right[:, index] / self.correlations[:order] ** 2)
         on_past = _solve_transposed(self._past_root, _times(self._weighted.T, state))
         products = (self._autocovariance(residual) * self._autocovariance(on_past)).real
-        variance = max(2 * products.sum() - products[0], 0.05 * products[0]) / self.count
+        variance = max(2 * products.sum() - products[0], 0.05 * products[0], 1e-24) / self.count
         return float(np.sqrt(variance / 2) / abs(value * np.log(value)))
 
     def _autocovariance(self, taps: Complexes) -> Complexes:
