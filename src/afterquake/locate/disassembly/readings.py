@@ -64,6 +64,11 @@ def joint_reading(gauges: Gauges, log_change: Floats, whitening: Floats) -> Join
 
 
 def softening_score(gauges: Gauges, log_change: Floats, whitening: Floats) -> float:
-    """How much of the change some loss of stiffness would explain, in standard deviations of healthy scatter."""
-    design = whitening @ gauges.healthy[1]
-    return float(np.linalg.norm(design @ nnls(design, whitening @ log_change, maxiter=30 * design.shape[1])[0]))
+    """The clearest sign of a loss in one column, one storey or all, in standard deviations of healthy scatter.
+
+    Fitting all the unknowns at once would add up the noise of every gauge.
+    """
+    storeys = np.array([unknown.storey for unknown in gauges.unknowns])
+    losses = np.column_stack([np.eye(len(storeys)), storeys[:, None] == np.unique(storeys), np.ones(len(storeys))])
+    patterns = whitening @ gauges.healthy[1] @ losses
+    return max(0.0, float((whitening @ log_change @ patterns / np.linalg.norm(patterns, axis=0)).max()))
