@@ -36,7 +36,7 @@ class Mismatch:
 
 
 def compare_with_ground(values: Floats, sample_rate: float, storeys: int) -> list[Mismatch | None]:
-    """Each row after the first, which is the ground's; None where they cannot tell. The rows hold no gaps or offsets."""
+    """Each row after the first, which is the ground's; None where they cannot tell. They hold no gaps or offsets."""
     size = next_fast_len(values.shape[1], real=True)
     frequencies = rfftfreq(size, 1 / sample_rate)
     slow = slice(2, np.searchsorted(frequencies, HIGHEST_FREQUENCY))
