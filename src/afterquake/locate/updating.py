@@ -76,6 +76,12 @@ class Solver:
         # Far from the intact building the linear problem says little about it, so the first odds stand.
         return replace(explanation, damage_odds=first.damage_odds)
 
+    def information(self, change: Change, places: Integers) -> Floats:
+        """The candidates' Gram matrix about the intact building."""
+        size = len(self.candidates.shares)
+        problem = self._linearised(change, places, np.zeros(size), np.zeros((*change.now.shape, 0)))
+        return replace(problem, slopes=problem.slopes[:, :, :size]).normal_equations(np.ones(len(places)))[0]
+
     def _loaded_floor(
         self, problem: LinearProblem, change: Change, places: Integers, weights: Floats, damage: Explanation
     ) -> int | None:

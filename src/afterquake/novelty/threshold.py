@@ -3,10 +3,21 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from afterquake.nouns.arrays import Floats
+from afterquake.nouns.arrays import Floats, Integers
 
+FOLDS, SHORTEST_RUN, MOST_RUNS = 5, 24, 100
 FEWEST_TAIL_SCORES = 10
 TAIL_SHARE = 0.05
+
+
+def blocks(count: int) -> list[Integers]:
+    """The rows to hold out, in turn.
+
+    Neighbours in time are alike, so they are held out together; but never a whole season, which the full fit has seen.
+    """
+    runs = int(np.clip(count // SHORTEST_RUN, min(FOLDS, count), MOST_RUNS))
+    folds = np.arange(count) * runs // count % FOLDS
+    return [np.flatnonzero(folds == fold) for fold in range(min(FOLDS, count))]
 
 
 def alarm_threshold(held_out_scores: Floats, false_alarm_rate: float) -> float:

@@ -30,7 +30,7 @@ AGREEMENT = 3.0  # standard deviations
 
 
 def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
-    threshold = _threshold(baseline.fit.held_out_scores, false_alarm_rate)
+    threshold = threshold_of(baseline.fit.held_out_scores, false_alarm_rate)
     latest, *earlier = readings_of(observation)
     evidence = _weighed(latest, baseline, threshold)
     # The earthquake itself shows the modes more sharply. It counts where the calm after it bears it out.
@@ -41,7 +41,7 @@ def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float)
     return evidence
 
 
-def _threshold(held_out_scores: Floats, false_alarm_rate: float) -> float:
+def threshold_of(held_out_scores: Floats, false_alarm_rate: float) -> float:
     """The score is twice the log odds of damage, and healthy odds pass 1 / rate at most at that rate (Markov).
 
     That bound is loose. Many held-out scores may lower it somewhat, and a few may raise it without limit.

@@ -18,10 +18,10 @@ from afterquake.nouns.baseline import Fit
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Observation
 from afterquake.nouns.mode import Mode
+from afterquake.novelty.threshold import blocks
 from afterquake.structure.whole import building_model, unframed_axes
 
 CONDITIONS = ("calm", "shaken")
-FOLDS = 5
 FEWEST_TO_HOLD_OUT = 4
 MOST_HELD_OUT = 300
 MOST_READINGS = 6000  # past this, evenly spaced ones stand for the rest
@@ -97,8 +97,8 @@ def _calibrated(readings: list[Reading], solver: Solver) -> tuple[Floats, Floats
     if len(readings) < FEWEST_TO_HOLD_OUT:
         return inflation * np.sqrt(UNCHECKED_WIDENING), LEAST_SCATTER * UNCHECKED_WIDENING, []
     pairs = []
-    for fold in np.array_split(np.arange(len(readings)), min(FOLDS, len(readings))):
-        others = summarise(readings[: fold[0]] + readings[fold[-1] + 1 :])
+    for fold in blocks(len(readings)):
+        others = summarise([readings[n] for n in np.delete(np.arange(len(readings)), fold)])
         pairs += [(readings[n], others) for n in fold[:: 1 + len(readings) // MOST_HELD_OUT]]
 
     def compared() -> list[Comparison]:

@@ -1,0 +1,40 @@
+"""Do the losses that `plan` says would show, show? Each is tried at its predicted size, and at a third of it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+import afterquake
+from afterquake.parallel import ordered_map
+from benchmarks.measure import Figure
+from benchmarks.suites.storeys import percent
+from tests.truth import Truth, frame_building, shear_building
+
+
+def trial(task, cases=20):
+    seed, building, sensors = task
+    rng, plan = np.random.default_rng(seed), afterquake.plan(building, sensors)
+    truth = replace(Truth.drawn(plan.building, rng), damping=0.05 if building.frame else 0.02)
+    baseline = afterquake.learn(plan.building, truth.ambient(1800, rng))
+    predicted = [(each.storey, each.smallest_loss) for each in plan.storeys]
+    predicted += [(each.name, each.smallest_loss) for each in plan.members if each.smallest_loss < 0.8]
+
+    def found(part, loss):
+        return afterquake.assess(baseline, truth.damaged({part: loss}).ambient(600, rng)).verdict == "damaged"
+
+    return [
+        (found(part, loss), found(part, loss / 3))
+        for part, loss in (predicted[n] for n in rng.integers(len(predicted), size=cases))
+    ]
+
+
+def run():
+    tasks = [
+        (1000, shear_building(6), None),
+        (1001, shear_building(12), 5),
+        (1002, frame_building(), None),
+        (1003, frame_building(), 10),
+    ]
+    results = [pair for pairs in ordered_map(trial, tasks, "Layouts") for pair in pairs]
+    yield Figure(f"Found at the predicted size, % of {len(results)}", percent(full for full, _ in results), at_least=85)
+    yield Figure("Found at a third of it, %", percent(third for _, third in results), at_most=20)

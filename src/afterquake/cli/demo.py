@@ -1,0 +1,46 @@
+"""afterquake demo"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+SIMULATIONS, EPOCHS = 200, 10
+COLUMNS_SHOWN = 6
+
+
+def demo(
+    report: Annotated[Path, Option(metavar="FILE.html", help="The report to write.")] = Path("afterquake-demo.html"),
+    live: Annotated[bool, Option("--live", help="Watch the earthquake happen, in the browser.")] = False,
+    port: Annotated[
+        int, Option(help="With --live: the dashboard's port. [default: a free one]", show_default=False)
+    ] = 0,
+) -> None:
+    """Simulate a building, damage it, learn, assess, and write the report."""
+    from afterquake.api.assessing import assess
+    from afterquake.api.demonstration import DAMAGE, demonstration
+    from afterquake.api.learning import learn
+    from afterquake.api.reporting import write_report
+    from afterquake.cli.summary import summary
+
+    truth = ", ".join(f"{name} loses {loss:.0%}" for name, loss in DAMAGE.items())
+    print(f"Simulating a five-storey steel frame, healthy and in an earthquake in which {truth} ...", file=sys.stderr)
+    case = demonstration()
+    baseline = learn(case.building, case.healthy)
+    if live:
+        from afterquake.web.demo import run_live_demo
+
+        run_live_demo(baseline, case.earthquake, port=port)
+        return
+    ours = assess(baseline, case.earthquake)
+    write_report(ours, report)
+    print(f"{summary(ours)}\n\nThe report is in {report}\n", flush=True)
+
+    print("Training a small network for Kim & Song's method, to compare ...", file=sys.stderr)
+    published = learn(case.building, case.healthy, method="cvae", simulations=SIMULATIONS, epochs=EPOCHS)
+    theirs = {member.name: member.loss for member in assess(published, case.earthquake).members}
+    losses = {member.name: member.loss for member in ours.members}
+    print("Stiffness lost    Truth  Default  Kim & Song")
+    for name in sorted(sorted(theirs, key=lambda name: -theirs[name] - losses[name])[:COLUMNS_SHOWN]):
+        print(f"Column {name:<9}{DAMAGE.get(name, 0):7.0%}{losses[name]:9.0%}{theirs[name]:12.0%}")

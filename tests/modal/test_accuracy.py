@@ -1,0 +1,115 @@
+"""Small versions of the benchmarks."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import afterquake
+from tests import trials
+from tests.truth import Truth, frame_building, shear_building, synthetic_motion, twisting_truth
+
+
+@pytest.mark.parametrize(("seed", "minutes"), [(500, 20), (505, 20), (509, 20), (502, 1)])
+def test_a_storey_is_named_and_measured(seed, minutes):
+    outcomes = trials.storey_trial(seed, healthy=3, damaged=2, minutes=minutes)
+    assert all(outcome.cleared for outcome in outcomes[:3])
+    assert all(outcome.storey_named and outcome.storey_error < 0.03 for outcome in outcomes[3:])
+
+
+@pytest.fixture(scope="module")
+def frame():
+    rng = np.random.default_rng(510)
+    truth = Truth.drawn(frame_building(), rng)
+    return truth, trials.learnt(truth, rng, minutes=40)
+
+
+@pytest.mark.parametrize("losses", [{"C3-1": 0.5}, {"C1-1": 0.5, "C3-3": 0.5, "C5-5": 0.5}, {"B2-2": 0.4}])
+def test_members_are_named_and_measured(frame, losses):
+    truth, baseline = frame
+    outcome = trials.outcome(baseline, truth, 328, np.random.default_rng(1), losses)
+    assert outcome.members_on_top
+    assert outcome.member_error("CB") < 0.007
+    assert all(member.probability > 0.9 for member, loss in outcome.members() if loss)
+
+
+def test_damage_done_by_an_earthquake_is_placed_with_no_ground_sensor(frame):
+    (truth, baseline), rng = frame, np.random.default_rng(2)
+    record = truth.earthquake(synthetic_motion(rng, truth.rate, 0.3), rng, quiet=140, damage={"C4-2": 0.5})
+    assert trials.Outcome(afterquake.assess(baseline, record), {"C4-2": 0.5}).members_on_top
+
+
+def test_widespread_damage_is_said_so_and_its_storeys_are_right(frame):
+    (truth, baseline), rng = frame, np.random.default_rng(3)
+    losses = {f"C{line}-{storey}": rng.uniform(0.1, 0.4) for line in range(1, 7) for storey in (1, 2)}
+    assessment = trials.outcome(baseline, truth, 328, rng, losses).assessment
+    expected = [np.mean([losses.get(f"C{line}-{storey}", 0) for line in range(1, 7)]) for storey in range(1, 6)]
+    assert "widespread" in assessment.reason
+    assert [storey.loss for storey in assessment.storeys] == pytest.approx(expected, abs=0.04)
+
+
+@pytest.mark.parametrize(("floor", "factor"), [(5, 1.2), (3, 1.5)])
+def test_added_mass_is_not_passed_off_as_damage_to_members(frame, floor, factor):
+    truth, baseline = frame
+    loaded = replace(truth, model=truth.model.scaled(masses=np.where(truth.model.floors == floor, factor, 1)))
+    assert (
+        "No damage of the building's model explains"
+        in afterquake.assess(baseline, loaded.ambient(328, np.random.default_rng(4))).reason
+    )
+
+
+def test_a_sensor_a_floor_names_the_columns_it_cannot_tell_apart():
+    rng, building = np.random.default_rng(511), frame_building()
+    truth = Truth.drawn(replace(building, sensors=tuple(s for s in building.sensors if s.line == 1)), rng)
+    outcome = trials.outcome(trials.learnt(truth, rng, 30), truth, 600, rng, {"C4-2": 0.6})
+    assert outcome.members_grouped
+    assert outcome.assessment.members[0].alike
+    assert outcome.assessment.members[0].probability < 0.95
+
+
+def test_storeys_between_sensors_are_judged_together():
+    rng = np.random.default_rng(512)
+    truth = Truth.drawn(shear_building(10, [3, 7, 10]), rng, error=0.02)
+    storeys = trials.outcome(trials.learnt(truth, rng, 20), truth, 600, rng, {5: 0.4}).assessment.storeys
+    assert [(s.storey, s.through, s.damaged) for s in storeys] == [(1, 3, False), (4, 7, True), (8, 10, False)]
+    assert storeys[1].loss == pytest.approx(1 - 4 / (3 + 1 / 0.6), abs=0.03)
+
+
+def test_a_twisting_building_is_judged_by_direction():
+    rng = np.random.default_rng(513)
+    truth = twisting_truth(3, rng)
+    baseline = trials.learnt(truth, rng, 20)
+    assert trials.outcome(baseline, truth, 600, rng, {}).cleared
+    for losses, expected in (({"W2-2": 0.3, "W3-2": 0.3}, (2, "y")), ({"W0-1": 0.5}, (1, "x"))):
+        assessment = trials.outcome(baseline, truth, 600, rng, losses).assessment
+        assert [(s.storey, s.direction) for s in assessment.storeys if s.damaged] == [expected]
+        assert not assessment.sensors
+
+
+@pytest.mark.parametrize(("frame", "softening"), [(False, 0.15), (True, 0.0)])
+def test_earthquakes_alone_teach_the_building(frame, softening):
+    rng = np.random.default_rng(514)
+    healthy, stronger = (
+        [synthetic_motion(rng, 50, peak * rng.uniform(0.5, 2)) for _ in range(n)] for peak, n in ((0.3, 10), (1.2, 2))
+    )
+    outcomes = trials.earthquake_trial(511, healthy, stronger, (0, 0.25), softening, frame)
+    assert all(outcome.cleared for outcome in outcomes[:2])
+    assert all(outcome.storey_named for outcome in outcomes[2:])
+
+
+def test_each_sensor_fault_is_named_and_worked_around():
+    for fault, channels, outcome in trials.fault_trial(515, minutes=20):
+        assert {(p.channel, p.problem) for p in outcome.assessment.sensors} == {(name, fault) for name in channels}
+        assert outcome.storey_named if outcome.losses else outcome.cleared, fault
+
+
+def test_the_ncree_frame(data):
+    folder = data / "damage" / "ncree-frame"
+    building = afterquake.read_building("examples/ncree-frame.toml")
+    intact = afterquake.read(folder / "Case1.xlsx", building)
+    cut = afterquake.assess(afterquake.learn(building, intact), folder / "Case8.xlsx")
+    assert cut.verdict == "damaged"
+    assert {storey.storey for storey in sorted(cut.storeys, key=lambda storey: -storey.loss)[:2]} == {1, 2}
+    halves = [replace(intact, values=half) for half in np.split(intact.values, 2, axis=1)]
+    for one, other in (halves, halves[::-1]):
+        assert afterquake.assess(afterquake.learn(building, one), other).verdict == "no-damage-found"

@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from afterquake.identify.tracking.track import track_modes
+from afterquake.nouns.mode import Mode
+from tests.truth import Truth, shear_building, synthetic_motion
+
+
+@pytest.fixture
+def truth():
+    return replace(Truth.drawn(shear_building(4, range(5)), np.random.default_rng(11)), damping=0.03)
+
+
+def modes_of(truth):
+    circular, _, shapes = truth.modes()
+    return [
+        Mode(omega / (2 * np.pi), 0, truth.damping, shape[1:]) for omega, shape in zip(circular, shapes.T, strict=True)
+    ]
+
+
+def tracked(truth, record, earthquake=False):
+    return track_modes(record.values[1:], truth.rate, modes_of(truth), record.values[:1], earthquake)
+
+
+def likeness(one, other):
+    return (one @ other) ** 2 / (one @ one) / (other @ other)
+
+
+def test_stated_errors_match_the_real_ones(truth):
+    rng, frequency, shape = np.random.default_rng(0), [], []
+    for _ in range(25):
+        for found, true in zip(tracked(truth, truth.ambient(200, rng)), modes_of(truth), strict=True):
+            frequency.append((found.frequency - true.frequency) / found.frequency_sd)
+            error = found.shape - true.shape * (found.shape @ true.shape) / (true.shape @ true.shape)
+            shape.append(np.linalg.norm(error) / np.linalg.norm(found.shape) / found.shape_error)
+    assert 0.75 < np.std(frequency) < 1.3
+    assert abs(np.mean(frequency)) < 0.4
+    assert 0.6 < np.sqrt(np.mean(np.square(shape))) < 1.3
+
+
+@pytest.mark.parametrize("losses", [{1: 0.9}, {4: 0.8}, {1: 0.7, 2: 0.7, 3: 0.7, 4: 0.7}])
+def test_the_first_mode_is_followed_through_heavy_damage(truth, losses):
+    broken = truth.damaged(losses)
+    first = tracked(truth, broken.ambient(300, np.random.default_rng(1)))[0]
+    assert first.frequency == pytest.approx(modes_of(broken)[0].frequency, rel=0.02)
+    assert likeness(first.shape, modes_of(broken)[0].shape) > 0.999
+
+
+def test_a_piece_cut_from_an_earthquake_gives_the_true_modes(truth):
+    rng = np.random.default_rng(2)
+    record = truth.earthquake(synthetic_motion(rng, truth.rate), rng)
+    found = tracked(truth, replace(record, values=record.values[:, 200:900]), earthquake=True)
+    for mode, true in zip(found[:3], modes_of(truth), strict=False):
+        assert mode.from_ground
+        assert mode.frequency == pytest.approx(true.frequency, rel=0.005)
+        assert likeness(mode.shape, true.shape) > 0.995
+
+
+def test_a_tone_beside_a_mode_does_not_move_it(truth):
+    record = truth.ambient(600, np.random.default_rng(3))
+    true = modes_of(truth)[1]
+    tone = np.sin(2 * np.pi * 1.04 * true.frequency * np.arange(record.values.shape[1]) / truth.rate)
+    record.values[1:] += 5e-3 * np.outer(true.shape / abs(true.shape).max(), tone)
+    assert tracked(truth, record)[1].frequency == pytest.approx(true.frequency, rel=0.006)
+
+
+def test_noise_shows_no_mode(truth):
+    rng = np.random.default_rng(4)
+    found = [mode for _ in range(10) for mode in tracked(truth, truth.record(rng.normal(size=(5, 6000))))]
+    assert sum(map(bool, found)) <= 1
