@@ -18,7 +18,9 @@ def channel_scales(rows: list[Floats]) -> Floats:
         finite = row[::stride][np.isfinite(row[::stride])]
         if len(finite) and finite.min() < finite.max():
             scales[index] = finite.std(dtype=float)
-        present.append(np.isfinite(row if np.isfinite(row).all() else bridged(row[None])[0])[::stride].copy())
+        present.append(
+            np.isfinite(row if np.isfinite(row).all() else bridged(np.array([row], float))[0])[::stride].copy()
+        )
     counts = np.array([np.count_nonzero(mask) for mask in present]) * np.isfinite(scales)
     shared = np.ones_like(present[0])
     for index in np.argsort(-counts, kind="stable"):

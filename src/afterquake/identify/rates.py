@@ -16,8 +16,7 @@ BRIDGED_SAMPLES = 3
 
 
 def bridged(values: Floats) -> Floats:
-    """A copy (channels by samples) with the shortest gaps filled by straight lines."""
-    values = np.array(values, float)
+    """Fill the shortest gaps (channels by samples) with straight lines, in place."""
     for row in values:
         missing = ~np.isfinite(row)
         row[missing] = np.nan
@@ -29,8 +28,8 @@ def bridged(values: Floats) -> Floats:
 
 
 def at_each_rate(values: Floats, count: int) -> Iterator[Floats]:
-    """`values` (channels by samples), then at each lower rate. A gap in one channel becomes a gap in all."""
-    values = bridged(values)
+    """`values` (channels by samples, overwritten), then at each lower rate. A gap in one channel becomes one in all."""
+    values = bridged(np.asarray(values, float))
     missing = np.isnan(values.sum(axis=0))
     values[:, missing] = 0.0
     values -= values.sum(axis=1, keepdims=True) / max(1, np.count_nonzero(~missing))

@@ -12,7 +12,7 @@ from afterquake.identify.level import Level
 from afterquake.identify.rates import FREE_OF_ALIASES, STEP, at_each_rate
 from afterquake.nouns.arrays import Floats
 
-STRETCH_SECONDS = 900  # no more than this is worked on at a time
+STRETCH_SECONDS = 660  # no more than this is worked on at a time
 FEWEST_SAMPLES = 240
 LOWEST_RATE = 1.0  # Hz
 HIGHEST_SHARE = 0.47  # of the record's own rate

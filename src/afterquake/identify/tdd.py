@@ -14,7 +14,7 @@ from afterquake.identify.peak import FEWEST_BINS, fit_peak
 from afterquake.nouns.arrays import Complexes, Floats
 
 Bands = Sequence[tuple[float, float]] | Floats
-ROWS_AT_ONCE = 4  # fills the FFT's vector lanes, and stays in the cache
+ROWS_AT_ONCE = 8  # fills the FFT's vector lanes, and stays in the cache
 
 
 class BandModes(NamedTuple):
@@ -33,10 +33,10 @@ def tdd(acceleration: Floats, sample_rate: float, bands: Bands) -> BandModes:
         sample_rate / samples
     )
     spectra = np.empty((channels, len(frequencies)), np.complex64)
+    scratch = np.empty((ROWS_AT_ONCE, samples), np.float32)  # halves the FFT's time, and is ample with no offsets
     for first in range(0, channels, ROWS_AT_ONCE):
         rows = acceleration[first : first + ROWS_AT_ONCE]
-        # Single precision halves the FFT's time, and is ample once offsets are gone.
-        centred = (rows - rows[:, :1]).astype(np.float32, copy=False)
+        centred = np.subtract(rows, rows[:, :1], out=scratch[: len(rows)], casting="same_kind")
         spectra[first : first + ROWS_AT_ONCE] = rfft(centred)[:, : len(frequencies)]
     return tdd_of_spectra(spectra, frequencies, bands)
 
