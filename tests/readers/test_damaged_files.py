@@ -90,6 +90,12 @@ def test_miniseed_cut_within_a_record_says_so_and_junk_within_it_is_refused(tmp_
         afterquake.read(save(tmp_path / "a", data[:512] + b"junk" * 64 + data[768:]))
 
 
+def test_a_matlab_file_survives_any_wrong_byte_in_its_tags(path):
+    data = sample("mat")
+    outcomes = [outcome(path, data[:place] + b"\xff" + data[place + 1 :]) for place in range(128, 272)]
+    assert all(record.values.shape[1] == COUNT for record in outcomes if record)
+
+
 def test_a_damaged_member_stops_the_whole_archive(tmp_path):
     with pytest.raises(InputError, match=r"a\.zip: b\.smc: .*cut short"):
         afterquake.read(save(tmp_path / "a.zip", zipped({"a.NS": writers.knet(), "b.smc": writers.smc()[:-200]})))

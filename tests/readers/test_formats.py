@@ -81,6 +81,13 @@ def test_stationxml_beside_a_file_calibrates_it_by_the_epoch_of_the_record(tmp_p
         afterquake.read(path, building(*writers.SEED))
 
 
+@pytest.mark.parametrize("order", "CF")
+def test_a_long_npy_is_read_through_a_mapping(order, tmp_path, monkeypatch):
+    monkeypatch.setattr("afterquake.readers.formats.arrays.MAPPED_BYTES", 500)
+    np.save(tmp_path / "a.npy", np.array(np.c_[writers.TIMES, SIGNAL.T], order=order))
+    np.testing.assert_allclose(afterquake.read(tmp_path / "a.npy", units="gal").values, SIGNAL / 100)
+
+
 def test_what_is_in_memory_reads_like_a_file():
     import polars as pl
 

@@ -14,6 +14,7 @@ import pytest
 
 RATE, COUNT, G = 100.0, 240, 9.80665
 START = datetime(2024, 3, 21, 14, 5, 9, tzinfo=UTC)
+START_SECONDS = START.timestamp()
 TIMES = np.arange(COUNT) / RATE
 SIGNAL = np.random.default_rng(7).normal(0, 0.5, (2, COUNT)).round(3)  # m/s2
 COUNTS_IN_ONE = 1000
@@ -150,7 +151,7 @@ def movella(clock=2**32 - 10**6):
     return "sep=,\nStartTime: ,2024-03-21_07:05:09_000 PDT\n© Movella\n\n" + header + "".join(rows)
 
 
-def miniseed(channels=None, start=START.timestamp(), rate=RATE, version=2):
+def miniseed(channels=None, start=START_SECONDS, rate=RATE, version=2):
     from pymseed import DataEncoding, MS3TraceList
 
     channels = channels or dict(zip("EN", np.rint(SIGNAL * COUNTS_IN_ONE), strict=True))
@@ -224,10 +225,22 @@ def _mat73():
     return b"MATLAB 7.3 MAT-file" + _in_memory(write)[19:]
 
 
-def _mat(stream):
+def _mat(stream, **options):
     from scipy.io import savemat
 
-    savemat(stream, {"run": {"t": TIMES, "acc": SIGNAL.T, "units": "m/s^2", "names": ["A", "B"]}, "gain": 2.0})
+    savemat(
+        stream,
+        {
+            "run": {
+                "t": TIMES,
+                "acc": SIGNAL.T,
+                "units": "m/s^2",
+                "names": np.array(["A", "B"], "O" if options else "U"),
+            },
+            "gain": 2.0,
+        },
+        **options,
+    )
 
 
 def _parquet(stream):
@@ -297,6 +310,7 @@ FORMATS = {
     "uff-binary": (lambda: _uff(1), ["A", "B"], False),
     "hdf5": (lambda: _in_memory(_hdf5), ["A", "B"], False),
     "mat": (lambda: _in_memory(_mat), ["A", "B"], False),
+    "mat-compressed": (lambda: _in_memory(lambda stream: _mat(stream, do_compression=True)), ["A", "B"], False),
     "mat-7.3": (_mat73, ["1", "2"], False),
     "parquet": (lambda: _in_memory(_parquet), ["A", "B"], True),
     "xlsx": (lambda: _in_memory(_xlsx), ["A", "B"], False),

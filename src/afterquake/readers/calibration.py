@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from afterquake.errors import InputError
+from afterquake.nouns.record import SI_ACCELERATION, Record
 from afterquake.readers.naming import Channels
 from afterquake.readers.tables.columns import with_rate
 from afterquake.readers.trace import Clock, NoAcceleration, Trace
@@ -89,11 +92,24 @@ def with_known_rate(trace: Trace, rate: float | None, insisted: bool) -> Trace:
             )
         if rate is None:
             raise InputError(
-                "it states no sample rate, and has no time column that gives one. Give sample_rate (in Hz) under [records] "
-                "in the building file (`modes` also takes --sample-rate)."
+                "it states no sample rate, and has no time column that gives one. Give sample_rate (in Hz) under "
+                "[records] in the building file (`modes` also takes --sample-rate)."
             )
         settled = replace(clock, sample_rate=rate)
     clock = settled or clock
     if insisted and rate and abs((clock.sample_rate or rate) / rate - 1) > RATE_TOLERANCE:
         raise InputError(f"it is sampled at {clock.sample_rate:g} Hz, not at the stated {rate:g} Hz. Leave that out.")
     return trace if clock is trace.clock else replace(trace, clock=clock)
+
+
+def check_plausible(record: Record) -> None:
+    """No building shakes at 10 g for a whole record, so such numbers are counts or in a smaller unit."""
+    rows = [row for row, channel in enumerate(record.channels) if channel.units == SI_ACCELERATION]
+    some = record.values[rows, :: max(1, record.values.shape[1] // 200)]
+    steps = np.sort(np.abs(np.diff(some)).ravel())
+    steps = steps[steps < np.inf]
+    if len(steps) > 20 and (level := steps[len(steps) // 2]) > 100:
+        raise InputError(
+            f"in these units its usual swing is {level / 9.81:.3g} g, which no building reaches. "
+            "Check the units, or give its sensors a scale if it holds counts."
+        )

@@ -11,3 +11,8 @@ MAX_ARCHIVE_BYTES = 2**32  # once expanded
 MAX_EXPANSION = 200  # times an archive's own size, beyond FREE_ARCHIVE_BYTES
 FREE_ARCHIVE_BYTES = 2**27
 MAX_ARCHIVE_DEPTH = 4
+
+
+def most_expanded(size: int) -> int:
+    """The bytes to which a compressed file of this size may grow."""
+    return min(max(FREE_ARCHIVE_BYTES, MAX_EXPANSION * size), MAX_ARCHIVE_BYTES)

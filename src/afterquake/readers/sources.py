@@ -9,14 +9,15 @@ from pathlib import Path
 from afterquake.errors import InputError
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
-from afterquake.readers.calibration import RATE_TOLERANCE, accelerations, gain, with_known_rate
+from afterquake.readers.calibration import RATE_TOLERANCE, accelerations, check_plausible, gain, with_known_rate
 from afterquake.readers.file import File
 from afterquake.readers.finding import Source, find_sources
 from afterquake.readers.formats import explained, read_file
 from afterquake.readers.gathering import gather, with_stations
-from afterquake.readers.joining import Lane, Timeline, check_plausible, join
+from afterquake.readers.joining import join
 from afterquake.readers.memory import held_content
 from afterquake.readers.naming import listed_channels, name_channels, why_none_is_listed
+from afterquake.readers.timeline import Lane, Timeline
 from afterquake.readers.trace import Content, Trace
 from afterquake.readers.units import to_si
 

@@ -17,7 +17,7 @@ TEXT_TABLE = "text_table.read"
 SIGNATURES = (
     (rb"\x93NUMPY", "arrays.read_npy"),
     (rb"(.{512})?\x89HDF\r\n", "hdf5.read"),
-    (rb"MATLAB 5\.0", "arrays.read_mat"),
+    (rb"MATLAB 5\.0", "matlab.read"),
     (rb"PK(\x03\x04|\x05\x06)", "archive.read_zip"),
     (rb"\x1f\x8b\x08|BZh\d1AY&SY|\xfd7zXZ", "archive.read_compressed"),
     (rb".{257}ustar[ \0]", "archive.read_tar"),

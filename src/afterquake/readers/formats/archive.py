@@ -89,8 +89,7 @@ def read_tar(file: File) -> Content:
 
 
 def _allowance(file: File) -> _Allowance:
-    size = max(limits.FREE_ARCHIVE_BYTES, limits.MAX_EXPANSION * file.size)
-    return _OUTER.get() or _Allowance(min(size, limits.MAX_ARCHIVE_BYTES))
+    return _OUTER.get() or _Allowance(limits.most_expanded(file.size))
 
 
 def _contents(files: Iterable[File], allowance: _Allowance) -> Content:

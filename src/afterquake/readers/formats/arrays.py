@@ -1,32 +1,58 @@
-"""Named arrays: NumPy's files, MATLAB's before 7.3, and whatever else comes as a mapping of names to arrays."""
+"""Named arrays: NumPy's files, and whatever else comes as a mapping of names to arrays."""
 
+import mmap
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
-from math import prod
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from afterquake.errors import InputError
 from afterquake.readers.file import File
-from afterquake.readers.limits import FREE_ARCHIVE_BYTES, MAX_EXPANSION, MAX_VALUES
+from afterquake.readers.limits import MAX_VALUES, most_expanded
 from afterquake.readers.tables.clock import round_rate
-from afterquake.readers.tables.columns import Column, array_columns, table_content
+from afterquake.readers.tables.columns import array_columns, table_content
 from afterquake.readers.tables.header import Heading, split_headings
+from afterquake.readers.tables.roles import TIME_NAMES, Column
 from afterquake.readers.trace import Content, NotARecord
 
+MAPPED_BYTES = 2**26
 _RATE = r"fs|sr|sfreq|rate|sampl(e|ing)_?(rate|freq(uency)?)(_hz)?"
 _STEP = r"dt|delta_?t|time_?step|sampl(e|ing)_?(interval|period)"
 _NAMES = r"(channels?|columns?|sensors?)_?(names|labels)?|names|labels|block0_items"
 
 
 def read_npy(file: File) -> Content:
-    # A view of the mapped file, so that a long record is read window by window.
-    array = np.load(file.path, mmap_mode="r") if file.data is None else np.load(file.open())
-    return table_content("NumPy", array_columns(np.asarray(array)))
+    if file.data is not None or file.size < MAPPED_BYTES:
+        with file.open() as stream:
+            return table_content("NumPy", array_columns(np.load(stream)))
+    array = np.load(file.path, mmap_mode="r")
+    columns = array_columns(np.asarray(array))
+    return table_content("NumPy", [replace(one, values=_Mapped(one.values, array.base)) for one in columns])
+
+
+@dataclass(frozen=True, eq=False)
+class _Mapped:
+    """One column of a mapped file, whose pages are given back as it is read so that memory stays flat."""
+
+    column: Any
+    mapping: Any
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+    def __getitem__(self, part: Any) -> Any:
+        wanted = self.column[part]
+        values = np.empty(len(wanted))
+        rows = max(1, MAPPED_BYTES // abs(wanted.strides[0]))
+        for begin in range(0, len(wanted), rows):
+            values[begin : begin + rows] = wanted[begin : begin + rows]
+            if hasattr(mmap, "MADV_DONTNEED"):  # not on Windows
+                self.mapping.madvise(mmap.MADV_DONTNEED)
+        return values
 
 
 def read_npz(file: File) -> Content:
@@ -34,20 +60,9 @@ def read_npz(file: File) -> Content:
         return named_content("NumPy", dict(arrays))
 
 
-def read_mat(file: File) -> Content:
-    from scipy.io import loadmat, whosmat
-
-    file.check_size()
-    with file.open() as stream:
-        check_values(sum(prod(shape) for _, shape, _ in whosmat(stream)), file)
-        stream.seek(0)
-        variables = loadmat(stream, simplify_cells=True)
-    return named_content("MATLAB", dict(_flattened(variables)))
-
-
 def check_values(count: int, file: File) -> None:
     """Before a compressed file is expanded."""
-    if count > min(MAX_VALUES, max(FREE_ARCHIVE_BYTES, MAX_EXPANSION * file.size) // 2):
+    if count > min(MAX_VALUES, most_expanded(file.size) // 2):
         raise InputError(f"it would expand to {count:,} values, which is past the limit. Save a shorter record.")
 
 
@@ -64,14 +79,14 @@ def named_content(
     arrays = {name: np.squeeze(np.asarray(value)) for name, value in variables.items()}
     long = {name: one for name, one in arrays.items() if one.dtype.kind in "fiuM" and 1 <= one.ndim <= 2 and one.size}
     if not long:
-        raise NotARecord("it holds no array of samples. Save the accelerations as samples by channels.")
+        raise NotARecord("it holds no array of samples. Save the accelerations as a plain numeric array.")
     longest = max(max(one.shape) for one in long.values())
     long = {name: one for name, one in long.items() if max(one.shape) > longest / 10}
     words, labels = _stated(arrays, "units?", "UO"), _stated(arrays, _NAMES, "UO")
     stated = str(words[0]) if len(set(words)) == 1 and not units else None
     leaves = [name.rsplit("/")[-1] for name in long]
     names = leaves if len(set(leaves)) == len(leaves) else list(long)
-    matrices = sum(one.ndim == 2 for one in long.values())
+    several = sum(not re.fullmatch(f"{TIME_NAMES}|axis1", leaf.lower()) for leaf in leaves) > 1
     tables: dict[tuple[int, float | None], list[Column]] = defaultdict(list)
     for heading, (path, array) in zip(split_headings(names), long.items(), strict=True):
         heading = replace(heading, units=(units or {}).get(path, heading.units))
@@ -83,7 +98,7 @@ def named_content(
             columns.append(Column(heading, array))
         else:
             matrix = array if len(array) >= array.shape[1] else array.T
-            columns += _matrix_columns(matrix, heading, labels, words, matrices)
+            columns += _matrix_columns(matrix, heading, labels, words, several)
     contents = []
     for (_, rate), columns in tables.items():
         with suppress(*[NotARecord] * (len(tables) > 1)):
@@ -98,12 +113,12 @@ def stated_rate(arrays: Mapping[str, Any]) -> float | None:
     return round_rate(1 / step[0], 10**6) if len(step) == 1 and 0 < step[0] < np.inf else None
 
 
-def _matrix_columns(matrix: Any, heading: Heading, labels: list[Any], units: list[Any], matrices: int) -> list[Column]:
+def _matrix_columns(matrix: Any, heading: Heading, labels: list[Any], units: list[Any], several: bool) -> list[Column]:
     width = matrix.shape[1]
-    if len(labels) == width and matrices == 1:
+    if len(labels) == width and not several:
         headings = split_headings([str(label) for label in labels])
     else:
-        headings = [Heading(f"{heading.name}/{number}" if matrices > 1 else "") for number in range(1, width + 1)]
+        headings = [Heading(f"{heading.name}/{number}" if several else "") for number in range(1, width + 1)]
     if len(units) == width:
         headings = [replace(one, units=str(word).strip()) for one, word in zip(headings, units, strict=True)]
     return array_columns(matrix, [replace(one, units=one.units or heading.units) for one in headings])
@@ -114,11 +129,3 @@ def _stated(arrays: Mapping[str, Any], pattern: str, kinds: str) -> list[Any]:
         if array.dtype.kind in kinds and array.size < 5000 and re.fullmatch(pattern, name.rsplit("/")[-1], re.I):
             return list(array.ravel().tolist())
     return []
-
-
-def _flattened(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in variables.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}/")
-        elif not name.startswith("__") and not isinstance(value, list):
-            yield prefix + name, value

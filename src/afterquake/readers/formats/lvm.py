@@ -11,9 +11,10 @@ from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.tables.body import read_body
 from afterquake.readers.tables.cells import Dialect
-from afterquake.readers.tables.columns import Column, table_content
+from afterquake.readers.tables.columns import table_content
 from afterquake.readers.tables.header import Heading
 from afterquake.readers.tables.layout import Layout
+from afterquake.readers.tables.roles import Column
 from afterquake.readers.trace import Clock, Content, NoAcceleration
 
 Header = dict[str, list[str]]

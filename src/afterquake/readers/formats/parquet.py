@@ -5,9 +5,10 @@ from dataclasses import replace
 from afterquake.readers.file import File
 from afterquake.readers.formats.arrays import check_values
 from afterquake.readers.tables.cells import Dialect
-from afterquake.readers.tables.columns import Column, table_content
+from afterquake.readers.tables.columns import table_content
 from afterquake.readers.tables.dates import read_stamps
 from afterquake.readers.tables.header import split_headings
+from afterquake.readers.tables.roles import Column
 from afterquake.readers.trace import Content
 
 

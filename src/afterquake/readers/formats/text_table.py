@@ -8,10 +8,11 @@ import numpy as np
 
 from afterquake.readers.file import File
 from afterquake.readers.tables.body import Body, read_body
-from afterquake.readers.tables.columns import Column, table_content
+from afterquake.readers.tables.columns import table_content
 from afterquake.readers.tables.dates import read_stamps, zone_offset
 from afterquake.readers.tables.header import Heading, read_headings, stated_rate, stated_units
 from afterquake.readers.tables.layout import find_layout
+from afterquake.readers.tables.roles import Column
 from afterquake.readers.text import decode
 from afterquake.readers.trace import Content
 

@@ -1,0 +1,76 @@
+"""Which columns are time, which are channels, and what each channel measures."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from afterquake.readers.tables.header import Heading
+from afterquake.readers.units import quantity, standard_units
+
+TIME_NAMES = (
+    r"t|x_value|zaman|tid|czas|utc|epoch|時間|時刻|时间|시간|"
+    r".*(time|zeit|tiempo|temps|tempo|tijd|elapsed)(.?(stamp|stempel|utc|local|s|sec|ms|us|ns|\d+))*|time\b.*"
+)
+_COUNTER = (
+    r"|#|n|no\.?|nr\.?|i|id|idx|index|row|record|scan|step|seq\w*|samples?.?(no\.?|number|index|#)?|.*counter|unnamed.*"
+)
+_MEASURES = {
+    "displacement": r"disp(l|lacements?)?|lvdt|drift",
+    "velocity": r"vel|veloc(ity|ities)|speed",
+    "temperature": r"p?temp|temperat\w+|tmax|tmin",
+    "rotation": r"gyro?|gyroscope|euler|quat|roll|pitch|yaw|tilt",
+    "another quantity": r"mag|magnetic|batt?v?|battery|humidity|rh|pressure|strain|force|wind|status|flag|comments?|"
+    r"notes?|lat|lon|latitude|longitude|altitude|year|month|day|hour|minute|date",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    heading: Heading
+    values: Any  # numbers, or seconds if `stamped`
+    stamped: bool = False
+    dated: bool = False
+
+
+def role_of(column: Column, leading: bool) -> str:
+    name, units = column.heading.name.lower(), column.heading.units
+    if column.stamped:
+        return "time" if leading or re.fullmatch(f"{TIME_NAMES}|date", name) else "other"
+    if quantity(units) == "time" or (not units and (re.fullmatch(TIME_NAMES, name) or quantity(name) == "time")):
+        # "T" may as well be a temperature, and "S" a sensor on the south side.
+        plain = re.fullmatch(TIME_NAMES, name) and (units or len(name) > 2)
+        return "time" if plain or (leading and units) or advances(column.values) else "other" if units else "channel"
+    if quantity(units) and standard_units(units) != "rn":
+        return "channel"
+    if (leading or (name and re.fullmatch(_COUNTER, name))) and advances(column.values):
+        first = np.asarray(column.values[:50], float)
+        by_ones = (first == np.rint(first)).all() and np.median(np.diff(first)) == 1
+        return "counter" if by_ones or (name and re.fullmatch(_COUNTER, name)) else "time"
+    return "channel"
+
+
+def advances(values: Any) -> bool:
+    """Whether a column climbs steadily from top to bottom, as no acceleration does."""
+    for part in (values[:count] for count in (2000, None)):
+        steps = np.diff(np.asarray(part[np.isfinite(part)], float))
+        steps = steps * (np.sign(np.median(steps)) or 1) if len(steps) else steps
+        rising = steps[steps > 0][:: max(1, len(steps) // 5000)]
+        if len(steps) < 2 or (steps < 0).sum() > 0.02 * len(steps) or (steps > 0).sum() < 0.004 * len(steps) + 1:
+            return False
+        if np.percentile(rising, 80) > 3 * np.percentile(rising, 20):
+            return False
+    return True
+
+
+def measured_by_name(name: str) -> str | None:
+    words = re.findall(r"[^\W\d_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())
+    if any(word.startswith(("acc", "acel")) for word in words):
+        return None
+    return next((kind for kind, known in _MEASURES.items() if any(re.fullmatch(known, word) for word in words)), None)
+
+
+def is_magnitude(name: str, columns: list[Column]) -> bool:
+    """A phone's "Absolute acceleration" beside its three axes."""
+    return name.lower().startswith("absolute") and any(one.heading.name.lower().endswith(" z") for one in columns)
