@@ -5,7 +5,7 @@ from benchmarks.measure import Figure
 from tests.live.ordeal import ask
 from tests.live.rehearsal import T0
 
-CROWD, FEW = 200, 6
+CROWD, FEW = 200, 4
 
 
 def run():

@@ -34,7 +34,7 @@ def town_hall():
 
     rng = np.random.default_rng(11)
     truth = Truth.drawn(replace(shear_building(3, floors=range(4)), name="Town hall"), rng)
-    return truth, afterquake.learn(truth.building, [truth.ambient(3600, rng)])
+    return truth, afterquake.learn(truth.building, [truth.ambient(2400, rng)])
 
 
 def earthquake(seed=0, damage=None, peak=0.5, truth=None, quiet=QUIET):

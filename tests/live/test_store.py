@@ -1,16 +1,22 @@
+import shutil
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 
+import httpx
 import numpy as np
 import pytest
 
 from afterquake.errors import InputError
-from afterquake.live.stored import clear, history
+from afterquake.live.schedule import Schedule
+from afterquake.live.stored import clear, events, history, skipped, status
 from afterquake.nouns.record import Channel, Record
+from afterquake.store import queries
 from afterquake.store.contents import pack_record, unpack_record
 from afterquake.store.database import CannotWrite, Store, owning
 from afterquake.store.schema import VERSION
+from afterquake.web.serving import dashboard
 
 
 def new_store(path):
@@ -70,3 +76,27 @@ def test_waveforms_come_back_exactly(dtype):
     back = unpack_record(pack_record(record))
     assert np.array_equal(back.values, values, equal_nan=True)
     assert (back.name, back.channels, back.sample_rate, back.time) == ("é", record.channels, 51.2, record.time)
+
+
+def test_a_store_of_schema_1_opens_whole(tmp_path):
+    """The fixture is never written again: a later schema must still read it."""
+    path = shutil.copy(Path(__file__).parents[1] / "fixtures" / "store-1.db", tmp_path)
+    assert [(one["building"], one["kind"], one["verdict"]) for one in history(path)] == [
+        ("Town hall", "sliding", "no-damage-found"),
+        *[("Town hall", "interim", "inconclusive")] * 2,
+        *[("Town hall", "interim", "damaged")] * 3,
+        ("Town hall", "final", "damaged"),
+        ("Library", "file", "damaged"),
+    ]
+    assert [(one.name, one.standing) for one in status(path)] == [("Town hall", "damaged"), ("Library", None)]
+    (event,) = events(path)
+    assert (event.peak_ground_acceleration, event.change["storeys"][0]["own"]) == pytest.approx((1.4444, 0.2942), 1e-3)
+    assert [file.name for file in skipped(path)] == ["broken.csv"]
+    with Store(path) as store:
+        assert abs(unpack_record(queries.attachment(store, 1, "waveforms")).values[0]).max() == pytest.approx(
+            1.444, 0.01
+        )
+        assert Schedule.restored(store.building("Town hall")["position"]).origin > event.onset.timestamp()
+    pages = {"/buildings/1": "29% lost", "/buildings/2": "Braces replaced", "/api/events/1/report": "Town hall"}
+    with dashboard(path, port=0) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as web:
+        assert all(text in web.get(page).text for page, text in pages.items())

@@ -1,7 +1,6 @@
 """The buffer, the trigger and the schedule, on signals whose answer is known."""
 
 import math
-from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -153,8 +152,7 @@ def test_shaking_that_never_ends_does_not_stop_the_windows():
 def test_a_restored_schedule_goes_on_as_the_first_would_have(stop):
     levels, schedule = shake(ambient(700), 300), fresh()
     before = looks_of(levels[:stop], schedule)
-    state = asdict(schedule)
-    after = looks_of(levels[stop:], Schedule(Trigger(**state.pop("trigger")), **state))
+    after = looks_of(levels[stop:], Schedule.restored(schedule.saved()))
     assert before + after == looks_of(levels)
     assert min(look.first for look in after) >= schedule.needed_from(100)
 

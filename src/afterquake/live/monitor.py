@@ -1,12 +1,10 @@
 """One building's stream: packets in, stored assessments out."""
 
-import json
 import math
 import time
 from collections import deque
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import asdict
 from statistics import median
 
 from afterquake.live.buffer import Buffer
@@ -99,15 +97,14 @@ class Monitor:
 
     def _queue(self, looks: list[Look], saved: bool = True) -> None:
         assert self.schedule is not None
-        position = json.dumps(asdict(self.schedule)) if saved else None
+        position = self.schedule.saved() if saved else None
         for look in looks:
             (self.urgent if look.kind == "shaking" else self.jobs).append(Job(look, position, time.time()))
 
     def _restored(self, position: str | None) -> Schedule | None:
         if position is None:
             return None
-        state = json.loads(position)
-        trigger = Trigger(**state.pop("trigger"))
-        if len(trigger.background) != len(self._background):
-            trigger.background = self._background
-        return Schedule(trigger, **state)
+        schedule = Schedule.restored(position)
+        if len(schedule.trigger.background) != len(self._background):
+            schedule.trigger.background = self._background
+        return schedule

@@ -1,8 +1,9 @@
 """Which stretches of a stream to assess. It depends on the data's time and levels alone."""
 
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Literal, Self
 
 from afterquake.live.trigger import SILENCE, SPAN, Trigger
 
@@ -32,6 +33,14 @@ class Schedule:
     heard: int  # the end of the last second with data
     onset: int | None = None  # of the earthquake being followed
     shaking_end: int | None = None
+
+    def saved(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def restored(cls, saved: str) -> Self:
+        state = json.loads(saved)
+        return cls(Trigger(**state.pop("trigger")), **state)
 
     def take(self, levels: Sequence[float], floors: Sequence[int], window: int, step: int) -> list[Look]:
         """Move on by one second. Sliding windows start at multiples of `step`."""

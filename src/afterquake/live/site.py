@@ -76,8 +76,8 @@ class Site:
         )  # fmt: skip
 
     def result(
-        self, record: Record, at_rate: Callable[[float], Assessment], occasion: Occasion, test: Test, span: tuple[float, float],
-        quake: Quake | None,
+        self, record: Record, at_rate: Callable[[float], Assessment], occasion: Occasion, test: Test,
+        span: tuple[float, float], quake: Quake | None,
     ) -> Result:  # fmt: skip
         """All the slow work, done before the store is locked."""
         strict = assessment = at_rate(DEFAULT_FALSE_ALARM_RATE)
