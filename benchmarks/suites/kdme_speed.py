@@ -21,22 +21,27 @@ def run():
     yield Figure("400 features of one minute, ms", 1000 * ours / len(segments))
     yield Figure("times faster than NumPy's broadcast power", broadcast / ours, at_least=10)
 
-    peaks = {}
-    for hours in (12, 48):
-        elapsed, peaks[hours], size = _learn(hours)
-        yield Figure(f"learn {hours} hours ({size:.0f} MB in one file), s", elapsed)
-        yield Figure(f"learn {hours} hours, peak MB", peaks[hours])
-    yield Figure("peak memory of 48 hours over 12", peaks[48] / peaks[12], at_most=1.5)
+    peaks = []
+    for hours, files in ((12, 12), (48, 48), (48, 1)):
+        elapsed, peak = _learn(hours, files)
+        peaks.append(peak)
+        yield Figure(f"learn {hours} hours from {files} .npy, s", elapsed)
+        yield Figure(f"learn {hours} hours from {files} .npy, peak MB", peak)
+    yield Figure("peak memory of 48 hourly files over 12", peaks[1] / peaks[0], at_most=1.5)
+    yield Figure("peak memory of 48 hours in one file over 12 hourly files", peaks[2] / peaks[0], at_most=1.5)
 
 
-def _learn(hours):
+def _learn(hours, files):
+    """Four channels in double precision: 11 MB an hour."""
     truth, rng = Truth(3, 4.0, 0.05, "xy"), np.random.default_rng(hours)
     with TemporaryDirectory() as folder:
-        building, record = Path(folder, "building.toml"), Path(folder, "healthy.npy")
+        building = Path(folder, "building.toml")
         building.write_text(building_text(replace(truth.building, units="m/s2", sample_rate=RATE)))
-        table = np.lib.format.open_memmap(record, "w+", np.float64, (hours * 3600 * RATE, 4))
-        for piece in np.split(table, hours * 6):
-            piece[:] = truth.values(rng, rate=RATE).T
-        table.flush()
-        arguments = "learn", building, record, "--method", "kdme", "--out", Path(folder, "baseline")
-        return *in_fresh_process("-m", "afterquake", *arguments), table.nbytes / 2**20
+        records = [Path(folder, f"healthy-{number:02d}.npy") for number in range(files)]
+        for record in records:
+            table = np.lib.format.open_memmap(record, "w+", np.float64, (hours // files * 3600 * RATE, 4))
+            for piece in np.split(table, hours // files * 6):
+                piece[:] = truth.values(rng, rate=RATE).T
+            table.flush()
+        arguments = "learn", building, *records, "--method", "kdme", "--out", Path(folder, "baseline")
+        return in_fresh_process("-m", "afterquake", *arguments)
