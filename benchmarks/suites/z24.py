@@ -4,12 +4,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.io import loadmat
 
+from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.novelty.density import fit_density
 from afterquake.novelty.threshold import alarm_threshold, blocks
 from benchmarks.measure import DATA, Figure
 
 TRAINING, HEALTHY, DAMAGED = slice(3116), slice(3116, 3462), slice(3470, None)
-HOURS, FALSE_ALARM_RATE = 5, 0.01
+HOURS = 5
 FREQUENCY_SD = 0.001  # the data state none
 
 
@@ -22,13 +23,13 @@ def trailing(hourly):
     return np.median(sliding_window_view(np.pad(hourly, (HOURS - 1, 0), "edge"), HOURS), axis=1)
 
 
-def alarms(path):
+def alarms(path, false_alarm_rate=DEFAULT_FALSE_ALARM_RATE):
     table = np.log(loadmat(path)["data"])
     training = table[TRAINING]
     held_out = np.empty(len(training))
     for block in blocks(len(training)):
         held_out[block] = scores(np.delete(training, block, axis=0), training[block])
-    return trailing(scores(training, table)) > alarm_threshold(trailing(held_out), FALSE_ALARM_RATE)
+    return trailing(scores(training, table)) > alarm_threshold(trailing(held_out), false_alarm_rate)
 
 
 def run():
@@ -38,3 +39,6 @@ def run():
     raised = alarms(path)
     yield Figure("Damaged hours found, %", 100 * raised[DAMAGED].mean(), at_least=92)
     yield Figure("False alarms on held-out healthy hours, %", 100 * raised[HEALTHY].mean(), at_most=1)
+    raised = alarms(path, 0.01)
+    yield Figure("Aiming at 1 in 100 instead of the default: found, %", 100 * raised[DAMAGED].mean())
+    yield Figure("  false alarms, %", 100 * raised[HEALTHY].mean())

@@ -4,9 +4,9 @@ import numpy as np
 
 from afterquake.nouns.arrays import Booleans, Complexes, Floats
 
-BLOCK = 32
+BLOCK = 48
 SPIKE = 30.0  # times the median power nearby
-SKIRT = 5
+SKIRT = (5, 40)  # bins
 
 
 def tone_bins(spectra: Complexes, total: Floats, shapes: Floats, bins: Floats, damping: Floats) -> Booleans:
@@ -23,5 +23,8 @@ def tone_bins(spectra: Complexes, total: Floats, shapes: Floats, bins: Floats, d
     ratio = spikes / bins[narrow, None]
     alike = abs(shapes[narrow] @ spectra[:, spikes]) ** 2 > 0.5 * total[spikes] if shapes.any() else True
     spikes = spikes[~(alike & (ratio > 0.3) & (ratio < 1.35)).any(axis=0)]
-    tones[np.clip(spikes[:, None] + np.arange(-SKIRT, SKIRT + 1), 0, len(total) - 1)] = True
+    # A tone's leakage falls off with the square of the distance, until the taper cuts it short.
+    skirts = np.clip(np.sqrt(total[spikes] / (background[spikes] + 1e-300)), *SKIRT).astype(int)
+    for spike, skirt in zip(spikes, skirts, strict=True):
+        tones[max(spike - skirt, 0) : spike + skirt + 1] = True
     return tones
