@@ -101,8 +101,8 @@ def _samples(duration: float | None, shaking: int, rate: float, channels: int) -
     return samples
 
 
-def read_motion(motion: Any, units: str | None, rate: float) -> Floats:
-    """One or two components in m/s2 at `rate`. `units` serve where the file states none."""
+def read_motion(motion: Any, units: str | None, rate: float, assumed: str | None = None) -> Floats:
+    """One or two components in m/s2 at `rate`. A file may contradict units `assumed`, but not `units`."""
     from afterquake.api.reading import read
     from afterquake.signals.resampling import resample
 
@@ -110,6 +110,8 @@ def read_motion(motion: Any, units: str | None, rate: float) -> Floats:
     if len(record.channels) > 2:
         raise InputError(f"{record.name}: has {len(record.channels)} channels. A motion has one, or two for x and y.")
     if any(channel.units != SI_ACCELERATION for channel in record.channels):
+        if assumed:
+            return read_motion(motion, assumed, rate)
         raise InputError(f"{record.name}: does not state its units of acceleration. Add them, as in --motion-units g.")
     if not np.isfinite(record.values).all():
         raise InputError(f"{record.name}: has gaps. A motion needs every sample.")
@@ -132,20 +134,21 @@ def _write(record: Record, building: Building, path: Path) -> None:
     """As the logger would have saved it, so that reading it with the same building gives the record back."""
     from afterquake.readers.units import ACCELERATIONS
 
-    table = record.values.T / [sensor.scale or 1.0 for sensor in building.sensors]
+    units = building.units or SI_ACCELERATION
+    table = record.values.T / [(sensor.scale or 1.0) * ACCELERATIONS[units] for sensor in building.sensors]
     with replacing(path) as stream:
         if path.suffix.lower() == ".npy":
-            np.save(stream, np.ascontiguousarray(table / ACCELERATIONS[building.units or SI_ACCELERATION]))
+            np.save(stream, np.ascontiguousarray(table))
             if not (building.units and building.sample_rate):
                 log.warning(
                     '%s: .npy states neither units nor rate. Put units = "%s" and sample_rate = %g under [records].',
-                    *(path, building.units or SI_ACCELERATION, record.sample_rate),
+                    *(path, units, record.sample_rate),
                 )
             return
         import polars
 
         header = io.StringIO()
-        names = [f"{channel.name} ({SI_ACCELERATION})" for channel in record.channels]
+        names = [f"{channel.name} ({units})" for channel in record.channels]
         csv.writer(header, lineterminator="\n").writerow(["time (s)", *names])
         stream.write(header.getvalue().encode())
         times = polars.Series("time", np.round(np.arange(len(table)) / record.sample_rate, 9))

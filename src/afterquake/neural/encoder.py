@@ -23,7 +23,7 @@ def latent_means(encoder: Arrays, factors: Floats) -> Floats:
 def images(scaling: Arrays, factors: Array) -> Array:
     """The scaled matrices, as pixels by batch."""
     vectors = factors.transpose(1, 2, 0)
-    matrices = sum(vector[:, None] * vector[None] for vector in vectors)
+    matrices: Array = sum(vector[:, None] * vector[None] for vector in vectors)
     return (matrices.reshape(-1, len(factors)) - scaling["offset"]) / scaling["scale"]
 
 

@@ -33,7 +33,7 @@ def train(
     optimiser, history = OPTIMISER.init(weights), np.empty((0, 4))
     if resume:
         leaves, layout = jax.tree.flatten(optimiser)
-        optimiser = layout.unflatten([resume[f"optimiser{leaf}"] for leaf in range(len(leaves))])
+        optimiser = jax.tree.unflatten(layout, [resume[f"optimiser{leaf}"] for leaf in range(len(leaves))])
         weights, history = {name: resume[name] for name in weights}, resume["history"]
     data = jnp.asarray(training, jnp.float32), jnp.asarray(validation, jnp.float32)
     for epoch in range(len(history), epochs):

@@ -100,7 +100,7 @@ def storey_gauges(model: Model, sensors: Sequence[Sensor], orders: Sequence[int]
     places = np.array([sensor.floor for sensor in sensors])
     floors = np.unique(places)
     nearest = np.abs(model.floors[:, None] - floors).argmin(axis=1)
-    masses = np.bincount(nearest, model.masses, len(floors))
+    masses = np.bincount(nearest, model.masses, len(floors)).astype(float)
     edges = [0, *floors[:-1].tolist(), int(model.floors.max())]
     unknowns = tuple(Unknown(f"S{low + 1}", low + 1, high) for low, high in pairwise(edges))
     groups = np.array(

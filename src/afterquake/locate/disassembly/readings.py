@@ -59,7 +59,7 @@ def joint_reading(gauges: Gauges, log_change: Floats, whitening: Floats) -> Join
         if np.abs(step).max() < 0.02:
             break
         logs, slopes = gauges.modelled(log_losses)
-    misfit = unexplained / np.sqrt(max(1, len(log_change) - np.count_nonzero(log_losses)))
+    misfit = unexplained / max(1, len(log_change) - int(np.count_nonzero(log_losses))) ** 0.5
     return JointReading(log_losses, design, float(misfit))
 
 

@@ -53,11 +53,11 @@ def run_campaign(campaign: Campaign, parent: Path, workers: int | None = None) -
     firsts = range(0, campaign.runs, RUNS_A_TASK)
     paths = {first: campaign.folder(parent) / f"runs-{first}.npz" for first in firsts}
     pieces = {first: piece for first, path in paths.items() if (piece := load_stage(path))}
-    missing = [first for first in firsts if first not in pieces]
+    missing = [range(first, min(first + RUNS_A_TASK, campaign.runs)) for first in firsts if first not in pieces]
     description = f"Simulating earthquakes, {RUNS_A_TASK} at a time"
-    for piece, first in zip(ordered_map(partial(_runs, campaign), missing, description, workers), missing, strict=True):
-        save_stage(paths[first], piece)
-        pieces[first] = piece
+    for piece, runs in zip(ordered_map(partial(_runs, campaign), missing, description, workers), missing, strict=True):
+        save_stage(paths[runs.start], piece)
+        pieces[runs.start] = piece
     return {name: np.concatenate([pieces[first][name] for first in firsts]) for name in pieces[0]}
 
 
@@ -96,9 +96,9 @@ def run_windows(campaign: Campaign, run: int) -> tuple[list[Floats], Booleans]:
     return [response[:, start : start + steps] for start in starts], shaken
 
 
-def _runs(campaign: Campaign, first: int) -> Arrays:
+def _runs(campaign: Campaign, runs: range) -> Arrays:
     modes, seconds, shaken = [], [], []
-    for run in range(first, min(first + RUNS_A_TASK, campaign.runs)):
+    for run in runs:
         windows, hit = run_windows(campaign, run)
         modes += [band_modes(window, campaign.sample_rate, campaign.frequencies) for window in windows]
         seconds += [shaking_seconds(window, campaign.sample_rate) for window in windows]

@@ -33,12 +33,13 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
     directions = _directions(building, observations)
     inputs = [array for healthy in directions.values() for array in (healthy.modes, healthy.layout.rows)]
     folder = stage_folder(user_cache_path("afterquake"), "learn", building, runs, *inputs)
-    state, scores = {}, []
+    state: Arrays = {}
+    scores = []
     for axis, healthy in directions.items():
         library = _library(healthy, runs, epochs, folder)
         state |= {f"{axis}.{name}": value for name, value in (library.to_arrays() | {"picks": healthy.picks}).items()}
-        everything = (np.ones(len(part), bool) for part in (healthy.layout.orders, healthy.layout.rows))
-        scores.append(Calibration(library, next(everything), next(everything), shaken=False).held_out_scores)
+        modes, sensors = np.ones(len(healthy.layout.orders), bool), np.ones(len(healthy.layout.rows), bool)
+        scores.append(Calibration(library, modes, sensors, shaken=False).held_out_scores)
     shutil.rmtree(folder, ignore_errors=True)
     return Fit(state, np.concatenate(scores))
 
@@ -57,13 +58,15 @@ def _directions(building: Building, observations: Sequence[Observation]) -> dict
         if building.frame is None or "x" not in axes:
             raise InputError(f"{building.name}: give healthy records, or a [frame] with sensors along x to simulate.")
         return {"x": as_modelled(building)}
-    found = {axis: healthy for axis in axes if (healthy := as_measured(building, axis, observations))}
+    found: dict[str, Healthy] = {
+        axis: healthy for axis in axes if (healthy := as_measured(building, axis, observations))
+    }
     if missing := [axis for axis in axes if axis not in found]:
         raise InputError(
             f"{building.name}: along {missing[0]}, the healthy records show no clear sway mode that the model can "
             "match. Check each sensor's floor and direction, give longer records, or use the default method."
         )
-    return dict(found)
+    return found
 
 
 def _library(healthy: Healthy, runs: int, epochs: int, folder: Path) -> Library:

@@ -69,7 +69,7 @@ def as_measured(building: Building, axis: str, observations: Sequence[Observatio
     if not (len(picks) and len(whole)):
         return None
     layout = Layout(building, tuned, rows, orders)
-    return Healthy(layout, usual[picks], [observations[row] for row in whole], features[whole][:, picks])
+    return Healthy(layout, usual[picks], [observations[row] for row in whole.tolist()], features[whole][:, picks])
 
 
 def _sensor_rows(building: Building, model: Model) -> Integers:

@@ -23,11 +23,12 @@ WORST_MISFIT = 3.0
 def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
     """Each direction is weighed on its own, and the one furthest past its threshold gives the score."""
     libraries, found, notes = _libraries(baseline), [], []
-    for axis in libraries:
-        if evidence := _weigh_direction(observation, baseline, axis, false_alarm_rate / len(libraries)):
+    for axis in sorted({sensor.axis for sensor in baseline.building.sensors if sensor.floor} - {"z"}):
+        rate = false_alarm_rate / len(libraries)
+        if axis in libraries and (evidence := _weigh_direction(observation, baseline, axis, rate)):
             found.append(evidence)
         else:
-            notes.append(f"No mode was measured along {axis}, so that direction was not judged.")
+            notes.append(f"No mode could be compared along {axis}, so that direction was not judged.")
     if not found:
         raise CannotSay("None of the lowest modes stood clear. Record five minutes or more, or use the default method.")
     return replace(
@@ -55,7 +56,9 @@ def _weigh_direction(observation: Observation, baseline: Baseline, axis: str, ra
     near = nearest(references.latents, point, calibration.like, NEIGHBOURS)
     change = logs - calibration.healthy_logs[near].mean(axis=0)
     # A shorter window scatters more. A longer one is given no credit: the building itself drifts.
-    precision = np.sqrt(min(1.0, observation.details["seconds"] / np.median(references.seconds[calibration.probes])))
+    precision = (
+        min(1.0, float(observation.details["seconds"] / np.median(references.seconds[calibration.probes]))) ** 0.5
+    )
     whitening = precision * calibration.whitening
     score, threshold = softening_score(gauges, change, whitening), alarm_threshold(calibration.held_out_scores, rate)
     # The nearest references lean towards the damage, and so hide some. The intervals reach to what the mean shows.

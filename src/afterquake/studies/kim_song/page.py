@@ -57,9 +57,8 @@ def _loss_curve(results: Results, name: str) -> Markup:
 
 def _latent_space(results: Results, name: str) -> Markup:
     database = results.database
-    latents, shaken = (
-        values[:: 1 + len(values) // MOST_POINTS] for values in (database.latents[name], database.shaken)
-    )
+    some = slice(None, None, 1 + len(database.modes) // MOST_POINTS)
+    latents, shaken = database.latents[name][some], database.shaken[some]
     across, up = np.argsort(-latents.var(axis=0))[:2]
     series = [
         Series("With an earthquake", latents[shaken, across], latents[shaken, up], "points", PALETTE[1]),

@@ -5,29 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from afterquake.nouns.arrays import Floats
-from afterquake.nouns.building import Building, Frame, Section, Sensor
+from afterquake.structure.example import FIVE_STOREY_FRAME
 
+BUILDING = FIVE_STOREY_FRAME
 STOREYS, LINES = 5, 6
 DAMPING = 0.05
-FREQUENCIES = (1.01, 3.51, 6.94, 11.11, 14.93)
 COLUMNS = tuple(f"C{line}-{storey}" for storey in range(1, STOREYS + 1) for line in range(1, LINES + 1))
-
-# The paper states no masses. These, and the beams' inertia, are our calibration to its frequencies.
-BUILDING = Building(
-    "Five-storey steel frame",
-    STOREYS,
-    tuple(Sensor(f"F{f}-{line}", f, line=line) for f in range(1, STOREYS + 1) for line in range(1, LINES + 1)),
-    storey_heights=(4.2672,) * STOREYS,
-    floor_masses=(107400,) * (STOREYS - 1) + (105300,),
-    units="m/s2",
-    sample_rate=50,
-    frame=Frame(
-        (7.3152,) * (LINES - 1),
-        2.0e11,
-        (Section(0.021613, 1.7024e-3),) * STOREYS,
-        (Section(0.017871, 4.945e-4),) * STOREYS,
-    ),
-)
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class Size:
     default_windows: tuple[int, ...]  # which eighths of each test run it assesses; the earthquake is in number 4
 
 
-FULL = Size(20_000, 200, 2**10, 11, tuple(range(8)))
+FULL = Size(20_000, 200, 2**10, 11, (2, 4, 6))
 QUICK = Size(400, 20, 2**12, 3, (3,))
 
 
@@ -66,7 +66,7 @@ def _earthquake(name: str, path: Path | None) -> Floats:
     if path is None:
         log.warning(f"No --{name.lower().replace(' ', '-')} record was given, so a synthetic motion stands in for it.")
         return synthetic_motion(Scenario(7.0, 10).median(), rate, np.random.default_rng(round(rate)))
-    motion = read_motion(path, "g", rate)[0]
+    motion = read_motion(path, None, rate, assumed="g")[0]
     if len(motion) > RUN_STEPS // 2:
         raise InputError(f"{path}: lasts over {RUN_STEPS / 2 / rate:.0f} s. Give the earthquake alone.")
     return motion
