@@ -66,6 +66,8 @@ SPELLINGS = {
     "milliseconds, unit unstated": table("time,A,B", 1000 * TIMES),
     "microseconds with thousands points": "t (µs);A;B\n"
     + "".join(f"{n * 10**4:_};{a};{b}\n" for n, (a, b) in enumerate(SIGNAL.T)).replace(".", ",").replace("_", "."),
+    "pandas durations": stamped(lambda stamp: f"0 days {stamp:%H:%M:%S.%f}"),
+    "padded with nulls": CLEAN + "\0" * 500,
     "time of day": stamped(lambda stamp: f"{stamp:%H:%M:%S.%f}"),
     "as Excel shows times": stamped(lambda stamp: f"{stamp:%M:%S.%f}"[:7]),
     "utf-8 with a mark": ("Süd\n" + CLEAN).encode("utf-8-sig"),
@@ -84,6 +86,7 @@ DATES = {
     "date and time apart": stamped(lambda stamp: f"{stamp:%d/%m/%Y,%H:%M:%S.%f}", "Date,Time,A,B"),
     "between blanks": stamped(lambda stamp: f"{stamp:%Y-%m-%d %H:%M:%S.%f}", "time A B", " "),
     "whole seconds only": stamped(lambda stamp: f"{stamp:%Y-%m-%d %H:%M:%S}"),
+    "a column for each part": stamped(lambda t: f"{t:%Y,%m,%d,%H,%M,%S.%f}", "Year,Month,Day,Hour,Min,Sec,A,B"),
     "epoch seconds": stamped(lambda stamp: f"{stamp.timestamp():.2f}"),
     "epoch milliseconds": stamped(lambda stamp: f"{stamp.timestamp() * 1000:.0f}"),
     "spreadsheet days": stamped(lambda stamp: f"{stamp.timestamp() / 86400 + 25569:.11f}"),
@@ -118,6 +121,11 @@ def test_a_long_file_read_in_blocks_gives_the_same(spelling, tmp_path, monkeypat
 def test_names_that_look_like_units_or_numbers_are_names(header, tmp_path):
     record = afterquake.read(save(tmp_path / "a.csv", table(header)))
     assert [channel.name for channel in record.channels] == [cell.split()[0] for cell in header.split(",")[1:]]
+
+
+def test_coarsely_digitised_channels_are_not_taken_for_labels(tmp_path):
+    path = save(tmp_path / "a.csv", table("t,x,sensor", TIMES, SIGNAL.round(1)))
+    np.testing.assert_array_equal(afterquake.read(path).values, SIGNAL.round(1))
 
 
 def test_a_side_in_brackets_is_no_unit(tmp_path):
@@ -179,6 +187,7 @@ def test_missing_cells_are_gaps(word, timed, tmp_path):
         (table("time,A,A"), "'A' may be any of 'A #1', 'A #2'"),
         (table("time,C,D"), r"none of its channels \('C', 'D'\)"),
         (table("", None, SIGNAL[[0, 1, 0]]), "3 unnamed columns of samples, and the building has 2 sensors"),
+        ("t,sensor,A\n" + "".join(f"{n // 2 / 100},{n % 2},0.{n}\n" for n in range(99)), "take turns"),
         (HEAD, "no table of numbers"),
         ("", "it is empty"),
     ],

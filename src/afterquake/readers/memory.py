@@ -22,9 +22,9 @@ def held_content(held: Any) -> Content:
     if isinstance(held, Mapping):
         return named_content("arrays", {str(name): value for name, value in held.items()})
     if hasattr(held, "columns"):
-        columns = {str(name): held[name].to_numpy() for name in held.columns}
+        columns = {str(name): np.asarray(getattr(held[name], "values", held[name])) for name in held.columns}
         index: Any = getattr(held, "index", None)
-        timed = index is not None and index.dtype.kind in "fM"
+        timed = index is not None and index.dtype.kind in "fMm"
         return named_content("data frame", {str(index.name or "time"): index.values} | columns if timed else columns)
     try:
         array = np.ma.filled(held.astype(float), np.nan) if np.ma.isMaskedArray(held) else np.asarray(held)

@@ -13,8 +13,10 @@ import numpy as np
 from afterquake.errors import InputError
 from afterquake.readers.file import File
 from afterquake.readers.limits import MAX_VALUES, most_expanded
+from afterquake.readers.tables.cells import Dialect
 from afterquake.readers.tables.clock import round_rate
 from afterquake.readers.tables.columns import array_columns, table_content
+from afterquake.readers.tables.dates import read_stamps
 from afterquake.readers.tables.header import Heading, split_headings
 from afterquake.readers.tables.roles import TIME_NAMES, Column
 from afterquake.readers.trace import Content, NotARecord
@@ -77,7 +79,7 @@ def named_content(
     A name may be a path, as in "run/acc". `units` and `rates` give those of single arrays, by name.
     """
     arrays = {name: np.squeeze(np.asarray(value)) for name, value in variables.items()}
-    long = {name: one for name, one in arrays.items() if one.dtype.kind in "fiuM" and 1 <= one.ndim <= 2 and one.size}
+    long = {name: one for name, one in arrays.items() if _is_series(one)}
     if not long:
         raise NotARecord("it holds no array of samples. Save the accelerations as a plain numeric array.")
     longest = max(max(one.shape) for one in long.values())
@@ -91,9 +93,8 @@ def named_content(
     for heading, (path, array) in zip(split_headings(names), long.items(), strict=True):
         heading = replace(heading, units=(units or {}).get(path, heading.units))
         columns = tables[max(array.shape), (rates or {}).get(path) or stated_rate(arrays)]
-        if array.dtype.kind == "M":
-            seconds = (array - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-            columns.insert(0, Column(heading, seconds, stamped=True, dated=True))
+        if array.dtype.kind not in "fiu":
+            columns.insert(0, _time_column(heading, array))
         elif array.ndim == 1:
             columns.append(Column(heading, array))
         else:
@@ -104,6 +105,23 @@ def named_content(
         with suppress(*[NotARecord] * (len(tables) > 1)):
             contents.append(table_content(format, columns, rate, stated))
     return Content(format, sum((one.traces for one in contents), ()), sum((one.warnings for one in contents), ()))
+
+
+def _is_series(array: Any) -> bool:
+    if array.dtype.kind in "UO" and array.ndim == 1 and array.size > 2:
+        return isinstance(array[0], str) and ":" in array[0] and Dialect(",").kind(array[0]) == "stamp"
+    return array.dtype.kind in "fiuMm" and 1 <= array.ndim <= 2 and array.size > 0
+
+
+def _time_column(heading: Heading, array: Any) -> Column:
+    if array.dtype.kind in "UO":
+        import polars as pl
+
+        seconds, dated, _ = read_stamps(pl.Series(array.tolist()))
+    else:
+        dated = array.dtype.kind == "M"
+        seconds = (array - np.datetime64(0, "s") if dated else array) / np.timedelta64(1, "s")
+    return Column(heading, seconds, stamped=True, dated=dated)
 
 
 def stated_rate(arrays: Mapping[str, Any]) -> float | None:

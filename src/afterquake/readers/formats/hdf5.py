@@ -1,6 +1,7 @@
 """HDF5, and MATLAB 7.3, which is HDF5 behind a header."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,10 @@ def read(file: File) -> Content:
 
 
 def _attributes(node: Any) -> dict[str, Any]:
-    values = {key: np.asarray(value) for key, value in node.attrs.items()}
+    values = {}
+    for key in node.attrs:
+        with suppress(OSError):  # of a type that h5py cannot convert
+            values[key] = np.asarray(node.attrs[key])
     text = {key for key, value in values.items() if value.dtype.kind in "SO"}
     return {key: _as_text(value) if key in text else value for key, value in values.items()}
 

@@ -3,15 +3,17 @@
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import numpy as np
 
+from afterquake.errors import InputError
 from afterquake.readers.file import File
 from afterquake.readers.tables.body import Body, read_body
 from afterquake.readers.tables.columns import table_content
 from afterquake.readers.tables.dates import read_stamps, zone_offset
 from afterquake.readers.tables.header import Heading, read_headings, stated_rate, stated_units
-from afterquake.readers.tables.layout import find_layout
+from afterquake.readers.tables.layout import Layout, find_layout
 from afterquake.readers.tables.roles import Column
 from afterquake.readers.text import decode
 from afterquake.readers.trace import Content
@@ -26,7 +28,7 @@ def read(file: File) -> Content:
     if b"\0" in file.head[:200] or (b"\r" in file.head and b"\n" not in file.head):
         file = File(file.path, "\n".join(decode(file.read()).replace("\r\n", "\n").split("\r")).encode())
     with file.open() as stream:
-        head = stream.read(HEAD_BYTES).split(b"\n", HEAD_LINES)
+        head = stream.read(HEAD_BYTES).rstrip(b"\0").split(b"\n", HEAD_LINES)
         head = head[:-1] if len(head) > HEAD_LINES or (file.size > HEAD_BYTES and len(head) > 1) else head
         lines = [line.rstrip("\r") for line in decode(b"\n".join(head)).split("\n")]
         stream.seek(file.size // 2)
@@ -34,6 +36,7 @@ def read(file: File) -> Content:
         layout = find_layout(lines, decode(b"\n".join(middle)).splitlines())
         above = lines[: layout.first]
         headings = read_headings(lines, layout)
+        _refuse_interleaved(lines[layout.first : layout.first + 300], layout, headings)
         layout = replace(layout, kinds=(*layout.kinds, *["missing"] * (len(headings) - len(layout.kinds))))
         stream.seek(sum(len(line) + 1 for line in head[: layout.first]) or 3 * file.head.startswith(b"\xef\xbb\xbf"))
         body = read_body(stream, file.size, layout, above)
@@ -54,6 +57,21 @@ def skim(file: File) -> Content:
         head = stream.read(SKIM_BYTES) + stream.readline(SKIM_BYTES)
         stream.seek(file.size - SKIM_BYTES // 4)
         return read(File(file.path, head + stream.read().partition(b"\n")[2]))
+
+
+def _refuse_interleaved(lines: list[str], layout: Layout, headings: list[Heading]) -> None:
+    """With one row for each sensor in turn, all the sensors would pass for one."""
+    for column, (heading, kind) in enumerate(zip(headings, layout.kinds, strict=False)):
+        if kind == "text" or re.fullmatch(r"(sensor|channel|device|node).?(id|no)?|id", heading.name, re.I):
+            labels = [cells[column] for cells in map(layout.dialect.split, lines) if len(cells) > column]
+            count = len(set(labels))
+            repeats = sum(one == other for one, other in zip(labels, labels[count:], strict=False))
+            changes = sum(one != other for one, other in pairwise(labels))
+            if 1 < count <= len(labels) / 3 and min(repeats + count, changes + 1) > 0.8 * len(labels):
+                raise InputError(
+                    f"its rows take turns between {', '.join(map(repr, labels[:2]))} and so on (column {column + 1}). "
+                    "Save it with one column for each channel."
+                )
 
 
 def _columns(headings: list[Heading], kinds: tuple[str, ...], body: Body) -> list[Column]:

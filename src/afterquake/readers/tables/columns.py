@@ -10,7 +10,14 @@ from afterquake.nouns.arrays import Integers
 from afterquake.readers.limits import MAX_CHANNELS
 from afterquake.readers.tables.clock import read_clock
 from afterquake.readers.tables.header import Heading, split_headings
-from afterquake.readers.tables.roles import Column, advances, is_magnitude, measured_by_name, role_of
+from afterquake.readers.tables.roles import (
+    Column,
+    advances,
+    is_magnitude,
+    measured_by_name,
+    role_of,
+    with_calendar_joined,
+)
 from afterquake.readers.trace import Clock, Content, NotARecord, Trace
 from afterquake.readers.units import SECONDS, standard_units
 
@@ -19,6 +26,7 @@ def table_content(format: str, columns: list[Column], rate: float | None = None,
     """`rate` and `units` are what the file states outside its columns."""
     if len(columns) > MAX_CHANNELS:
         raise InputError(f"it has {len(columns)} columns, and the limit is {MAX_CHANNELS}. Keep one column a channel.")
+    columns = with_calendar_joined(columns)
     roles: list[str] = []
     for column in columns:
         roles.append(role_of(column, leading="channel" not in roles and len(roles) < len(columns) - 1))

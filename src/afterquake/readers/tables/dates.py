@@ -26,7 +26,8 @@ def read_stamps(stamps: Any) -> tuple[Floats, bool, str | None]:
     """Seconds for a Polars series of text, whether they count from 1970, and a warning if the date is in doubt."""
     import polars as pl
 
-    stamps = stamps.str.strip_chars().str.replace(r"^(\d{8})T(\d\d)(\d\d)(\d\d)", "$1 $2:$3:$4")
+    stamps = stamps.str.strip_chars().str.replace(r"^\d+ days? ", "")
+    stamps = stamps.str.replace(r"^(\d{8})T(\d\d)(\d\d)(\d\d)", "$1 $2:$3:$4")
     parts = stamps.str.extract_groups(_STAMP).struct.unnest()
     bare = parts["second"].is_null()  # a date alone is its midnight
     date = pl.when(bare).then(stamps).otherwise(pl.col("date") + pl.col("year").fill_null(""))

@@ -87,6 +87,8 @@ def _split_heading(text: str) -> Heading:
             if found[2] in "NSHMCK" and not re.search(r"time|zeit|^t$|temp|force|load", found[1], re.I):
                 break  # "Roof (N)" is on the north side
             return Heading(found[1] or text, found[2], text)
+    if found := re.fullmatch(r"(?i:time(?:stamp)?)([MmUuNn][Ss])", text):
+        return Heading(text, found[1], text)
     # Without brackets the suffix stays part of the name, and only unmistakable units count.
     for found in re.finditer(r"[_ /]", text):
         suffix = text[found.end() :]

@@ -16,6 +16,10 @@ TIME_NAMES = (
 _COUNTER = (
     r"|#|n|no\.?|nr\.?|i|id|idx|index|row|record|scan|step|seq\w*|samples?.?(no\.?|number|index|#)?|.*counter|unnamed.*"
 )
+_CALENDAR = {
+    "Y": "year|yyyy", "M": "month", "D": "day", "h": "hours?|hr", "m": "min(ute)?s?", "s": "sec(ond)?s?",
+    "ms": "ms(ec)?|millisecond",
+}  # fmt: skip
 _MEASURES = {
     "displacement": r"disp(l|lacements?)?|lvdt|drift",
     "velocity": r"vel|veloc(ity|ities)|speed",
@@ -74,3 +78,22 @@ def measured_by_name(name: str) -> str | None:
 def is_magnitude(name: str, columns: list[Column]) -> bool:
     """A phone's "Absolute acceleration" beside its three axes."""
     return name.lower().startswith("absolute") and any(one.heading.name.lower().endswith(" z") for one in columns)
+
+
+def with_calendar_joined(columns: list[Column]) -> list[Column]:
+    """Columns of hour, minute and second, and perhaps of year, month and day, as one column of time."""
+    parts = {
+        key: one for one in columns for key, names in _CALENDAR.items() if re.fullmatch(names, one.heading.name.lower())
+    }
+    if not parts.keys() >= {"h", "m", "s"}:
+        return columns
+    seconds = sum(
+        size * parts[key].values[:]
+        for key, size in (("h", 3600.0), ("m", 60.0), ("s", 1.0), ("ms", 1e-3))
+        if key in parts
+    )
+    if dated := parts.keys() >= {"Y", "M", "D"} and parts["Y"].values[:1][0] > 1900:
+        months = (12 * (parts["Y"].values[:] - 1970) + parts["M"].values[:] - 1).astype("i8").astype("M8[M]")
+        seconds = seconds + months.astype("M8[s]").astype(float) + 86400 * (parts["D"].values[:] - 1)
+    time = Column(Heading("time"), seconds if dated else np.unwrap(seconds, period=86400), True, bool(dated))
+    return [time, *(one for one in columns if one not in parts.values())]
