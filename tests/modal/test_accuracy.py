@@ -61,10 +61,11 @@ def test_added_mass_is_not_passed_off_as_damage_to_members(frame, floor, factor)
 def test_a_sensor_a_floor_names_the_columns_it_cannot_tell_apart():
     rng, building = np.random.default_rng(511), frame_building()
     truth = Truth.drawn(replace(building, sensors=tuple(s for s in building.sensors if s.line == 1)), rng)
-    outcome = trials.outcome(trials.learnt(truth, rng, 30), truth, 600, rng, {"C4-2": 0.6})
+    outcome = trials.outcome(trials.learnt(truth, rng, 30), truth, 600, rng, {"C3-1": 0.6})
     assert outcome.members_grouped
-    assert outcome.assessment.members[0].alike
-    assert outcome.assessment.members[0].probability < 0.95
+    first, second = outcome.assessment.members[:2]
+    assert second.name in first.alike
+    assert first.probability < 0.95
 
 
 def test_storeys_between_sensors_are_judged_together():

@@ -126,6 +126,7 @@ def _members(samples: Floats, ceilings: Floats, explanation: Explanation, model:
     alike |= (present.T @ present < 0.3 * SAMPLES * np.outer(probabilities, probabilities)) & (
         np.minimum.outer(probabilities, probabilities) > 0.05
     )
+    alike |= alike.T & (probabilities > 0.03)
     np.fill_diagonal(alike, False)
     names = [model.parts[n].name for n in index]
     members = [

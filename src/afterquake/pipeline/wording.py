@@ -22,7 +22,7 @@ def damage_sentence(evidence: Evidence, building: Building) -> str:
     if members and len(members) <= MOST_NAMED:
         places = [(_member_name(member), member.loss, member.interval) for member in members]
     if not places:
-        return f"The building's modes have changed by more than a healthy building's would. {doubt}".strip()
+        return f"The building's vibration has changed by more than a healthy building's would. {doubt}".strip()
     (name, loss, (low, high)), *others = places[:MOST_NAMED]
     verb = "have" if name.startswith("storeys") else "has"
     text = f"{name[0].upper()}{name[1:]} {verb} lost about {loss:.0%} of the stiffness ({low:.0%} to {high:.0%})"

@@ -16,6 +16,8 @@ from afterquake.methods.modal.reading import Reading
 from afterquake.nouns.arrays import Booleans, Floats, Integers
 
 MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
+BLIND_MIXING, BLIND_FLOOR = 10.0, 0.06
+STRAY_CHANGE = 0.12
 WORST_SHAPE_ERROR = 0.35
 SAME_SHAPE = 0.75
 # Without a model to say which patterns damage makes, each mode must be allowed more of its own.
@@ -116,6 +118,9 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     variances = reading.frequency_variances[reliable] + allowances.each_mode**2
     regime = int(density.log_densities(logs[None], np.diag(variances) + allowances.common**2, covariates).argmax())
     expected = density.expected(covariates)[regime, 0]
+    # No damage moves one higher mode far and leaves the others: it was mistaken for another peak.
+    moved = abs(logs - expected)
+    found[1:] &= ~(moved > STRAY_CHANGE + 3 * np.nanmedian(moved))[1:]
 
     used = np.zeros(reading.table[:, 1:].shape, bool)
     used[reliable] = healthy.used & np.isfinite(reading.table[reliable, 1:])
@@ -127,7 +132,14 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     covariance[:, 1:, 1:] += healthy.shape_covariance / density.shares[regime]
     covariance *= inflation[reliable, None, None]
     spacing = abs(expected[:, None] - expected) + np.diag(np.full(len(expected), np.inf))
-    mixing = np.minimum(MIXING * allowances.inexperience * healthy.damping[:, None] / spacing, 0.1)
+    # An earthquake that was not measured gives a rough pole, and so a shape whose error is less surely known.
+    blind = reading.shaken & ~reading.from_ground[reliable]
+    mixing = np.minimum(
+        MIXING * np.where(blind, BLIND_MIXING, allowances.inexperience)[:, None] * healthy.damping[:, None] / spacing,
+        0.1,
+    )
+    floor = blind * BLIND_FLOOR**2 * np.trace(covariance[:, 1:, 1:], 0, 1, 2) / np.maximum(used.sum(1), 1)
+    covariance[:, 1:, 1:] += floor[:, None, None] * np.eye(used.shape[1])
     covariance[:, 1:, 1:] += (shapes.T * mixing[:, None] ** 2) @ shapes
     used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2
 

@@ -18,6 +18,8 @@ from afterquake.novelty.threshold import alarm_threshold
 
 FEWEST_SCORES, MANY_SCORES = 8, 50
 LOOSENESS = 0.1
+# Short of an alarm, a score that few healthy records reach and that favours damage ten to one clears nothing.
+DOUBT_RATE, LEAST_DOUBT = 0.05, 4.6
 LOWEST_SCORE = -4.0  # below this, scores differ only in how sure they are of health
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 MOST_GAIN_FAULTS = 2
@@ -38,6 +40,11 @@ def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float)
         sharper = _weighed(earlier[0], baseline, threshold)
         if sharper.changed and sharper.storeys:
             return replace(sharper, detectable_loss=evidence.detectable_loss or sharper.detectable_loss)
+    doubtful = threshold_of(baseline.fit.held_out_scores, DOUBT_RATE)
+    if not evidence.changed and not evidence.cannot_say and (evidence.score or 0) > max(doubtful, LEAST_DOUBT):
+        return replace(
+            evidence, cannot_say="There is a sign of damage, too weak to be sure of. A longer record would settle it."
+        )
     return evidence
 
 
