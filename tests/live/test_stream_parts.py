@@ -136,7 +136,7 @@ def test_windows_start_on_the_step_and_none_cuts_through_the_earthquake():
     assert sliding[0].first == T0
     assert sliding[-1].last == T0 + 880
     followed = [look for look in looks if look.onset]
-    assert {look.first for look in followed} == {T0 + 241}
+    assert {look.first for look in followed[1:]} == {T0 + 241}
     assert [look.kind for look in followed] == ["shaking", *["interim"] * (len(followed) - 2), "final"]
 
 

@@ -8,6 +8,7 @@ from typing import Literal, Self
 from afterquake.live.trigger import SILENCE, SPAN, Trigger
 
 BEFORE_SHAKING = 60  # seconds of quiet that an earthquake's window starts with
+BEFORE_PEAKS = 20  # enough for peaks and drifts, which a whole city wants at once
 REST = 30  # seconds after the shaking that no sliding window reaches back to
 
 # shaking: peaks and drifts only. interim: a verdict on the data so far. final: the event's last verdict.
@@ -94,4 +95,5 @@ class Schedule:
 
     def _event(self, kind: Kind, last: int) -> Look:
         assert self.onset is not None
-        return Look(kind, max(self.origin, self.onset - BEFORE_SHAKING), last, self.onset)
+        before = BEFORE_PEAKS if kind == "shaking" else BEFORE_SHAKING
+        return Look(kind, max(self.origin, self.onset - before), last, self.onset)
