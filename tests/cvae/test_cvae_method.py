@@ -74,3 +74,11 @@ def test_what_it_cannot_learn_from_is_named():
         afterquake.learn(shear_building(3), [], **SMALL)
     with pytest.raises(InputError, match="--simulations"):
         afterquake.learn(frame_building(3, 2), [], method="cvae", simulations=3)
+
+
+def test_a_steady_baseline_still_allows_for_the_weather(cache):
+    random = np.random.default_rng(5)
+    truth = replace(Truth.drawn(shear_building(5), random), damping=0.01)
+    baseline = afterquake.learn(truth.building, truth.ambient(100, random), **SMALL)
+    assert afterquake.assess(baseline, truth.damaged({}, 0.98).ambient(600, random)).verdict == "no-damage-found"
+    assert afterquake.assess(baseline, truth.damaged({1: 0.4}).ambient(600, random)).verdict == "inspect"

@@ -10,6 +10,8 @@ from afterquake.nouns.arrays import Floats
 from afterquake.nouns.evidence import MemberLoss, StoreyLoss
 
 CLEARLY = 3.0  # standard deviations from no loss, for a storey to be named
+# The share of a loss that may show elsewhere: the model is not the building, and a run is taken to soften evenly.
+LEAK, LEAK_OF_A_RUN = 0.05, 0.3
 
 
 def listed_losses(
@@ -28,9 +30,11 @@ def listed_losses(
         return float(values[0]), interval, bool((values - bias > CLEARLY * redrawn.std(axis=1)).any())
 
     spans, storeys, members = [(unknown.storey, unknown.through) for unknown in gauges.unknowns], [], []
-    for span in dict.fromkeys(spans):
-        loss, interval, clear = summary(np.array([other == span for other in spans]) / spans.count(span))
-        storeys.append(StoreyLoss(*span, axis, loss, interval, changed and clear))
+    found = {span: summary(np.array([other == span for other in spans]) / spans.count(span)) for span in spans}
+    leak = max(loss * (LEAK if first == last else LEAK_OF_A_RUN) for (first, last), (loss, _, _) in found.items())
+    for span, (loss, (low, high), clear) in found.items():
+        interval = max(0.0, low - leak), min(1.0, high + leak)
+        storeys.append(StoreyLoss(*span, axis, loss, interval, changed and clear and interval[0] > 0))
     if gauges.unknowns[0].name.startswith("C"):
         for column, shares in zip(gauges.unknowns, np.eye(len(spans)), strict=True):
             members.append(MemberLoss(column.name, *summary(shares)[:2], None, column.alike))

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from scipy.special import ndtri
 
 from afterquake.errors import CannotSay
 from afterquake.locate.disassembly.readings import joint_reading, softening_score
@@ -55,12 +56,11 @@ def _weigh_direction(observation: Observation, baseline: Baseline, axis: str, ra
     point = library.encode(completed(modes, references.centre)[None])[0]
     near = nearest(references.latents, point, calibration.like, NEIGHBOURS)
     change = logs - calibration.healthy_logs[near].mean(axis=0)
-    # A shorter window scatters more. A longer one is given no credit: the building itself drifts.
-    precision = (
-        min(1.0, float(observation.details["seconds"] / np.median(references.seconds[calibration.probes]))) ** 0.5
-    )
+    precision = _precision(calibration, float(observation.details["seconds"]))
     whitening = precision * calibration.whitening
-    score, threshold = softening_score(gauges, change, whitening), alarm_threshold(calibration.held_out_scores, rate)
+    score = softening_score(gauges, change, whitening)
+    # Held-out windows know nothing of the drift allowed for, so the Gaussian limit stands as a floor.
+    threshold = max(alarm_threshold(calibration.held_out_scores, rate), -float(ndtri(rate / len(gauges.unknowns))))
     # The nearest references lean towards the damage, and so hide some. The intervals reach to what the mean shows.
     mean = calibration.healthy_logs[calibration.like].mean(axis=0)
     readings = [joint_reading(gauges, one, whitening) for one in (change, logs - mean)]
@@ -77,6 +77,14 @@ def _weigh_direction(observation: Observation, baseline: Baseline, axis: str, ra
         provisional=_provisional(calibration),
         notes=tuple(notes) if score > threshold else (),
     )
+
+
+def _precision(calibration: Calibration, seconds: float) -> float:
+    """Beside that of the held-out windows. A longer window is given no credit: the building itself drifts."""
+    references = calibration.library.references
+    usual, own = np.median(references.seconds[calibration.probes]), references.seconds[references.sources < 0].sum()
+    # Simulated probes leave out the error of a centre that rests on a few windows.
+    return float(max(1.0, usual / seconds) + (usual / own if own and not calibration.measured else 0)) ** -0.5
 
 
 def _detectable_loss(calibration: Calibration, precision: float, threshold: float) -> float:
