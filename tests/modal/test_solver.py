@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from afterquake.locate.candidates import Candidates
 from afterquake.locate.hypotheses import LOG_LOSS_SD, weigh_hypotheses
 from afterquake.locate.sensitivity import Solution
 from afterquake.locate.tuning import tune
@@ -64,7 +63,7 @@ def test_the_search_finds_what_enumeration_finds_and_drops_a_false_start():
     rng = np.random.default_rng(2)
     design = 30 * rng.normal(size=(20, 8))
     data = design[:, [1, 5]] @ [0.3, 0.5] + rng.normal(size=20)
-    found = weigh_hypotheses(design.T @ design, design.T @ data, Candidates(np.eye(8), np.full(8, 1 / 8)), (0, 1, 5, 7))
+    found = weigh_hypotheses(design.T @ design, design.T @ data, np.full(8, 1 / 8), (0, 1, 5, 7))
 
     def evidence(pieces):
         columns = design[:, list(pieces)]

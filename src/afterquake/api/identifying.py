@@ -70,10 +70,10 @@ def channels_and_modes(
 
 def _of_building(record: Record, building: Building, method: str) -> tuple[Mode, ...]:
     measurement = match_channels(record, building)
-    above = np.array([sensor.floor > 0 for sensor in measurement.sensors], bool)
+    above = measurement.above
     if not above.any():
         raise InputError(f"{record.name}: it holds no sensor above floor 0. Check the floors in the building file.")
-    ground = measurement.acceleration[~above] if record.synchronised else None
+    ground = measurement.ground()
     found = identify_modes(measurement.acceleration[above], record.sample_rate, ground=ground, method=method)
     places = {sensor.channel: place for place, sensor in enumerate(building.sensors)}
     rows = np.array([places[channel] for channel in measurement.channels])

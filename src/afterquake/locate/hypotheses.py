@@ -38,10 +38,8 @@ class Hypothesis:
         return values
 
 
-def weigh_hypotheses(
-    gram: Floats, pull: Floats, candidates: Candidates, start: tuple[int, ...] = ()
-) -> list[Hypothesis]:
-    """Every explanation worth keeping, the best first: a search by adding, dropping and swapping pieces."""
+def weigh_hypotheses(gram: Floats, pull: Floats, shares: Floats, start: tuple[int, ...] = ()) -> list[Hypothesis]:
+    """Every sparse explanation worth keeping, the best first: a search by adding, dropping and swapping pieces."""
     precision = gram + np.eye(len(pull)) / LOG_LOSS_SD**2
     odds: dict[tuple[int, ...], float] = {}
     grown: set[tuple[int, ...]] = set()
@@ -49,7 +47,7 @@ def weigh_hypotheses(
     waiting = {(), start}
     for _ in range(EXPANSIONS + MOST_PIECES):
         for base in sorted(waiting - grown):
-            odds |= _with_one_more(base, precision, pull, candidates.shares)
+            odds |= _with_one_more(base, precision, pull, shares)
         grown |= waiting
         best = max(odds.values())
         fresh = max(odds.keys() - visited, key=lambda pieces: (odds[pieces], pieces), default=None)
@@ -66,8 +64,7 @@ def weigh_hypotheses(
         index = np.array(pieces)
         covariance = np.linalg.inv(precision[index[:, None], index])
         hypotheses.append(Hypothesis(index, covariance @ pull[index], covariance, odds[pieces]))
-    hypotheses.append(_widespread(gram, pull, candidates))
-    return sorted(hypotheses, key=lambda hypothesis: -hypothesis.log_odds)
+    return hypotheses
 
 
 def _with_one_more(
@@ -96,7 +93,7 @@ def _with_one_more(
     return found
 
 
-def _widespread(gram: Floats, pull: Floats, candidates: Candidates) -> Hypothesis:
+def widespread_hypothesis(gram: Floats, pull: Floats, candidates: Candidates) -> Hypothesis:
     """Every part has lost something of its own."""
     sds = np.where(candidates.grouped, WIDESPREAD_GROUP_SD, WIDESPREAD_MEMBER_SD)
     precision = gram + np.diag(sds**-2.0)

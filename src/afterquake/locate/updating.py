@@ -12,14 +12,14 @@ from scipy.special import logsumexp
 
 from afterquake.locate.candidates import Candidates, candidates_of
 from afterquake.locate.change import Change, LinearProblem, by_gain
-from afterquake.locate.gains import weigh_gains
-from afterquake.locate.hypotheses import Hypothesis, weigh_hypotheses
+from afterquake.locate.hypotheses import Hypothesis, weigh_hypotheses, widespread_hypothesis
+from afterquake.locate.innocent import Judgement, weigh_innocent
 from afterquake.locate.sensitivity import Solution, pair, unit_rows
 from afterquake.locate.tuning import TunedModel
 from afterquake.nouns.arrays import Floats, Integers
 
 MOST_ROUNDS = 8
-SETTLED = 0.03  # of log loss
+SETTLED, SLIGHT = 0.03, 0.05  # log losses
 LARGEST_LOG_LOSS = 4.0
 MASS_MARGIN = 10.0  # log likelihood
 WORTH_REFINING = 2.0  # log odds
@@ -34,9 +34,16 @@ class Explanation:
     gram: Floats
     pull: Floats
     misfit: float  # of the typical mode under the best explanation; near 1 when that explains the change
-    damage_odds: float  # logarithmic: of any damage, against none or a change of gain
-    suspect: tuple[int, float] | None  # a sensor whose gain has changed, and by what share
+    judgement: Judgement
     loaded_floor: int | None = None  # a floor whose change of mass explains the change better than any damage
+
+    @property
+    def damage_odds(self) -> float:
+        return self.judgement.damage_odds
+
+    @property
+    def sparse(self) -> Hypothesis:
+        return next(hypothesis for hypothesis in self.hypotheses if not hypothesis.widespread)
 
 
 class Solver:
@@ -55,13 +62,12 @@ class Solver:
         first = explanation
         if first.damage_odds < WORTH_REFINING or not refine:
             return first
-        if floor := self._loaded_floor(problem, change, places, weights, first):
-            return replace(first, loaded_floor=floor)
+        floor = self._loaded_floor(problem, change, places, weights, first)
         redrawn_at = np.zeros(len(self.tuned.start.parts))
         # What a linear problem misses looks like widespread damage, so the sparse explanation is settled first.
         for sparse_only in (True, False):
             for _ in range(MOST_ROUNDS):
-                best = _sparse(explanation.hypotheses) if sparse_only else explanation.hypotheses[0]
+                best = explanation.sparse if sparse_only else explanation.hypotheses[0]
                 target = best.spread_out(len(losses))
                 step = self.candidates.parts @ (target - losses)
                 if losses.any() and abs(step).max() < SETTLED:
@@ -71,10 +77,21 @@ class Solver:
                 if abs(part_losses - redrawn_at).max() > 0.5 * part_losses.max():
                     redrawn_at, model_error = part_losses, self._model_error(change, places, part_losses)
                 problem = self._linearised(change, places, losses, model_error)
-                start = tuple(_sparse(explanation.hypotheses).pieces.tolist())
+                start = tuple(explanation.sparse.pieces.tolist())
                 explanation, weights = self._solved(problem, change, weights, losses, start)
         # Far from the intact building the linear problem says little about it, so the first odds stand.
-        return replace(explanation, damage_odds=first.damage_odds)
+        judgement = replace(explanation.judgement, damage_odds=first.damage_odds)
+        # Heavy damage in one place fits badly when linearised, but well by now.
+        best = explanation.hypotheses[0]
+        plain = explanation.misfit < 2 and not best.widespread and (best.mean > SLIGHT).sum() <= 2
+        return replace(explanation, judgement=judgement, loaded_floor=None if plain else floor)
+
+    def allowing(self, change: Change, places: Integers, stiffened: list[int]) -> Change:
+        """The change, with these candidates' stiffness free to have taken any value."""
+        slopes = self.intact.by_stiffness(self.intact.at(places), change.healthy[:, 1:], change.used)
+        return replace(
+            change, variation=np.concatenate([change.variation, slopes @ self.candidates.parts[:, stiffened]], 2)
+        )
 
     def information(self, change: Change, places: Integers) -> Floats:
         """The candidates' Gram matrix about the intact building."""
@@ -124,18 +141,22 @@ class Solver:
         inexact = 1 + PATTERN_ERROR**2 * ((problem.slopes[:, :, :size] @ losses) ** 2).sum(1) / freedoms
         for _ in range(2 if losses.any() else 3):
             gram, pull, explained = problem.normal_equations(np.minimum(weights, 1 / inexact))
-            hypotheses = weigh_hypotheses(gram[:size, :size], pull[:size], self.candidates, start)
+            damage = gram[:size, :size], pull[:size]
+            sparse = weigh_hypotheses(*damage, self.candidates.shares, start)
+            hypotheses = sorted(
+                [*sparse, widespread_hypothesis(*damage, self.candidates)], key=lambda each: -each.log_odds
+            )
             odds = float(logsumexp([hypothesis.log_odds for hypothesis in hypotheses]))
             # Widespread damage can mimic almost anything, so it must not vouch for a mode.
-            odds, suspect, best = weigh_gains(gram, pull, self.candidates, _sparse(hypotheses), odds)
-            misfits = problem.misfits(best, explained) / freedoms
+            judgement = weigh_innocent(gram, pull, self.candidates, sparse[0], odds)
+            misfits = problem.misfits(judgement.values, explained) / freedoms
             before, weights = weights, 1 / np.maximum(1, misfits / (1 + np.sqrt(2 / freedoms)))
             if (abs(np.log(np.minimum(weights, 1 / inexact) / np.minimum(before, 1 / inexact))) < 0.5).all():
                 break
-        if hypotheses[0].widespread and suspect is None:
+        if hypotheses[0].widespread and judgement.gain is None and judgement.stiffened is None:
             misfits = problem.misfits(hypotheses[0].spread_out(len(pull)), explained) / freedoms
         misfit = float(np.median(misfits / inexact))
-        return Explanation(self.candidates, hypotheses, gram[:size, :size], pull[:size], misfit, odds, suspect), weights
+        return Explanation(self.candidates, hypotheses, *damage, misfit, judgement), weights
 
     @cached_property
     def _redrawn(self) -> list[Solution]:
@@ -150,7 +171,3 @@ class Solver:
             changes.append(damaged.table(damaged.at(places), before[:, 1:], change.used) - before)
         scatter = (np.array(changes[1:]) - changes[0]) / np.sqrt(len(self._redrawn))
         return np.concatenate([scatter, SIZE_ERROR * changes[0][None]]).transpose(1, 2, 0)
-
-
-def _sparse(hypotheses: list[Hypothesis]) -> Hypothesis:
-    return next(hypothesis for hypothesis in hypotheses if not hypothesis.widespread)

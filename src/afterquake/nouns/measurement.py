@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
-from afterquake.nouns.arrays import Floats
+import numpy as np
+
+from afterquake.nouns.arrays import Booleans, Floats
 from afterquake.nouns.building import Sensor
 
 
@@ -26,6 +28,18 @@ class Measurement:
     @property
     def channels(self) -> tuple[str, ...]:
         return tuple(sensor.channel for sensor in self.sensors)
+
+    @property
+    def above(self) -> Booleans:
+        return np.array([sensor.floor > 0 for sensor in self.sensors], bool)
+
+    def ground(self) -> Floats:
+        """The base's mean motion along each horizontal axis that has sensors there; nothing if clocks differ."""
+        axes = np.array([sensor.axis for sensor in self.sensors])
+        bases = [rows for axis in "xy" if (rows := ~self.above & (axes == axis) & self.synchronised).any()]
+        return np.array([self.acceleration[rows].mean(0) for rows in bases]).reshape(
+            len(bases), self.acceleration.shape[1]
+        )
 
     def between(self, first: float, last: float) -> Self:
         """The part from `first` to `last` seconds after this window's first sample."""

@@ -45,18 +45,18 @@ def model_modes(building: Building) -> tuple[Mode, ...]:
 
 def _identified(sample: Screened, building: Building) -> list[Mode]:
     measurement = split(sample.measurement, building, None, ()).measurement
-    above = np.array([sensor.floor > 0 for sensor in measurement.sensors], bool)
+    above = measurement.above
     if not above.any():
         return []
     values = measurement.acceleration
-    ground = values[~above] if measurement.synchronised and not above.all() else None
+    ground = measurement.ground()
     rows = [building.sensors.index(sensor) for sensor in measurement.sensors if sensor.floor]
     modes = []
     for mode in identify_modes(values[above], measurement.sample_rate, ground=ground):
         shape = np.full(len(building.sensors), np.nan)
         shape[rows] = mode.shape if measurement.synchronised else np.nan
         modes.append(Mode(mode.frequency, mode.frequency_sd, mode.damping, shape))
-    if sample.event and ground is not None:
+    if sample.event and len(ground):
         modes += _missed_first_modes(measurement, building, modes)
     return sorted(modes, key=lambda mode: mode.frequency)
 

@@ -23,7 +23,7 @@ MODES_COMPARED, SAME_FREQUENCY = 3, 2.5  # standard deviations
 def split(measurement: Measurement, building: Building, event: Event | None, known: Sequence[Mode]) -> Window:
     """`measurement` holds the sensors that passed their checks."""
     measurement = _prepared(measurement)
-    above = np.array([sensor.floor > 0 for sensor in measurement.sensors], bool)
+    above = measurement.above
     if not above.any():
         return Window(building, measurement, 0.0, event)
     energy = np.nan_to_num(block_moments(measurement.acceleration, measurement.sample_rate)[1])[above].mean(0)
@@ -88,13 +88,11 @@ def _tracked(
             stops[long], minlength=len(silent) + 1
         )
         values = values[:, np.cumsum(edges)[:-1] == 0]
-    above = np.array([sensor.floor > 0 for sensor in part.sensors])
+    above = part.above
     place = {sensor.channel: row for row, sensor in enumerate(building.sensors)}
     rows = np.array([place[channel] for channel in part.channels])[above]
     seen = [replace(mode, shape=mode.shape[rows] * (1 if part.synchronised else np.nan)) for mode in known]
-    axes = np.array([sensor.axis for sensor in part.sensors])
-    bases = [base for axis in "xy" if (base := ~above & (axes == axis) & part.synchronised).any()]
-    ground = np.array([values[base].mean(0) for base in bases]).reshape(len(bases), values.shape[1])
+    ground = replace(part, acceleration=values).ground()
     found = track_modes(values if above.all() else values[above], part.sample_rate, seen, ground, shaken)
 
     def placed(entries: Floats, blank: float) -> Floats:

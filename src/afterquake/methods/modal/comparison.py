@@ -17,6 +17,7 @@ from afterquake.nouns.arrays import Booleans, Floats, Integers
 
 MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
 BLIND_MIXING, BLIND_FLOOR = 10.0, 0.06
+PULL = 0.7
 STRAY_CHANGE = 0.12
 WORST_SHAPE_ERROR = 0.35
 SAME_SHAPE = 0.75
@@ -142,6 +143,13 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     covariance[:, 1:, 1:] += floor[:, None, None] * np.eye(used.shape[1])
     covariance[:, 1:, 1:] += (shapes.T * mixing[:, None] ** 2) @ shapes
     used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2
+
+    # With fewer sensors than modes no filter can part them, and another load lets a neighbour pull at a frequency.
+    crowded = used.sum(1) < len(reliable) / 2
+    covariance[:, 0, 0] += (
+        crowded
+        * (PULL * allowances.inexperience * healthy.damping**2 / np.maximum(spacing.min(1), healthy.damping)) ** 2
+    )
 
     design = np.append(1, covariates[0])
     leverage = design @ density.leverage[regime] @ design

@@ -6,14 +6,13 @@ import numpy as np
 
 from afterquake.errors import CannotSay
 from afterquake.locate.losses import losses_of
-from afterquake.locate.updating import Explanation, Solver
-from afterquake.methods.modal.comparison import Comparison, compare
-from afterquake.methods.modal.fitting import Condition, unpacked
+from afterquake.methods.modal.comparison import compare
+from afterquake.methods.modal.explaining import explained
+from afterquake.methods.modal.fitting import unpacked
 from afterquake.methods.modal.reading import Reading, readings_of
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.evidence import Evidence, Observation
-from afterquake.nouns.problem import SensorProblem
 from afterquake.novelty.threshold import alarm_threshold
 
 FEWEST_SCORES, MANY_SCORES = 8, 50
@@ -22,9 +21,6 @@ LOOSENESS = 0.1
 DOUBT_RATE, LEAST_DOUBT = 0.05, 4.6
 LOWEST_SCORE = -4.0  # below this, scores differ only in how sure they are of health
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
-MOST_GAIN_FAULTS = 2
-FAULTY_GAIN = 0.06  # a smaller change is ordinary drift: allowed for, and not named
-SHIFTED_GAINS_SD = 0.04
 UNEXPLAINED_MISFIT = 5.0
 STIFFER = 3.0  # times the allowance for weather
 WIDESPREAD_PARTS = 6
@@ -77,7 +73,7 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
     comparison = compare(reading, condition.healthy, condition.shaken, condition.inflation)
     if comparison is None:
         raise CannotSay("None of the modes that were learnt shows in this record. A longer one would settle it.")
-    explanation, problems = _explained(comparison, solver, condition, baseline)
+    explanation, problems, stiffer = explained(comparison, solver, condition.scatter, baseline.building.sensors)
     odds = float(np.logaddexp(comparison.frequency_odds(), explanation.damage_odds if explanation else -np.inf))
     changed = 2 * odds > threshold
     sides = np.where(solver.tuned.places < 0, -1, solver.tuned.places % 2)
@@ -122,8 +118,8 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
     ]
     storeys, members = losses_of(explanation, odds, solver.intact.model, sensors)
     best = explanation.hypotheses[0]
-    notes = []
-    if not changed and comparison.risen > STIFFER * comparison.allowances.common:
+    notes = [f"{stiffer} stiffer than was learnt, as after frost or a repair."] if stiffer else []
+    if not (changed or stiffer) and comparison.risen > STIFFER * comparison.allowances.common:
         notes.append(
             f"The frequencies are {np.expm1(comparison.risen):.0%} higher than was learnt, as in frost, which could "
             "hide as much loss again."
@@ -138,30 +134,3 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
         notes.append("The damage is widespread: rely on the storeys' losses more than on single members'.")
     storeys = tuple(replace(storey, damaged=storey.damaged and changed) for storey in storeys)
     return replace(evidence, storeys=storeys, members=members, notes=tuple(notes))
-
-
-def _explained(
-    comparison: Comparison, solver: Solver, condition: Condition, baseline: Baseline
-) -> tuple[Explanation | None, tuple[SensorProblem, ...]]:
-    """A sensor whose gain explains the change better than damage does is set aside, and the rest weighed again."""
-    problems: list[SensorProblem] = []
-    trusted = comparison
-    for _ in range(MOST_GAIN_FAULTS + 1):
-        change, places = trusted.change(solver, condition.scatter)
-        if not len(places):
-            return None, ()
-        explanation = solver.explain(change, places)
-        if explanation.suspect is None:
-            return explanation, tuple(problems)
-        sensor, gain = explanation.suspect
-        sensors = baseline.building.sensors
-        # Damage to one side of a storey twists it, and that looks like a gain to the sensors on its floor.
-        beside = sum((each.floor, each.axis) == (sensors[sensor].floor, sensors[sensor].axis) for each in sensors) > 1
-        twisted = beside and not sensors[sensor].line and explanation.damage_odds > 0
-        if abs(gain) > FAULTY_GAIN and not twisted:
-            channel = sensors[sensor].channel
-            detail = f"{channel} reads about {1 + gain:.2f} times what it did, and was left out."
-            problems.append(SensorProblem(channel, "gain", detail))
-        trusted = replace(trusted, used=trusted.used & (np.arange(trusted.used.shape[1]) != sensor))
-    # So many cannot each be at fault: all the gains have shifted, as after a recalibration.
-    return solver.explain(*comparison.change(solver, np.maximum(condition.scatter, [0, SHIFTED_GAINS_SD]))), ()

@@ -26,6 +26,7 @@ FEWEST_TO_HOLD_OUT = 4
 MOST_HELD_OUT = 300
 MOST_READINGS = 6000  # past this, evenly spaced ones stand for the rest
 LEAST_SCATTER = np.array([0.003, 0.001])  # of each storey's log stiffness, and of each sensor's log gain
+ISOLATION = 0.05  # the stiffness of an isolated ground storey, against the others
 UNCHECKED_WIDENING = 2.0  # where too little was learnt to check the errors against
 
 
@@ -82,13 +83,20 @@ def _tuned(building: Building, healthy: Healthy) -> tuple[bool, TunedModel]:
     shapes = np.where(healthy.used, healthy.shapes[regime], np.nan)
     modes = [Mode(*values) for values in zip(frequencies, sds, healthy.damping, shapes, strict=True)]
     errors = np.sqrt(np.trace(healthy.shape_covariance, 0, 1, 2))
-    choices = (False, True) if unframed_axes(building) else (False,)
-    fits = {bending: tune(building_model(building, bending), modes, errors) for bending in choices}
-    bending = min(fits, key=lambda bending: fits[bending].misfit + bending)
-    tuned = fits[bending]
-    places = np.full(len(healthy.reliable), -1)
-    places[healthy.reliable] = tuned.places
-    return bending, TunedModel(tuned.start, tuned.draws, places)
+    best = np.inf
+    for bending, isolated in ((False, False), (True, False), (False, True))[: 3 if unframed_axes(building) else 1]:
+        model = building_model(building, bending)
+        softer = np.log(ISOLATION) * np.array(
+            [isolated and (part.kind, part.storey) == ("storey", 1) for part in model.parts]
+        )
+        tuned = tune(model.scaled(np.exp(softer)), modes, errors)
+        # The plain shear building stands unless another fits clearly better.
+        if (misfit := tuned.misfit + bending + 3 * isolated) < best:
+            places = np.full(len(healthy.reliable), -1)
+            places[healthy.reliable] = tuned.places
+            draws = tuned.draws + np.pad(softer, (0, tuned.draws.shape[1] - len(softer)))
+            best, chosen = misfit, (bending, TunedModel(model, draws, places))
+    return chosen
 
 
 def _calibrated(readings: list[Reading], solver: Solver) -> tuple[Floats, Floats, list[float]]:

@@ -1,0 +1,56 @@
+"""The solver's explanation, once each innocent cause that it is sure of has been set aside."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from afterquake.locate.updating import Explanation, Solver
+from afterquake.methods.modal.comparison import Comparison
+from afterquake.nouns.arrays import Floats
+from afterquake.nouns.building import Sensor
+from afterquake.nouns.problem import SensorProblem
+
+MOST_CAUSES = 2
+FAULTY_GAIN = 0.06  # a smaller change is ordinary drift: allowed for, and not named
+SHIFTED_GAINS_SD = 0.04
+
+
+def explained(
+    comparison: Comparison, solver: Solver, scatter: Floats, sensors: Sequence[Sensor]
+) -> tuple[Explanation | None, tuple[SensorProblem, ...], str]:
+    """Also the sensors whose gain is at fault, and the subject of a sentence on what is stiffer, if anything is."""
+    problems: list[SensorProblem] = []
+    stiffened: list[int] = []
+    trusted = comparison
+    for _ in range(MOST_CAUSES + 1):
+        change, places = trusted.change(solver, scatter)
+        if not len(places):
+            return None, (), ""
+        explanation = solver.explain(solver.allowing(change, places, stiffened) if stiffened else change, places)
+        judgement = explanation.judgement
+        if explanation.loaded_floor or (judgement.gain is None and judgement.stiffened is None):
+            return explanation, tuple(problems), _stiffer(solver, stiffened)
+        if judgement.stiffened is not None:
+            stiffened.append(judgement.stiffened)
+        elif judgement.gain is not None:
+            row, gain = judgement.gain
+            if abs(gain) > FAULTY_GAIN and not (judgement.damage_odds > 0 and _may_twist(sensors[row], sensors)):
+                detail = f"{sensors[row].channel} reads about {1 + gain:.2f} times what it did, and was left out."
+                problems.append(SensorProblem(sensors[row].channel, "gain", detail))
+            trusted = replace(trusted, used=trusted.used & (np.arange(len(sensors)) != row))
+    # So many causes at once are not to be believed. All the gains may have shifted, as after a recalibration.
+    return solver.explain(*comparison.change(solver, np.maximum(scatter, [0, SHIFTED_GAINS_SD]))), (), ""
+
+
+def _may_twist(sensor: Sensor, sensors: Sequence[Sensor]) -> bool:
+    """Damage to one side of a storey twists it, and that looks like a gain to the sensors on its floor."""
+    return not sensor.line and sum((each.floor, each.axis) == (sensor.floor, sensor.axis) for each in sensors) > 1
+
+
+def _stiffer(solver: Solver, stiffened: list[int]) -> str:
+    parts = solver.intact.model.parts
+    storeys = sorted({parts[n].storey for n in np.flatnonzero(solver.candidates.parts[:, stiffened].any(1))})
+    if not storeys or len(storeys) > MOST_CAUSES:
+        return "The building is" if storeys else ""
+    return f"Storey {storeys[0]} is" if len(storeys) == 1 else f"Storeys {storeys[0]} and {storeys[1]} are"
