@@ -3,7 +3,6 @@
 import random
 import resource
 import sqlite3
-import subprocess
 import time
 from contextlib import closing
 
@@ -35,11 +34,12 @@ def in_trouble(baseline, record, folder, hook, kill_at, cut_at, fill_at, speed, 
     options = ("--seedlink", f"127.0.0.1:{port}", "--store", store, "--window", WINDOW, "--alert", hook.url)
     with (
         Process("tests.live.rehearsal", folder / "record", port, speed) as server,
-        Process("afterquake", "watch", folder / "baseline", *options, stderr=subprocess.DEVNULL) as watcher,
+        Process("afterquake", "watch", folder / "baseline", *options) as watcher,
     ):
 
         def fill_the_disk():
-            told = len(hook.received)
+            told, newest = len(hook.received), stored(store, last=1)
+            until(lambda: stored(store, last=1) != newest)  # one that is still starting would only refuse to
             before = resource.prlimit(watcher.running.pid, resource.RLIMIT_FSIZE)
             resource.prlimit(watcher.running.pid, resource.RLIMIT_FSIZE, (1, before[1]))
             until(lambda: "Afterquake cannot write its store" in hook.titles()[told:])

@@ -148,14 +148,16 @@ def test_counts_with_seed_names_are_converted_by_the_building_file(watched, hall
 @pytest.mark.usefixtures("_impatient")
 def test_data_that_stop_in_the_earthquake_still_give_an_event_and_one_stale_alert(hall_baseline, tmp_path):
     store, record = tmp_path / "s", seconds_of(earthquake(peak=14.0, quiet=30), 0, 42)
-    with Webhook() as hook, replay_server(record, speed=FAST).running() as address:
+    with Webhook() as hook, replay_server(record, speed=FAST, start="2024-01-01T00:00:00.3").running() as address:
         for _ in range(2):
             with watching(hall_baseline, store=store, seedlink=address, alerts=hook.url, stale=1) as wait_until:
                 wait_until(lambda: len(hook.received) >= 2)
                 later = time.time() + 1.5
                 wait_until(lambda later=later: ask(store, "SELECT watched_at FROM buildings")[0][0] > later)
     assert sorted(hook.titles()) == ["Town hall: data are stale", "Town hall: earthquake, inspect so far"]
-    assert [one["kind"] for one in stored(store)] == ["cut"]
+    assert [(one["kind"], one["time"], one["end"]) for one in stored(store)] == [
+        ("cut", "2024-01-01T00:00:00.300000Z", 42)
+    ]
     assert (afterquake.status(store)[0].standing, afterquake.status(store)[0].data) == ("inspect", "stale")
 
 

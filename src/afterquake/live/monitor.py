@@ -51,9 +51,9 @@ class Monitor:
         if self.schedule is None:
             if packet.channel == self.site.building.temperature_channel:
                 return
-            origin = math.ceil(packet.start - 1e-4)
-            self.schedule = Schedule(Trigger(self._background), origin, origin, origin)
-            self.buffer.horizon = self.buffer.frontier = origin
+            origin, whole = math.floor(packet.start + 1e-4), math.ceil(packet.start - 1e-4)
+            self.schedule = Schedule(Trigger(self._background), whole, origin, whole)
+            self.buffer.horizon, self.buffer.frontier = origin, whole
             self._queue([Look("mark", origin, origin)])
         self.windows.forms[packet.channel] = packet.form
         self.buffer.add(packet.channel, packet.start, packet.rate, packet.values)

@@ -73,7 +73,7 @@ class Schedule:
         """What can be said of an unfinished earthquake if no more data come."""
         if self.onset is None:
             return []
-        looks = [self._event("shaking", self.heard), self._event("cut", self.heard)]
+        looks = [self._event("shaking", self.heard), self._event("cut", self.heard + 1)]  # with the last part second
         return looks if self.shaking_end is None else looks[1:]
 
     def needed_from(self, window: int) -> int:

@@ -60,8 +60,13 @@ class Windows:
             if np.isfinite(readings).any():
                 rows[thermometer] = np.full(length, readings[np.isfinite(readings)].mean())
                 listed.append(Channel(thermometer))
-        time = datetime.fromtimestamp(round(grid.time(grid.index(first)), 5), UTC)
-        return Record(NAME, tuple(listed), np.array([rows[channel.name] for channel in listed]), grid.rate, time)
+        values = np.array([rows[channel.name] for channel in listed])
+        # A stream starts and stops within a second, and the rest of that second is no gap.
+        held = np.flatnonzero(~np.isnan(values[: len(names)]).all(axis=0))
+        begin = held[0] if held[0] <= grid.rate else 0
+        end = held[-1] + 1 if length - held[-1] - 1 <= grid.rate else length
+        time = datetime.fromtimestamp(round(grid.time(grid.index(first) + int(begin)), 5), UTC)
+        return Record(NAME, tuple(listed), values[:, begin:end], grid.rate, time)
 
     def converted(self, record: Record) -> Record:
         if not record.channels:
