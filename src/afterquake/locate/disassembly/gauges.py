@@ -35,6 +35,7 @@ class Gauges:
     connectivity: Floats  # points by gauges
     unknowns: tuple[Unknown, ...]
     groups: Booleans  # unknowns by the model's parts
+    twice: bool = False  # whether each gauge is also read without the highest mode, which the load disturbs most
 
     def factors(self, modes: Floats) -> Floats:
         """V, modes by points, such that the flexibility matrix is V' V: mass-normalised shapes over frequency."""
@@ -43,7 +44,8 @@ class Gauges:
 
     def flexibilities(self, modes: Floats) -> Floats:
         """The diagonal of B = C' F C."""
-        return ((self.factors(modes) @ self.connectivity) ** 2).sum(axis=-2)
+        sums = np.cumsum((self.factors(modes) @ self.connectivity) ** 2, axis=-2)[..., -1 - self.twice :, :]
+        return sums.reshape(*sums.shape[:-2], -1)
 
     def model_modes(self, kept: Floats | float = 1.0) -> Floats:
         """The model's measured modes, with each unknown keeping that share of its stiffness."""

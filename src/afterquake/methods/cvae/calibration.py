@@ -1,6 +1,6 @@
 """What healthy windows score, for the sensors, the modes and the kind of load that a new window has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +26,9 @@ class Calibration:
 
     @cached_property
     def gauges(self) -> Gauges:
-        return self.library.layout.keeping(self.modes, self.sensors).gauges
+        gauges = self.library.layout.keeping(self.modes, self.sensors).gauges
+        # Twice the gauges need enough windows to learn their covariance from.
+        return replace(gauges, twice=bool(self.like.sum() >= 10 * len(gauges.masses)))
 
     def logs(self, modes: Floats) -> Floats:
         """The gauges' log flexibilities, from modes laid out as the library's."""

@@ -84,7 +84,7 @@ def _precision(calibration: Calibration, seconds: float) -> float:
     references = calibration.library.references
     usual, own = np.median(references.seconds[calibration.probes]), references.seconds[references.sources < 0].sum()
     # Simulated probes leave out the error of a centre that rests on a few windows.
-    return float(max(1.0, usual / seconds) + (usual / own if own and not calibration.measured else 0)) ** -0.5
+    return float(max(1.0, float(usual) / seconds) + (usual / own if own and not calibration.measured else 0)) ** -0.5
 
 
 def _detectable_loss(calibration: Calibration, precision: float, threshold: float) -> float:
