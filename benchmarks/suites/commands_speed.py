@@ -41,7 +41,10 @@ def jobs(folder, size):
     yield ("info", after), lambda: afterquake.info(after)
     yield ("init", after), lambda: afterquake.init(after)
     yield ("modes", after, "--building", building), lambda: afterquake.modes(after, building)
-    yield ("simulate", building, "--out", out, "--duration", duration), lambda: afterquake.simulate(building, duration=duration, out=out)
+    yield (
+        ("simulate", building, "--out", out, "--duration", duration),
+        lambda: afterquake.simulate(building, duration=duration, out=out),
+    )
     yield ("learn", building, healthy, "--out", baseline), lambda: afterquake.learn(building, healthy, out=baseline)
     yield ("assess", baseline, after), lambda: afterquake.assess(baseline, after)
     if duration <= 600:

@@ -114,3 +114,38 @@ def test_the_ncree_frame(data):
     halves = [replace(intact, values=half) for half in np.split(intact.values, 2, axis=1)]
     for one, other in (halves, halves[::-1]):
         assert afterquake.assess(afterquake.learn(building, one), other).verdict == "no-damage-found"
+
+
+def test_few_sensors_raise_no_alarm_when_the_load_changes():
+    rng = np.random.default_rng(516)
+    truth = Truth.drawn(shear_building(12, [4, 8, 12]), rng)
+    baseline = trials.learnt(truth, rng, 20)
+    for loaded, by_ground in ((truth.loaded, True), (truth.loaded[-1:], False), (truth.loaded[:1], False)):
+        for _ in range(3):
+            record = replace(truth, loaded=loaded).ambient(600, rng, by_ground=by_ground)
+            assert afterquake.assess(baseline, record).verdict != "damaged"
+
+
+@pytest.mark.parametrize(("losses", "damaged"), [({1: -0.15}, []), ({1: -0.15, 4: 0.25}, [4]), ({6: 0.8}, [6])])
+def test_a_stiffer_storey_is_no_loss_in_the_others_and_a_ruined_one_is_no_mass(losses, damaged):
+    rng = np.random.default_rng(517)
+    truth = Truth.drawn(shear_building(6), rng)
+    assessment = trials.outcome(trials.learnt(truth, rng, 10), truth, 600, rng, losses).assessment
+    assert assessment.verdict == ("damaged" if damaged else "no-damage-found")
+    assert [storey.storey for storey in assessment.storeys if storey.damaged] == damaged
+
+
+def test_an_isolated_building_with_few_sensors():
+    rng = np.random.default_rng(518)
+    truth = Truth.drawn(shear_building(6, [1, 3, 6]), rng).damaged({1: 0.97})
+    baseline = trials.learnt(truth, rng, 20)
+    assert trials.outcome(baseline, truth, 600, rng, {2: 0.3}).storey_named
+    assert trials.outcome(baseline, truth, 600, rng, {1: 0.7}).storey_named
+
+
+def test_a_direction_whose_sensors_are_dead_is_neither_cleared_nor_condemned():
+    rng = np.random.default_rng(519)
+    truth = twisting_truth(3, rng)
+    record = truth.ambient(300, rng)
+    record.values[2::3] = 0
+    assert afterquake.assess(trials.learnt(truth, rng, 10), record).verdict == "inconclusive"

@@ -16,7 +16,8 @@ def truth():
 def modes_of(truth):
     circular, _, shapes = truth.modes()
     return [
-        Mode(omega / (2 * np.pi), 0, truth.damping, shape[1:]) for omega, shape in zip(circular, shapes.T, strict=True)
+        Mode(omega / (2 * np.pi), 0, truth.damping, shape[1:] / abs(shape).max())
+        for omega, shape in zip(circular, shapes.T, strict=True)
     ]
 
 

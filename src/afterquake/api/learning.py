@@ -112,7 +112,7 @@ def _pieces(source: Source, building: Building, method: str) -> Iterator[Record]
 def _sampled(
     sources: list[Source], building: Building, method: str, failures: list[str]
 ) -> tuple[list[Record], Iterator[Source | Record]]:
-    """The first windows of a few sources; and all the work, in which those sources come already cut, to be read once."""
+    """The first windows of a few sources; and all the work, in which those come cut already, to be read once."""
     chosen = set(np.linspace(0, len(sources) - 1, min(SAMPLES, len(sources))).astype(int).tolist())
     samples: list[Record] = []
     work: list[Iterator[Source | Record]] = []

@@ -23,9 +23,7 @@ def learn(
         baseline = learning.learn(
             building, healthy or [], method=method, out=out, simulations=simulations, epochs=epochs
         )
-    print(
-        f"Learnt {baseline.building.name} by the {baseline.method} method from {baseline.seconds / 60:.1f} healthy minutes."
-    )
+    print(f"Learnt {baseline.building.name} ({baseline.method}) from {baseline.seconds / 60:.1f} healthy minutes.")
     if baseline.modes:
         print(f"Modes, Hz: {', '.join(f'{mode.frequency:.4g}' for mode in baseline.modes)}")
     print(f"Wrote {out}")

@@ -17,6 +17,7 @@ WEIGHTS = {"storey": 1.0, "column": 1.0, "beam": 0.5, "floor": 1e-30}
 class Candidates:
     parts: Floats  # parts by candidates: 1 where the candidate includes the part
     shares: Floats  # the prior probability that a given piece of damage is this one
+    whole: Booleans  # which are all the parts of a direction
 
     @property
     def grouped(self) -> Booleans:
@@ -34,7 +35,9 @@ def candidates_of(model: Model) -> Candidates:
         groups = groups[:, groups.sum(0) > 1]
         columns.append(groups.astype(float))
         shares.append(np.full(groups.shape[1], share / max(groups.shape[1], 1)))
-    return Candidates(np.hstack(columns), np.concatenate(shares) / np.concatenate(shares).sum())
+    parts = np.hstack(columns)
+    whole = np.arange(parts.shape[1]) >= parts.shape[1] - columns[-1].shape[1]
+    return Candidates(parts, np.concatenate(shares) / np.concatenate(shares).sum(), whole)
 
 
 def storey_groups(model: Model) -> Floats:

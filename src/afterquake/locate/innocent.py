@@ -40,7 +40,9 @@ def weigh_innocent(gram: Floats, pull: Floats, candidates: Candidates, best: Hyp
     # The search knows only positive unknowns, so each is offered with both signs.
     index, signs = np.tile(np.arange(len(pull)), 2), np.repeat([1, -1], len(pull))
     gains = np.full(sensors, GAIN_SHARE / (2 * sensors))
-    shares = np.concatenate([candidates.shares, gains, STIFFENING_SHARE * candidates.shares, gains])
+    # A whole building that is stiffer is the weather's doing, and is allowed for already.
+    stiffening = np.where(candidates.whole, 1e-300, STIFFENING_SHARE * candidates.shares)
+    shares = np.concatenate([candidates.shares, gains, stiffening, gains])
     found = weigh_hypotheses(gram[index[:, None], index] * np.outer(signs, signs), pull[index] * signs, shares)
     harmless = [hypothesis.log_odds for hypothesis in found if hypothesis.pieces.min() >= size]
     harmful = [hypothesis.log_odds for hypothesis in found if hypothesis.pieces.min() < size]
@@ -48,10 +50,10 @@ def weigh_innocent(gram: Floats, pull: Floats, candidates: Candidates, best: Hyp
     winner = found[0]
     if winner.pieces.max() < size or winner.log_odds < max(odds, 0) + (DECISIVE if damage_odds > 0 else 0):
         return Judgement(damage_odds, values)
-    signed = np.bincount(index, winner.spread_out(len(index)) * signs)
+    signed = np.bincount(index, winner.spread_out(len(index)) * signs).astype(float)
     cause = int((np.append(-signed[:size], abs(signed[size:])) * np.sqrt(gram.diagonal())).argmax())
     if winner.log_odds < DECISIVE:
         return Judgement(damage_odds, signed)
     if cause < size:
         return Judgement(damage_odds, signed, stiffened=cause)
-    return Judgement(damage_odds, signed, gain=(cause - size, float(np.expm1(signed[cause]))))
+    return Judgement(damage_odds, signed, gain=(cause - size, float(signed[cause])))

@@ -40,7 +40,10 @@ class TunedModel:
 def tune(model: Model, modes: Sequence[Mode], shape_errors: Floats | None = None) -> TunedModel:
     """`shape_errors` gives each mode's as a share of its length. Modes that the model cannot have are left out."""
     shapes = np.array([mode.shape for mode in modes]).reshape(len(modes), -1)
-    used = np.isfinite(shapes) & model.sensor_map.any(1)
+    # The model's directions are apart, so each mode is judged along the one in which it moves most.
+    along_y = model.sensor_map[:, np.array(model.axes) == "y"].any(1)
+    mostly_y = np.nansum(shapes[:, along_y] ** 2, axis=1) > np.nansum(shapes[:, ~along_y] ** 2, axis=1)
+    used = np.isfinite(shapes) & model.sensor_map.any(1) & (along_y == mostly_y[:, None])
     table = np.column_stack([np.log([mode.frequency for mode in modes]), unit_rows(np.where(used, shapes, 0))])
     errors = np.column_stack(
         [
@@ -53,7 +56,7 @@ def tune(model: Model, modes: Sequence[Mode], shape_errors: Floats | None = None
     prior, damping = _prior(model), np.array([mode.damping for mode in modes])
     values, ranks = _first_guess(model, table, used)
     start = values.copy()
-    factor = np.eye(prior.shape[1])
+    factor: Floats = np.eye(prior.shape[1])
     # The low modes pair up surely, and once they are fitted so do the higher ones.
     for highest, limit in ((1, 0.7), (3, 0.6), (np.inf, 0.5), (np.inf, WORST_FIT)):
         solution = Solution.of(_adjusted(model, values))

@@ -55,15 +55,16 @@ class Solver:
         self.intact = Solution.of(tuned.model)
 
     def explain(self, change: Change, places: Integers, refine: bool = True) -> Explanation:
-        losses, weights = np.zeros(len(self.candidates.shares)), np.ones(len(places))
-        model_error = np.zeros((*change.now.shape, 0))
+        losses: Floats = np.zeros(len(self.candidates.shares))
+        weights: Floats = np.ones(len(places))
+        model_error: Floats = np.zeros((*change.now.shape, 0))
         problem = self._linearised(change, places, losses, model_error)
         explanation, weights = self._solved(problem, change, weights, losses, ())
         first = explanation
         if first.damage_odds < WORTH_REFINING or not refine:
             return first
         floor = self._loaded_floor(problem, change, places, weights, first)
-        redrawn_at = np.zeros(len(self.tuned.start.parts))
+        redrawn_at: Floats = np.zeros(len(self.tuned.start.parts))
         # What a linear problem misses looks like widespread damage, so the sparse explanation is settled first.
         for sparse_only in (True, False):
             for _ in range(MOST_ROUNDS):

@@ -64,9 +64,10 @@ def assessor(record: Record, reference: Baseline | Building) -> Callable[[float]
 
     def assessed(false_alarm_rate: float) -> Assessment:
         with one_blas_thread():
-            evidence = (
-                _weighed(observation, baseline, false_alarm_rate) if baseline else evidence_from_tracks(tracks, event)
-            )
+            evidence = _weighed(observation, baseline, false_alarm_rate) if baseline else None
+            # Where the baseline's method cannot say, the record may still speak for itself.
+            if evidence is None or (evidence.cannot_say and any(track.lasting_drop for track in tracks)):
+                evidence = evidence_from_tracks(tracks, event)
             shaking, problems = shaking_without(evidence.sensors), screened.besides(evidence.sensors).problems
         verdict, reason = decide(evidence, shaking, problems, building)
         return Assessment(

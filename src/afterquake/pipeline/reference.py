@@ -79,7 +79,8 @@ def _missed_first_modes(measurement: Measurement, building: Building, found: lis
 def _confirmed(modes: list[Mode], samples: Sequence[Screened], building: Building) -> tuple[float, tuple[Mode, ...]]:
     """The modes that most samples show, as their medians; and the set's merit, in which low modes count most."""
     sightings = [split(sample.measurement, building, sample.event, modes).modes for sample in samples]
-    kept, merit = [], 0.0
+    kept: list[Mode] = []
+    merit = 0.0
     for row, mode in enumerate(modes):
         found = [each for seen in sightings if seen and (each := seen[row]) and _alike(each, mode)]
         if 2 * len(found) < len(samples):

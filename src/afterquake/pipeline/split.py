@@ -16,6 +16,8 @@ from afterquake.signals.envelope import block_moments, runs
 
 CALM_SECONDS, CALM_CYCLES = 30.0, 25  # the least calm after an earthquake that is worth reading
 SHAKEN_SECONDS, SHAKEN_CYCLES = 12.0, 14
+LATEST_SECONDS, LATEST_CYCLES = 900.0, 500
+STILL_FADING = 4.0  # in energy, from a stretch's first third to its last
 LONG_GAP_SECONDS = 1.0
 MODES_COMPARED, SAME_FREQUENCY = 3, 2.5  # standard deviations
 
@@ -33,20 +35,28 @@ def split(measurement: Measurement, building: Building, event: Event | None, kno
         blocks = energy[int(first * blocks_a_second) : int(np.ceil(last * blocks_a_second))]
         # Weighted by itself, so that a long quiet tail does not dilute it.
         amplitude = float(np.sqrt((blocks @ blocks + 1e-60) / (blocks.sum() + 1e-30)))
-        return Sighting(_tracked(measurement.between(first, last), building, known, shaken), amplitude, shaken)
+        # The ground may still be ringing after the event, at frequencies of its own.
+        thirds = np.array_split(blocks, 3)
+        driven = shaken or (first > 0 and not above.all() and thirds[0].sum() > STILL_FADING * thirds[-1].sum())
+        return Sighting(_tracked(measurement.between(first, last), building, known, driven), amplitude, shaken)
 
+    # The end of a long record is the building as it is now, and more would add little.
+    period = 1 / min((mode.frequency for mode in known), default=1.0)
+    latest = max(measurement.duration - max(LATEST_SECONDS, LATEST_CYCLES * period), 0.0)
     if event is None or event.steady:
-        calm = sighting(0.0, measurement.duration, False)
+        calm = sighting(latest, measurement.duration, False)
         return Window(building, measurement, calm.amplitude, event, (calm,))
 
     # Damage is done by the time of the peak, so what follows the peak shows it.
-    period = 1 / min((mode.frequency for mode in known), default=1.0)
     shortest, peak = max(SHAKEN_SECONDS, SHAKEN_CYCLES * period), float(energy.argmax()) / blocks_a_second
     end = min(max(event.end, peak + shortest), measurement.duration)
     late = max(min(peak, end - shortest), 0.0)
     sightings = [sighting(late, end, True)]
+    # A frequency that slides as the building yields makes no peak until it has settled.
+    if known and sightings[0].modes[0] is None and late < (settled := min(event.strong_end, end - shortest)):
+        sightings = [max(sighting(settled, end, True), sightings[0], key=lambda each: each.modes[0] is not None)]
     if measurement.duration - event.end >= max(CALM_SECONDS, CALM_CYCLES * period):
-        calm = sighting(event.end, measurement.duration, False)
+        calm = sighting(max(event.end, latest), measurement.duration, False)
         # Many sensors record only their own noise once the earthquake is over.
         if 2 * sum(map(bool, calm.modes)) > sum(map(bool, sightings[0].modes)):
             sightings.insert(0, calm)

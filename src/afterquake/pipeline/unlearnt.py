@@ -27,7 +27,7 @@ def evidence_from_tracks(tracks: Sequence[FrequencyTrack], event: Event | None) 
         f"{worst.coda:.3g} Hz, and stayed down to the record's end.",
         provisional="Recovery can take days, so this alone does not show damage.",
         confirmable=True,
-        notes=("With no baseline, the record's end was compared with its start.",),
+        notes=("The record's end was compared with its own start, and with no baseline.",),
     )
 
 

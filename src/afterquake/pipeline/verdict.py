@@ -47,6 +47,10 @@ def decide(
             "A longer record, or more healthy data, would settle it."
         )
     found = f"No damage was found. A loss of {detectable:.0%} of the stiffness of every storey would have shown."
+    if building.storeys > 1 and not (
+        evidence.storeys and all(each.storey == each.through for each in evidence.storeys)
+    ):
+        found += " One storey alone may have lost more without showing."
     return "no-damage-found", " ".join((found, *evidence.notes))
 
 

@@ -14,7 +14,7 @@ from afterquake.nouns.building import Sensor
 from afterquake.nouns.mode import Mode, TrackedMode
 from afterquake.nouns.problem import SensorProblem
 
-GAINS = np.exp(np.concatenate([-np.geomspace(4, 0.1, 60), [0], np.geomspace(0.1, 4, 60)]))
+GAINS = np.outer([1, -1], np.exp(np.outer([1, -1], np.geomspace(0.1, 4, 60)))).ravel()
 DELAYS = np.concatenate([-np.geomspace(1.5, 0.003, 200), np.geomspace(0.003, 1.5, 200)])
 SHIFTS = np.linspace(-0.2, 0.1, 61)
 LEAST_ALLOWANCE = 0.015  # of a shape's length
@@ -36,14 +36,12 @@ def check_shapes(
     trials = {
         "reversed": pairs.with_factors(-np.ones((1, 1))) - 3,
         "swapped": pairs.with_swaps() - 2,
-        "gain": pairs.with_factors(1 / np.concatenate([GAINS, -GAINS])[None]),
+        "gain": pairs.with_factors(1 / GAINS[None]),
         "late": pairs.with_factors(np.exp(2j * np.pi * pairs.frequencies[:, None] * DELAYS)),
     }
     # A sensor with no other along its axis has none to be compared with.
-    used = pairs.now.any(0)
-    peers = np.array(
-        [[seen and other.axis == each.axis for other, seen in zip(sensors, used, strict=True)] for each in sensors]
-    )
+    axes = np.array([sensor.axis for sensor in sensors])
+    peers = (axes == axes[:, None]) & pairs.now.any(0)
     for name in ("reversed", "gain", "late"):
         trials[name][peers.sum(1) < 2] = np.inf
     kind = min(trials, key=lambda name: trials[name].min())
@@ -54,7 +52,7 @@ def check_shapes(
     problems = _named(kind, sensors, int(row), int(column))
     if kind == "swapped" or peers[row].sum() > 2:
         return problems
-    pair = [sensors[n].channel for n in np.flatnonzero(peers[row])]
+    pair = [sensors[n].channel for n in np.flatnonzero(peers[row]).tolist()]
     detail = f"One of {' and '.join(pair)} has changed against the other ({kind}), so only frequencies were compared."
     return tuple(SensorProblem(name, problems[0].problem, detail, excluded=False) for name in pair)
 
@@ -102,7 +100,10 @@ def _pairs(healthy: Sequence[Mode], found: Sequence[TrackedMode]) -> _Pairs | No
     sds = np.array([mode.frequency_sd for mode in found]) / frequencies
     uneven = np.maximum(changes.min(1) - 1.5 * sds, 0).max()
     rows, ranks = np.nonzero(changes <= changes.min(1, keepdims=True) + 0.02 + 3 * uneven)
-    before, now = np.array([_complex(healthy[n]) for n in ranks]), np.array([_complex(found[n]) for n in rows])
+    before, now = (
+        np.array([_complex(healthy[n]) for n in ranks.tolist()]),
+        np.array([_complex(found[n]) for n in rows.tolist()]),
+    )
     used = np.isfinite(before + now)
     before, now = (np.where(used, shapes, 0) for shapes in (before, now))
     if used.any(0).sum() < 2 or not (before.any(1) & now.any(1)).all():
@@ -127,10 +128,13 @@ def _named(kind: str, sensors: Sequence[Sensor], row: int, column: int) -> tuple
         side = "behind" if DELAYS[column] > 0 else "ahead of"
         detail = f"{channel} runs about {abs(DELAYS[column]):.2g} s {side} the other sensors, and was left out."
         return (SensorProblem(channel, "late", detail),)
-    if kind == "gain" and column < len(GAINS):
-        detail = f"{channel} reads about {GAINS[column]:.2g} times what it did, and was left out."
-        return (SensorProblem(channel, "gain", detail),)
-    return (SensorProblem(channel, "reversed", f"{channel} points the other way than it did, and was left out."),)
+    return (gain_problem(channel, GAINS[column] if kind == "gain" else -1),)
+
+
+def gain_problem(channel: str, factor: float) -> SensorProblem:
+    if factor < 0:
+        return SensorProblem(channel, "reversed", f"{channel} points the other way than it did, and was left out.")
+    return SensorProblem(channel, "gain", f"{channel} reads about {factor:.2g} times what it did, and was left out.")
 
 
 def _complex(mode: Mode) -> Complexes:

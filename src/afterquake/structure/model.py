@@ -45,7 +45,8 @@ class Model:
         # FIXED wraps round to a spare last row and column.
         index = self.part_freedoms % size
         cells = index[:, :, None] * size + index[:, None, :]
-        return np.bincount(cells.ravel(), self.part_stiffness.ravel(), size * size).reshape(size, size)[:-1, :-1]
+        sums = np.bincount(cells.ravel(), self.part_stiffness.ravel(), size * size).astype(float, copy=False)
+        return sums.reshape(size, size)[:-1, :-1]
 
     def modes(self) -> tuple[Floats, Floats]:
         """Squared circular frequencies, ascending, and mass-normalised shapes (all freedoms by modes)."""

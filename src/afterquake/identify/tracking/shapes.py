@@ -48,7 +48,13 @@ def fit_shape(
     distance = pole.denominator(frequencies)
     others = [1 / other.denominator(frequencies) for other in neighbours]
     vanishing = coordinate * distance
-    terms = [coordinate, 1j * coordinate, *(vanishing * term for term in (1, 1j, *others, distance))]
+    terms = [
+        coordinate,
+        1j * coordinate,
+        vanishing,
+        1j * vanishing,
+        *(vanishing * term for term in (*others, distance)),
+    ]
     if not tapered:
         smooth = [np.ones(len(frequencies)), frequencies / pole.frequency - 1, *others]
         terms += [*(unit * term for term in smooth for unit in (1, 1j)), 1j * vanishing * distance]

@@ -1,6 +1,7 @@
 """A window's spectrum, and the modes fitted in their bands of it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.fft import next_fast_len, rfft
@@ -10,7 +11,7 @@ from afterquake.identify.tracking.poles import Pole, poles_from_output
 from afterquake.identify.tracking.search import search
 from afterquake.identify.tracking.shapes import ShapeFit, fit_shape
 from afterquake.identify.tracking.tones import tone_bins
-from afterquake.nouns.arrays import Booleans, Complexes, Floats
+from afterquake.nouns.arrays import Booleans, Complexes, Floats, Integers
 
 FEWEST_BINS = 8  # on each side of a mode
 TAPER_SHARE = 0.03  # of the record, at each end
@@ -33,7 +34,7 @@ class Spectra:
         along = abs(_project(shapes, self.response)) ** 2 if shapes.any() else alone
         ground = (abs(self.ground) ** 2).sum(0) if self.earthquake and len(self.ground) else None
         known, damping = np.array([(pole.frequency, pole.damping) for pole in poles]).T
-        return search(self.frequencies, power, along, self.total, ground, known, damping)
+        return search(self.frequencies, power, along, self.total, ground, known, damping, families_of(shapes))
 
     def refine(self, shapes: Floats, starts: list[Pole]) -> tuple[list[Pole], list[ShapeFit | None]]:
         """Each mode's pole and shape, from the coordinate that these shapes give it."""
@@ -54,7 +55,7 @@ class Spectra:
         if left := [row for row in rows if not poles[row].clear]:
             bands = [self._band(row, poles, leaks[row], 10) for row in left]
             colour = self._ground_colour()
-            powers = [
+            powers: list[tuple[Floats, Any]] = [
                 (
                     self.frequencies[band],
                     (abs(coordinates[row, band]) ** 2 if shapes.any() else self.total[band]) / colour[band],
@@ -82,18 +83,19 @@ class Spectra:
     def _ground_colour(self) -> Floats:
         if not (self.earthquake and len(self.ground)):
             return np.ones(len(self.total))
-        return np.convolve((abs(self.ground) ** 2).sum(0), np.hanning(9), "same") + 1e-30
+        return np.convolve((abs(self.ground) ** 2).sum(0), np.hanning(9), "same") ** 0.5 + 1e-30
 
     def _widened(self, pole: Pole) -> Pole:
-        # Dividing by the ground's spectrum takes out most of what makes a short burst uncertain.
-        widening = 1.0 if len(self.ground) else float(np.sqrt(self.packing))
+        widening = float(np.sqrt(self.packing))
         sd = np.hypot(pole.log_frequency_sd * widening, UNKNOWN_INPUT_BIAS * pole.damping)
         return replace(pole, log_frequency_sd=float(sd), damping_sd=pole.damping_sd * widening)
 
     def _band(self, row: int, poles: list[Pole], leaks: Booleans, half_widths: float) -> slice:
         """So many half-power half-widths each way, stopping short of a mode that the filter lets through."""
         pole, step = poles[row], self.step
-        reach = min(max(half_widths * pole.damping, 0.02), 0.45) * pole.frequency
+        # A peak is never narrower than a bin or two.
+        width = max(pole.damping, 0.002, 1.5 * step / pole.frequency)
+        reach = min(half_widths * width, 0.45) * pole.frequency
         gaps = [
             (other.frequency - pole.frequency) * (0.5 if leak else 1.5)
             for other, leak in zip(poles, leaks, strict=True)
@@ -133,6 +135,12 @@ def transform(
         spectra[:, tones], total[tones] = 0, 0
     inputs = spectra[len(acceleration) :].astype(complex)
     return Spectra(np.arange(len(total)) * step, response, inputs, total, earthquake, packing)
+
+
+def families_of(shapes: Floats) -> Integers:
+    """For each mode, the lowest that moves the same sensors: x and y can change apart from each other."""
+    sharing = (abs(shapes) @ abs(shapes).T > 0.3) | ~shapes.any(axis=1, keepdims=True)
+    return sharing.argmax(axis=1)[sharing.argmax(axis=1)]
 
 
 def _filters(shapes: Floats, poles: list[Pole]) -> Floats:

@@ -7,12 +7,13 @@ import numpy as np
 
 from afterquake.identify.tracking.poles import Pole
 from afterquake.identify.tracking.shapes import ShapeFit
-from afterquake.identify.tracking.spectra import transform
-from afterquake.nouns.arrays import Floats
+from afterquake.identify.tracking.spectra import families_of, transform
+from afterquake.nouns.arrays import Booleans, Floats
 from afterquake.nouns.mode import Mode, TrackedMode
 
 FEWEST_CYCLES = 8
 MOST_PASSES = 3
+FAINT = 0.15  # of its largest entry: a mode is out of sight once only such channels are left
 
 
 def track_modes(
@@ -21,7 +22,11 @@ def track_modes(
     """Each known mode as found here, or None. `ground` may have no rows; NaN shapes mean frequencies only."""
     found: list[TrackedMode | None] = [None] * len(known)
     duration = acceleration.shape[1] / sample_rate
-    usable = [n for n, mode in enumerate(known) if FEWEST_CYCLES / duration < mode.frequency < 0.48 * sample_rate]
+    usable = [
+        n
+        for n, mode in enumerate(known)
+        if FEWEST_CYCLES / duration < mode.frequency < 0.48 * sample_rate and not (abs(mode.shape) < FAINT).all()
+    ]
     if not usable or not acceleration.any():
         return found
     modes = [known[n] for n in usable]
@@ -45,9 +50,11 @@ def track_modes(
         if not (turned or moved):
             break
 
-    likeness = (current * shapes).sum(1) ** 2
+    # With few channels, shapes say little about which mode a peak is.
+    vague = shapes.any(0).sum() < len(shapes)
+    likeness, families = (current * shapes).sum(1) ** 2, families_of(shapes)
     for row, (pole, fit) in enumerate(zip(poles, fits, strict=True)):
-        if pole.clear and not _is_another(row, poles, current, likeness, modes):
+        if pole.clear and not _is_another(row, poles, current, likeness, modes, vague * (families == families[row])):
             found[usable[row]] = _tracked(pole, fit, len(acceleration))
     return found
 
@@ -64,16 +71,25 @@ def _unit(shapes: Floats) -> Floats:
     return shapes / np.maximum(np.linalg.norm(shapes, axis=1, keepdims=True), 1e-12)
 
 
-def _is_another(row: int, poles: list[Pole], shapes: Floats, likeness: Floats, known: list[Mode]) -> bool:
-    """Whether another known mode landed on the same peak, and has the better claim to it."""
-    claims = [like - abs(np.log(p.frequency / m.frequency)) for like, p, m in zip(likeness, poles, known, strict=True)]
-    return any(
-        other.clear
-        and claims[n] > claims[row]
-        and abs(other.frequency / poles[row].frequency - 1) < other.damping + other.log_frequency_sd
-        and (not shapes.any() or (shapes[n] @ shapes[row]) ** 2 > 0.7)
-        for n, other in enumerate(poles)
-    )
+def _is_another(
+    row: int, poles: list[Pole], shapes: Floats, likeness: Floats, known: list[Mode], ordered: Booleans
+) -> bool:
+    """Whether another mode has the better claim to this peak: it landed there too, or the two are out of order."""
+    claims = [
+        like - 3 * abs(np.log(p.frequency / m.frequency)) for like, p, m in zip(likeness, poles, known, strict=True)
+    ]
+    for n, other in enumerate(poles):
+        if other.clear and claims[n] > claims[row]:
+            gap, before = (
+                np.log(other.frequency / poles[row].frequency),
+                np.log(known[n].frequency / known[row].frequency),
+            )
+            width = other.damping + other.log_frequency_sd
+            if abs(gap) < width and (not shapes.any() or (shapes[n] @ shapes[row]) ** 2 > 0.7):
+                return True
+            if ordered[n] and abs(before) > 3 * width and gap / before < 0.4:
+                return True
+    return False
 
 
 def _tracked(pole: Pole, fit: ShapeFit | None, channels: int) -> TrackedMode:

@@ -1,10 +1,11 @@
 """One reading set against the healthy building."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtrc, log_ndtr
 
+from afterquake.identify.tracking.spectra import families_of
 from afterquake.locate.candidates import storey_groups
 from afterquake.locate.change import Change, by_gain
 from afterquake.locate.hypotheses import LOG_LOSS_SD
@@ -17,8 +18,9 @@ from afterquake.nouns.arrays import Booleans, Floats, Integers
 
 MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
 BLIND_MIXING, BLIND_FLOOR = 10.0, 0.06
-PULL = 0.7
-STRAY_CHANGE = 0.12
+OVERLAPPING = 0.2  # damping over spacing, from which a peak may be a whole half-width off
+STRAY_CHANGE, STRAY_RATIO = 0.08, 5.0
+FEWEST_TRUSTED = 3  # modes of each direction, however few the sensors
 WORST_SHAPE_ERROR = 0.35
 SAME_SHAPE = 0.75
 # Without a model to say which patterns damage makes, each mode must be allowed more of its own.
@@ -40,6 +42,12 @@ class Comparison:
     drift: Floats  # the covariance of the log frequencies' slow variation
     allowances: Allowances
     risen: float  # how far the typical log frequency is above the healthy one, if it is
+    crowded: bool  # whether there are far fewer sensors than modes
+
+    def without(self, row: int) -> "Comparison":
+        kept = np.arange(len(self.modes)) != row
+        rows = {name: getattr(self, name)[kept] for name in ("modes", "now", "healthy", "used", "covariance")}
+        return replace(self, drift=self.drift[kept][:, kept], **rows)
 
     def frequency_odds(self) -> float:
         """The log odds of damage from the frequencies alone, with no model: all fell together, or some fell."""
@@ -55,11 +63,11 @@ class Comparison:
         sd = weights.sum() ** -0.5
         fall = -weights @ change * sd
         uniform = fall**2 / 2 + log_ndtr(fall) + _uniform_prior(sd)
-        # One mode may have been mistaken for another peak, so the strangest does not count.
+        # One higher mode may have been mistaken for another peak, so the strangest does not count.
         precision = np.linalg.inv(covariance)
         surprises = (precision @ change) ** 2 / precision.diagonal()
         doubted = len(change) > 2
-        strangeness = change @ precision @ change - doubted * surprises.max()
+        strangeness = change @ precision @ change - (surprises[1:].max() if doubted else 0)
         chance = max(float(chdtrc(len(change) - doubted, max(strangeness, 0))), 1e-300)
         sds = np.sqrt(covariance.diagonal())
         fell = (change / sds).min() < -max(2, (change / sds).max())
@@ -119,16 +127,18 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     variances = reading.frequency_variances[reliable] + allowances.each_mode**2
     regime = int(density.log_densities(logs[None], np.diag(variances) + allowances.common**2, covariates).argmax())
     expected = density.expected(covariates)[regime, 0]
-    # No damage moves one higher mode far and leaves the others: it was mistaken for another peak.
-    moved = abs(logs - expected)
-    found[1:] &= ~(moved > STRAY_CHANGE + 3 * np.nanmedian(moved))[1:]
+    families = families_of(healthy.shapes[regime])
+    found &= ~_strays(logs - expected, np.sqrt(variances), families)
+    # A few sensors cannot tell the higher modes apart, and another load puts other peaks in their places.
+    watching = (healthy.used & (abs(healthy.shapes[regime]) > 0.05)).sum(1).max(initial=0)
+    found &= np.tril(families == families[:, None]).sum(1) <= max(FEWEST_TRUSTED, watching + 1)
+    if not found.any():
+        return None
 
-    used = np.zeros(reading.table[:, 1:].shape, bool)
-    used[reliable] = healthy.used & np.isfinite(reading.table[reliable, 1:])
-    like = np.zeros(used.shape)
-    like[reliable] = healthy.shapes[regime]
-    now, covariance = (values[reliable] for values in reading.aligned(like, used))
-    used = used[reliable]
+    used = healthy.used & np.isfinite(reading.table[reliable, 1:])
+    like, everywhere = np.zeros(reading.table[:, 1:].shape), np.zeros(reading.table[:, 1:].shape, bool)
+    like[reliable], everywhere[reliable] = healthy.shapes[regime], used
+    now, covariance = (values[reliable] for values in reading.aligned(like, everywhere))
     shapes = unit_rows(healthy.shapes[regime] * used)
     covariance[:, 1:, 1:] += healthy.shape_covariance / density.shares[regime]
     covariance *= inflation[reliable, None, None]
@@ -145,11 +155,9 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2
 
     # With fewer sensors than modes no filter can part them, and another load lets a neighbour pull at a frequency.
-    crowded = used.sum(1) < len(reliable) / 2
-    covariance[:, 0, 0] += (
-        crowded
-        * (PULL * allowances.inexperience * healthy.damping**2 / np.maximum(spacing.min(1), healthy.damping)) ** 2
-    )
+    crowded = watching <= np.bincount(families).max() / 2
+    overlap = np.minimum(healthy.damping / spacing.min(1) / OVERLAPPING, 1)
+    covariance[:, 0, 0] += crowded * (allowances.inexperience * healthy.damping * overlap**2) ** 2
 
     design = np.append(1, covariates[0])
     leverage = design @ density.leverage[regime] @ design
@@ -170,7 +178,14 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
         drift[found][:, found],
         allowances,
         risen,
+        bool(crowded),
     )
+
+
+def _strays(changes: Floats, sds: Floats, families: Integers) -> Booleans:
+    """No damage moves a higher mode far and leaves the first: such a mode was mistaken for another peak."""
+    lowest = (np.isfinite(changes) & (families == families[:, None])).argmax(axis=1)
+    return abs(changes) > STRAY_CHANGE + STRAY_RATIO * (abs(changes) + sds)[lowest]
 
 
 def _uniform_prior(sd: float) -> float:

@@ -75,6 +75,13 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
         raise CannotSay("None of the modes that were learnt shows in this record. A longer one would settle it.")
     explanation, problems, stiffer = explained(comparison, solver, condition.scatter, baseline.building.sensors)
     odds = float(np.logaddexp(comparison.frequency_odds(), explanation.damage_odds if explanation else -np.inf))
+    if odds > 0 and comparison.crowded:
+        # With few sensors a higher mode may be a blend of two, so the case must stand without any one of them.
+        for row in range(2, len(comparison.modes)):
+            rest = comparison.without(row)
+            change, places = rest.change(solver, condition.scatter)
+            damage = solver.explain(change, places, refine=False).damage_odds if len(places) else -np.inf
+            odds = min(odds, max(float(np.logaddexp(rest.frequency_odds(), damage)), min(odds, LEAST_DOUBT)))
     changed = 2 * odds > threshold
     sides = np.where(solver.tuned.places < 0, -1, solver.tuned.places % 2)
     learnt = set(sides[condition.healthy.reliable]) - {-1} or {-1}
@@ -83,10 +90,10 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
         max(comparison.detectable_loss(threshold, modes) for modes in seen) if len(seen) == len(learnt) else 1.0
     )
     evidence = Evidence(2 * odds, threshold, detectable, sensors=problems)
-    if not changed and 2 * len(comparison.modes) < condition.healthy.reliable.sum() and comparison.modes[0]:
+    if not changed and comparison.modes[0] > condition.healthy.reliable.argmax():
         return replace(
             evidence,
-            cannot_say="Most of the building's modes, the lowest among them, do not show in this record. "
+            cannot_say="The building's lowest mode does not show in this record, and it may have moved far. "
             "A longer record, or an inspection, would settle it.",
         )
     if explanation is None:
@@ -94,10 +101,8 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
 
     if changed and explanation.loaded_floor:
         place = baseline.building.floor_name(explanation.loaded_floor)
-        return replace(
-            evidence,
-            notes=(f"No damage of the building's model explains the change. A change of mass ({place}) would.",),
-        )
+        caution = f"No damage of the building's model explains the change. A change of mass ({place}) would."
+        return replace(evidence, provisional=caution, confirmable=True)
     unexplained = explanation.misfit > UNEXPLAINED_MISFIT
     # Damage lowers frequencies. Shapes that changed strangely without that are more likely the sensors' doing.
     if unexplained and not (changed and comparison.has_fallen()):
@@ -110,7 +115,7 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
     if changed and explanation.damage_odds < 0:
         return replace(evidence, notes=("No damage of the building's model explains the change, so it is not placed.",))
     faulty = {problem.channel for problem in problems}
-    shown = comparison.used.any(0)
+    shown = np.asarray(comparison.used.any(0))
     sensors = [
         sensor
         for sensor, used in zip(baseline.building.sensors, shown, strict=True)

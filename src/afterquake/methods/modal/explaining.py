@@ -10,6 +10,7 @@ from afterquake.methods.modal.comparison import Comparison
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.building import Sensor
 from afterquake.nouns.problem import SensorProblem
+from afterquake.quality.shapes import gain_problem
 
 MOST_CAUSES = 2
 FAULTY_GAIN = 0.06  # a smaller change is ordinary drift: allowed for, and not named
@@ -36,8 +37,7 @@ def explained(
         elif judgement.gain is not None:
             row, gain = judgement.gain
             if abs(gain) > FAULTY_GAIN and not (judgement.damage_odds > 0 and _may_twist(sensors[row], sensors)):
-                detail = f"{sensors[row].channel} reads about {1 + gain:.2f} times what it did, and was left out."
-                problems.append(SensorProblem(sensors[row].channel, "gain", detail))
+                problems.append(gain_problem(sensors[row].channel, 1 + gain))
             trusted = replace(trusted, used=trusted.used & (np.arange(len(sensors)) != row))
     # So many causes at once are not to be believed. All the gains may have shifted, as after a recalibration.
     return solver.explain(*comparison.change(solver, np.maximum(scatter, [0, SHIFTED_GAINS_SD]))), (), ""

@@ -1,5 +1,6 @@
 """Learning: the healthy modes, the model tuned to them, their real scatter, and held-out scores."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -24,10 +25,11 @@ from afterquake.structure.whole import building_model, unframed_axes
 CONDITIONS = ("calm", "shaken")
 FEWEST_TO_HOLD_OUT = 4
 MOST_HELD_OUT = 300
+ODD_SCORE = 40.0
 MOST_READINGS = 6000  # past this, evenly spaced ones stand for the rest
-LEAST_SCATTER = np.array([0.003, 0.001])  # of each storey's log stiffness, and of each sensor's log gain
+LEAST_SCATTER = np.array([0.005, 0.001])  # of each storey's log stiffness, and of each sensor's log gain
 ISOLATION = 0.05  # the stiffness of an isolated ground storey, against the others
-UNCHECKED_WIDENING = 2.0  # where too little was learnt to check the errors against
+UNCHECKED_WIDENING = 1.5  # where too little was learnt to check the errors against
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,12 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
         arrays = summaries[name].arrays() | {"inflation": inflation, "scatter": scatter}
         state |= {f"{name}.{key}": value for key, value in arrays.items()}
         scores += held_out
+    if odd := sum(score > ODD_SCORE for score in scores):
+        logging.getLogger("afterquake").warning(
+            f"{odd} of {len(scores)} healthy windows look damaged beside the others, so the baseline is much less "
+            "sensitive than it could be. Assess the healthy records to find them, and learn again without any that "
+            "are faulty."
+        )
     return Fit(state, np.array(scores))
 
 
@@ -101,9 +109,9 @@ def _tuned(building: Building, healthy: Healthy) -> tuple[bool, TunedModel]:
 
 def _calibrated(readings: list[Reading], solver: Solver) -> tuple[Floats, Floats, list[float]]:
     """Each mode's inflation, the storeys' and gains' scatter, and scores: all from readings held out in blocks."""
-    inflation = np.ones(len(readings[0].table))
+    inflation: Floats = np.ones(len(readings[0].table))
     if len(readings) < FEWEST_TO_HOLD_OUT:
-        return inflation * np.sqrt(UNCHECKED_WIDENING), LEAST_SCATTER * UNCHECKED_WIDENING, []
+        return inflation * UNCHECKED_WIDENING, LEAST_SCATTER * UNCHECKED_WIDENING, []
     pairs = []
     for fold in blocks(len(readings)):
         others = summarise([readings[n] for n in np.delete(np.arange(len(readings)), fold)])

@@ -77,7 +77,7 @@ def summarise(readings: Sequence[Reading]) -> Healthy:
         density,
         reliable,
         shapes[:, reliable],
-        (used & shapes.any((0, 2))[:, None])[reliable],
+        (used & shapes.any((0, 2)).reshape(-1, 1))[reliable],
         covariance[reliable],
         typical(variances),
         typical(np.array([reading.damping[reliable] for reading in readings])),
@@ -109,7 +109,7 @@ def _mean_shapes(
     readings: Sequence[Reading], tables: Floats, used: Booleans, belonging: Floats
 ) -> tuple[Floats, Floats]:
     """Each regime's shapes, the more precise readings counting for more; and the covariance of the overall mean."""
-    whole = (np.isfinite(tables[:, :, 1:]) | ~used).all(2) & used.any(1)
+    whole = np.asarray((np.isfinite(tables[:, :, 1:]) | ~used).all(2) & used.any(1))
     shapes = unit_rows(np.where(whole[:, :, None] & used, tables[:, :, 1:], 0))
     like = np.linalg.eigh(shapes.transpose(1, 2, 0) @ shapes.transpose(1, 0, 2))[1][:, :, -1]
     shapes *= np.sign((shapes * like).sum(2, keepdims=True))
