@@ -32,7 +32,7 @@ SHORTEST_SECONDS = 5.0
 def measure_record(record: Record, building: Building) -> Shaking | None:
     """The quick first answer: peak motion and drift, if the record holds an earthquake."""
     with one_blas_thread():
-        return _shaking(screen(record, building), building)
+        return _shaking(screen(record, building), building, urgent=True)
 
 
 def assess_record(
@@ -100,8 +100,8 @@ def assessor(record: Record, reference: Baseline | Building) -> Callable[[float]
     return assessed
 
 
-def _shaking(screened: Screened, building: Building) -> Shaking | None:
-    return measure_shaking(screened.measurement, building, screened.event) if screened.event else None
+def _shaking(screened: Screened, building: Building, urgent: bool = False) -> Shaking | None:
+    return measure_shaking(screened.measurement, building, screened.event, urgent) if screened.event else None
 
 
 def _observed(window: Window, baseline: Baseline) -> Observation | str:

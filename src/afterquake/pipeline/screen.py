@@ -48,12 +48,17 @@ def screen(record: Record, building: Building) -> Screened:
     if any(problem.problem == "gapped" and not problem.excluded for problem in screened.problems):
         screened = screened.besides(_costly_gaps(screened.measurement))
     screened = replace(screened, event=find_event(screened.measurement, building))
-    return screened.besides(check_against_ground(screened.measurement))
+    return screened.besides(check_against_ground(screened.measurement)) if screened.event else screened
 
 
 def window_of(screened: Screened, building: Building, healthy: Sequence[Mode]) -> tuple[Screened, Window]:
     """Find the healthy modes, leaving out each sensor that no longer shows them as it did."""
     window = split(screened.measurement, building, screened.event, healthy)
+    # In calm, the ground can vouch for the other sensors only where it is what moves the building.
+    driven = not screened.event and any(mode and mode.from_ground for mode in window.modes)
+    if driven and (problems := check_against_ground(screened.measurement)):
+        screened = screened.besides(problems)
+        window = split(screened.measurement, building, screened.event, healthy)
     for _ in range(MOST_CHANGED_SENSORS if window.sightings else 0):
         if not (problems := check_shapes(building.sensors, healthy, window.modes)):
             break

@@ -23,12 +23,12 @@ class _Direction:
     obstacle: str | None  # why some drift was not measured, and the remedy
 
 
-def measure_shaking(measurement: Measurement, building: Building, event: Event) -> Shaking:
-    """`measurement` holds the sensors that passed their checks."""
+def measure_shaking(measurement: Measurement, building: Building, event: Event, urgent: bool = False) -> Shaking:
+    """`measurement` holds the sensors that passed their checks. `urgent` leaves out spectra that decide nothing."""
     part, broken = around_event(measurement, event)
     if not part.sensors:
         return Shaking(event, unmeasured="No sensor recorded the shaking. Have the building inspected.")
-    accelerations, ground, spectra = floor_intensities(part)
+    accelerations, ground, spectra = floor_intensities(part, not urgent or building.acceleration_limit is not None)
     axes = [axis for axis in HORIZONTAL if any(sensor.axis == axis for sensor in building.sensors)]
     directions = {axis: _direction(part, broken, building, axis) for axis in axes}
     profiles = [each.profile for each in directions.values() if each.profile and building.storey_heights]

@@ -43,7 +43,8 @@ def track_modes(
         updated = _unit(np.array([_steadied(shape, fit) for shape, fit in zip(shapes, fits, strict=True)]))
         turned = shapes.any() and abs((updated * current).sum(1)).min() < 0.997
         moved = any(
-            new.clear and abs(new.frequency / old.frequency - 1) > new.damping + new.log_frequency_sd
+            new.clear
+            and abs(new.frequency / old.frequency - 1) > (1 + new.from_ground) * new.damping + new.log_frequency_sd
             for new, old in zip(poles, before, strict=True)
         )
         current = updated
