@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from afterquake.methods.cvae.bands import band_modes, shaking_seconds
-from afterquake.methods.cvae.stages import load_stage, save_stage, stage_folder
 from afterquake.nouns.arrays import Arrays, Booleans, Floats
 from afterquake.parallel import ordered_map
 from afterquake.simulation.ambient import ambient_response
 from afterquake.simulation.motions import synthetic_motion
 from afterquake.simulation.response import respond
 from afterquake.simulation.scenario import Scenario
+from afterquake.stages import load_stage, save_stage, stage_folder
 from afterquake.structure.model import Model
 
 SAMPLE_RATE = 50.0

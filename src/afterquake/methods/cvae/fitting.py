@@ -14,13 +14,13 @@ from afterquake.methods.cvae.library import Library, References
 from afterquake.methods.cvae.network import trained_network
 from afterquake.methods.cvae.scatter import with_sensor_noise
 from afterquake.methods.cvae.shapes import aligned, moved
-from afterquake.methods.cvae.stages import stage_folder
 from afterquake.neural.encoder import latent_means
 from afterquake.nouns.arrays import Arrays
 from afterquake.nouns.baseline import Fit
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Observation
 from afterquake.simulation.recording import usual_damping
+from afterquake.stages import stage_folder
 
 LIMITS = {"simulations": (20, 2000, 100_000), "epochs": (1, 50, 10_000)}  # least, default, most
 STRETCHES = 20  # of the building's own windows: each is held out in turn

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from afterquake.methods.cvae.campaign import WINDOWS_A_RUN
-from afterquake.methods.cvae.stages import load_stage, save_stage
 from afterquake.nouns.arrays import Arrays, Floats
 from afterquake.progress import track
+from afterquake.stages import load_stage, save_stage
 
 
 def training_windows(windows: int) -> int:

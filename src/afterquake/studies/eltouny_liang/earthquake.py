@@ -7,8 +7,8 @@ from types import ModuleType
 
 import numpy as np
 
-from afterquake.files import replacing
 from afterquake.nouns.arrays import Floats
+from afterquake.stages import load_stage, save_stage
 from afterquake.studies.eltouny_liang.frame import (
     CENTRES,
     FLOOR_DOFS,
@@ -47,21 +47,19 @@ def cached_response(earthquake: Earthquake, folder: Path) -> Response:
     """The run is named by its input, so another record or temperature never finds an old result."""
     digest = hashlib.sha256(np.append(earthquake.ground, earthquake.temperature).astype(np.float32).tobytes())
     path = folder / f"{digest.hexdigest()[:20]}.npz"
-    if not path.exists():
+    if (saved := load_stage(path)) is None:
         response = respond(earthquake)
-        arrays = vars(response) | vars(response.modes)
-        del arrays["modes"]
-        with replacing(path) as stream:
-            np.savez(stream, **arrays)
-    with np.load(path) as saved:
-        return Response(
-            saved["acceleration"],
-            saved["drifts"],
-            FrameModes(saved["frequencies"], saved["shapes"]),
-            saved["last_motion"],
-            int(saved["retried_steps"]),
-            bool(saved["finished"]),
-        )
+        saved = vars(response) | vars(response.modes)
+        del saved["modes"]
+        save_stage(path, saved)
+    return Response(
+        saved["acceleration"],
+        saved["drifts"],
+        FrameModes(saved["frequencies"], saved["shapes"]),
+        saved["last_motion"],
+        int(saved["retried_steps"]),
+        bool(saved["finished"]),
+    )
 
 
 def respond(earthquake: Earthquake) -> Response:
