@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
 from afterquake.nouns.building import Building, Sensor
-from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
+from afterquake.nouns.record import Record, sensor_record
 from afterquake.simulation.damage import damaged
 from afterquake.simulation.motions import synthetic_motion
 from afterquake.simulation.recording import building_models, record_response
@@ -37,10 +36,6 @@ def demonstration(seed: int = 0) -> Demonstration:
     values = record_response(building, {"x": broken}, samples, RATE, random, earthquake={"x": motion}, noise=NOISE)
     onset = (samples - len(motion)) // 2
     values[:, :onset] = record_response(building, {"x": intact}, onset, RATE, random, noise=NOISE)
-
-    def record(name: str, values: Floats) -> Record:
-        return Record(
-            name, tuple(Channel(sensor.channel, SI_ACCELERATION) for sensor in building.sensors), values, RATE
-        )
-
-    return Demonstration(building, record("healthy", healthy), record("earthquake", values))
+    return Demonstration(
+        building, sensor_record("healthy", building, healthy, RATE), sensor_record("earthquake", building, values, RATE)
+    )

@@ -14,7 +14,7 @@ from afterquake.errors import InputError
 from afterquake.files import replacing
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.building import Building
-from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
+from afterquake.nouns.record import SI_ACCELERATION, Record, sensor_record
 from afterquake.readers.building_file import as_building
 from afterquake.simulation.damage import Damage, damaged, parse_damage
 from afterquake.simulation.recording import AMBIENT_RMS, building_models, record_response
@@ -76,8 +76,7 @@ def simulate(
     values = record_response(
         building, models, samples, rate, random, earthquake=earthquake, noise=noise, ambient=ambient, damping=damping
     )
-    channels = tuple(Channel(sensor.channel, SI_ACCELERATION) for sensor in building.sensors)
-    record = Record(path.name if path else "simulated", channels, values, rate)
+    record = sensor_record(path.name if path else "simulated", building, values, rate)
     if path:
         _write(record, building, path)
     return record

@@ -3,7 +3,6 @@
 import logging
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -22,10 +21,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.callback()(lambda: None)
 for _name in COMMANDS:
-    if find_spec(f"afterquake.cli.{_name}"):
-        app.command()(getattr(import_module(f"afterquake.cli.{_name}"), _name))
+    app.command()(getattr(import_module(f"afterquake.cli.{_name}"), _name))
 
 
 def main() -> None:

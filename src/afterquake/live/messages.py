@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from afterquake.live.policy import is_worse
 from afterquake.nouns.assessment import Verdict
-from afterquake.readers.units import GRAVITY
+from afterquake.nouns.hazus import GRAVITY
 from afterquake.report.templating import VERDICT_NAMES, duration, figures, percent
 
 UNTIL_CLEARED = "It stands until someone runs `afterquake clear`."

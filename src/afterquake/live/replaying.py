@@ -15,7 +15,7 @@ from afterquake.live.messages import moment, plain
 from afterquake.live.packets import Packet, packets_of
 from afterquake.live.seed_names import Form
 from afterquake.live.seedlink_server import Server
-from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.baseline import building_of
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import SI_ACCELERATION, Record
 from afterquake.readers.sources import Source, find_sources, read_chunks
@@ -50,8 +50,7 @@ def replay_server(
     """A server whose `running()` serves in the background."""
     if not speed > 0:
         raise InputError(f"The speed cannot be {speed:g}. Give a positive number, or inf.")
-    reference = None if building is None else as_reference(building)
-    described = reference.building if isinstance(reference, Baseline) else reference
+    described = None if building is None else building_of(as_reference(building))
     sources = find_sources(as_list(records), described)
     heads = [next(read_chunks(source, described, 1.0)) for source in sources]
     forms = {_form(head, described) for head in heads}

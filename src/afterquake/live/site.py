@@ -14,7 +14,7 @@ from afterquake.live import messages
 from afterquake.live.ledger import Ledger, Quake, Result
 from afterquake.live.policy import Occasion, Test, needs_confirming
 from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
-from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.baseline import Baseline, building_of
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import Record
 from afterquake.nouns.shaking import Shaking
@@ -37,7 +37,7 @@ class Subject:
 
     @property
     def building(self) -> Building:
-        return self.reference.building if isinstance(self.reference, Baseline) else self.reference
+        return building_of(self.reference)
 
 
 def is_earthquake(shaking: Shaking | None) -> bool:

@@ -24,6 +24,7 @@ from afterquake.live.seedlink_client import check_address
 from afterquake.live.settings import Settings
 from afterquake.live.shard import watch_apart, watch_here
 from afterquake.live.site import Subject
+from afterquake.nouns.baseline import building_of
 from afterquake.nouns.building import Building
 from afterquake.store.database import Store, owning
 
@@ -84,11 +85,12 @@ def _subjects(given: Sequence[Reference], folder: Path | None) -> list[Subject]:
     if not given:
         raise InputError("There is nothing to watch. Give one or more baselines.")
     references = [as_reference(one) for one in given]
-    names = [Subject(reference).building.name for reference in references]
+    buildings = [building_of(reference) for reference in references]
+    names = [building.name for building in buildings]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"Two baselines are of a building named {twice[0]!r}. Give each building its own name.")
     if folder is None:
-        _warn_of_shared_channels([Subject(reference).building for reference in references])
+        _warn_of_shared_channels(buildings)
         return [Subject(reference) for reference in references]
     if len(references) == 1:
         return [Subject(references[0], (folder,))]

@@ -36,3 +36,7 @@ class Baseline:
     sources: tuple[str, ...] = ()  # a digest of each healthy window, so that none is learnt twice
     options: dict[str, int] = field(default_factory=dict)
     seconds: float = 0.0  # of healthy data
+
+
+def building_of(reference: Baseline | Building) -> Building:
+    return reference.building if isinstance(reference, Baseline) else reference

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from afterquake.nouns.arrays import Floats
+from afterquake.nouns.building import Building
 
 SI_ACCELERATION = "m/s2"
 
@@ -29,3 +30,9 @@ class Record:
     @property
     def duration(self) -> float:
         return self.values.shape[1] / self.sample_rate
+
+
+def sensor_record(name: str, building: Building, values: Floats, sample_rate: float) -> Record:
+    """A record with a row of `values`, in m/s2, for each of the building's sensors."""
+    channels = tuple(Channel(sensor.channel, SI_ACCELERATION) for sensor in building.sensors)
+    return Record(name, channels, values, sample_rate)

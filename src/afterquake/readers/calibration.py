@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from afterquake.errors import InputError
+from afterquake.nouns.hazus import GRAVITY
 from afterquake.nouns.record import SI_ACCELERATION, Record
 from afterquake.readers.naming import Channels
 from afterquake.readers.tables.columns import with_rate
@@ -110,6 +111,6 @@ def check_plausible(record: Record) -> None:
     steps = steps[steps < np.inf]
     if len(steps) > 20 and (level := steps[len(steps) // 2]) > 100:
         raise InputError(
-            f"in these units its usual swing is {level / 9.81:.3g} g, which no building reaches. "
+            f"in these units its usual swing is {level / GRAVITY:.3g} g, which no building reaches. "
             "Check the units, or give its sensors a scale if it holds counts."
         )

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from afterquake.errors import InputError
 from afterquake.nouns.assessment import Assessment
+from afterquake.nouns.hazus import GRAVITY
 from afterquake.report import findings, history
 from afterquake.report.elevation import elevation_svg, loss_colour
 from afterquake.report.modal_charts import shape_charts, spectrum_chart
-from afterquake.report.shaking_charts import GRAVITY, shaking_charts
+from afterquake.report.shaking_charts import shaking_charts
 from afterquake.report.templating import environment
 
 

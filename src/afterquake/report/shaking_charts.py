@@ -5,11 +5,11 @@ from markupsafe import Markup
 
 from afterquake.nouns.assessment import Assessment
 from afterquake.nouns.building import Building
+from afterquake.nouns.hazus import GRAVITY
 from afterquake.nouns.shaking import FrequencyTrack, Shaking
 from afterquake.report.charts import GREY, PALETTE, Axis, Rule, Series, Span, chart
 from afterquake.report.modal_charts import level_axis
 
-GRAVITY = 9.80665
 COLOURS = dict(zip("xyz", PALETTE, strict=False))
 MOST_FLOOR_SPECTRA = 4
 

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
+from afterquake.nouns.hazus import GRAVITY
 from afterquake.readers.building_file import parse_building
-from afterquake.readers.units import GRAVITY
 from afterquake.report.templating import environment
 from afterquake.store import queries
 from afterquake.store.database import Store

@@ -7,11 +7,11 @@ from math import ceil
 
 from afterquake.errors import InputError
 from afterquake.nouns.arrays import Floats
+from afterquake.nouns.hazus import GRAVITY
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.formats.fortran import CUT_SHORT, fixed_numbers, found
 from afterquake.readers.trace import Content, NoAcceleration, Place, Trace
-from afterquake.readers.units import GRAVITY
 
 UNKNOWN = -999
 _UNITS = {2: "g", 4: "cm/s2", 7: "in/s2", 10: "gal", 11: "mg", 12: "ug", 50: "counts", 51: "V", 52: "mV"}

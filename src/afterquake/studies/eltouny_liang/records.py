@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.building import Axis, Building, Sensor
 from afterquake.nouns.hazus import GRAVITY
-from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
+from afterquake.nouns.record import SI_ACCELERATION, Record, sensor_record
 from afterquake.studies.eltouny_liang.cases import DRIFT_LIMIT, Case
 from afterquake.studies.eltouny_liang.earthquake import SAMPLE_RATE, Response
 from afterquake.studies.eltouny_liang.frame import (
@@ -102,6 +102,5 @@ def _ambient_ground(seconds: float, seed: tuple[int, ...]) -> Floats:
 
 
 def _record(name: str, building: Building, motion: Floats) -> Record:
-    channels = tuple(Channel(sensor.channel, SI_ACCELERATION) for sensor in building.sensors)
     values = np.array([motion[sensor.floor, AXES.index(sensor.axis)] for sensor in building.sensors])
-    return Record(name, channels, values, SAMPLE_RATE)
+    return sensor_record(name, building, values, SAMPLE_RATE)

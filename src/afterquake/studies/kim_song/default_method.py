@@ -9,7 +9,7 @@ from afterquake.methods.cvae.campaign import SAMPLE_RATE, WINDOWS_A_RUN, loaded_
 from afterquake.neural.encoder import latent_means
 from afterquake.nouns.arrays import Floats, Integers
 from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
+from afterquake.nouns.record import Record, sensor_record
 from afterquake.pipeline.assess import assess_record
 from afterquake.studies.kim_song.offline import Database
 from afterquake.studies.kim_song.online import LIVE_LOAD, WINDOW_STEPS
@@ -47,5 +47,4 @@ def _learnt(windows: Iterable[Floats]) -> Baseline:
 
 
 def _record(window: Floats, sample_rate: float) -> Record:
-    channels = tuple(Channel(sensor.channel, SI_ACCELERATION) for sensor in BUILDING.sensors)
-    return Record("simulated", channels, window.astype(float), sample_rate)
+    return sensor_record("simulated", BUILDING, window.astype(float), sample_rate)

@@ -76,11 +76,6 @@ def histories(database: Database, modes: Floats, shaken: Booleans, seed: int) ->
     return losses
 
 
-def moving_average(losses: Floats, points: int = 9) -> Floats:
-    """Centred, over as many of the points as there are at either end."""
-    return np.array([losses[max(0, at - points // 2) : at + points // 2 + 1].mean(axis=0) for at in range(len(losses))])
-
-
 def _references(database: Database, factors: Floats, shaken: Booleans, seed: int) -> dict[str, tuple[Floats, Booleans]]:
     """The healthy flexibilities for each window, and whether an earthquake had a part in them."""
     points = {name: latent_means(network, factors) for name, network in database.networks.items()}

@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from afterquake.report.charts import GREY, PALETTE, Axis, Rule, Series, Span, chart
 from afterquake.report.templating import environment
-from afterquake.studies.kim_song.online import moving_average
+from afterquake.signals.envelope import running_mean
 from afterquake.studies.kim_song.paper import COLUMNS, LINES, STOREYS
 from afterquake.studies.kim_song.results import LABELS, SHOWN, CaseResult, Results
 
@@ -32,7 +32,7 @@ def render_page(results: Results) -> str:
 def _histories(result: CaseResult, reading: str) -> list[Markup]:
     """A chart for each column line, as in the paper: every step faintly, and its 9-point moving average."""
     steps = result.histories["like-latent", reading]
-    smooth, times, charts = moving_average(steps), result.times, []
+    smooth, times, charts = running_mean(steps.T, 9).T, result.times, []
     shaken = [Span(times[result.shaken].min(), times[result.shaken].max())] if result.shaken.any() else []
     for line in range(LINES):
         columns = list(zip(range(line, len(COLUMNS), LINES), PALETTE[:STOREYS], strict=True))
