@@ -1,5 +1,8 @@
+import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +20,7 @@ from afterquake.store.contents import pack_record, unpack_record
 from afterquake.store.database import CannotWrite, Store, owning
 from afterquake.store.schema import VERSION
 from afterquake.web.serving import dashboard
+from tests.live.rehearsal import ROOT
 
 
 def new_store(path):
@@ -57,6 +61,33 @@ def test_a_second_watcher_is_refused(tmp_path, monkeypatch):
     with owning(tmp_path / "store.db"), pytest.raises(InputError, match="another watcher"):
         new_store(tmp_path / "store.db")
     new_store(tmp_path / "store.db")
+
+
+def refusal_to_watch(store, *wrapper):
+    building = ROOT / "examples" / "five-storey-frame.toml"
+    command = [*wrapper, sys.executable, "-B", "-m", "afterquake", "watch", building, "--store", store]
+    done = subprocess.run([*command, "--folder", store.parents[1]], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, f"error: {store}" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+    return done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits a process's files")
+@pytest.mark.parametrize(("prepare", "cause"), [(Path, "cannot be written"), (new_store, "not full")])
+def test_a_watcher_does_not_start_on_a_full_disk(tmp_path, prepare, cause):
+    store = prepare(tmp_path / "kept" / "store.db")
+    assert cause in refusal_to_watch(store, "prlimit", "--fsize=1")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="takes away root's right to write anywhere")
+@pytest.mark.parametrize(
+    ("name", "mode", "cause"),
+    [("store.db", 0o444, "writable"), ("store.db-lock", 0o444, "writable"), (".", 0, "Permission denied")],
+)
+def test_a_watcher_does_not_start_on_a_store_that_it_may_not_write(tmp_path, name, mode, cause):
+    store = new_store(tmp_path / "kept" / "store.db")
+    (store.parent / name).chmod(mode)
+    as_a_user = ("setpriv", "--bounding-set", "-dac_override,-dac_read_search") if os.getuid() == 0 else ()
+    assert cause in refusal_to_watch(store, *as_a_user)
 
 
 def test_a_change_that_does_not_fit_leaves_nothing_behind(tmp_path):

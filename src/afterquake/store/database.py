@@ -37,7 +37,7 @@ class Store:
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         self.connection.close()
         if isinstance(error, sqlite3.Error) and error.__dict__.get("sqlite_errorname") == "SQLITE_CORRUPT":
-            raise InputError(f"{self.path}: the store is damaged ({error}). Restore it from a backup.") from error
+            raise _damaged(self.path, error) from error
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -49,7 +49,7 @@ class Store:
             finally:
                 self.connection.rollback()
         except sqlite3.OperationalError as error:
-            raise CannotWrite(f"{self.path}: cannot be written ({error}). Free some space on its disk.") from error
+            raise _cannot_write(self.path, error) from error
 
     def row(self, sql: str, *values: object) -> Any:
         """The first row, or None."""
@@ -79,9 +79,9 @@ class Store:
 @contextmanager
 def owning(path: Path) -> Iterator[None]:
     """Be the store's only watcher, making the store if there is none. The lock ends with the process."""
-    if not _is_new(path):
-        _check(path)
     try:
+        if not _is_new(path):
+            _check(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         lock = sqlite3.connect(f"{path}-lock", timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False)
     except (OSError, sqlite3.Error) as error:
@@ -90,7 +90,10 @@ def owning(path: Path) -> Iterator[None]:
         try:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
+            lock.execute("PRAGMA user_version = 0")  # on a read-only file, BEGIN succeeds and locks nothing
         except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY":
+                raise _cannot_write(Path(f"{path}-lock"), error) from error
             raise InputError(f"{path}: another watcher is using this store. Stop it, or choose another.") from error
         if _is_new(path):
             _create(path)
@@ -98,8 +101,17 @@ def owning(path: Path) -> Iterator[None]:
             with Store(path) as store:
                 store.connection.execute("PRAGMA journal_mode = WAL")
         except sqlite3.OperationalError as error:
-            raise CannotWrite(f"{path}: cannot be written ({error}). Free some space on its disk.") from error
+            raise _cannot_write(path, error) from error
         yield
+
+
+def _cannot_write(path: Path, error: sqlite3.OperationalError) -> CannotWrite:
+    remedy = "Make it and its folder writable" if "readonly" in str(error) else "Free some space on its disk"
+    return CannotWrite(f"{path}: cannot be written ({error}). {remedy}.")
+
+
+def _damaged(path: Path, error: sqlite3.Error) -> InputError:
+    return InputError(f"{path}: the store is damaged ({error}). Restore it from a backup.")
 
 
 def _is_new(path: Path) -> bool:
@@ -125,7 +137,7 @@ def _check(path: Path) -> None:
         raise CannotWrite(f"{path}: cannot be opened ({error}). Its folder must be writable and not full.") from error
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorname == "SQLITE_CORRUPT":
-            raise InputError(f"{path}: the store is damaged ({error}). Restore it from a backup.") from error
+            raise _damaged(path, error) from error
         application = version = None
     if application != APPLICATION_ID:
         raise InputError(
