@@ -1,6 +1,4 @@
 import json
-import os
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -15,18 +13,14 @@ from afterquake.studies.eltouny_liang.motions import significant_part
 from afterquake.studies.eltouny_liang.sections import concrete_strength, steel_modulus
 from afterquake.studies.eltouny_liang.sources import fema_motions, read_motions
 from afterquake.studies.eltouny_liang.weather import read_years
+from tests import requirements
 
 PULSE = np.sin(np.linspace(0, 4 * np.pi, 60))
 
 
 @pytest.fixture
 def opensees(monkeypatch):
-    try:
-        import_module("openseespy.opensees")
-    except (ImportError, RuntimeError):
-        if os.environ.get("AFTERQUAKE_REQUIRE_ALL"):
-            raise
-        pytest.skip("OpenSees cannot load here")
+    requirements.opensees()
     monkeypatch.setattr(earthquake, "FREE_SECONDS", 0.1)
 
 

@@ -2,9 +2,7 @@
 
 import csv
 import io
-import os
 import re
-import shutil
 import sqlite3
 import threading
 from contextlib import closing
@@ -136,21 +134,6 @@ def test_the_demo_shows_the_damage(hall_baseline, damaging):
     finally:
         stop.set()
         demo.join()
-
-
-@pytest.fixture
-def browser():
-    from playwright.sync_api import Error, sync_playwright
-
-    with sync_playwright() as playwright:
-        try:
-            chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        except Error:
-            if os.environ.get("AFTERQUAKE_REQUIRE_ALL"):
-                raise
-            pytest.skip("Chromium cannot start")
-        yield chromium
-        chromium.close()
 
 
 def test_in_a_browser_it_fits_a_desk_and_a_phone_and_updates_itself(browser, store):

@@ -1,6 +1,4 @@
-import os
 import re
-import shutil
 from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -134,18 +132,9 @@ def test_writing(tmp_path):
         afterquake.write_report([], tmp_path / "none.html")
 
 
-def test_it_fits_a_phone_and_prints():
-    from playwright.sync_api import Error, sync_playwright
-
-    with sync_playwright() as playwright:
-        try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        except Error:
-            if os.environ.get("AFTERQUAKE_REQUIRE_ALL"):
-                raise
-            pytest.skip("Chromium is not installed")
-        page = browser.new_page(viewport={"width": 360, "height": 700})
-        page.set_content(render_report([replace(one, record="long_name" * 12) for one in samples.windows()]))
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-        assert page.locator(".headline").bounding_box()["y"] < 400
-        assert 2 <= page.pdf().count(b"/Type /Page\n") <= 5
+def test_it_fits_a_phone_and_prints(browser):
+    page = browser.new_page(viewport={"width": 360, "height": 700})
+    page.set_content(render_report([replace(one, record="long_name" * 12) for one in samples.windows()]))
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(".headline").bounding_box()["y"] < 400
+    assert 2 <= page.pdf().count(b"/Type /Page\n") <= 5

@@ -1,19 +1,6 @@
 """The same frame in OpenSeesPy, built from the building alone: the oracle for tests and the peer in benchmarks."""
 
-import os
-
 import numpy as np
-import pytest
-
-
-def opensees():
-    try:
-        import openseespy.opensees as ops
-    except (ImportError, RuntimeError) as error:
-        if os.environ.get("AFTERQUAKE_REQUIRE_ALL"):
-            raise
-        pytest.skip(f"OpenSees cannot load: {error}")
-    return ops
 
 
 def build_frame(ops, building, losses=None):

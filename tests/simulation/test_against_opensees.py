@@ -9,8 +9,10 @@ from afterquake.readers.building_file import read_building
 from afterquake.simulation.ambient import windward_freedoms
 from afterquake.simulation.damage import damaged
 from afterquake.simulation.response import respond
+from afterquake.structure.example import FIVE_STOREY_FRAME
 from afterquake.structure.frame import frame_model
-from tests.simulation.opensees_frame import build_frame, frequencies, opensees, time_history
+from tests.requirements import opensees
+from tests.simulation.opensees_frame import build_frame, frequencies, time_history
 
 PAPER = read_building(Path(__file__).parents[2] / "examples" / "five-storey-frame.toml")
 UNEVEN = replace(
@@ -53,3 +55,7 @@ def test_time_histories_agree_within_one_percent(building, losses):
 def test_the_example_frame_has_the_papers_frequencies():
     found = np.sqrt(frame_model(PAPER).modes()[0][:5]) / (2 * np.pi)
     assert found == pytest.approx([1.01, 3.51, 6.94, 11.11, 14.93], rel=0.025)
+
+
+def test_the_example_file_is_the_frame_of_the_demo_and_the_study():
+    assert PAPER == FIVE_STOREY_FRAME
