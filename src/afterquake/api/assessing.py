@@ -1,6 +1,7 @@
 """Assessing records."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from math import isfinite
 from typing import Any
@@ -48,6 +49,8 @@ def assess_all(
     sources = find_sources(as_list(records), _building(reference))
     if not sources:
         raise InputError("No record was given. Name one or more files or folders.")
+    if isinstance(reference, Baseline):
+        reference = replace(reference, observations=())  # workers need only the fit
     job = partial(_assessed, reference, false_alarm_rate)
     if window is None:
         return ordered_map(job, sources, "Assessing" if len(sources) > 1 else None)

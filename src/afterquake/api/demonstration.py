@@ -24,9 +24,9 @@ class Demonstration:
     earthquake: Record  # calm, the earthquake that does the damage, and calm again
 
 
-def demonstration(seed: int = 0) -> Demonstration:
+def demonstration() -> Demonstration:
     building = replace(FIVE_STOREY_FRAME, sensors=(Sensor("G", 0), *FIVE_STOREY_FRAME.sensors))
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     model = building_models(building)["x"]
     intact = model.scaled(*(random.lognormal(0, MODEL_ERROR, len(each)) for each in (model.parts, model.masses)))
     (broken,) = damaged([intact], DAMAGE)

@@ -8,28 +8,22 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.locate.candidates import storey_groups
 from afterquake.locate.tuning import TunedModel, tune
 from afterquake.locate.updating import Solver
-from afterquake.methods.modal.comparison import Comparison, compare
+from afterquake.methods.modal.calibration import calibrated
 from afterquake.methods.modal.healthy import Healthy, summarise
-from afterquake.methods.modal.reading import Reading, readings_of
+from afterquake.methods.modal.reading import readings_of
 from afterquake.nouns.arrays import Arrays, Floats
 from afterquake.nouns.baseline import Fit
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Observation
 from afterquake.nouns.mode import Mode
-from afterquake.novelty.threshold import blocks
 from afterquake.structure.whole import building_model, unframed_axes
 
 CONDITIONS = ("calm", "shaken")
-FEWEST_TO_HOLD_OUT = 4
-MOST_HELD_OUT = 300
 ODD_SCORE = 40.0
 MOST_READINGS = 6000  # past this, evenly spaced ones stand for the rest
-LEAST_SCATTER = np.array([0.005, 0.001])  # of each storey's log stiffness, and of each sensor's log gain
 ISOLATION = 0.05  # the stiffness of an isolated ground storey, against the others
-UNCHECKED_WIDENING = 1.5  # where too little was learnt to check the errors against
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +31,7 @@ class Condition:
     shaken: bool
     healthy: Healthy
     inflation: Floats  # of each mode's covariance
-    scatter: Floats  # see LEAST_SCATTER
+    scatter: Floats  # of each storey's log stiffness, and of each sensor's log gain
 
 
 def fit(building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
@@ -52,7 +46,7 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
     state: Arrays = {"model.bending": np.array(bending), "model.draws": tuned.draws, "model.places": tuned.places}
     scores = []
     for name, group in groups.items():
-        inflation, scatter, held_out = _calibrated(group, solver)
+        inflation, scatter, held_out = calibrated(group, solver)
         arrays = summaries[name].arrays() | {"inflation": inflation, "scatter": scatter}
         state |= {f"{name}.{key}": value for key, value in arrays.items()}
         scores += held_out
@@ -105,57 +99,3 @@ def _tuned(building: Building, healthy: Healthy) -> tuple[bool, TunedModel]:
             draws = tuned.draws + np.pad(softer, (0, tuned.draws.shape[1] - len(softer)))
             best, chosen = misfit, (bending, TunedModel(model, draws, places))
     return chosen
-
-
-def _calibrated(readings: list[Reading], solver: Solver) -> tuple[Floats, Floats, list[float]]:
-    """Each mode's inflation, the storeys' and gains' scatter, and scores: all from readings held out in blocks."""
-    inflation: Floats = np.ones(len(readings[0].table))
-    if len(readings) < FEWEST_TO_HOLD_OUT:
-        return inflation * UNCHECKED_WIDENING, LEAST_SCATTER * UNCHECKED_WIDENING, []
-    pairs = []
-    for fold in blocks(len(readings)):
-        others = summarise([readings[n] for n in np.delete(np.arange(len(readings)), fold)])
-        pairs += [(readings[n], others) for n in fold[:: 1 + len(readings) // MOST_HELD_OUT]]
-
-    def compared() -> list[Comparison]:
-        comparisons = (compare(reading, others, reading.shaken, inflation) for reading, others in pairs)
-        return [comparison for comparison in comparisons if comparison]
-
-    inflation, scatter = _variance_components(compared()[:: 1 + len(pairs) // 60], solver, len(inflation))
-    scores = []
-    for comparison in compared():
-        change, places = comparison.change(solver, scatter)
-        odds = solver.explain(change, places, refine=False).damage_odds if len(places) else -np.inf
-        scores.append(2 * float(np.logaddexp(odds, comparison.frequency_odds())))
-    return inflation, scatter, scores
-
-
-def _variance_components(comparisons: list[Comparison], solver: Solver, modes: int) -> tuple[Floats, Floats]:
-    """MacKay's fixed point: each variance is what its terms take up, over the freedoms that they use."""
-    inflation, ratios = np.ones(modes), np.ones(2)
-    problems = []
-    for comparison in comparisons:
-        change, places = comparison.change(solver, LEAST_SCATTER)
-        if len(places):
-            data = (change.whitener @ (change.now - change.healthy)[:, :, None])[:, :, 0]
-            rows = comparison.modes[solver.tuned.places[comparison.modes] >= 0]
-            problems.append((rows, change.freedoms, data, change.whitener @ change.variation))
-    sizes = storey_groups(solver.tuned.start).shape[1], len(solver.tuned.start.sensor_map)
-    for _ in range(6):
-        misfits: list[list[float]] = [[] for _ in range(modes)]
-        taken, spent = np.zeros(2), np.zeros(2)
-        for rows, freedoms, data, causes in problems:
-            kinds = np.repeat([0, 1, 2], [*sizes, causes.shape[2] - sum(sizes)])
-            roots = inflation[rows, None] ** -0.5
-            design = (causes * np.append(ratios, 1)[kinds] * roots[:, :, None]).reshape(data.size, -1)
-            covariance = np.linalg.inv(design.T @ design + np.eye(len(kinds)))
-            values = covariance @ (design.T @ (data * roots).ravel())
-            taken += np.bincount(kinds, values**2)[:2]
-            spent += np.bincount(kinds, 1 - covariance.diagonal())[:2]
-            residuals = ((data * roots - (design @ values).reshape(data.shape)) ** 2).sum(1)
-            for row, misfit in zip(rows, residuals / freedoms, strict=True):
-                misfits[row].append(min(misfit, 4))
-        # One freedom's worth of doubt keeps a scatter that the readings cannot see from growing on noise.
-        ratios = np.clip(ratios * np.sqrt(taken / (spent + np.sqrt(2 * spent) + 1e-9)), 1, 150)
-        inflation = np.maximum(inflation * [np.mean([1, *values]) for values in misfits], 1)
-    return inflation, LEAST_SCATTER * ratios

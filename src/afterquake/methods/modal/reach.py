@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from afterquake.locate.hypotheses import LOG_LOSS_SD
-from afterquake.methods.modal.comparison import ONE_SIDED_95, compare
-from afterquake.methods.modal.evidence import threshold_of
+from afterquake.methods.modal.comparing import compare
+from afterquake.methods.modal.comparison import ONE_SIDED_95
 from afterquake.methods.modal.fitting import unpacked
 from afterquake.methods.modal.reading import readings_of
+from afterquake.methods.modal.threshold import threshold_of
 from afterquake.nouns.arrays import Booleans, Floats
 from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.nouns.baseline import Baseline

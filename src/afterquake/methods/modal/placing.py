@@ -1,0 +1,59 @@
+"""From an explanation to losses, or to the reason why none can be given."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from afterquake.locate.losses import losses_of
+from afterquake.locate.updating import Explanation
+from afterquake.methods.modal.comparison import Comparison
+from afterquake.nouns.building import Building
+from afterquake.nouns.evidence import Evidence
+from afterquake.structure.model import Model
+
+UNEXPLAINED_MISFIT = 5.0
+STIFFER = 3.0  # times the allowance for weather
+WIDESPREAD_PARTS = 6
+NO_DAMAGE_EXPLAINS = "No damage of the building's model explains the change"
+
+
+def placed(
+    evidence: Evidence, explanation: Explanation, comparison: Comparison, model: Model, building: Building, stiffer: str
+) -> Evidence:
+    """`stiffer` is the subject of a sentence on what has grown stiffer, if anything has."""
+    changed, unexplained = evidence.changed, explanation.misfit > UNEXPLAINED_MISFIT
+    if changed and explanation.loaded_floor:
+        caution = f"{NO_DAMAGE_EXPLAINS}. A change of mass ({building.floor_name(explanation.loaded_floor)}) would."
+        return replace(evidence, provisional=caution, confirmable=True)
+    # Damage lowers frequencies. Shapes that changed strangely without that are more likely the sensors' doing.
+    if unexplained and not (changed and comparison.has_fallen()):
+        return replace(
+            evidence,
+            score=min(2 * comparison.frequency_odds(), evidence.threshold or 0) if changed else evidence.score,
+            cannot_say=f"{NO_DAMAGE_EXPLAINS} in its mode shapes, and no known sensor fault does. Check that no sensor "
+            "was moved or rewired and that no heavy load was added; else have it inspected.",
+        )
+    if changed and explanation.damage_odds < 0:
+        return replace(evidence, notes=(f"{NO_DAMAGE_EXPLAINS}, so it is not placed.",))
+
+    faulty = {problem.channel for problem in evidence.sensors}
+    sensors = [
+        sensor
+        for sensor, used in zip(building.sensors, comparison.used.T, strict=True)
+        if (used.any() or sensor.floor == 0) and sensor.channel not in faulty
+    ]
+    storeys, members = losses_of(explanation, (evidence.score or 0) / 2, model, sensors)
+    notes = [f"{stiffer} stiffer than was learnt, as after frost or a repair."] if stiffer else []
+    if not (changed or stiffer) and comparison.risen > STIFFER * comparison.allowances.common:
+        notes.append(
+            f"The frequencies are {np.expm1(comparison.risen):.0%} higher than was learnt, as in frost, which could "
+            "hide as much loss again."
+        )
+    if changed and unexplained:
+        notes.append(f"{NO_DAMAGE_EXPLAINS} in full, so take the losses as rough.")
+    best = explanation.hypotheses[0]
+    many = best.widespread or (best.log_losses(explanation.candidates) > 0).sum() > WIDESPREAD_PARTS
+    if changed and members and many:
+        notes.append("The damage is widespread: rely on the storeys' losses more than on single members'.")
+    storeys = tuple(replace(storey, damaged=storey.damaged and changed) for storey in storeys)
+    return replace(evidence, storeys=storeys, members=members, notes=tuple(notes))
