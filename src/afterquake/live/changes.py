@@ -1,9 +1,9 @@
 """What one earthquake changed, and what has changed since the baseline."""
 
 import math
-from typing import Any
 
-Json = dict[str, Any]
+from afterquake.store.contents import Json
+
 SAME_MODE = 0.01  # two modes are one if their healthy frequencies agree to this share
 
 
@@ -28,8 +28,9 @@ def event_change(before: Json | None, after: Json, has_baseline: bool) -> Json:
     modes = []
     for mode in after["modes"]:
         if mode["change"] is not None:
-            same = min(earlier_modes, key=lambda other: abs(_healthy(other) - _healthy(mode)), default=None)
-            found = same is not None and math.isclose(_healthy(same), _healthy(mode), rel_tol=SAME_MODE)
+            healthy = healthy_frequency(mode)
+            same = min(earlier_modes, key=lambda other: abs(healthy_frequency(other) - healthy), default=None)
+            found = same is not None and math.isclose(healthy_frequency(same), healthy, rel_tol=SAME_MODE)
             earlier = same["change"] if same and found else None
             modes.append({"frequency": mode["frequency"], **shares(mode["change"], earlier, 1)})
     storeys = [
@@ -40,7 +41,7 @@ def event_change(before: Json | None, after: Json, has_baseline: bool) -> Json:
     return {"modes": modes, "storeys": storeys}
 
 
-def _healthy(mode: Json) -> float:
+def healthy_frequency(mode: Json) -> float:
     return mode["frequency"] / (1 + mode["change"])
 
 

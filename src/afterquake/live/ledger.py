@@ -63,7 +63,7 @@ class Ledger:
         sql = "SELECT 1 FROM assessments WHERE building = ? AND ended = ? AND began = ? AND kind IN (?, 'sliding')"
         return self.store.row(sql, self.number, ended, began, kind) is not None
 
-    def note_shaking(self, quake: Quake, shaking: Shaking) -> Row:
+    def note_shaking(self, quake: Quake, shaking: Shaking) -> Row | None:
         summary = json_text(shaking_summary(shaking))
         if event := self.event(quake.key):
             self.store.update("events", event["id"], shaking=summary)
@@ -72,7 +72,7 @@ class Ledger:
                 "events", building=self.number, key=quake.key, onset=quake.onset, stage="shaking", shaking=summary,
                 recognised_at=quake.recognised_at, stored_at=time.time(),
             )  # fmt: skip
-        return self.store.row("SELECT * FROM events WHERE building = ? AND key = ?", self.number, quake.key)
+        return self.event(quake.key)
 
     def note(self, result: Result) -> tuple[int, messages.Message | None]:
         """Store an assessment and all that follows from it. Gives its number, and the alert that it raised."""

@@ -11,6 +11,7 @@ from pymseed import DataEncoding, MS3Record
 from afterquake.live.seed_names import Stream, stream_of
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.record import Record
+from afterquake.signals.envelope import runs
 
 RECORD_BYTES = 512
 PAYLOAD_BYTES = 432  # of a record, less its header and blockettes
@@ -47,8 +48,8 @@ def packets_of(record: Record, start: float) -> Iterator[Packet]:
             if has_no_gap:
                 yield Packet(stream, start + first / rate, rate, samples)
                 continue
-            edges = np.flatnonzero(np.diff(np.isfinite(samples), prepend=False, append=False)).tolist()
-            for begin, end in zip(edges[::2], edges[1::2], strict=True):
+            starts, stops = runs(np.isfinite(samples))
+            for begin, end in zip(starts.tolist(), stops.tolist(), strict=True):
                 yield Packet(stream, start + (first + begin) / rate, rate, samples[begin:end])
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from markupsafe import Markup
 
+from afterquake.live.changes import healthy_frequency
 from afterquake.nouns.assessment import Assessment
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import MemberLoss, StoreyLoss
@@ -81,7 +82,7 @@ def trends(points: Sequence[tuple[float, Json]], onsets: Sequence[float]) -> lis
 def _changes(assessment: Json) -> dict[float, float]:
     """By each mode's healthy frequency."""
     modes = [mode for mode in assessment["modes"] if mode["change"] is not None]
-    return {mode["frequency"] / (1 + mode["change"]): mode["change"] for mode in modes}
+    return {healthy_frequency(mode): mode["change"] for mode in modes}
 
 
 def _series(times: Sequence[float], values: Sequence[dict[str, float]]) -> list[Series]:

@@ -10,6 +10,7 @@ from afterquake.nouns.arrays import Booleans, Floats
 from afterquake.readers.tables.blocks import Block, parsed_blocks
 from afterquake.readers.tables.cells import Dialect, is_comment, is_label, is_missing
 from afterquake.readers.tables.layout import Layout
+from afterquake.signals.envelope import runs
 
 MOST_FOOTER_LINES = 30
 MOST_SPACER_ROWS = 2
@@ -98,7 +99,7 @@ def _is_footer(line: bytes, kinds: tuple[str, ...], dialect: Dialect) -> bool:
 
 def _spacers(empty: Booleans) -> Booleans:
     """One or two rows of bare separators are a spreadsheet's spacing. A longer run is how pandas writes a gap."""
-    edges = np.flatnonzero(np.diff(empty, prepend=False, append=False)).reshape(-1, 2)
+    edges = np.column_stack(runs(empty))
     spacers = empty.copy()
     for begin, end in edges[edges[:, 1] - edges[:, 0] > MOST_SPACER_ROWS]:
         spacers[begin:end] = False
