@@ -44,7 +44,7 @@ class Detector:
         return cls(arrays[f"{prefix}centre"], unmixing, tuple(map(density, range(len(unmixing)))))
 
 
-def fit_detector(features: Floats, components: int | None = None, seed: int = 0) -> Detector:
+def fit_detector(features: Floats, components: int | None = None) -> Detector:
     """By default, with as many components as hold 99% of the variance, if there are samples enough for them."""
     centre = features.mean(axis=0)
     # Only a range of exactly nil marks a constant: at 0.0001 g, a true feature's range may be 1e-40.
@@ -57,5 +57,5 @@ def fit_detector(features: Floats, components: int | None = None, seed: int = 0)
         components = min(enough, max(len(features) // SAMPLES_A_COMPONENT, 1))
     axes = axes[:components]
     unmixing = independent_rotation(scaled @ axes.T) @ axes
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     return Detector(centre, unmixing / span, tuple(fit_marginal(source, rng) for source in unmixing @ scaled.T))

@@ -17,9 +17,7 @@ LOWEST_FREQUENCY = 0.3  # Hz
 SETTLING_SECONDS = 15.0
 
 
-def synthetic_motion(
-    parameters: MotionParameters, sample_rate: float, random: np.random.Generator, high_pass: float = HIGH_PASS
-) -> Floats:
+def synthetic_motion(parameters: MotionParameters, sample_rate: float, random: np.random.Generator) -> Floats:
     """One horizontal component in m/s2, which ends with the ground at rest. Call it again for a second."""
     steepest = _filter_frequency(parameters, np.array([0.0, np.inf]), *envelope_shape(parameters)).max()
     finer = math.ceil(max(100.0, 4 * steepest) / sample_rate)
@@ -27,7 +25,7 @@ def synthetic_motion(
     # The critically damped high-pass and the cut at the new Nyquist frequency, in one transform.
     size = next_fast_len(math.ceil(len(motion) / finer + SETTLING_SECONDS * sample_rate), real=True)
     s = 2j * np.pi * rfftfreq(size, 1 / sample_rate)
-    spectrum = rfft(motion, size * finer)[: len(s)] * (s / (s + 2 * np.pi * high_pass)) ** 2
+    spectrum = rfft(motion, size * finer)[: len(s)] * (s / (s + 2 * np.pi * HIGH_PASS)) ** 2
     return irfft(spectrum, size)[: len(motion) // finer] * (g / finer)
 
 

@@ -25,6 +25,7 @@ AXES: tuple[Axis, Axis] = ("x", "y")
 AMBIENT_LEVEL = 1e-4 * GRAVITY
 AMBIENT_SECONDS = 600.0
 SETTLING_SECONDS = 10.0
+SECONDS_BEFORE, SECONDS_AFTER = 60.0, 120.0  # an earthquake
 DAMPING = 0.05
 HEALTHY, AFTER = 0, 1  # the two streams of random numbers
 
@@ -61,11 +62,12 @@ def ambient_record(building: Building, case: Case, draw: int = 0) -> Record:
     return _record(case.name, building, ambient_response(case.response.modes, ground))
 
 
-def earthquake_record(building: Building, case: Case, before: float = 60.0, after: float = 120.0) -> Record:
-    """The earthquake, with so many seconds of ambient vibration on either side."""
+def earthquake_record(building: Building, case: Case) -> Record:
+    """The earthquake, with ambient vibration on either side."""
     shaking = case.response.acceleration
-    onset, end = round(before * SAMPLE_RATE), round(before * SAMPLE_RATE) + shaking.shape[-1]
-    ground = _ambient_ground(end / SAMPLE_RATE + after, (AFTER, case.number, 0))
+    onset = round(SECONDS_BEFORE * SAMPLE_RATE)
+    end = onset + shaking.shape[-1]
+    ground = _ambient_ground(end / SAMPLE_RATE + SECONDS_AFTER, (AFTER, case.number, 0))
     motion = ambient_response(case.response.modes, ground)
     motion[..., :onset] = ambient_response(healthy_modes(case.temperature), ground)[..., :onset]
     motion[..., onset:end] += shaking

@@ -61,12 +61,12 @@ class Database:
         }
 
 
-def build_database(runs: int, epochs: int, folder: Path, networks: tuple[str, ...] = NETWORKS) -> Database:
+def build_database(runs: int, epochs: int, folder: Path) -> Database:
     gauges = column_gauges(frame_model(BUILDING), BUILDING.sensors, (0, 1, 2))
     campaign = Campaign(gauges.model, gauges.model_modes()[:, 0], runs, DAMPING)
     windows = run_campaign(campaign, folder)
     factors = gauges.factors(windows["modes"])
     trained = {
-        name: trained_network(factors, epochs, name == "standardised", campaign.folder(folder)) for name in networks
+        name: trained_network(factors, epochs, name == "standardised", campaign.folder(folder)) for name in NETWORKS
     }
     return Database(gauges, campaign, windows["modes"], windows["shaken"], trained)
