@@ -9,7 +9,7 @@ from typing import Any
 from afterquake.api.inputs import Reference, as_list, as_reference
 from afterquake.errors import InputError
 from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
-from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.baseline import Baseline, building_of
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import Record
 from afterquake.parallel import ordered_map
@@ -25,11 +25,11 @@ def assess(baseline: Reference, record: Any, *, false_alarm_rate: float = DEFAUL
     """Assess one record: a path, an array, a stream or a `Record`. A building in place of the baseline judges an
     earthquake record on its own."""
     reference = as_reference(baseline)
-    sources = find_sources(as_list(record), _building(reference))
+    sources = find_sources(as_list(record), building_of(reference))
     if len(sources) != 1:
         raise InputError(f"This holds {len(sources)} records, not one. Use assess_all for several.")
     _check(false_alarm_rate, None, None)
-    return assess_record(read_source(sources[0], _building(reference)), reference, false_alarm_rate)
+    return assess_record(read_source(sources[0], building_of(reference)), reference, false_alarm_rate)
 
 
 def assess_all(
@@ -46,7 +46,7 @@ def assess_all(
     """
     _check(false_alarm_rate, window, step)
     reference = as_reference(baseline)
-    sources = find_sources(as_list(records), _building(reference))
+    sources = find_sources(as_list(records), building_of(reference))
     if not sources:
         raise InputError("No record was given. Name one or more files or folders.")
     if isinstance(reference, Baseline):
@@ -54,7 +54,7 @@ def assess_all(
     job = partial(_assessed, reference, false_alarm_rate)
     if window is None:
         return ordered_map(job, sources, "Assessing" if len(sources) > 1 else None)
-    windows = (each for source in sources for each in _windows(source, _building(reference), window, step or window))
+    windows = (each for source in sources for each in _windows(source, building_of(reference), window, step or window))
     return dated(ordered_map(job, windows, "Assessing windows"))
 
 
@@ -67,10 +67,6 @@ def _check(false_alarm_rate: float, window: float | None, step: float | None) ->
         raise InputError(f"A window of {window:g} s is too short. Give a minute or more.")
     if step is not None and not (isfinite(step) and step >= 0.1):
         raise InputError(f"A step of {step:g} s cannot be used. Give 0.1 s or more.")
-
-
-def _building(reference: Baseline | Building) -> Building:
-    return reference.building if isinstance(reference, Baseline) else reference
 
 
 def _windows(source: Source, building: Building, window: float, step: float) -> Iterator[Record | InputError]:
@@ -86,7 +82,7 @@ def _assessed(
     if isinstance(task, InputError):
         return task
     try:
-        record = task if isinstance(task, Record) else read_source(task, _building(reference))
+        record = task if isinstance(task, Record) else read_source(task, building_of(reference))
         return assess_record(record, reference, false_alarm_rate)
     except InputError as error:
         return error

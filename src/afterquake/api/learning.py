@@ -13,7 +13,7 @@ import numpy as np
 from afterquake.api.inputs import PathLike, Reference, as_list, as_reference
 from afterquake.errors import InputError
 from afterquake.methods import method_named
-from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.baseline import Baseline, building_of
 from afterquake.nouns.building import Building
 from afterquake.nouns.mode import Mode
 from afterquake.nouns.record import Record
@@ -45,7 +45,7 @@ def learn(
     """
     reference = as_reference(building)
     earlier = reference if isinstance(reference, Baseline) else None
-    described = reference.building if isinstance(reference, Baseline) else reference
+    described = building_of(reference)
     method = method or (earlier.method if earlier else "modal")
     given = {name: value for name, value in (("simulations", simulations), ("epochs", epochs)) if value is not None}
     _check(described, earlier, method, given, None if out is None else Path(out))

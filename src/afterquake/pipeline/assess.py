@@ -8,7 +8,7 @@ import numpy as np
 from afterquake.errors import CannotSay, InputError
 from afterquake.methods import method_named
 from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment, ModeChange
-from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.baseline import Baseline, building_of
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Evidence, Observation
 from afterquake.nouns.mode import Mode
@@ -50,7 +50,7 @@ def assessor(record: Record, reference: Baseline | Building) -> Callable[[float]
             "if it is longer than that, check the sample rate."
         )
     baseline = reference if isinstance(reference, Baseline) else None
-    building = reference.building if isinstance(reference, Baseline) else reference
+    building = building_of(reference)
     healthy = baseline.modes if baseline else ()
     with one_blas_thread():
         screened, window = window_of(screen(record, building), building, healthy)

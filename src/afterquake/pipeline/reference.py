@@ -11,13 +11,13 @@ from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.mode import Mode, TrackedMode
 from afterquake.pipeline.screen import Screened
 from afterquake.pipeline.split import split
+from afterquake.quality.shapes import WORST_SHAPE_ERROR
 from afterquake.signals.sway import first_frequency
 from afterquake.structure.whole import building_model
 
 MOST_MODES_A_DIRECTION = 10
 MOST_IDENTIFICATIONS = 4
 WANDERING = 0.04
-WORST_SHAPE_ERROR = 0.3
 MODEL_DAMPING = 0.05
 
 
