@@ -51,8 +51,8 @@ def run():
     healthy = [outcome for outcome in outcomes if not outcome.losses]
     yield Figure(f"Healthy called damaged, % of {len(healthy)}", percent(o.damaged for o in healthy), at_most=1)
     for title, seeds, scale in (
-        ("Softening up to 15%", SEEDS[6:8], 1.0),
-        ("The same, learnt ten times weaker", SEEDS[8:10], 0.1),
+        ("Softening up to 15%", SEEDS[12:14], 1.0),
+        ("The same, learnt ten times weaker", SEEDS[14:16], 0.1),
     ):
         outcomes = gathered(seeds, (0, 0.2), 0.15, scale)
         healthy = [outcome for outcome in outcomes if not outcome.losses]

@@ -30,10 +30,10 @@ def trial(task, cases=20):
 
 def run():
     tasks = [
-        (1000, shear_building(6), None),
-        (1001, shear_building(12), 5),
-        (1002, frame_building(), None),
-        (1003, frame_building(), 10),
+        (1010, shear_building(6), None),
+        (1011, shear_building(12), 5),
+        (1012, frame_building(), None),
+        (1013, frame_building(), 10),
     ]
     results = [pair for pairs in ordered_map(trial, tasks, "Layouts") for pair in pairs]
     yield Figure(f"Found at the predicted size, % of {len(results)}", percent(full for full, _ in results), at_least=85)

@@ -95,10 +95,10 @@ class Solver:
         )
 
     def information(self, change: Change, places: Integers) -> Floats:
-        """The candidates' Gram matrix about the intact building."""
+        """The Gram matrix of the candidates and then the gains, about the intact building."""
         size = len(self.candidates.shares)
         problem = self._linearised(change, places, np.zeros(size), np.zeros((*change.now.shape, 0)))
-        return replace(problem, slopes=problem.slopes[:, :, :size]).normal_equations(np.ones(len(places)))[0]
+        return problem.normal_equations(np.ones(len(places)))[0]
 
     def _loaded_floor(
         self, problem: LinearProblem, change: Change, places: Integers, weights: Floats, damage: Explanation

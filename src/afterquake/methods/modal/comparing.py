@@ -4,13 +4,14 @@ import numpy as np
 
 from afterquake.identify.tracking.spectra import families_of
 from afterquake.locate.sensitivity import unit_rows
-from afterquake.methods.modal.allowances import allowances_for
+from afterquake.methods.modal.allowances import WEATHER, allowances_for
 from afterquake.methods.modal.comparison import Comparison
 from afterquake.methods.modal.healthy import Healthy
 from afterquake.methods.modal.reading import Reading
 from afterquake.nouns.arrays import Booleans, Floats, Integers
 
 MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
+SLIDING_MIXING = 0.4
 BLIND_MIXING, BLIND_FLOOR = 10.0, 0.06
 OVERLAPPING = 0.2  # damping over spacing, from which a peak may be a whole half-width off
 STRAY_CHANGE, STRAY_RATIO = 0.08, 5.0
@@ -47,10 +48,11 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     spacing = abs(expected[:, None] - expected) + np.diag(np.full(len(expected), np.inf))
     # An earthquake that was not measured gives a rough pole, and so a shape whose error is less surely known.
     blind = reading.shaken & ~reading.from_ground[reliable]
-    mixing = np.minimum(
-        MIXING * np.where(blind, BLIND_MIXING, allowances.inexperience)[:, None] * healthy.damping[:, None] / spacing,
-        0.1,
-    )
+    blur = MIXING * np.where(blind, BLIND_MIXING, allowances.inexperience) * healthy.damping
+    # Frequencies that differ between earthquakes by more than weather does also slide within one, and blur its shapes.
+    slopes = density.coefficients[regime, 1] * healthy.covariate_sds[0]
+    sliding = np.maximum(np.sqrt(density.variation[regime].diagonal() + slopes**2) - WEATHER, 0) * learnt_shaken
+    mixing = np.minimum(np.hypot(blur, SLIDING_MIXING * sliding * reading.shaken)[:, None] / spacing, 0.1)
     floor = blind * BLIND_FLOOR**2 * np.trace(covariance[:, 1:, 1:], 0, 1, 2) / np.maximum(used.sum(1), 1)
     covariance[:, 1:, 1:] += floor[:, None, None] * np.eye(used.shape[1])
     covariance[:, 1:, 1:] += (shapes.T * mixing[:, None] ** 2) @ shapes
