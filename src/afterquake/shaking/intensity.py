@@ -19,7 +19,7 @@ VELOCITY_CORNER = 0.03  # Hz
 
 
 def floor_intensities(
-    measurement: Measurement, with_spectra: bool
+    measurement: Measurement, peaks_only: bool
 ) -> tuple[tuple[FloorAcceleration, ...], tuple[GroundMotion, ...], tuple[ResponseSpectrum, ...]]:
     """Each from the sensor that moved most on its floor and direction. The measurement holds no gaps or offsets."""
     values, rate = measurement.acceleration, measurement.sample_rate
@@ -27,9 +27,9 @@ def floor_intensities(
     strongest = {(measurement.sensors[row].axis, measurement.sensors[row].floor): row for row in np.argsort(peaks)}
     places = sorted(strongest)
     accelerations = [FloorAcceleration(floor, axis, float(peaks[strongest[axis, floor]])) for axis, floor in places]
+    if peaks_only:
+        return tuple(accelerations), (), ()
     ground = [_ground_motion(axis, values[strongest[axis, floor]], rate) for axis, floor in places if floor == 0]
-    if not with_spectra:
-        return tuple(accelerations), tuple(ground), ()
     spectra = pseudo_accelerations(_energetic_part(values[[strongest[place] for place in places]]), rate, PERIODS)
     return (
         tuple(accelerations),

@@ -24,11 +24,11 @@ class _Direction:
 
 
 def measure_shaking(measurement: Measurement, building: Building, event: Event, urgent: bool = False) -> Shaking:
-    """`measurement` holds the sensors that passed their checks. `urgent` leaves out spectra that decide nothing."""
+    """`measurement` holds the sensors that passed their checks. `urgent` leaves out measures that decide nothing."""
     part, broken = around_event(measurement, event)
     if not part.sensors:
         return Shaking(event, unmeasured="No sensor recorded the shaking. Have the building inspected.")
-    accelerations, ground, spectra = floor_intensities(part, not urgent or building.acceleration_limit is not None)
+    accelerations, ground, spectra = floor_intensities(part, urgent and building.acceleration_limit is None)
     axes = [axis for axis in HORIZONTAL if any(sensor.axis == axis for sensor in building.sensors)]
     directions = {axis: _direction(part, broken, building, axis) for axis in axes}
     profiles = [each.profile for each in directions.values() if each.profile and building.storey_heights]
