@@ -16,9 +16,9 @@ from afterquake.readers.tables.cells import MISSING, Dialect
 from afterquake.readers.tables.layout import Layout
 from afterquake.readers.text import decode
 
-BLOCK_BYTES = 2**24
+BLOCK_BYTES = 2**23
 LAST_BYTES = 2**16  # the last block is at least this long, so that it holds any footer
-BLOCKS_AHEAD = 3
+BLOCKS_AHEAD = 4
 UNCLOSED = "a quotation mark is not closed on its line. Remove it, or export the table again."
 _THOUSANDS = rb"(?<![\d:.])[1-9]\d{0,2}\.\d{3}(?!\d)"
 
