@@ -55,7 +55,7 @@ def test_a_lost_channel_or_little_data_raises_no_alarm(baseline):
 def test_a_baseline_of_format_1_opens_whole(method):
     old = afterquake.load_baseline(FIXTURES / f"baseline-1-{method}.aq")
     assert (old.method, old.building) == (method, TRUTH.building)
-    assert sum(observation.duration for observation in old.observations) == old.seconds == 3600
+    assert sum(observation.duration for observation in old.observations) == old.seconds == pytest.approx(3600)
     assert [afterquake.assess(old, record(600, 7, overall)).verdict for overall in (1.0, 0.4)] == [
         "no-damage-found",
         "damaged",

@@ -80,10 +80,20 @@ def test_too_few_sensors_clear_nothing(folder):
 def test_sliding_windows_say_when_it_happened(folder):
     record = np.vstack([milli_g(400, 5), milli_g(410, 6, {3: 0.3})])
     windows = list(afterquake.assess_all(folder / "block.aq", record, 100, 50))
-    assert [window.start for window in windows] == [*range(0, 701, 50), 710]
+    assert [window.start for window in windows] == [*range(0, 701, 50)]
     assert all(window.verdict == "no-damage-found" for window in windows if window.end <= 400)
     assert all(window.verdict == "damaged" for window in windows if window.start >= 400)
     assert 300 <= windows[-1].changed_between[0] <= 400 <= windows[-1].changed_between[1] <= 500
+
+
+def test_damage_after_the_last_whole_window_is_not_missed(folder):
+    record = np.vstack([milli_g(200, 5), milli_g(90, 6, {3: 0.3})])
+    windows = list(afterquake.assess_all(folder / "block.aq", record, 100))
+    assert [(window.start, window.verdict == "damaged") for window in windows] == [
+        (0, False),
+        (100, False),
+        (190, True),
+    ]
 
 
 @pytest.mark.parametrize(

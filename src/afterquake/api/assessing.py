@@ -19,6 +19,7 @@ from afterquake.pipeline.windows import sliding
 from afterquake.readers.sources import Source, find_sources, read_chunks, read_source
 
 READ_SECONDS = 600.0
+ROUNDING = 0.06  # seconds; a window starts on a sample
 
 
 def assess(baseline: Reference, record: Any, *, false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE) -> Assessment:
@@ -55,7 +56,7 @@ def assess_all(
     if window is None:
         return ordered_map(job, sources, "Assessing" if len(sources) > 1 else None)
     windows = (each for source in sources for each in _windows(source, building_of(reference), window, step or window))
-    return dated(ordered_map(job, windows, "Assessing windows"))
+    return dated(_on_the_grid(ordered_map(job, windows, "Assessing windows"), step or window))
 
 
 def _check(false_alarm_rate: float, window: float | None, step: float | None) -> None:
@@ -74,6 +75,20 @@ def _windows(source: Source, building: Building, window: float, step: float) -> 
         yield from sliding(read_chunks(source, building, READ_SECONDS), window, step)
     except InputError as error:
         yield error
+
+
+def _on_the_grid(results: Iterator[Assessment | InputError], step: float) -> Iterator[Assessment | InputError]:
+    """The extra window that ends with a record is given only if it has something new to say."""
+    last = None
+    for result in results:
+        if isinstance(result, Assessment):
+            extra = (
+                last is not None and result.record == last.record and 0 < result.start - last.start < step - ROUNDING
+            )
+            if extra and last and result.verdict == last.verdict and not result.shaking:
+                continue
+            last = result
+        yield result
 
 
 def _assessed(

@@ -55,7 +55,7 @@ def assessor(record: Record, reference: Baseline | Building) -> Callable[[float]
     with one_blas_thread():
         screened, window = window_of(screen(record, building), building, healthy)
         observation = _observed(window, baseline) if baseline else ""
-        event, spectrum = screened.event, spectrum_of(window.measurement)
+        event, spectrum = screened.event, spectrum_of(window)
         tracks = track_frequencies(screened.measurement, building, event) if event and not event.steady else ()
 
     @cache

@@ -65,7 +65,7 @@ def lesson_of(record: Record, building: Building, method: str, modes: Sequence[M
         return replace(lesson, remark=str(reason))
     calm = not window.sightings[0].shaken
     frequencies = tuple(mode.frequency if mode and calm else np.nan for mode in window.modes)
-    return replace(lesson, observation=observation, frequencies=frequencies, spectrum=spectrum_of(window.measurement))
+    return replace(lesson, observation=observation, frequencies=frequencies, spectrum=spectrum_of(window))
 
 
 def baseline_from(

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.fft import rfft, rfftfreq
 
 from afterquake.nouns.baseline import Spectrum
-from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.window import Window
 
 FREQUENCIES = np.geomspace(0.05, 60, 600)
 SEGMENT_SECONDS = 40
@@ -12,8 +12,12 @@ MOST_CHANNELS = 6
 MOST_SEGMENTS = 32
 
 
-def spectrum_of(measurement: Measurement) -> Spectrum | None:
+def spectrum_of(window: Window) -> Spectrum | None:
     """Welch's estimate, averaged over some of the sensors above the ground, on a grid that all records share."""
+    measurement, event = window.measurement, window.event
+    # The calm after an earthquake compares with the healthy calm, and the earthquake would drown it.
+    if event and not event.steady and window.sightings and not window.sightings[0].shaken:
+        measurement = measurement.between(event.end, measurement.duration)
     rows = [row for row, sensor in enumerate(measurement.sensors) if sensor.floor]
     samples, rate = measurement.acceleration.shape[1], measurement.sample_rate
     length = 2 ** int(np.log2(max(min(SEGMENT_SECONDS * rate, samples / 3), 1)))
