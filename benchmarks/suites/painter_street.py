@@ -35,9 +35,7 @@ def run():
         absolute = [
             np.abs(row).max() / np.abs(theirs[c.name]).max() for c, row in zip(record.channels, ours, strict=True)
         ]
-        errors.append(
-            (shaking.ground[0].peak_acceleration >= STRONG, abs(relative - 1), np.abs(np.add(absolute, -1)).max())
-        )
+        errors.append((shaking.accelerations[0].peak >= STRONG, abs(relative - 1), np.abs(np.add(absolute, -1)).max()))
     strong, relative, absolute = np.array(errors).T
     yield Figure("earthquakes in which the base reached 0.3 g", strong.sum())
     yield Figure("in those, top past base: largest difference from the agency", relative[strong > 0].max(), at_most=0.1)

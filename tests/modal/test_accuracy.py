@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import afterquake
+from afterquake.nouns.building import Sensor
 from tests import trials
 from tests.truth import Truth, frame_building, shear_building, synthetic_motion, twisting_truth
 
@@ -149,3 +150,16 @@ def test_a_direction_whose_sensors_are_dead_is_neither_cleared_nor_condemned():
     record = truth.ambient(300, rng)
     record.values[2::3] = 0
     assert afterquake.assess(trials.learnt(truth, rng, 10), record).verdict == "inconclusive"
+
+
+def test_a_roof_sensor_each_way_finds_a_loss_though_the_directions_share_their_peaks():
+    rng = np.random.default_rng(520)
+    truth = replace(Truth.drawn(shear_building(4, [4]), rng), damping=0.05)
+    building = replace(truth.building, sensors=(Sensor("x", 4), Sensor("y", 4, "y")))
+
+    def both_ways(seconds, losses):
+        return np.vstack([truth.damaged(losses, overall).ambient(seconds, rng).values for overall in (1.0, 1.03)]).T
+
+    baseline = afterquake.learn(replace(building, units="m/s2", sample_rate=50), both_ways(1200, {}))
+    assert afterquake.assess(baseline, both_ways(600, {})).verdict == "no-damage-found"
+    assert afterquake.assess(baseline, both_ways(600, {1: 0.4})).verdict == "damaged"

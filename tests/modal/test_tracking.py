@@ -71,3 +71,15 @@ def test_noise_shows_no_mode(truth):
     rng = np.random.default_rng(4)
     found = [mode for _ in range(10) for mode in tracked(truth, truth.record(rng.normal(size=(5, 6000))))]
     assert sum(map(bool, found)) <= 1
+
+
+def test_close_modes_of_two_directions_keep_their_shapes_under_one_load(truth):
+    along, across = (truth.damaged({}, overall) for overall in (1.0, 1.03))
+    roofs = np.array(
+        [each.ambient(300, np.random.default_rng(5), by_ground=True).values[-1] for each in (along, across)]
+    )
+    known = [replace(modes_of(each)[0], shape=shape) for each, shape in zip((along, across), np.eye(2), strict=True)]
+    for found, true in zip(track_modes(roofs, truth.rate, known, roofs[:0], False), known, strict=True):
+        assert found.frequency == pytest.approx(true.frequency, rel=0.01)
+        assert likeness(found.shape, true.shape) > 0.99
+        assert found.shape_error < 0.05

@@ -69,11 +69,22 @@ class Spectra:
             from_ground()
 
         fits: list[ShapeFit | None] = [None] * len(poles)
+        families = families_of(shapes)
         for row in rows:
             if poles[row].clear and shapes.any():
                 band = self._band(row, poles, leaks[row], 5)
-                data = self.frequencies[band], self.response[:, band], coordinates[row, band]
-                fits[row] = fit_shape(*data, poles[row], _neighbours(poles, row), tapered=not self.earthquake)
+                near, coordinate = _neighbours(poles, row), coordinates[row, band]
+                # Under one peak with a mode of the other direction, what this one shows on that one's sensors
+                # cannot be measured, and is taken as it was.
+                across = [n for n in near if families[n] != families[row] and _overlap(poles[n], poles[row])]
+                response = self.response[:, band]
+                if across:
+                    theirs = abs(shapes[across]).max(axis=0) > 2 * abs(shapes[families == families[row]]).max(axis=0)
+                    response = np.where(theirs[:, None], shapes[row][:, None] * coordinate, response)
+                neighbours = [poles[n] for n in near if n not in across]
+                fits[row] = fit_shape(
+                    self.frequencies[band], response, coordinate, poles[row], neighbours, not self.earthquake
+                )
         return poles, fits
 
     @property
@@ -152,11 +163,15 @@ def _filters(shapes: Floats, poles: list[Pole]) -> Floats:
     return filters / np.maximum((filters * shapes).sum(1, keepdims=True), 1e-9)
 
 
-def _neighbours(poles: list[Pole], row: int) -> list[Pole]:
+def _neighbours(poles: list[Pole], row: int) -> list[int]:
     """The modes so near that no polynomial stands in for them."""
     own = poles[row]
     distances = np.array([abs(np.log(pole.frequency / own.frequency)) for pole in poles])
-    return [poles[n] for n in np.argsort(distances)[1:5] if distances[n] < 12 * own.damping]
+    return [n for n in np.argsort(distances)[1:5].tolist() if distances[n] < 12 * own.damping]
+
+
+def _overlap(one: Pole, other: Pole) -> bool:
+    return bool(abs(np.log(one.frequency / other.frequency)) < one.damping + other.damping)
 
 
 def _project(weights: Floats, spectra: Complexes) -> Complexes:

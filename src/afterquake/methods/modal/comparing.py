@@ -60,7 +60,8 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
 
     # With fewer sensors than modes no filter can part them, and another load lets a neighbour pull at a frequency.
     crowded = watching <= np.bincount(families).max() / 2
-    overlap = np.minimum(healthy.damping / spacing.min(1) / OVERLAPPING, 1)
+    nearest = np.where(families == families[:, None], spacing, np.inf).min(1)
+    overlap = np.minimum(healthy.damping / nearest / OVERLAPPING, 1)
     covariance[:, 0, 0] += crowded * (allowances.inexperience * healthy.damping * overlap**2) ** 2
 
     design = np.append(1, covariates[0])
