@@ -1,4 +1,4 @@
-"""200 buildings at the pace of life, through an earthquake and its follow-up. It takes 12 minutes and both cores."""
+"""200 buildings at the pace of life, through an earthquake and its follow-up. It takes 8 minutes and both cores."""
 
 import psutil
 
@@ -11,7 +11,7 @@ COUNT, STEP = 200, 20
 
 
 def run():
-    with city(COUNT, tower_record(350, 380), speed=1.0) as watched:
+    with city(COUNT, tower_record(350, 380), speed=1.0, backlog=300) as watched:
         watched.wait_for(f"SELECT count(*) = {COUNT} FROM events WHERE stage = 'final'")
         children = psutil.Process(watched.watcher.pid).children()
         yield Figure("resident MB of the watching processes", sum(one.memory_info().rss for one in children) / 2**20)
