@@ -20,15 +20,19 @@ STILL_DRIVEN = 0.15
 def flat_channels(measurement: Measurement, rows: list[int], variances: Floats) -> dict[int, SensorProblem]:
     """Vertical sensors may rightly read nothing, and so may the ground's while forces on the floors drive the sway."""
     sensors, rate = measurement.sensors, measurement.sample_rate
-    raised = [row for row in rows if sensors[row].floor and sensors[row].axis != "z" and variances[row].any()]
-    # Most sensors never come near stillness, and need no closer look.
-    suspect = variances.min(axis=1) <= STILL * variances.max(axis=1)
+    moving = variances.max(axis=1) > 0
+    raised = [row for row in rows if sensors[row].floor and sensors[row].axis != "z" and moving[row]]
+    # Most sensors never fall suddenly, nor come near stillness, and need no closer look.
+    lately = variances.copy()
+    for lag in (1, 2):
+        lately[:, lag:] = np.maximum(lately[:, lag:], variances[:, :-lag])
+    suspect = (variances <= SUDDEN * lately).any(axis=1) & (variances.min(axis=1) <= STILL * variances.max(axis=1))
     found = {}
     for row in rows:
         sensor, own = sensors[row], variances[row]
         if sensor.axis == "z" or not suspect[row]:
             continue
-        if not own.any():
+        if not moving[row]:
             if sensor.floor or not raised:
                 found[row] = SensorProblem(sensor.channel, "flat", f"{sensor.channel} is flat, and was left out.")
             continue

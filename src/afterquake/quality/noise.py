@@ -1,17 +1,18 @@
 """A sensor that records only noise: it shares nothing with the other sensors, and shows nothing of the building."""
 
-from itertools import count, takewhile
+from itertools import compress, count, takewhile
 
 import numpy as np
 from scipy.fft import prev_fast_len, rfft
 
-from afterquake.nouns.arrays import Complexes, Floats, Integers
+from afterquake.nouns.arrays import Booleans, Complexes, Floats, Integers
 from afterquake.nouns.assessment import SensorProblem
 from afterquake.nouns.measurement import Measurement
 from afterquake.signals.bursts import find_burst
 from afterquake.signals.envelope import block_energy, bridge_gaps, faded, quantile, sustained
 
 SCREENING_SAMPLES = 1024
+FIRST_SAMPLES = 4096
 CLEAR_CORRELATION = 0.4
 SHORTEST_EARTHQUAKE = 5  # blocks
 LARGEST_CREST = 4.0
@@ -26,22 +27,21 @@ def noise_channels(measurement: Measurement, rows: list[int], variances: Floats)
     sensors, values = measurement.sensors, measurement.acceleration
     if values.shape[1] < FEWEST_SAMPLES or not rows:
         return {}
-    likeness = _correlations(values[rows, :: max(values.shape[1] // SCREENING_SAMPLES, 1)])
+    # Noise is steady; a channel that swells and dies away has felt something.
+    swells = sustained(variances).max(axis=1) > CLEAR_RISE * quantile(variances, 0.1)
+    doubted = [row for row in rows if sensors[row].floor and sensors[row].axis != "z" and not swells[row]]
+    if doubted:
+        likeness = _correlations(values[rows, :: max(values.shape[1] // SCREENING_SAMPLES, 1)]).max(axis=1)
+        doubted = [row for row in doubted if likeness[rows.index(row)] <= CLEAR_CORRELATION]
+    # A short piece clears most sensors.
+    for samples in sorted({min(FIRST_SAMPLES, values.shape[1]), values.shape[1]}):
+        if doubted:
+            doubted = list(compress(doubted, ~_resonate(_spectra(values[doubted, -samples:]))))
     found = {}
-    for row, alike in zip(rows, likeness, strict=True):
-        sensor = sensors[row]
-        if not sensor.floor or sensor.axis == "z" or alike.max() > CLEAR_CORRELATION:
-            continue
-        # Noise is steady; a channel that swells and dies away has felt something.
-        if sustained(variances[row]).max() > CLEAR_RISE * quantile(variances[row], 0.1):
-            continue
-        own = _spectra(values[[row]])[0]
-        edges = _band_edges(len(own))
-        if _resonates(own, edges):
-            continue
-        peers = [peer for peer in rows if peer != row]
+    for row in doubted:
+        sensor, peers = sensors[row], [peer for peer in rows if peer != row]
         peers.sort(key=lambda peer: (sensors[peer].axis != sensor.axis, abs(sensors[peer].floor - sensor.floor)))
-        if not peers or not _coheres(own, _spectra(values[peers[:4]]), edges):
+        if not peers or not _coheres(_spectra(values[[row, *peers[:4]]])):
             detail = f"{sensor.channel} holds only noise, with no trace of the building's motion, and was left out."
             found[row] = SensorProblem(sensor.channel, "noise", detail)
     return found
@@ -63,8 +63,7 @@ def deaf_grounds(
         burst = find_burst(values[above], measurement.sample_rate, block_energy(means[above], variances[above]))
         if burst is None or burst.stop - burst.first < SHORTEST_EARTHQUAKE:
             continue
-        spectra = _spectra(values[[row, *above]])
-        if not own.any() or not _coheres(spectra[0], spectra[1:], _band_edges(spectra.shape[1])):
+        if not own.any() or not _coheres(_spectra(values[[row, *above]])):
             detail = f"{sensor.channel} shows nothing of the earthquake that shook the floors, and was left out."
             found[row] = SensorProblem(sensor.channel, "noise" if own.any() else "flat", detail)
     return found
@@ -96,16 +95,19 @@ def _band_sums(values: np.ndarray, edges: Integers) -> np.ndarray:
     return np.add.reduceat(values[..., : edges[-1]], edges[:-1], axis=-1)
 
 
-def _resonates(spectrum: Complexes, edges: Integers) -> bool:
+def _resonate(spectra: Complexes) -> Booleans:
     """Some band stands clear of a valley on each side. Noise of any colour, filtered or not, only slopes."""
+    edges = _band_edges(spectra.shape[1])
     bins = np.diff(edges)
-    level = np.log(_band_sums(np.abs(spectrum) ** 2, edges) / bins + 1e-300)
-    floor, ceiling = level - 3.0 / np.sqrt(bins), level + 3.5 / np.sqrt(bins)
+    level = np.log(_band_sums(np.abs(spectra) ** 2, edges) / bins + 1e-300).T
+    floor, ceiling = level - 3.0 / np.sqrt(bins)[:, None], level + 3.5 / np.sqrt(bins)[:, None]
     valleys = np.maximum(np.minimum.accumulate(ceiling), np.minimum.accumulate(ceiling[::-1])[::-1])
-    return bool((floor > valleys).any())
+    return np.any(floor > valleys, axis=0)
 
 
-def _coheres(own: Complexes, peers: Complexes, edges: Integers) -> bool:
+def _coheres(spectra: Complexes) -> bool:
+    """The first with any of the others."""
+    own, peers, edges = spectra[0], spectra[1:], _band_edges(spectra.shape[1])
     powers = _band_sums(np.abs(own) ** 2, edges) * _band_sums(np.abs(peers) ** 2, edges)
     coherence = np.abs(_band_sums(own.conj() * peers, edges)) ** 2 / (powers + 1e-300)
     chance = (1 - np.minimum(coherence, 1)) ** (np.diff(edges) - 1)

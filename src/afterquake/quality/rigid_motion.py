@@ -1,6 +1,7 @@
 """How a floor's sensor disagrees with the ground's at frequencies where the building moves as one body."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
@@ -41,12 +42,12 @@ def compare_with_ground(values: Floats, sample_rate: float, storeys: int) -> lis
     frequencies = rfftfreq(size, 1 / sample_rate)
     slow = slice(2, np.searchsorted(frequencies, HIGHEST_FREQUENCY))
     # The record may end in mid-swing.
-    fade = np.minimum(np.arange(values.shape[1], 0, -1) / (3 * sample_rate), 1)
-    frequencies, spectra = frequencies[slow], rfft(values * fade, size)[:, slow]
+    faded = values.copy()
+    faded[:, -round(3 * sample_rate) :] *= np.linspace(1, 0, round(3 * sample_rate) + 1)[:-1]
+    frequencies, spectra = frequencies[slow], rfft(faded, size)[:, slow].astype(complex)
+    found = _below_the_mode(spectra, frequencies, _rigid_bands(spectra, frequencies))
     return [
-        (band and _below_the_mode(spectra[row, band], spectra[0, band], frequencies[band]))
-        or _through_the_mode(values[[row, 0]], sample_rate, storeys)
-        for row, band in enumerate(_rigid_bands(spectra, frequencies), 1)
+        found.get(row) or _through_the_mode(values[[row, 0]], sample_rate, storeys) for row in range(1, len(values))
     ]
 
 
@@ -57,7 +58,7 @@ def _through_the_mode(pair: Floats, sample_rate: float, storeys: int) -> Mismatc
     # A record that starts in motion jolts the filter, which needs some cycles to settle.
     moving = pair[0, : round(sample_rate / sway) + 2].std() > 0.3 * pair[0].std()
     settled = slice(min(round(SETTLING_CYCLES * band.sample_rate / sway), band.samples // 3) * moving, None)
-    velocity, acceleration, jerk, higher = (band.derivative(order, sway)[:, settled] for order in (-1, 0, 1, 3))
+    velocity, acceleration, jerk, higher = band.derivative(np.array([-1, 0, 1, 3])[:, None, None], sway)[..., settled]
     design = np.array([velocity[1], acceleration[1], jerk[1], higher[1], acceleration[0], jerk[0]])
     inverse = _inverse(design @ design.T)
     terms = inverse @ design @ velocity[0]
@@ -70,50 +71,58 @@ def _through_the_mode(pair: Floats, sample_rate: float, storeys: int) -> Mismatc
     return Mismatch(gain, 0.0) if doubt < 0.05 * gain and abs(gain - 1) > GAIN_ERROR else None
 
 
-def _rigid_bands(spectra: Complexes, frequencies: Floats) -> list[slice | None]:
+def _rigid_bands(spectra: Complexes, frequencies: Floats) -> dict[int, tuple[int, int]]:
     """For each floor, the bins below the first amplification in which it moves as far as the ground, in any phase."""
-    bands: list[slice | None] = [None] * (len(spectra) - 1)
+    bands: dict[int, tuple[int, int]] = {}
     if len(frequencies) < FEWEST_BINS:
         return bands
     steps = np.floor(np.log(frequencies / frequencies[0]) / np.log(BAND_RATIO))
-    edges = np.flatnonzero(np.diff(steps, prepend=-1, append=np.inf))
+    edges = [0, *(np.flatnonzero(steps[1:] > steps[:-1]) + 1).tolist(), len(steps)]
     powers = np.add.reduceat(np.abs(spectra) ** 2, edges[:-1], axis=1)
-    for row, own in enumerate(powers[1:]):
-        gain = np.sqrt(own / (powers[0] + 1e-100))
-        for start, stop in zip(*runs((gain > RIGID_GAIN[0]) & (gain < RIGID_GAIN[1])), strict=True):
+    gains = np.sqrt(powers / (powers[0] + 1e-100))
+    rigid, amplified = (gains > RIGID_GAIN[0]) & (gains < RIGID_GAIN[1]), powers * (gains > RIGID_GAIN[1])
+    for row in range(1, len(spectra)):
+        for start, stop in zip(*runs(rigid[row]), strict=True):
             if stop - start >= FEWEST_BANDS and edges[stop] - edges[start] >= FEWEST_BINS:
-                above_a_mode = own[:start][gain[:start] > RIGID_GAIN[1]].sum() > 0.02 * own[start:stop].sum()
-                bands[row] = None if above_a_mode else slice(edges[start], edges[stop])
+                if amplified[row, :start].sum() <= 0.02 * powers[row, start:stop].sum():
+                    bands[row] = edges[start], edges[stop]
                 break
     return bands
 
 
 def _inverse(products: Floats) -> Floats:
-    return np.linalg.inv(products + np.diag(1e-12 * np.diag(products) + 1e-100))
+    return np.linalg.inv(products + np.eye(products.shape[-1]) * (1e-12 * products + 1e-100))
 
 
-def _below_the_mode(floor: Complexes, ground: Complexes, frequencies: Floats) -> Mismatch | None:
-    circular = 2 * np.pi * frequencies
+def _below_the_mode(spectra: Complexes, frequencies: Floats, bands: dict[int, tuple[int, int]]) -> dict[int, Mismatch]:
+    """All floors at once, each in its own band."""
+    if not bands:
+        return {}
+    first, stop = np.array(list(bands.values())).T[..., None]
+    bins = np.arange(stop.max())
+    circular, highest = 2 * np.pi * frequencies[bins], 2 * np.pi * frequencies[stop - 1]
     # Weighed as displacement, which favours the slowest motion that stands clear of the noise.
-    weight = 1 / (circular**2 + (circular[-1] / 3) ** 2)
-    floor, ground = floor * weight, ground * weight
-    energy = np.vdot(ground, ground).real
-    delays = np.array([0.0])
-    if np.vdot(ground, floor).real ** 2 < 0.9 * energy * np.vdot(floor, floor).real:
-        delays = np.linspace(-LONGEST_DELAY, LONGEST_DELAY, 2 * round(2 * LONGEST_DELAY * circular[-1]) + 1)
-    match = (np.exp(1j * np.outer(delays, circular)) @ (ground.conj() * floor)).real
-    best = np.abs(match).argmax()
-    floor = floor * np.sign(match[best]) * np.exp(1j * circular * delays[best])
+    weight = ((bins >= first) & (bins < stop)) / (circular**2 + (highest / 3) ** 2)
+    floors, ground = spectra[list(bands), : len(bins)] * weight, spectra[0, bins] * weight
+    energy, match = np.vecdot(ground, ground).real, np.vecdot(ground, floors).real
+    delays = np.zeros(len(bands))
+    for row in np.flatnonzero(match**2 < 0.9 * energy * np.vecdot(floors, floors).real):
+        trials = np.linspace(-LONGEST_DELAY, LONGEST_DELAY, 2 * round(2 * LONGEST_DELAY * highest[row, 0]) + 1)
+        band = slice(first[row, 0], stop[row, 0])
+        matches = (np.exp(1j * np.outer(trials, circular[band])) @ (ground[row].conj() * floors[row])[band]).real
+        best = np.abs(matches).argmax()
+        match[row], delays[row] = matches[best], trials[best]
+    floors *= np.sign(match)[:, None] * np.exp(1j * np.outer(delays, circular))
 
     # What is left: a gain, a small delay, and the building's own stiffness and damping.
-    design = ground * np.vander(1j * circular / circular[-1], 5, increasing=True).T
-    design, target = np.hstack([design.real, design.imag]), np.hstack([floor.real, floor.imag])
-    inverse = _inverse(design @ design.T)
-    terms = inverse @ design @ target
-    misfit = target - terms @ design
-    if misfit @ misfit > LARGEST_MISFIT * energy or abs(terms[0] - 1) > GAIN_ERROR:
-        return None
-    delay = delays[best] - terms[1] / circular[-1]
-    delay_sd = np.sqrt(inverse[1, 1] * (misfit @ misfit / 4 + MODEL_ERROR**2 * energy)) / circular[-1]
-    certain = abs(delay) > SHORTEST_DELAY + 4 * delay_sd
-    return Mismatch(float(np.sign(match[best])), float(delay) if certain else 0.0)
+    design = np.cumprod(np.stack([ground, *[1j * circular / highest] * 4], axis=1), axis=1).view(float)
+    target = np.ascontiguousarray(floors).view(float)
+    inverse = _inverse(design @ design.mT)
+    terms = (inverse @ (design @ target[..., None]))[..., 0]
+    misfit = np.square(target - (terms[:, None] @ design)[:, 0]).sum(axis=1)
+    fits = (misfit <= LARGEST_MISFIT * energy) & (np.abs(terms[:, 0] - 1) <= GAIN_ERROR)
+    delays -= terms[:, 1] / highest[:, 0]
+    delay_sd = np.sqrt(inverse[:, 1, 1] * (misfit / 4 + MODEL_ERROR**2 * energy)) / highest[:, 0]
+    delays[np.abs(delays) <= SHORTEST_DELAY + 4 * delay_sd] = 0.0
+    mismatches = map(Mismatch, np.sign(match).tolist(), delays.tolist())
+    return dict(compress(zip(bands, mismatches, strict=True), fits))

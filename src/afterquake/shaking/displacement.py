@@ -1,5 +1,7 @@
 """The displacement of floors past one another, in the widest band that the record's noise allows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from afterquake.nouns.arrays import Floats
@@ -10,6 +12,7 @@ LOWEST_CORNER = 0.04  # Hz
 HIGHEST_CORNER = 0.4  # of the first frequency
 NOISE_ALLOWED = 0.01  # RMS, as a share of the peak displacement
 SLOW_BAND = (0.15, 0.85)  # of the first frequency
+ROUGH_BAND = 8.0  # likewise; enough for a first sight of the peaks
 GAIN_SD = 0.03
 MODEL_ERROR = 0.002
 
@@ -31,8 +34,8 @@ def relative_displacement(motion: Floats, sample_rate: float, sway: float) -> tu
 def _corner(relative: SineSeries, sway: float) -> float:
     """True relative acceleration vanishes towards zero frequency, so what the lowest terms hold is noise."""
     frequencies, highest = relative.frequencies, HIGHEST_CORNER * sway
-    peaks = np.abs(relative.displacement(highest)).max(axis=-1).ravel()
-    corners = np.geomspace(min(max(LOWEST_CORNER, 2 * frequencies[0]), highest), highest, 24)
+    peaks = np.abs(relative.up_to(ROUGH_BAND * sway).displacement(highest)).max(axis=-1).ravel()
+    corners = highest * min(max(LOWEST_CORNER, 2 * frequencies[0]) / highest, 1) ** np.linspace(1, 0, 24)
     lowest_terms = max(int(np.searchsorted(frequencies, corners[0])), 4)
     noise = np.mean(relative.coefficients[..., :lowest_terms] ** 2, axis=-1).ravel()
     slow = frequencies[frequencies < 2 * sway]
@@ -47,7 +50,7 @@ def _slow_fit(motion: Floats, sample_rate: float, sway: float) -> tuple[Floats, 
     band = CausalBand.of(motion, sample_rate, SLOW_BAND[0] * sway, SLOW_BAND[1] * sway)
     velocity = band.derivative(-1, sway)
     target = np.diff(velocity, axis=1)
-    top = np.stack([band.derivative(order, sway)[:, -1] for order in (1, 2, 3, 5)], axis=1)
+    top = replace(band, spectra=band.spectra[:, -1:]).derivative(np.array([[1], [2], [3], [5]]), sway)
     solver = np.linalg.pinv(top)
     # What the building's stiffness and damping cannot explain, of the difference and of the lower floor's motion.
     left, lower = (signal - signal @ solver @ top for signal in (target, velocity[:, :-1]))

@@ -22,11 +22,9 @@ class FloorMap:
 def map_floors(sensors: tuple[Sensor, ...], building: Building, axis: str) -> FloorMap:
     floors = sorted({sensor.floor for sensor in sensors if sensor.axis == axis})
     twists = _twists(sensors, building)
-    centre = np.zeros((len(floors), len(sensors)))
-    for row, floor in enumerate(floors):
-        here = [index for index, sensor in enumerate(sensors) if (sensor.floor, sensor.axis) == (floor, axis)]
-        centre[row, here] = 1 / len(here)
-        centre[row] -= np.mean([_arm(sensors[index], axis) for index in here]) * twists[floor]
+    here = np.equal.outer(floors, [sensor.floor if sensor.axis == axis else -1 for sensor in sensors])
+    centre = here / here.sum(axis=1, keepdims=True)
+    centre -= (centre @ [_arm(sensor, axis) for sensor in sensors])[:, None] * twists[floors]
     if not twists[floors].any():
         return FloorMap(tuple(floors), centre[None])
     arms = [_arm(sensor, axis) for sensor in building.sensors]

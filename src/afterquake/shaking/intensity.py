@@ -6,6 +6,7 @@ from afterquake.nouns.arrays import Floats
 from afterquake.nouns.hazus import GRAVITY
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.shaking import FloorAcceleration, GroundMotion, ResponseSpectrum
+from afterquake.signals.envelope import largest
 from afterquake.signals.integration import SineSeries
 from afterquake.signals.response_spectrum import pseudo_accelerations
 
@@ -16,6 +17,8 @@ PERIODS = np.array(
     ]
 )
 VELOCITY_CORNER = 0.03  # Hz
+STIFF_PERIOD = 0.4
+FAINT_SHARE = 0.03  # of the peak; even at resonance it leaves a stiff oscillator far below that peak
 
 
 def floor_intensities(
@@ -23,14 +26,14 @@ def floor_intensities(
 ) -> tuple[tuple[FloorAcceleration, ...], tuple[GroundMotion, ...], tuple[ResponseSpectrum, ...]]:
     """Each from the sensor that moved most on its floor and direction. The measurement holds no gaps or offsets."""
     values, rate = measurement.acceleration, measurement.sample_rate
-    peaks = np.abs(values).max(axis=1)
+    peaks = largest(values)
     strongest = {(measurement.sensors[row].axis, measurement.sensors[row].floor): row for row in np.argsort(peaks)}
     places = sorted(strongest)
     accelerations = [FloorAcceleration(floor, axis, float(peaks[strongest[axis, floor]])) for axis, floor in places]
     if peaks_only:
         return tuple(accelerations), (), ()
     ground = [_ground_motion(axis, values[strongest[axis, floor]], rate) for axis, floor in places if floor == 0]
-    spectra = pseudo_accelerations(_energetic_part(values[[strongest[place] for place in places]]), rate, PERIODS)
+    spectra = _spectra(values[[strongest[place] for place in places]], rate)
     return (
         tuple(accelerations),
         tuple(ground),
@@ -40,7 +43,7 @@ def floor_intensities(
 
 def _ground_motion(axis: str, acceleration: Floats, sample_rate: float) -> GroundMotion:
     displacement = SineSeries.of(acceleration[None], sample_rate).displacement(VELOCITY_CORNER)[0]
-    arias = np.cumsum(acceleration**2) * np.pi / (2 * GRAVITY * sample_rate)
+    arias = np.cumsum(acceleration**2, dtype=float) * np.pi / (2 * GRAVITY * sample_rate)
     first, last = np.searchsorted(arias, [0.05 * arias[-1], 0.95 * arias[-1]])
     return GroundMotion(
         direction=axis,
@@ -52,8 +55,15 @@ def _ground_motion(axis: str, acceleration: Floats, sample_rate: float) -> Groun
     )
 
 
-def _energetic_part(values: Floats) -> Floats:
-    """Without the faint head and tail, which cost time and move no oscillator's peak."""
-    arrived = np.cumsum(np.einsum("ij,ij->j", values, values))
+def _spectra(values: Floats, sample_rate: float) -> Floats:
+    """Without the faint head and tail, which cost time and move no oscillator's peak. Stiff ones need still less."""
+    arrived = np.cumsum(np.einsum("ij,ij->j", values, values), dtype=float)
     first, last = np.searchsorted(arrived, [1e-7 * arrived[-1], (1 - 1e-5) * arrived[-1]])
-    return values[:, first : last + 1]
+    loud = np.flatnonzero((np.abs(values) >= FAINT_SHARE * largest(values)[:, None]).any(axis=0))
+    stiff = PERIODS < STIFF_PERIOD
+    return np.hstack(
+        [
+            pseudo_accelerations(values[:, loud[0] : loud[-1] + 1], sample_rate, PERIODS[stiff]),
+            pseudo_accelerations(values[:, first : last + 1], sample_rate, PERIODS[~stiff]),
+        ]
+    )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.nouns.arrays import Floats, Integers
 from afterquake.nouns.building import Building
 from afterquake.nouns.hazus import drift_thresholds
 
@@ -24,14 +24,16 @@ def storey_heights(building: Building) -> Floats:
     return np.array(building.storey_heights or [ASSUMED_STOREY_HEIGHT] * building.storeys)
 
 
-def drifts_per_metre(building: Building, lower: int, upper: int) -> tuple[Floats, Floats]:
+def drifts_per_metre(building: Building, lower: int | Integers, upper: int | Integers) -> tuple[Floats, Floats]:
     """Every storey's likely drift, and its bound, when floor `upper` moves a metre past floor `lower`.
 
     Buildings lie between two shapes: equal drifts, where stiffness tapers with the shear, and the first mode of equal
-    storeys. A storey with a wider limit, such as an isolated one, is taken to be softer in proportion.
+    storeys. A storey with a wider limit, such as an isolated one, is taken to be softer in proportion. Each storey
+    may be given its own pair of floors.
     """
     limits, heights, storeys = drift_limits(building), storey_heights(building), building.storeys
     shapes = limits * np.array([np.ones(storeys), np.cos(np.pi * (np.arange(storeys) + 0.5) / (2 * storeys + 1))])
-    shapes /= (shapes * heights)[:, lower:upper].sum(axis=1, keepdims=True)
+    sways = np.cumsum(np.hstack([np.zeros((2, 1)), shapes * heights]), axis=1)
+    shapes /= sways[:, np.atleast_1d(upper)] - sways[:, np.atleast_1d(lower)]
     reach = np.maximum(np.arange(1, storeys + 1), upper) - np.minimum(np.arange(storeys), lower)
     return shapes.mean(axis=0), shapes.max(axis=0) * (1 + GATHERING * np.log2(reach))

@@ -31,7 +31,7 @@ def fit_oscillator(relative: Floats, ground: Floats, sample_rate: float, near: f
     the first sample.
     """
     band = CausalBand.of(np.array([relative, ground]), sample_rate, BAND[0] * near, BAND[1] * near)
-    displacement, velocity, acceleration, curvature = (band.derivative(order, near) for order in (-2, -1, 0, 2))
+    displacement, velocity, acceleration, curvature = band.derivative(np.array([-2, -1, 0, 2])[:, None, None], near)
     terms = np.array([acceleration[0], displacement[0], velocity[0], acceleration[1], curvature[1]])
     rate = band.sample_rate
     length = round(WINDOW_CYCLES * rate / near)

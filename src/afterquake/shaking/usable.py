@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.fft import prev_fast_len
 
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.measurement import Measurement
@@ -12,6 +13,7 @@ from afterquake.signals.integration import without_offset
 
 # All in seconds.
 MARGIN = 30.0
+LEAST_QUIET = 5.0
 BRIDGEABLE_GAP = 0.025
 LONG_GAP = 2.0
 
@@ -20,10 +22,16 @@ LOUD_SHARE = 0.25  # of a channel's peak
 
 def around_event(measurement: Measurement, event: Event, margin: float = MARGIN) -> tuple[Measurement, set[str]]:
     """The event with its gaps bridged and its offsets removed, and the channels with a gap in the strong motion."""
-    first = max(event.onset - margin, 0.0)
+    rate, first = measurement.sample_rate, max(event.onset - margin, 0.0)
+    samples = measurement.between(first, event.end + margin).acceleration.shape[1]
+    # A little of the quiet buys a length that transforms several times faster.
+    if (spare := (samples - prev_fast_len(samples, real=True)) / rate) < event.onset - first - LEAST_QUIET:
+        first = round(first * rate) / rate + spare
     part = measurement.between(first, event.end + margin)
+    if np.isfinite(part.acceleration).all():
+        return replace(part, acceleration=without_offset(part.acceleration)), set()
     part = part.without([name for name, row in zip(part.channels, part.acceleration, strict=True) if _empty(row)])
-    values, rate = np.array(part.acceleration, dtype=float), part.sample_rate
+    values = np.array(part.acceleration, dtype=float)
     strong = (event.onset - first) * rate, (event.strong_end - first) * rate
     broken = set()
     for row in np.flatnonzero(~np.isfinite(values.sum(axis=1))):

@@ -10,9 +10,10 @@ from typing import Self
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
 
-from afterquake.nouns.arrays import Complexes, Floats
+from afterquake.nouns.arrays import Complexes, Floats, Integers
 
 SAMPLES_A_CYCLE = 7  # at the band's upper corner
+THINNED_A_CYCLE = 16  # likewise, before the transform
 PADDING_CYCLES = 4  # at its lower corner
 
 
@@ -27,6 +28,8 @@ class CausalBand:
     @classmethod
     def of(cls, values: Floats, sample_rate: float, low: float, high: float) -> Self:
         """Butterworth corners in Hz: of the third order below, and the sixth above."""
+        step = max(int(sample_rate / (THINNED_A_CYCLE * high)), 1)
+        values, sample_rate = _thinned(values, step), sample_rate / step
         size = next_fast_len(values.shape[-1] + round(PADDING_CYCLES * sample_rate / low), real=True)
         points = next_fast_len(round(size * SAMPLES_A_CYCLE * high / sample_rate), real=True)
         frequencies = rfftfreq(size, 1 / sample_rate)[: points // 2 + 1]
@@ -34,11 +37,22 @@ class CausalBand:
         passed = points / size * under**3 / ((under + 1) * (under**2 + under + 1))
         for twice_damping in 2 * np.sin(np.pi * np.array([1, 3, 5]) / 12):
             passed /= over**2 + twice_damping * over + 1
+        passed /= (np.sinc(frequencies / sample_rate) / np.sinc(frequencies / (step * sample_rate))) ** 2
         spectra = rfft(values, size)[..., : len(frequencies)] * passed
         samples = values.shape[-1] * points // size
         return cls(spectra, 2j * np.pi * frequencies, points, samples, sample_rate * points / size)
 
-    def derivative(self, order: int, unit: float) -> Floats:
+    def derivative(self, order: int | Integers, unit: float) -> Floats:
         """Down to the second integral, with time counted in radians of the frequency `unit` (Hz)."""
-        scale = np.append(0, (self.laplace[1:] / (2 * np.pi * unit)) ** order)
-        return irfft(self.spectra * scale, self.points)[..., : self.samples]
+        radians = self.laplace / (2 * np.pi * unit)
+        radians[0] = 1  # the band holds nothing there
+        return irfft(self.spectra * radians**order, self.points)[..., : self.samples]
+
+
+def _thinned(values: Floats, step: int) -> Floats:
+    """Every `step`th sample, under a triangle whose nulls lie on all that would alias to the lowest frequencies."""
+    blocks = values[..., : values.shape[-1] // step * step].reshape(*values.shape[:-1], -1, step)
+    rising = np.arange(step, dtype=values.dtype) / step**2
+    halves = (blocks @ np.array([1 / step - rising, rising]).T).astype(float)
+    halves[..., 1:, 0] += halves[..., :-1, 1]
+    return halves[..., 0]

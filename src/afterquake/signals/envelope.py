@@ -15,11 +15,10 @@ def block_length(samples: int, sample_rate: float) -> int:
 
 def bridge_gaps(values: Floats) -> Floats:
     """Channels by samples, with a straight line across each gap. A channel with no samples becomes zero."""
-    gapped = np.flatnonzero(~np.isfinite(values.sum(axis=1)))
-    if not gapped.size:
+    if np.isfinite(values).all():
         return values
     bridged = values.copy()
-    for row in gapped:
+    for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
         present = np.isfinite(values[row])
         known = np.flatnonzero(present)
         bridged[row, ~present] = np.interp(np.flatnonzero(~present), known, values[row, known]) if known.size else 0.0
@@ -62,7 +61,7 @@ def running_mean(values: Floats, length: int) -> Floats:
     np.cumsum(values, axis=-1, out=totals[..., 1:])
     first = np.maximum(np.arange(count) - length // 2, 0)
     last = np.minimum(np.arange(count) + length // 2 + 1, count)
-    return (totals[..., last] - totals[..., first]) / (last - first)
+    return (totals.take(last, axis=-1) - totals.take(first, axis=-1)) / (last - first)
 
 
 def sustained(energy: Floats) -> Floats:
@@ -73,6 +72,11 @@ def sustained(energy: Floats) -> Floats:
     return held
 
 
+def largest(values: Floats) -> Floats:
+    """The peak size along the last axis, with no copy made."""
+    return np.maximum(values.max(axis=-1), -values.min(axis=-1))
+
+
 def quantile(values: Floats, share: float) -> Floats:
     """The nearest rank along the last axis, at a fraction of `np.quantile`'s cost on small arrays."""
     rank = int(share * (values.shape[-1] - 1))
@@ -81,7 +85,9 @@ def quantile(values: Floats, share: float) -> Floats:
 
 def runs(mask: Booleans) -> tuple[Integers, Integers]:
     """Where each run of True starts, and where it has stopped."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    (edges,) = (padded[1:] != padded[:-1]).nonzero()
     return edges[::2], edges[1::2]
 
 

@@ -1,10 +1,11 @@
 """Displacement and velocity from acceleration, with no assumption that the record starts or ends at rest."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Self
 
 import numpy as np
-from scipy.fft import dst, idst
+from scipy.fft import dst, idst, next_fast_len
 
 from afterquake.nouns.arrays import Floats
 
@@ -18,19 +19,27 @@ class SineSeries:
 
     @classmethod
     def of(cls, acceleration: Floats, sample_rate: float) -> Self:
-        return cls(dst(without_offset(acceleration).astype(np.float32), norm="ortho"), sample_rate)
+        return cls(dst(without_offset(acceleration), norm="ortho", overwrite_x=True), sample_rate)
 
     @property
     def frequencies(self) -> Floats:
         count = self.coefficients.shape[-1]
         return np.arange(1, count + 1) * self.sample_rate / (2 * count)
 
-    def displacement(self, corner: float, below: Floats | float = 0.0) -> Floats:
+    def up_to(self, frequency: float) -> Self:
+        """The same motion with nothing above about `frequency` (Hz), at as low a rate as that allows."""
+        count = self.coefficients.shape[-1]
+        kept = min(next_fast_len(ceil(2 * count * frequency / self.sample_rate), real=True), count)
+        return type(self)(self.coefficients[..., :kept] * (kept / count) ** 0.5, self.sample_rate * kept / count)
+
+    def displacement(self, corner: float, below: Floats | None = None) -> Floats:
         """Above `corner` (Hz). `below` holds the coefficients of a displacement that stands in for the rest."""
         frequencies = self.frequencies.astype(np.float32)
         passed = high_pass(frequencies, float(corner))
         measured = self.coefficients * (-passed / (2 * np.pi * frequencies) ** 2)
-        return _without_end_transients(idst(measured + below * (1 - passed), norm="ortho"), corner / self.sample_rate)
+        if below is not None:
+            measured += below * (1 - passed)
+        return _without_end_transients(idst(measured, norm="ortho", overwrite_x=True), corner / self.sample_rate)
 
 
 def high_pass(frequencies: Floats, corner: Floats | float) -> Floats:
@@ -39,17 +48,23 @@ def high_pass(frequencies: Floats, corner: Floats | float) -> Floats:
 
 
 def without_offset(values: Floats) -> Floats:
-    """Less a tapered mean: a plain one would take in the velocity at the record's ends."""
-    taper = np.hanning(values.shape[-1] + 2)[1:-1]
-    return values - (values @ taper / taper.sum())[..., None]
+    """Less a tapered mean: a plain one would take in the velocity at the record's ends.
+
+    With gravity gone, single precision is finer than any accelerometer, and twice as fast.
+    """
+    count = values.shape[-1]
+    taper = np.square(np.sin(np.arange(1, count + 1, dtype=np.float32) * (np.pi / (count + 1)))).astype(values.dtype)
+    return np.subtract(values, (values @ taper / taper.sum())[..., None], out=np.empty(values.shape, np.float32))
 
 
 def _without_end_transients(displacement: Floats, cycles_per_sample: float) -> Floats:
     """Sines pin both ends to zero. The filter's own free motions, fitted and removed, release them."""
-    phase = np.sqrt(2) * np.pi * cycles_per_sample * np.arange(displacement.shape[-1])
-    near = phase[: np.searchsorted(phase, 8.0)].astype(np.float32)
-    free = np.zeros((4, len(phase)))
-    free[:2, : len(near)] = np.exp(-near) * np.array([np.cos(near), np.sin(near)])
+    count, step = displacement.shape[-1], float(np.sqrt(2) * np.pi * cycles_per_sample)
+    phase = step * np.arange(min(count, ceil(8 / step)), dtype=np.float32)
+    free = np.zeros((4, count), np.float32)
+    free[:2, : len(phase)] = np.exp(-phase) * np.array([np.cos(phase), np.sin(phase)])
     free[2:] = free[:2, ::-1]
-    fit = (np.linalg.inv(free @ free.T + 1e-9 * np.eye(4)) @ free).astype(np.float32)
-    return displacement - displacement @ fit.T @ free.astype(np.float32)
+    products = free @ free.T
+    inverse = np.linalg.inv(products + 1e-6 * products[0, 0] * np.eye(4, dtype=np.float32))
+    displacement -= displacement @ free.T @ inverse @ free
+    return displacement

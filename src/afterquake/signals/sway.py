@@ -4,7 +4,7 @@ import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
 from afterquake.nouns.arrays import Floats
-from afterquake.signals.envelope import faded
+from afterquake.signals.envelope import faded, quantile
 from afterquake.signals.integration import without_offset
 
 HALF_WIDTH = 0.08  # of the smoothing, as a share of the frequency
@@ -17,9 +17,9 @@ def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, stor
     motions = faded(motions, min(round(2 * sample_rate), len(top) // 10))
     if ground is not None:
         peak = int(np.abs(motions[1]).argmax())
-        motions[:, peak:] *= np.cos(np.linspace(0, np.pi / 2, len(top) - peak)) ** 2
+        motions[:, peak:] *= np.cos(np.linspace(0, np.pi / 2, len(top) - peak, dtype=np.float32)) ** 2
     size = next_fast_len(len(top), real=True)
-    power, frequencies = np.abs(rfft(motions, size)) ** 2, rfftfreq(size, 1 / sample_rate)
+    power, frequencies = np.square(np.abs(rfft(motions, size)), dtype=float), rfftfreq(size, 1 / sample_rate)
 
     highest = min(0.4 * sample_rate, 60.0)
     lowest = min(max(1 / (4 + 0.25 * storeys), 3 * frequencies[1]), highest / 2)
@@ -30,7 +30,7 @@ def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, stor
     smooth = (totals[:, first] - totals[:, np.minimum(stop, len(frequencies) - 1)]) / np.maximum(stop - first, 1)
     smooth = np.maximum(smooth, 1e-300)
 
-    noise = np.quantile(smooth[0], 0.1)
+    noise = quantile(smooth[0], 0.1)
     velocity = np.maximum(smooth[0] - 4 * noise, 0) / grid
     if ground is None:
         score, clear = velocity, 0.3 * velocity.max()
