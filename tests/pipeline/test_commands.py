@@ -168,9 +168,7 @@ def test_a_plan_places_what_was_asked_and_more_sensors_see_more(folder):
 
 
 def test_the_default_assessment_loads_no_heavy_library(folder):
-
-    script = "import sys, afterquake; afterquake.assess('block.aq', 'after.csv'); print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", script], cwd=folder, capture_output=True, text=True, check=True
-    ).stdout
-    assert not {"numba", "jax", "sklearn", "scipy.signal", "scipy.stats", "pandas", "pydantic"} & set(loaded.split())
+    command = [sys.executable, "-X", "importtime", "-m", "afterquake", "assess", "block.aq", "after.csv"]
+    loaded = set(subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stderr.split())
+    assert "numpy" in loaded
+    assert not {"numba", "jax", "sklearn", "scipy.signal", "scipy.stats", "pandas", "pydantic", "rich"} & loaded

@@ -1,34 +1,49 @@
 """The commands: each a thin layer over the Python interface, importing it only when it runs."""
 
+import atexit
+import gc
 import logging
 import sys
 from importlib import import_module
 
-import typer
+from click import Context, Group
 
 from afterquake.errors import InputError
 
-# Each is a module here with a function of the same name.
+# Each is a module here with a command of the same name.
 COMMANDS = (
     "demo", "info", "init", "modes", "learn", "assess", "simulate", "plan", "study",
     "watch", "clear", "replay", "history", "serve",
 )  # fmt: skip
 
-app = typer.Typer(
+
+class _Commands(Group):
+    def list_commands(self, ctx: Context) -> list[str]:
+        return list(COMMANDS)
+
+    def invoke(self, ctx: Context) -> None:
+        try:
+            super().invoke(ctx)
+        except InputError as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(2)
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+
+app = _Commands(
+    "afterquake",
     help="Is the building damaged, where, how much, and how sure are we?",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+    context_settings={"show_default": True},
 )
 for _name in COMMANDS:
-    app.command()(getattr(import_module(f"afterquake.cli.{_name}"), _name))
+    _command = getattr(import_module(f"afterquake.cli.{_name}"), _name)
+    _command.short_help = _command.help  # wrapped, not cut
+    app.add_command(_command)
 
 
 def main() -> None:
     logging.basicConfig(format="warning: %(message)s")
-    try:
-        app(prog_name="afterquake")
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+    # Else Python searches every library's objects for cycles as it exits, which takes as long as an assessment.
+    atexit.register(gc.freeze)
+    app(prog_name="afterquake")

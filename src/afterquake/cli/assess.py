@@ -4,22 +4,25 @@ import json
 import logging
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Exit, Option
+from click import argument, command, option
 
+from afterquake.cli.options import SCHEDULER, given
 from afterquake.errors import InputError
 
 
+@command()
+@argument("baseline", type=Path, help="The baseline; or a building file, to judge an earthquake on its own.")
+@argument("records", type=Path, nargs=-1, required=True, help="Files, zips or folders.")
+@option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+@option("--report", type=Path, metavar="FILE.html", help="Write the report.")
+@option("--window", type=float, metavar="S", help="Assess sliding windows of this many seconds.")
+@option("--step", type=float, metavar="S", help="Seconds between windows. [default: the window]")
+@option("--false-alarm-rate", type=float, help="The share of healthy records called damaged. [default: 1 in 500]")
+@SCHEDULER
 def assess(
-    baseline: Annotated[Path, Argument(help="The baseline; or a building file, to judge an earthquake on its own.")],
-    records: Annotated[list[Path], Argument(help="Files, zips or folders.")],
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
-    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write the report.")] = None,
-    window: Annotated[float | None, Option(metavar="S", help="Assess sliding windows of this many seconds.")] = None,
-    step: Annotated[float | None, Option(metavar="S", help="Seconds between windows. [default: the window]")] = None,
-    false_alarm_rate: Annotated[float, Option(help="The share of healthy records called damaged.")] = 0.002,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    baseline: Path, records: tuple[Path, ...], as_json: bool, report: Path | None, scheduler: str | None, **options: Any
 ) -> None:
     """Say whether the building is damaged, where, how much, and how sure that is."""
     from afterquake import parallel
@@ -30,7 +33,7 @@ def assess(
         raise InputError(f"{report}: exists and is not a web page, so it was left as it is. Name a .html file.")
     kept, failed, told = [], False, set()
     with parallel.scheduler(scheduler):
-        for result in assess_all(baseline, records, window, step, false_alarm_rate=false_alarm_rate):
+        for result in assess_all(baseline, records, **given(options)):
             if isinstance(result, InputError):
                 print(f"error: {result}", file=sys.stderr)
                 failed = True
@@ -47,4 +50,4 @@ def assess(
         write_report(kept, report)
         print(f"Wrote {report}", file=sys.stderr)
     if failed:
-        raise Exit(2)
+        sys.exit(2)

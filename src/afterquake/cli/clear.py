@@ -1,16 +1,17 @@
 """afterquake clear"""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+from click import argument, command, option
+
+from afterquake.cli.options import STORE
 
 
-def clear(
-    store: Annotated[Path, Argument(help="The store that `watch` writes.")],
-    building: Annotated[str, Argument(help="The building's name.")],
-    note: Annotated[str, Option(help="Who inspected it, and what they found. Kept in the store.")],
-) -> None:
+@command()
+@STORE
+@argument("building", help="The building's name.")
+@option("--note", required=True, help="Who inspected it, and what they found. Kept in the store.")
+def clear(store: Path, building: str, note: str) -> None:
     """Lift a building's standing verdict after an inspection."""
     from afterquake.live import stored
 

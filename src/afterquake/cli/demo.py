@@ -2,21 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+from click import command, option
 
 SIMULATIONS, EPOCHS = 200, 10
 COLUMNS_SHOWN = 6
 
 
-def demo(
-    report: Annotated[Path, Option(metavar="FILE.html", help="The report to write.")] = Path("afterquake-demo.html"),
-    live: Annotated[bool, Option("--live", help="Watch the earthquake happen, in the browser.")] = False,
-    port: Annotated[
-        int, Option(help="With --live: the dashboard's port. [default: a free one]", show_default=False)
-    ] = 0,
-) -> None:
+@command()
+@option("--report", type=Path, default="afterquake-demo.html", metavar="FILE.html", help="The report to write.")
+@option("--live", is_flag=True, help="Watch the earthquake happen, in the browser.")
+@option("--port", default=0, help="With --live: the dashboard's port. 0 takes a free one.")
+def demo(report: Path, live: bool, port: int) -> None:
     """Simulate a building, damage it, learn, assess, and write the report."""
     from afterquake.api.assessing import assess
     from afterquake.api.demonstration import DAMAGE, demonstration

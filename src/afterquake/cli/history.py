@@ -6,22 +6,32 @@ import sys
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+from click import IntRange, command, option
 
+from afterquake.cli.options import STORE
 from afterquake.errors import InputError
 
 
+@command()
+@STORE
+@option("--building", help="Only the building of this name.")
+@option("--last", type=IntRange(1, 10**9), metavar="N", help="Only the newest N.")
+@option("--events", is_flag=True, help="List earthquakes instead.")
+@option("--status", is_flag=True, help="List each building's verdict instead, worst first.")
+@option("--skipped", is_flag=True, help="List the files that could not be used instead.")
+@option("--json", "as_json", is_flag=True, help="One object a line.")
+@option("--csv", "as_csv", is_flag=True, help="Assessments as a table for a spreadsheet.")
 def history(
-    store: Annotated[Path, Argument(help="The store that `watch` writes.")],
-    building: Annotated[str | None, Option(help="Only the building of this name.")] = None,
-    last: Annotated[int | None, Option(min=1, max=2**62, metavar="N", help="Only the newest N.")] = None,
-    events: Annotated[bool, Option("--events", help="List earthquakes instead.")] = False,
-    status: Annotated[bool, Option("--status", help="List each building's verdict instead, worst first.")] = False,
-    skipped: Annotated[bool, Option("--skipped", help="List the files that could not be used instead.")] = False,
-    as_json: Annotated[bool, Option("--json", help="One object a line.")] = False,
-    as_csv: Annotated[bool, Option("--csv", help="Assessments as a table for a spreadsheet.")] = False,
+    store: Path,
+    building: str | None,
+    last: int | None,
+    events: bool,
+    status: bool,
+    skipped: bool,
+    as_json: bool,
+    as_csv: bool,
 ) -> None:
     """List stored assessments."""
     from afterquake.live import exports, messages, stored

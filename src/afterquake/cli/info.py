@@ -3,9 +3,9 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+from click import argument, command, option
 
 from afterquake.errors import InputError
 
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from afterquake.readers.summary import ChannelSummary, Summary
 
 
-def info(
-    path: Annotated[list[Path], typer.Argument(help="Files, zips or folders.")],
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a record.")] = False,
-) -> None:
+@command()
+@argument("path", type=Path, nargs=-1, required=True, help="Files, zips or folders.")
+@option("--json", "as_json", is_flag=True, help="One JSON object a record.")
+def info(path: tuple[Path, ...], as_json: bool) -> None:
     """Say what was read: format, channels, rate, units and gaps."""
     from afterquake.api.reading import info_all
 
@@ -30,7 +30,7 @@ def info(
         for warning in summary.warnings:
             print(f"warning: {summary.record}: {warning}", file=sys.stderr)
     if failed:
-        raise typer.Exit(2)
+        sys.exit(2)
 
 
 def _text(summary: "Summary") -> str:

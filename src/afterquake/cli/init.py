@@ -1,12 +1,13 @@
 """afterquake init"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+from click import argument, command
 
 
-def init(record: Annotated[list[Path], typer.Argument(help="A file, a zip or a folder.")]) -> None:
+@command()
+@argument("record", type=Path, nargs=-1, required=True, help="A file, a zip or a folder.")
+def init(record: tuple[Path, ...]) -> None:
     """Print a building file to fill in, with the record's channels."""
     from afterquake.api import reading
 

@@ -1,28 +1,28 @@
 """afterquake learn"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option
+from click import argument, command, option
+
+from afterquake.cli.options import SCHEDULER
 
 
-def learn(
-    building: Annotated[Path, Argument(help="The building file, or a baseline to extend.")],
-    out: Annotated[Path, Option(help="The baseline to write.")],
-    healthy: Annotated[list[Path] | None, Argument(help="Healthy records: files, zips or folders.")] = None,
-    method: Annotated[str | None, Option(metavar="modal|cvae|kdme", help="[default: modal]")] = None,
-    simulations: Annotated[int | None, Option(help="cvae: how many earthquakes to simulate.")] = None,
-    epochs: Annotated[int | None, Option(help="cvae: how long to train.")] = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
-) -> None:
+@command()
+@argument("building", type=Path, help="The building file, or a baseline to extend.")
+@argument("healthy", type=Path, nargs=-1, help="Healthy records: files, zips or folders.")
+@option("--out", type=Path, required=True, help="The baseline to write.")
+@option("--method", metavar="modal|cvae|kdme", help="[default: modal]")
+@option("--simulations", type=int, help="cvae: how many earthquakes to simulate.")
+@option("--epochs", type=int, help="cvae: how long to train.")
+@SCHEDULER
+def learn(building: Path, healthy: tuple[Path, ...], out: Path, scheduler: str | None, **options: Any) -> None:
     """Learn the healthy building."""
     from afterquake import parallel
     from afterquake.api import learning
 
     with parallel.scheduler(scheduler):
-        baseline = learning.learn(
-            building, healthy or [], method=method, out=out, simulations=simulations, epochs=epochs
-        )
+        baseline = learning.learn(building, healthy, out=out, **options)
     print(f"Learnt {baseline.building.name} ({baseline.method}) from {baseline.seconds / 60:.1f} healthy minutes.")
     if baseline.modes:
         print(f"Modes, Hz: {', '.join(f'{mode.frequency:.4g}' for mode in baseline.modes)}")

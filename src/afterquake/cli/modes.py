@@ -1,34 +1,25 @@
-"""`afterquake modes`."""
+"""afterquake modes"""
 
 import json
 import math
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+from click import Choice, argument, command, option
 
 MOST_SHAPE_COLUMNS = 8
 
 
-class Method(StrEnum):
-    ssi = "ssi"
-    tdd = "tdd"
-
-
-def modes(
-    record: Annotated[Path, typer.Argument(help="A file, a zip or a folder.")],
-    building: Annotated[
-        Path | None, typer.Option(help="A building file: picks the channels, and takes those on floor 0 as the input.")
-    ] = None,
-    method: Annotated[Method, typer.Option(help="Subspace identification, or time domain decomposition.")] = Method.ssi,
-    sample_rate: Annotated[float | None, typer.Option(help="In Hz, for a file that states none.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-) -> None:
+@command()
+@argument("record", type=Path, help="A file, a zip or a folder.")
+@option("--building", type=Path, help="A building file: picks the channels, and takes those on floor 0 as the input.")
+@option("--method", type=Choice(["ssi", "tdd"]), default="ssi", help="Subspace, or time domain decomposition.")
+@option("--sample-rate", type=float, help="In Hz, for a file that states none.")
+@option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def modes(record: Path, building: Path | None, method: str, sample_rate: float | None, as_json: bool) -> None:
     """Find frequencies, damping and shapes, with no picking by hand."""
     from afterquake.api.identifying import channels_and_modes
 
-    channels, found = channels_and_modes(record, building, method.value, sample_rate)
+    channels, found = channels_and_modes(record, building, method, sample_rate)
     if as_json:
         rows = [
             {name: getattr(mode, name) for name in ("frequency", "frequency_sd", "damping")}

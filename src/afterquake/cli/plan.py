@@ -2,18 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+from click import argument, command, option
 
 OUT_OF_REACH = 0.95
 
 
-def plan(
-    building: Annotated[Path, Argument(help="The building file.")],
-    sensors: Annotated[int | None, Option(metavar="N", help="Place this many. [default: judge the file's own]")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
-) -> None:
+@command()
+@argument("building", type=Path, help="The building file.")
+@option("--sensors", type=int, metavar="N", help="Place this many. [default: judge the file's own]")
+@option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def plan(building: Path, sensors: int | None, as_json: bool) -> None:
     """Say where to put sensors, and what a layout can see."""
     from afterquake.api import planning
 

@@ -1,53 +1,39 @@
 """afterquake study"""
 
-from enum import StrEnum
-from json import dumps
+import json
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
 
-from typer import Argument, Option
+from click import Choice, argument, command, option
 
+from afterquake.cli.options import SCHEDULER
 from afterquake.errors import InputError
 
-
-class Paper(StrEnum):
-    KIM_SONG = "kim-song"
-    ELTOUNY_LIANG = "eltouny-liang"
+OWN_FILES = {"kim-song": ("el_centro", "kobe"), "eltouny-liang": ("records", "temperatures")}
 
 
+@command()
+@argument("paper", type=Choice(OWN_FILES), help="Whose case study to rerun.")
+@option("--quick", is_flag=True, help="A small version, of about a minute.")
+@option("--json", "as_json", is_flag=True, help="Print the results as one JSON object.")
+@option("--out", type=Path, metavar="DIR", help="For the page and the saved stages. [default: study-PAPER]")
+@SCHEDULER
+@option("--el-centro", type=Path, help="kim-song: El Centro 1940 NS; in g unless it says.")
+@option("--kobe", type=Path, help="kim-song: Kobe 1995; in g unless it says.")
+@option("--records", type=Path, help="eltouny-liang: a folder of ground motions.")
+@option("--temperatures", type=Path, help="eltouny-liang: a table of daily temperatures.")
 def study(
-    paper: Annotated[Paper, Argument(help="Whose case study to rerun.")],
-    quick: Annotated[bool, Option("--quick", help="A small version, of about a minute.")] = False,
-    json: Annotated[bool, Option("--json", help="Print the results as one JSON object.")] = False,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="For the page and the saved stages. [default: study-PAPER]")
-    ] = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run the work on.")] = None,
-    el_centro: Annotated[Path | None, Option(help="kim-song: El Centro 1940 NS; in g unless it says.")] = None,
-    kobe: Annotated[Path | None, Option(help="kim-song: Kobe 1995; in g unless it says.")] = None,
-    records: Annotated[Path | None, Option(help="eltouny-liang: a folder of ground motions.")] = None,
-    temperatures: Annotated[Path | None, Option(help="eltouny-liang: a table of daily temperatures.")] = None,
+    paper: str, quick: bool, as_json: bool, out: Path | None, scheduler: str | None, **files: Path | None
 ) -> None:
     """Rerun a paper's case study, and set our tables beside the paper's."""
     from afterquake import parallel
 
-    own = {
-        Paper.KIM_SONG: {"--el-centro": el_centro, "--kobe": kobe},
-        Paper.ELTOUNY_LIANG: {"--records": records, "--temperatures": temperatures},
-    }
-    for other, options in own.items():
-        for name, value in options.items():
-            if other != paper and value is not None:
-                raise InputError(f"{name} belongs to the {other} study, not to {paper}. Leave it out.")
-    folder = out or Path(f"study-{paper}")
-    result: Any
+    for other, names in OWN_FILES.items():
+        for name in names:
+            if other != paper and files[name] is not None:
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} belongs to the {other} study, not to {paper}. Leave it out.")
+    module = import_module(f"afterquake.studies.{paper.replace('-', '_')}")
     with parallel.scheduler(scheduler):
-        if paper == Paper.KIM_SONG:
-            from afterquake.studies import kim_song
-
-            result = kim_song.run(folder, quick, el_centro, kobe)
-        else:
-            from afterquake.studies import eltouny_liang
-
-            result = eltouny_liang.run(folder, quick, records, temperatures)
-    print(dumps(result.to_dict()) if json else result.text())
+        result = module.run(out or Path(f"study-{paper}"), quick, *(files[name] for name in OWN_FILES[paper]))
+    print(json.dumps(result.to_dict()) if as_json else result.text())
