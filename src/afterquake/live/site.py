@@ -19,6 +19,7 @@ from afterquake.nouns.building import Building
 from afterquake.nouns.record import Record
 from afterquake.nouns.shaking import Shaking
 from afterquake.pipeline.assess import assessor
+from afterquake.pipeline.recall import Recall
 from afterquake.report.page import render_report
 from afterquake.store.contents import pack_record, pack_text
 from afterquake.store.database import Store
@@ -54,6 +55,7 @@ class Site:
         self.heard_through: float = self.ledger.row()["heard_through"] or -math.inf  # by a stream's own time
         self.listening_since = time.time()
         self._warned: set[str] = set()
+        self._recall = Recall()
 
     def warn(self, text: str) -> None:
         """Once, however many windows have the same fault."""
@@ -63,7 +65,7 @@ class Site:
 
     def assessor(self, record: Record) -> Callable[[float], Assessment]:
         """The record's assessment at any false-alarm rate, each worked out once."""
-        return cache(assessor(record, self.reference))
+        return cache(assessor(record, self.reference, self._recall))
 
     def cannot_assess(self, record: Record, error: Exception) -> Callable[[float], Assessment]:
         """A window that cannot be used is an answer too; it must not stop the others."""

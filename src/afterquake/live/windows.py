@@ -51,8 +51,9 @@ class Windows:
         for channels, values in groups:
             if (rate := self.buffer.traces[channels[0]].rate) != grid.rate:
                 values = resample(values, rate, grid.rate)
-            padded = np.pad(values[:, :length], ((0, 0), (0, max(0, length - values.shape[1]))), constant_values=np.nan)
-            rows |= {name: row for name, row in zip(channels, padded, strict=True) if not np.isnan(row).all()}
+            if (short := length - values.shape[1]) > 0:
+                values = np.pad(values, ((0, 0), (0, short)), constant_values=np.nan)
+            rows |= {name: row[:length] for name, row in zip(channels, values, strict=True) if not np.isnan(row).all()}
         names = sorted(rows, key=self._rows.__getitem__)
         listed = [self._channel(name) for name in names]
         if (thermometer := self.building.temperature_channel) in self.buffer.traces:

@@ -4,6 +4,7 @@ A table of modes has one row a mode: its log frequency, then its shape at the bu
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -28,16 +29,15 @@ class Solution:
         eigenvalues, shapes = model.modes()
         return cls(model, eigenvalues, shapes, (model.sensor_map @ shapes[: len(model.masses)]).T)
 
-    @property
+    @cached_property
     def log_frequencies(self) -> Floats:
         return np.log(self.eigenvalues) / 2 - np.log(2 * np.pi)
 
-    @property
+    @cached_property
     def places(self) -> Integers:
         """A name for each mode that survives x and y modes changing order: 2 * rank, plus 1 along y."""
-        along_y = (np.array(self.model.axes) == "y") * self.model.masses @ self.shapes[
-            : len(self.eigenvalues)
-        ] ** 2 > 0.5
+        masses_along_y = (np.array(self.model.axes) == "y") * self.model.masses
+        along_y = masses_along_y @ self.shapes[: len(self.eigenvalues)] ** 2 > 0.5
         return np.where(along_y, 2 * np.cumsum(along_y) - 1, 2 * np.cumsum(~along_y) - 2)
 
     def at(self, places: Integers) -> Integers:
@@ -71,9 +71,9 @@ class Solution:
 
     def _scales(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         shapes = self.seen[modes] * used
-        signs = np.where((shapes * like).sum(1) < 0, -1, 1)
-        lengths = np.linalg.norm(shapes, axis=1)
-        return used * np.divide(signs, lengths, out=np.zeros(len(modes)), where=lengths > 0)[:, None]
+        signs = np.where(np.vecdot(shapes, like) < 0, -1, 1)
+        lengths = np.sqrt(np.vecdot(shapes, shapes))
+        return np.divide(signs, lengths, out=np.zeros(len(modes)), where=lengths > 0)[:, None] * used
 
     def mismatch(self, table: Floats, used: Booleans) -> Floats:
         """How unlike each row of `table` is to each mode: 1 is plainly another mode."""

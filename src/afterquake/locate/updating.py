@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logsumexp
 
 from afterquake.locate.candidates import Candidates, candidates_of
 from afterquake.locate.change import Change, LinearProblem, by_gain
@@ -147,7 +146,7 @@ class Solver:
             hypotheses = sorted(
                 [*sparse, widespread_hypothesis(*damage, self.candidates)], key=lambda each: -each.log_odds
             )
-            odds = float(logsumexp([hypothesis.log_odds for hypothesis in hypotheses]))
+            odds = float(np.logaddexp.reduce([hypothesis.log_odds for hypothesis in hypotheses]))
             # Widespread damage can mimic almost anything, so it must not vouch for a mode.
             judgement = weigh_innocent(gram, pull, self.candidates, sparse[0], odds)
             misfits = problem.misfits(judgement.values, explained) / freedoms

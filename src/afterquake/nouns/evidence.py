@@ -7,6 +7,7 @@ from afterquake.nouns.arrays import Arrays, Floats
 from afterquake.nouns.problem import SensorProblem
 
 Level = Literal["building", "storey", "member"]
+LIKELY = 0.7  # the probability from which a member, or a group of them, is named as damaged
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,10 @@ class StoreyLoss:
     interval: tuple[float, float]
     damaged: bool
 
+    @property
+    def name(self) -> str:
+        return f"Storey {self.storey}" if self.through == self.storey else f"Storeys {self.storey} to {self.through}"
+
 
 @dataclass(frozen=True)
 class MemberLoss:
@@ -39,6 +44,10 @@ class MemberLoss:
     interval: tuple[float, float]
     probability: float | None  # None from a method that gives none
     alike: tuple[str, ...] = ()
+
+    @property
+    def likely(self) -> bool:
+        return self.interval[0] > 0 if self.probability is None else self.probability >= LIKELY
 
 
 @dataclass(frozen=True)

@@ -11,20 +11,23 @@ from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment, Mo
 from afterquake.nouns.baseline import Baseline, building_of
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Evidence, Observation
+from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.mode import Mode
 from afterquake.nouns.problem import SensorProblem
 from afterquake.nouns.record import Record
-from afterquake.nouns.shaking import Shaking
+from afterquake.nouns.shaking import Event, Shaking
 from afterquake.nouns.window import Window
 from afterquake.parallel import one_blas_thread
 from afterquake.pipeline.match import oblique_warnings
-from afterquake.pipeline.screen import Screened, screen, window_of
+from afterquake.pipeline.recall import Recall
+from afterquake.pipeline.screen import screen, window_of
 from afterquake.pipeline.spectrum import spectrum_of
 from afterquake.pipeline.unlearnt import evidence_from_tracks
 from afterquake.pipeline.verdict import NEXT_STEPS, decide
 from afterquake.pipeline.wording import unseen
 from afterquake.shaking.frequency import track_frequencies
 from afterquake.shaking.measure import measure_shaking
+from afterquake.shaking.usable import MARGIN
 
 SHORTEST_SECONDS = 5.0
 
@@ -32,7 +35,8 @@ SHORTEST_SECONDS = 5.0
 def measure_record(record: Record, building: Building) -> Shaking | None:
     """The quick first answer: peak motion and drift, if the record holds an earthquake."""
     with one_blas_thread():
-        return _shaking(screen(record, building), building, urgent=True)
+        screened = screen(record, building)
+        return measure_shaking(screened.measurement, building, screened.event, urgent=True) if screened.event else None
 
 
 def assess_record(
@@ -42,7 +46,9 @@ def assess_record(
     return assessor(record, reference)(false_alarm_rate)
 
 
-def assessor(record: Record, reference: Baseline | Building) -> Callable[[float], Assessment]:
+def assessor(
+    record: Record, reference: Baseline | Building, recall: Recall | None = None
+) -> Callable[[float], Assessment]:
     """The record, taken as far as it can be without the false-alarm rate, so that several rates cost little more."""
     if record.duration < SHORTEST_SECONDS:
         raise InputError(
@@ -50,17 +56,17 @@ def assessor(record: Record, reference: Baseline | Building) -> Callable[[float]
             "if it is longer than that, check the sample rate."
         )
     baseline = reference if isinstance(reference, Baseline) else None
-    building = building_of(reference)
+    building, recall = building_of(reference), recall or Recall()
     healthy = baseline.modes if baseline else ()
     with one_blas_thread():
-        screened, window = window_of(screen(record, building), building, healthy)
+        screened, window = window_of(screen(record, building), building, healthy, recall)
         observation = _observed(window, baseline) if baseline else ""
         event, spectrum = screened.event, spectrum_of(window)
         tracks = track_frequencies(screened.measurement, building, event) if event and not event.steady else ()
 
     @cache
     def shaking_without(faults: tuple[SensorProblem, ...]) -> Shaking | None:
-        return _shaking(screened.besides(faults), building)
+        return _shaking(screened.besides(faults).measurement, building, event, recall) if event else None
 
     def assessed(false_alarm_rate: float) -> Assessment:
         with one_blas_thread():
@@ -100,8 +106,9 @@ def assessor(record: Record, reference: Baseline | Building) -> Callable[[float]
     return assessed
 
 
-def _shaking(screened: Screened, building: Building, urgent: bool = False) -> Shaking | None:
-    return measure_shaking(screened.measurement, building, screened.event, urgent) if screened.event else None
+def _shaking(measurement: Measurement, building: Building, event: Event, recall: Recall) -> Shaking:
+    part = measurement.between(0, event.end + MARGIN)
+    return recall.result(("shaking", event, part.start), part, lambda: measure_shaking(part, building, event))
 
 
 def _observed(window: Window, baseline: Baseline) -> Observation | str:

@@ -13,6 +13,7 @@ from afterquake.nouns.record import Record
 from afterquake.nouns.shaking import Event
 from afterquake.nouns.window import Window
 from afterquake.pipeline.match import match_channels
+from afterquake.pipeline.recall import Recall
 from afterquake.pipeline.split import split
 from afterquake.quality.polarity import check_against_ground
 from afterquake.quality.shapes import check_shapes
@@ -51,21 +52,23 @@ def screen(record: Record, building: Building) -> Screened:
     return screened.besides(check_against_ground(screened.measurement)) if screened.event else screened
 
 
-def window_of(screened: Screened, building: Building, healthy: Sequence[Mode]) -> tuple[Screened, Window]:
+def window_of(
+    screened: Screened, building: Building, healthy: Sequence[Mode], recall: Recall | None = None
+) -> tuple[Screened, Window]:
     """Find the healthy modes, leaving out each sensor that no longer shows them as it did."""
-    window = split(screened.measurement, building, screened.event, healthy)
+    window = split(screened.measurement, building, screened.event, healthy, recall)
     # In calm, the ground can vouch for the other sensors only where it is what moves the building.
     driven = not screened.event and any(mode and mode.from_ground for mode in window.modes)
     if driven and (problems := check_against_ground(screened.measurement)):
         screened = screened.besides(problems)
-        window = split(screened.measurement, building, screened.event, healthy)
+        window = split(screened.measurement, building, screened.event, healthy, recall)
     for _ in range(MOST_CHANGED_SENSORS if window.sightings else 0):
         if not (problems := check_shapes(building.sensors, healthy, window.modes)):
             break
         screened = screened.besides(problems)
         if not problems[0].excluded:
             screened = replace(screened, measurement=replace(screened.measurement, synchronised=False))
-        window = split(screened.measurement, building, screened.event, healthy)
+        window = split(screened.measurement, building, screened.event, healthy, recall)
         if not window.sightings:
             break
     return screened, window

@@ -12,6 +12,7 @@ from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.mode import Mode, TrackedMode
 from afterquake.nouns.shaking import Event
 from afterquake.nouns.window import Sighting, Window
+from afterquake.pipeline.recall import Recall
 from afterquake.signals.envelope import block_moments, runs
 
 CALM_SECONDS, CALM_CYCLES = 30.0, 25  # the least calm after an earthquake that is worth reading
@@ -22,9 +23,11 @@ LONG_GAP_SECONDS = 1.0
 MODES_COMPARED, SAME_FREQUENCY = 3, 2.5  # standard deviations
 
 
-def split(measurement: Measurement, building: Building, event: Event | None, known: Sequence[Mode]) -> Window:
-    """`measurement` holds the sensors that passed their checks."""
-    measurement = _prepared(measurement)
+def split(
+    checked: Measurement, building: Building, event: Event | None, known: Sequence[Mode], recall: Recall | None = None
+) -> Window:
+    """`checked` holds the sensors that passed their checks."""
+    measurement, recall = _prepared(checked), recall or Recall()
     above = measurement.above
     if not above.any():
         return Window(building, measurement, 0.0, event)
@@ -35,10 +38,16 @@ def split(measurement: Measurement, building: Building, event: Event | None, kno
         blocks = energy[int(first * blocks_a_second) : int(np.ceil(last * blocks_a_second))]
         # Weighted by itself, so that a long quiet tail does not dilute it.
         amplitude = float(np.sqrt((blocks @ blocks + 1e-60) / (blocks.sum() + 1e-30)))
-        # The ground may still be ringing after the event, at frequencies of its own.
-        thirds = np.array_split(blocks, 3)
-        driven = shaken or (first > 0 and not above.all() and thirds[0].sum() > STILL_FADING * thirds[-1].sum())
-        return Sighting(_tracked(measurement.between(first, last), building, known, driven), amplitude, shaken)
+        if not shaken:
+            # The ground may still be ringing after the event, at frequencies of its own.
+            thirds = np.array_split(blocks, 3)
+            driven = first > 0 and not above.all() and thirds[0].sum() > STILL_FADING * thirds[-1].sum()
+            return Sighting(_tracked(measurement.between(first, last), building, known, driven), amplitude, False)
+        # Prepared on its own, the shaking reads the same however much calm follows it.
+        part = checked.between(first, last)
+        return Sighting(
+            recall.result("modes", part, lambda: _tracked(_prepared(part), building, known, True)), amplitude, True
+        )
 
     # The end of a long record is the building as it is now, and more would add little.
     period = 1 / min((mode.frequency for mode in known), default=1.0)

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Evidence, MemberLoss, StoreyLoss
+from afterquake.nouns.evidence import LIKELY, Evidence, MemberLoss, StoreyLoss
 from afterquake.nouns.problem import SensorProblem
 
-LIKELY = 0.7
 WORTH_NAMING = 0.08  # the loss that rival members share
 MOST_NAMED = 4
 
@@ -17,7 +16,7 @@ def damage_sentence(evidence: Evidence, building: Building) -> str:
     storeys = sorted((storey for storey in evidence.storeys if storey.damaged), key=lambda storey: -storey.loss)
     two_ways = len({storey.direction for storey in evidence.storeys}) > 1
     places = [(_storey_name(storey, two_ways), storey.loss, storey.interval) for storey in storeys]
-    members = [member for member in evidence.members if _is_likely(member)]
+    members = [member for member in evidence.members if member.likely]
     doubt = _rivals(evidence.members)
     if members and len(members) <= MOST_NAMED:
         places = [(_member_name(member), member.loss, member.interval) for member in members]
@@ -56,10 +55,6 @@ def unseen(evidence: Evidence, building: Building, problems: Sequence[SensorProb
     return sentences
 
 
-def _is_likely(member: MemberLoss) -> bool:
-    return member.interval[0] > 0 if member.probability is None else member.probability >= LIKELY
-
-
 def _rivals(members: Sequence[MemberLoss]) -> str:
     """Names the first group of members that share one piece of damage between them."""
     chances = {member.name: member.probability or 0 for member in members}
@@ -72,10 +67,7 @@ def _rivals(members: Sequence[MemberLoss]) -> str:
 
 
 def _storey_name(storey: StoreyLoss, two_ways: bool) -> str:
-    name = (
-        f"storeys {storey.storey} to {storey.through}" if storey.through > storey.storey else f"storey {storey.storey}"
-    )
-    return f"{name} along {storey.direction}" if two_ways else name
+    return storey.name.lower() + f" along {storey.direction}" * two_ways
 
 
 def _member_name(member: MemberLoss) -> str:

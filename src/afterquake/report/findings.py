@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from afterquake.nouns.assessment import Assessment
 from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import MemberLoss, StoreyLoss
+from afterquake.nouns.evidence import LIKELY, MemberLoss
 
 # A member, or a group together, is worth a visit if it is likely to be damaged, or may well have lost much.
-LIKELY, POSSIBLE, LEAST_EXPECTED_LOSS = 0.7, 0.1, 0.03
+POSSIBLE, LEAST_EXPECTED_LOSS = 0.1, 0.03
 MEMBER_NAME = re.compile(r"([CB])(\d+)-(\d+)")
 
 
@@ -21,8 +21,7 @@ class Suspect:
 
     @property
     def certain(self) -> bool:
-        probability = self.members[0].probability
-        return len(self.members) == 1 and (probability is None or probability >= LIKELY)
+        return len(self.members) == 1 and self.members[0].likely
 
 
 def inspection_list(assessment: Assessment) -> list[Suspect]:
@@ -35,7 +34,7 @@ def inspection_list(assessment: Assessment) -> list[Suspect]:
             continue
         group = [member, *(unlisted[name] for name in member.alike if name in unlisted and name != member.name)]
         if member.probability is None:
-            listed = member.interval[0] > 0
+            listed = member.likely
         else:
             chance, expected = sum(one.probability or 0 for one in group), sum(one.loss for one in group)
             listed = chance >= LIKELY or (chance >= POSSIBLE and expected >= LEAST_EXPECTED_LOSS)
@@ -51,10 +50,6 @@ def member_place(name: str, building: Building) -> str:
     if kind == "C":
         return f"Line {across}, storey {level}"
     return f"Bay {across}, {building.floor_name(int(level))}"
-
-
-def storey_name(loss: StoreyLoss) -> str:
-    return f"Storey {loss.storey}" if loss.through == loss.storey else f"Storeys {loss.storey} to {loss.through}"
 
 
 def directions(assessment: Assessment) -> list[str]:

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.assessment import VERDICTS_WORST_FIRST, Assessment
 from afterquake.report.charts import GREY, Axis, Rule, Series, Span, chart
-from afterquake.report.findings import inspection_list, storey_name
+from afterquake.report.findings import inspection_list
 from afterquake.report.templating import VERDICT_COLOURS, VERDICT_NAMES
 
 MOST_LINES = 5
@@ -112,13 +112,11 @@ def _losses(assessments: Sequence[Assessment], lead: Assessment, places: Floats)
     """A line, with its interval, for each member or storey that the leading assessment points to."""
 
     def named(one: Assessment) -> dict[str, tuple[float, ...]]:
-        storeys = {f"{storey_name(loss)}, {loss.direction}": (loss.loss, *loss.interval) for loss in one.storeys}
+        storeys = {f"{loss.name}, {loss.direction}": (loss.loss, *loss.interval) for loss in one.storeys}
         return storeys | {member.name: (member.loss, *member.interval) for member in one.members}
 
     names = [suspect.members[0].name for suspect in inspection_list(lead)] or [
-        f"{storey_name(loss)}, {loss.direction}"
-        for loss in sorted(lead.storeys, key=lambda loss: -loss.loss)
-        if loss.damaged
+        f"{loss.name}, {loss.direction}" for loss in sorted(lead.storeys, key=lambda loss: -loss.loss) if loss.damaged
     ]
     tables, series = [named(one) for one in assessments], []
     for name in names[:MOST_LINES]:

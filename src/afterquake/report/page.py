@@ -40,7 +40,6 @@ def render_report(assessments: Assessment | Sequence[Assessment]) -> str:
             spectrum_chart=spectrum_chart(lead),
             shape_charts=shape_charts(lead),
             member_place=findings.member_place,
-            storey_name=findings.storey_name,
             loss_colour=loss_colour,
             worst=history.worst,
             GRAVITY=GRAVITY,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, eigh
+from scipy.linalg import cho_factor, cho_solve
 
 from afterquake.nouns.arrays import Floats, Integers
 
@@ -51,13 +51,13 @@ class Model:
     def modes(self) -> tuple[Floats, Floats]:
         """Squared circular frequencies, ascending, and mass-normalised shapes (all freedoms by modes)."""
         stiffness, moving = self.stiffness(), len(self.masses)
-        coupling = stiffness[moving:, :moving]
-        following = -cho_solve(
-            cho_factor(stiffness[moving:, moving:], check_finite=False), coupling, check_finite=False
-        )
+        following = coupling = stiffness[moving:, :moving]
+        if len(coupling):
+            factor = cho_factor(stiffness[moving:, moving:], check_finite=False)
+            following = -cho_solve(factor, coupling, check_finite=False)
         root = np.sqrt(self.masses)
         condensed = (stiffness[:moving, :moving] + coupling.T @ following) / np.outer(root, root)
-        eigenvalues, vectors = eigh(condensed, check_finite=False, driver="evd")
+        eigenvalues, vectors = np.linalg.eigh(condensed)
         shapes = vectors / root[:, None]
         return eigenvalues, np.vstack([shapes, following @ shapes])
 

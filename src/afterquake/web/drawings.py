@@ -16,7 +16,7 @@ from afterquake.nouns.problem import SensorProblem
 from afterquake.nouns.shaking import Drift, Event, Shaking
 from afterquake.report.charts import Axis, Rule, Series, chart
 from afterquake.report.elevation import elevation_svg
-from afterquake.report.findings import directions, storey_name
+from afterquake.report.findings import directions
 from afterquake.store.contents import Json
 
 Noun = TypeVar("Noun")
@@ -57,7 +57,7 @@ def trends(points: Sequence[tuple[float, Json]], onsets: Sequence[float]) -> lis
     def losses(one: Json) -> dict[str, float]:
         storeys = _nouns(StoreyLoss, one["storeys"])
         two_ways = len({storey.direction for storey in storeys}) > 1
-        return {storey_name(storey) + f", {storey.direction}" * two_ways: storey.loss for storey in storeys}
+        return {storey.name + f", {storey.direction}" * two_ways: storey.loss for storey in storeys}
 
     def ratio(one: Json) -> dict[str, float]:
         scored = one["score"] is not None and one["threshold"]

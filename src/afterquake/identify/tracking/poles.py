@@ -25,7 +25,7 @@ class Pole:
 
     def denominator(self, frequencies: Floats | Complexes) -> Complexes:
         ratio = frequencies / self.frequency
-        return 1 - ratio**2 + 2j * self.damping * ratio
+        return 1 + ratio * (2j * self.damping - ratio)
 
 
 def poles_from_output(bands: list[tuple[Floats, Floats]], starts: list[Pole], resolution: float) -> list[Pole]:

@@ -1,5 +1,6 @@
 """A window's spectrum, and the modes fitted in their bands of it."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from afterquake.identify.tracking.poles import Pole, poles_from_output
 from afterquake.identify.tracking.search import search
 from afterquake.identify.tracking.shapes import ShapeFit, fit_shape
 from afterquake.identify.tracking.tones import tone_bins
-from afterquake.nouns.arrays import Booleans, Complexes, Floats, Integers
+from afterquake.nouns.arrays import Complexes, Floats, Integers
 
 FEWEST_BINS = 8  # on each side of a mode
 TAPER_SHARE = 0.03  # of the record, at each end
@@ -39,12 +40,13 @@ class Spectra:
     def refine(self, shapes: Floats, starts: list[Pole]) -> tuple[list[Pole], list[ShapeFit | None]]:
         """Each mode's pole and shape, from the coordinate that these shapes give it."""
         filters, rows = _filters(shapes, starts), range(len(starts))
-        leaks = abs(filters @ shapes.T) > 0.2 if shapes.any() else np.ones((len(starts), len(starts)), bool)
+        shaped = bool(shapes.any())
+        leaks = ((abs(filters @ shapes.T) > 0.2) | (not shaped)).tolist()
         coordinates = _project(filters, self.response)
         poles = [replace(start, clear=False) for start in starts]
 
         def from_ground() -> None:
-            for row in rows if len(self.ground) and shapes.any() else ():
+            for row in rows if len(self.ground) and shaped else ():
                 band = self._band(row, poles, leaks[row], 6)
                 arguments = self.frequencies[band], coordinates[row, band], self.ground[:, band], poles[row]
                 poles[row] = pole_from_ground(*arguments, self.earthquake) or poles[row]
@@ -58,7 +60,7 @@ class Spectra:
             powers: list[tuple[Floats, Any]] = [
                 (
                     self.frequencies[band],
-                    (abs(coordinates[row, band]) ** 2 if shapes.any() else self.total[band]) / colour[band],
+                    (abs(coordinates[row, band]) ** 2 if shaped else self.total[band]) / colour[band],
                 )
                 for row, band in zip(left, bands, strict=True)
             ]
@@ -71,7 +73,7 @@ class Spectra:
         fits: list[ShapeFit | None] = [None] * len(poles)
         families = families_of(shapes)
         for row in rows:
-            if poles[row].clear and shapes.any():
+            if poles[row].clear and shaped:
                 band = self._band(row, poles, leaks[row], 5)
                 near, coordinate = _neighbours(poles, row), coordinates[row, band]
                 # Under one peak with a mode of the other direction, what this one shows on that one's sensors
@@ -101,19 +103,18 @@ class Spectra:
         sd = np.hypot(pole.log_frequency_sd * widening, UNKNOWN_INPUT_BIAS * pole.damping)
         return replace(pole, log_frequency_sd=float(sd), damping_sd=pole.damping_sd * widening)
 
-    def _band(self, row: int, poles: list[Pole], leaks: Booleans, half_widths: float) -> slice:
+    def _band(self, row: int, poles: list[Pole], leaks: list[bool], half_widths: float) -> slice:
         """So many half-power half-widths each way, stopping short of a mode that the filter lets through."""
         pole, step = poles[row], self.step
         # A peak is never narrower than a bin or two.
         width = max(pole.damping, 0.002, 1.5 * step / pole.frequency)
         reach = min(half_widths * width, 0.45) * pole.frequency
-        gaps = [
-            (other.frequency - pole.frequency) * (0.5 if leak else 1.5)
-            for other, leak in zip(poles, leaks, strict=True)
-        ]
+        below = above = reach
+        for other, leak in zip(poles, leaks, strict=True):
+            gap = (other.frequency - pole.frequency) * (0.5 if leak else 1.5)
+            below, above = -gap if -below < gap < 0 else below, gap if 0 < gap < above else above
         least = max(2 * pole.damping * pole.frequency, FEWEST_BINS * step)
-        below = max(min([reach, *(-gap for gap in gaps if gap < 0)]), least)
-        above = max(min([reach, *(gap for gap in gaps if gap > 0)]), least)
+        below, above = max(below, least), max(above, least)
         last = min(int((pole.frequency + above) / step) + 2, len(self.frequencies))
         return slice(max(min(int((pole.frequency - below) / step), last - 2 * FEWEST_BINS), 1), last)
 
@@ -166,12 +167,12 @@ def _filters(shapes: Floats, poles: list[Pole]) -> Floats:
 def _neighbours(poles: list[Pole], row: int) -> list[int]:
     """The modes so near that no polynomial stands in for them."""
     own = poles[row]
-    distances = np.array([abs(np.log(pole.frequency / own.frequency)) for pole in poles])
-    return [n for n in np.argsort(distances)[1:5].tolist() if distances[n] < 12 * own.damping]
+    distances = [abs(math.log(pole.frequency / own.frequency)) for pole in poles]
+    return [n for n in sorted(range(len(poles)), key=distances.__getitem__)[1:5] if distances[n] < 12 * own.damping]
 
 
 def _overlap(one: Pole, other: Pole) -> bool:
-    return bool(abs(np.log(one.frequency / other.frequency)) < one.damping + other.damping)
+    return abs(math.log(one.frequency / other.frequency)) < one.damping + other.damping
 
 
 def _project(weights: Floats, spectra: Complexes) -> Complexes:

@@ -1,5 +1,6 @@
 """Find each known mode in a window."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -53,9 +54,10 @@ def track_modes(
 
     # With few channels, shapes say little about which mode a peak is.
     vague = shapes.any(0).sum() < len(shapes)
-    likeness, families = (current * shapes).sum(1) ** 2, families_of(shapes)
+    shifts = np.log([pole.frequency / mode.frequency for pole, mode in zip(poles, modes, strict=True)])
+    claims, families = (current * shapes).sum(1) ** 2 - 3 * abs(shifts), families_of(shapes)
     for row, (pole, fit) in enumerate(zip(poles, fits, strict=True)):
-        if pole.clear and not _is_another(row, poles, current, likeness, modes, vague * (families == families[row])):
+        if pole.clear and not _is_another(row, poles, current, claims, modes, vague * (families == families[row])):
             found[usable[row]] = _tracked(pole, fit, len(acceleration))
     return found
 
@@ -73,18 +75,13 @@ def _unit(shapes: Floats) -> Floats:
 
 
 def _is_another(
-    row: int, poles: list[Pole], shapes: Floats, likeness: Floats, known: list[Mode], ordered: Booleans
+    row: int, poles: list[Pole], shapes: Floats, claims: Floats, known: list[Mode], ordered: Booleans
 ) -> bool:
     """Whether another mode has the better claim to this peak: it landed there too, or the two are out of order."""
-    claims = [
-        like - 3 * abs(np.log(p.frequency / m.frequency)) for like, p, m in zip(likeness, poles, known, strict=True)
-    ]
     for n, other in enumerate(poles):
         if other.clear and claims[n] > claims[row]:
-            gap, before = (
-                np.log(other.frequency / poles[row].frequency),
-                np.log(known[n].frequency / known[row].frequency),
-            )
+            gap = math.log(other.frequency / poles[row].frequency)
+            before = math.log(known[n].frequency / known[row].frequency)
             width = other.damping + other.log_frequency_sd
             if abs(gap) < width and (not shapes.any() or (shapes[n] @ shapes[row]) ** 2 > 0.7):
                 return True

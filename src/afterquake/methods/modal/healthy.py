@@ -1,6 +1,6 @@
 """The healthy building's modes in one kind of condition, calm or shaken: their mean, and how they vary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -113,12 +113,13 @@ def _mean_shapes(
     shapes = unit_rows(np.where(whole[:, :, None] & used, tables[:, :, 1:], 0))
     like = np.linalg.eigh(shapes.transpose(1, 2, 0) @ shapes.transpose(1, 0, 2))[1][:, :, -1]
     shapes *= np.sign((shapes * like).sum(2, keepdims=True))
-    errors = np.array(
-        [
-            np.trace(reading.aligned(like, used & row[:, None])[1][:, 1:, 1:], 0, 1, 2)
-            for reading, row in zip(readings, whole, strict=True)
-        ]
-    )
+
+    def covariances() -> Iterator[Floats]:
+        """Made anew each time: those of a week of a tall building would not fit in memory."""
+        for reading, row in zip(readings, whole, strict=True):
+            yield reading.aligned(like, used & row[:, None])[1][:, 1:, 1:]
+
+    errors = np.array([np.trace(covariance, 0, 1, 2) for covariance in covariances()])
     # A reading far from the others counts for little, however sure of itself it is.
     distances = (
         (shapes - np.ma.median(np.ma.masked_array(shapes, ~whole[:, :, None] | np.zeros_like(used)), axis=0).filled(0))
@@ -130,8 +131,5 @@ def _mean_shapes(
         + 1e-30
     )
     weights /= np.maximum(weights.sum(0), 1e-300)
-    covariance = sum(
-        weight[:, None, None] ** 2 * reading.aligned(like, used & row[:, None])[1][:, 1:, 1:]
-        for reading, row, weight in zip(readings, whole, weights, strict=True)
-    )
+    covariance = sum(weight[:, None, None] ** 2 * each for weight, each in zip(weights, covariances(), strict=True))
     return unit_rows(np.einsum("gk,km,kms->gms", belonging + 1e-6, weights, shapes)), np.asarray(covariance)
