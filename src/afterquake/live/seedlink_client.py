@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from importlib.metadata import version
 from typing import NamedTuple
 
 from pymseed import PymseedError
@@ -79,7 +80,11 @@ class Subscription(threading.Thread):
 
     def _read(self) -> None:
         client = self._client = SeedLink.from_server_string(
-            self.address, timeout=REPLY_SECONDS, idle_timeout=IDLE_SECONDS, clientname="afterquake"
+            self.address,
+            timeout=REPLY_SECONDS,
+            idle_timeout=IDLE_SECONDS,
+            clientname="afterquake",
+            clientversion=version("afterquake"),  # version 4 of the protocol wants both
         )
         stations: dict[str, list[str]] = {}
         for stream in self._streams.values():
