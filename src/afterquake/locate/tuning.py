@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import block_diag, cho_factor, cho_solve, solve_triangular
+from scipy.linalg import block_diag, cho_factor, cho_solve, cholesky, solve_triangular
 
 from afterquake.locate.change import by_gain
 from afterquake.locate.sensitivity import Solution, pair, unit_rows
@@ -53,10 +53,10 @@ def tune(model: Model, modes: Sequence[Mode], shape_errors: Floats | None = None
             * np.ones_like(shapes),
         ]
     )
-    prior, damping = _prior(model), np.array([mode.damping for mode in modes])
+    precision, damping = _prior_precision(model), np.array([mode.damping for mode in modes])
     values, ranks = _first_guess(model, table, used)
     start = values.copy()
-    factor: Floats = np.eye(prior.shape[1])
+    factor = cholesky(precision)
     # The low modes pair up surely, and once they are fitted so do the higher ones.
     for highest, limit in ((1, 0.7), (3, 0.6), (np.inf, 0.5), (np.inf, WORST_FIT)):
         solution = Solution.of(_adjusted(model, values))
@@ -64,12 +64,12 @@ def tune(model: Model, modes: Sequence[Mode], shape_errors: Floats | None = None
         places = np.where((paired >= 0) & ~_blended(solution, paired, damping), solution.places[paired], -1)
         rows = places >= 0
         if rows.any():
-            values, factor = _fit(model, prior, start, values, places[rows], table[rows], used[rows], errors[rows])
-    normal = np.random.default_rng(0).standard_normal((prior.shape[1], DRAWS))
-    draws = np.vstack([values, values + (prior @ solve_triangular(factor, normal)).T])
+            values, factor = _fit(model, precision, start, values, places[rows], table[rows], used[rows], errors[rows])
+    normal = np.random.default_rng(0).standard_normal((len(values), DRAWS))
+    draws = np.vstack([values, values + solve_triangular(factor, normal).T])
     solution = Solution.of(_adjusted(model, values))
     left = np.where(places >= 0, solution.mismatch(table, used)[np.arange(len(places)), solution.at(places)], WORST_FIT)
-    strain = ((values - start) @ np.linalg.solve(prior @ prior.T, values - start)) / 2
+    strain = (values - start) @ precision @ (values - start) / 2
     return TunedModel(model, draws, places, float(3 * np.log(left + 3 * FREQUENCY_SD).sum() + strain))
 
 
@@ -85,8 +85,8 @@ def _adjusted(model: Model, logs: Floats) -> Model:
     return replace(model.scaled(stiffness, masses), sensor_map=model.sensor_map * gains[:, None])
 
 
-def _prior(model: Model) -> Floats:
-    """The log factors as this matrix times standard normal numbers."""
+def _prior_precision(model: Model) -> Floats:
+    """Of the log factors. Each column below is a cause of error, times a standard normal number."""
     storeys = np.array([part.storey for part in model.parts])
     kinds = np.unique([part.kind + part.direction for part in model.parts], return_inverse=True)[1]
     directions = np.unique([part.direction for part in model.parts], return_inverse=True)[1]
@@ -105,7 +105,8 @@ def _prior(model: Model) -> Floats:
         MEMBER_SD * np.eye(len(storeys)),
     ]
     masses = [FLOOR_MASS_SD * groups(model.floors), MASS_SD * np.eye(len(model.masses))]
-    return block_diag(np.hstack(stiffness), np.hstack(masses), GAIN_SD * np.eye(len(model.sensor_map)))
+    causes = np.hstack(stiffness), np.hstack(masses), GAIN_SD * np.eye(len(model.sensor_map))
+    return block_diag(*(np.linalg.inv(block @ block.T) for block in causes))
 
 
 def _first_guess(model: Model, table: Floats, used: Booleans) -> tuple[Floats, Floats]:
@@ -129,7 +130,7 @@ def _first_guess(model: Model, table: Floats, used: Booleans) -> tuple[Floats, F
 
 def _fit(
     model: Model,
-    prior: Floats,
+    precision: Floats,
     start: Floats,
     values: Floats,
     places: Integers,
@@ -149,10 +150,10 @@ def _fit(
         # A mode that the model cannot follow counts for less, and leaves the model less sure.
         misfit = ((residual / errors) ** 2).sum(1, keepdims=True) / (used.sum(1, keepdims=True) + 1)
         weights = 1 / (errors * np.sqrt(np.maximum(misfit, 1)))
-        design = (slopes * weights[:, :, None]).reshape(-1, len(values)) @ prior
+        design = (slopes * weights[:, :, None]).reshape(-1, len(values))
         target = ((residual + slopes @ (values - start)) * weights).ravel()
-        factor = cho_factor(design.T @ design + np.eye(prior.shape[1]), check_finite=False)
-        step = start + prior @ cho_solve(factor, design.T @ target) - values
+        factor = cho_factor(design.T @ design + precision, check_finite=False)
+        step = start + cho_solve(factor, design.T @ target) - values
         values = values + step / max(1, abs(step).max() / 0.5)
         if abs(step).max() < 0.01:
             break
