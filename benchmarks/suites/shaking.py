@@ -12,7 +12,7 @@ from afterquake.shaking.event import find_event
 from afterquake.shaking.frequency import track_frequencies
 from afterquake.shaking.measure import measure_shaking
 from benchmarks.measure import DATA, Figure
-from tests.shaking.shear_truth import linear, real_motions, softening
+from tests.shaking.shear_truth import linear, real_motions, softening, yielding
 
 BUILDINGS = ((2, 5.0), (4, 2.2), (6, 1.2), (10, 0.7), (16, 0.45))  # storeys, and first frequency
 NOISE = 0.001  # m/s2 RMS
@@ -25,6 +25,10 @@ def run():
         response = linear(ground, rate, storeys, frequency, taper=0.25 * (number % 3))
         for name, value in (*_drifts(response, number), *_checks(response, number), *_tracks(ground, rate, number)):
             seen[name].append(value)
+        # The search for yielding was tuned on the other half of the earthquakes.
+        if number // 2 % 2:
+            for name, value in _near_the_limit(ground, rate, response, number):
+                seen[name].append(value)
         if number % 4 == 0:
             for name, value in _against_eqsig(response):
                 seen[name].append(value)
@@ -37,6 +41,15 @@ def run():
         yield Figure(f"drift, the building's peak, {name}: 95th percentile", np.quantile(seen[name], 0.95))
     yield Figure("base and roof only: median of interpolated over true peak", np.median(seen["interpolated"]))
     yield Figure("base and roof only: share whose bound covers the true peak", np.mean(seen["covered"]), at_least=0.98)
+    errors = np.array(seen["yielding"])
+    yield Figure("yielding to 0.6%: peak drift, median error", np.median(np.abs(errors)), at_most=0.05)
+    yield Figure("yielding to 0.6%: peak drift, 5th percentile of error", np.quantile(errors, 0.05), at_least=-0.15)
+    yield Figure("yielding to 0.6%: peak drift, 95th percentile of error", np.quantile(errors, 0.95))
+    for name in ("every floor", "base and roof only"):
+        yield Figure(f"yielding to 0.6%, {name}: share flagged", np.mean(seen["flagged", name]), at_least=0.97)
+    yield Figure("yielding to 0.6%, noise of 0.01 m/s2: share flagged", np.mean(seen["flagged", "noisy"]))
+    yield Figure("linear at 0.45%: share flagged", np.mean(seen["flagged", "linear"]), at_most=0.01)
+    yield Figure("softening by 20% at 0.4%: share flagged", np.mean(seen["flagged", "softening"]), at_most=0.05)
     yield Figure("healthy records with any sensor named", sum(seen["named"]), at_most=0)
     for name in ("reversed roof", "roof 0.2 s late"):
         yield Figure(f"{name}: share named, 2 to 6 storeys", np.mean(seen[name, False]))
@@ -66,6 +79,26 @@ def _drifts(response, seed):
     sparse = _shake(*response.measured([0, len(true)], noise=NOISE, seed=seed)).drifts
     yield "interpolated", max(drift.peak for drift in sparse) / true.max()
     yield "covered", max(drift.upper for drift in sparse) >= true.max()
+
+
+def _near_the_limit(ground, rate, elastic, seed):
+    rng, building = np.random.default_rng(seed), BUILDINGS[seed % len(BUILDINGS)]
+    ground = np.pad(resample_poly(ground, 100, round(rate)), 1500 * (seed % 2))
+    strength = rng.uniform(1.2, 3), rng.choice([0, 0, 0.03, 0.1]), rng.choice([0, 0, 0.3])
+    response = yielding(ground, 100.0, *building, *strength, seed).drifting(0.006)
+    cases = {
+        "every floor": response.measured(noise=NOISE, gains=0.01, seed=seed),
+        "base and roof only": response.measured([0, building[0]], noise=NOISE, gains=0.01, seed=seed),
+        "noisy": response.measured(noise=0.01, seed=seed),
+        "linear": elastic.drifting(0.0045).measured(noise=NOISE, gains=0.01, seed=seed),
+        "softening": softening(ground, 100.0, 0.2, 0, *building).drifting(0.004).measured(noise=NOISE, seed=seed),
+    }
+    for name, (measurement, building) in cases.items():
+        event = find_event(measurement, building)
+        shaking = event and measure_shaking(measurement, building, event, urgent=True)
+        yield ("flagged", name), bool(shaking and shaking.exceeded)
+        if name == "every floor":
+            yield "yielding", max(drift.peak for drift in shaking.drifts) / 0.006 - 1
 
 
 def _checks(response, seed):

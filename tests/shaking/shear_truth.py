@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 from scipy import signal
 from scipy.linalg import eigh, expm
@@ -21,6 +22,11 @@ class Response:
     @property
     def drifts(self):
         return np.abs(np.diff(self.displacement, axis=0)).max(axis=1) / HEIGHT
+
+    def drifting(self, peak):
+        """Scaled, and any strength with it, so that the worst storey drifts this far."""
+        scale = peak / self.drifts.max()
+        return Response(scale * self.acceleration, scale * self.displacement, self.rate)
 
     def measured(self, floors=None, noise=0.0, gains=0.0, seed=0, **building):
         """A measurement and its building. `noise` is an RMS in m/s2; neighbours' gains differ by `gains`."""
@@ -75,6 +81,47 @@ def softening(ground, rate, passing=0.0, lasting=0.0, storeys=3, frequency=1.5, 
     now = np.outer(levels, naturals)
     floors = -shapes @ (now**2 * states[..., 0] + 2 * damping * now * states[..., 1]).T
     return Response(np.vstack([ground, floors]), np.vstack([0 * ground, shapes @ states[..., 0].T]), rate)
+
+
+def yielding(ground, rate, storeys=5, frequency=1.5, overload=2.0, hardening=0.0, degrading=0.0, seed=0):
+    """Bilinear storeys of uneven mass and strength. Were they elastic, the weakest would bear `overload` yields.
+
+    Stiffness falls as the ductility so far to the power of `-degrading`.
+    """
+    rng, fine = np.random.default_rng(seed), int(np.ceil(150 * frequency * storeys**0.7 / rate))
+    masses, springs = rng.uniform(0.8, 1.2, storeys), np.linspace(1, 0.6, storeys) * rng.uniform(0.9, 1.1, storeys)
+    stretch = np.eye(storeys) - np.eye(storeys, k=-1)
+    naturals = np.sqrt(eigh(stretch.T @ (springs[:, None] * stretch), np.diag(masses), eigvals_only=True))
+    springs *= (2 * np.pi * frequency / naturals[0]) ** 2
+    low, high = 2 * np.pi * frequency * naturals[[0, min(2, storeys - 1)]] / naturals[0]
+    rayleigh = 2 * rng.uniform(0.02, 0.05) / (low + high) * np.array([low * high, 1])
+    model = signal.resample_poly(ground, fine, 1), 1 / (fine * rate), masses, springs, *rayleigh, hardening, degrading
+    elastic = np.abs(np.diff(_stepped(*model, np.full(storeys, np.inf))[1], axis=0)).max(axis=1)
+    margins = rng.uniform(1, 1.6, storeys)
+    acceleration, displacement = _stepped(*model, elastic * margins / margins.min() / overload)
+    return Response(signal.resample_poly(acceleration, 1, fine, axis=1), displacement[:, ::fine], rate)
+
+
+@numba.njit
+def _stepped(ground, step, masses, springs, by_mass, by_stiffness, hardening, degrading, yields):
+    """Central differences."""
+    storeys = len(masses)
+    acceleration, displacement = np.zeros((storeys + 1, len(ground))), np.zeros((storeys + 1, len(ground) + 1))
+    velocity, shear = np.zeros(storeys + 1), np.zeros(storeys + 1)
+    offset, ductility = np.zeros(storeys), np.ones(storeys)
+    for n in range(len(ground)):
+        for i in range(storeys):
+            drift = displacement[i + 1, n] - displacement[i, n]
+            offset[i] = min(max(offset[i], drift - yields[i]), drift + yields[i])
+            ductility[i] = max(ductility[i], abs(drift) / yields[i])
+            elastic = (drift - (1 - hardening) * offset[i]) * ductility[i] ** -degrading
+            shear[i] = springs[i] * (elastic + by_stiffness * (velocity[i + 1] - velocity[i]))
+        acceleration[0, n] = ground[n]
+        for i in range(1, storeys + 1):
+            acceleration[i, n] = (shear[i] - shear[i - 1]) / masses[i - 1] - by_mass * velocity[i]
+            velocity[i] += (acceleration[i, n] - ground[n]) * step
+            displacement[i, n + 1] = displacement[i, n] + velocity[i] * step
+    return acceleration, displacement[:, :-1]
 
 
 def earthquake(seed=0, peak=2.0, rate=100.0, before=10.0, lasts=40.0, after=10.0):

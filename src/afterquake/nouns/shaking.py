@@ -24,8 +24,9 @@ class Drift:
     interpolated: bool
     limit: float
     damage_state: str | None = None  # Hazus's, where the building names its system
-    upper: float | None = None  # where interpolated: the peak if the drift gathered in this storey
+    upper: float | None = None  # where interpolated or inelastic: a bound on the peak
     torsion: bool = False  # the peak is that of the worse edge of the plan, and not of its centre
+    inelastic: bool = False  # the floors around it did not move as an elastic building's do, and slips were fitted
 
 
 @dataclass(frozen=True)

@@ -1,72 +1,93 @@
 """The displacement of floors past one another, in the widest band that the record's noise allows."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from afterquake.nouns.arrays import Floats
-from afterquake.signals.causal_band import CausalBand
+from afterquake.shaking.slow_fit import SlowProblem
+from afterquake.shaking.yielding import find_slips
+from afterquake.signals.envelope import largest
 from afterquake.signals.integration import SineSeries, high_pass
 
 LOWEST_CORNER = 0.04  # Hz
-HIGHEST_CORNER = 0.4  # of the first frequency
+# Multiples of the first frequency.
+HIGHEST_CORNER = 0.4
+ROUGH_BAND = 3.0  # enough for a first sight of the peaks
 NOISE_ALLOWED = 0.01  # RMS, as a share of the peak displacement
-SLOW_BAND = (0.15, 0.85)  # of the first frequency
-ROUGH_BAND = 8.0  # likewise; enough for a first sight of the peaks
-GAIN_SD = 0.03
-MODEL_ERROR = 0.002
 
 
-def relative_displacement(motion: Floats, sample_rate: float, sway: float) -> tuple[Floats, float]:
-    """Each floor past the one below, and the band's lower corner in Hz. `motion` is lines by floors by samples.
+@dataclass(frozen=True, eq=False)
+class RelativeDisplacement:
+    """Lines by pairs of floors, in metres."""
 
-    Well below the first frequency `sway`, a storey's displacement follows its shear, and so the top's acceleration.
-    That line, fitted where the signal is clear, stands in below the corner. It also shows up a difference in gain,
-    which would otherwise pass a share of the ground's much larger displacement off as drift.
+    peaks: Floats
+    speeds: Floats  # the peak velocity
+    yielded: Floats  # the largest lean that yielding left at any time; zero where none was found
+    yielded_sd: Floats
+    corner: float  # Hz
+
+
+def relative_displacement(motion: Floats, sample_rate: float, sway: float, harmless: float) -> RelativeDisplacement:
+    """Each floor past the one below. `motion` is lines by floors by samples, and `sway` the first frequency.
+
+    Well below `sway`, a storey's displacement follows its shear, plus what it has yielded. Both are fitted where the
+    signal is clear, and stand in below the corner. The fit also shows up a difference in gain, which would otherwise
+    pass a share of the ground's much larger displacement off as drift. Under `harmless`, no yielding is looked for.
     """
-    gains, flexibilities = np.array(_slow_fit(motion, sample_rate, sway), np.float32)
-    floors = SineSeries.of(motion, sample_rate).coefficients
-    relative = SineSeries(floors[:, 1:] - (1 + gains[..., None]) * floors[:, :-1], sample_rate)
-    corner = _corner(relative, sway)
-    return relative.displacement(corner, -flexibilities[..., None] * floors[:, -1:]), corner
+    floors = SineSeries.of(motion, sample_rate)
+    slow = floors.up_to(ROUGH_BAND * sway)
+    difference, mean, above = _pairs(slow.coefficients)
+    relative = SineSeries(difference, slow.sample_rate)
+    rough = relative.displacement(HIGHEST_CORNER * sway)
+    top = np.repeat(slow.coefficients[:, -1], motion.shape[1] - 1, axis=0)
+    problem = SlowProblem.of(relative, mean, above, top, sway)
+    elastic = problem.elastic()
+    slips = find_slips(problem, elastic, rough, SineSeries(above, slow.sample_rate), sway, harmless)
+
+    constants, slipped, yielded = elastic.constants.astype(np.float32), np.zeros_like(rough), np.zeros((2, len(rough)))
+    for pair, each in slips.items():
+        constants[pair], slipped[pair] = each.constants, each.acceleration.coefficients
+        yielded[:, pair] = each.furthest, each.lean_sd
+    gains, flexibilities = constants[:, :1], constants[:, 1:] / (2 * np.pi * sway) ** 2
+    readings = np.array([difference, difference - gains * mean - slipped])
+    corner = _corner(SineSeries(readings, slow.sample_rate), largest(rough), sway)
+
+    coefficients = np.diff(floors.coefficients, axis=1).reshape(len(rough), -1) * (1 - gains / 2)
+    coefficients -= gains * floors.coefficients[:, :-1].reshape(len(rough), -1)
+    stand_in = -flexibilities * above / np.float32(np.sqrt(slow.sample_rate / sample_rate))
+    histories = SineSeries(coefficients, sample_rate).displacement(corner, stand_in)
+    peaks = largest(histories).astype(float)
+    for pair, each in slips.items():
+        instants = (np.arange(histories.shape[1]) + 0.5) * slow.sample_rate / sample_rate - 0.5
+        leaning = histories[pair] + np.interp(instants, np.arange(rough.shape[1]), each.below(corner))
+        # What was only fitted never talks down what was measured.
+        peaks[pair] = max(peaks[pair], largest(leaning))
+    peaks, speeds, furthest, sd = np.reshape(
+        [peaks, largest(np.diff(histories)) * sample_rate, *yielded], (4, len(motion), -1)
+    )
+    return RelativeDisplacement(peaks, speeds, furthest, sd, corner)
 
 
-def _corner(relative: SineSeries, sway: float) -> float:
-    """True relative acceleration vanishes towards zero frequency, so what the lowest terms hold is noise."""
+def _pairs(floors: Floats) -> Floats:
+    """A row for each pair of neighbouring floors: their difference, their mean, and the mean of all above."""
+    lower, upper = floors[:, :-1], floors[:, 1:]
+    counts = np.arange(upper.shape[1], 0, -1, dtype=np.float32)[:, None]
+    above = np.cumsum(upper[:, ::-1], axis=1)[:, ::-1] / counts
+    return np.array([upper - lower, (upper + lower) / 2, above]).reshape(3, -1, floors.shape[-1])
+
+
+def _corner(relative: SineSeries, peaks: Floats, sway: float) -> float:
+    """Elastic relative acceleration vanishes towards zero frequency, so what the lowest terms hold is noise.
+
+    `relative` holds each pair as recorded, and less what was fitted; the quieter of the two counts.
+    """
     frequencies, highest = relative.frequencies, HIGHEST_CORNER * sway
-    peaks = np.abs(relative.up_to(ROUGH_BAND * sway).displacement(highest)).max(axis=-1).ravel()
     corners = highest * min(max(LOWEST_CORNER, 2 * frequencies[0]) / highest, 1) ** np.linspace(1, 0, 24)
     lowest_terms = max(int(np.searchsorted(frequencies, corners[0])), 4)
-    noise = np.mean(relative.coefficients[..., :lowest_terms] ** 2, axis=-1).ravel()
+    noise = np.mean(relative.coefficients[..., :lowest_terms] ** 2, axis=-1).min(axis=0)
     slow = frequencies[frequencies < 2 * sway]
     gain = np.sum((high_pass(slow, corners[:, None]) / (2 * np.pi * slow) ** 2) ** 2, axis=1) / len(frequencies)
     # Judged against the larger drifts, which are the ones that decide.
     clean = (np.outer(gain, noise) <= (NOISE_ALLOWED * np.maximum(peaks, 0.5 * peaks.max())) ** 2).all(axis=1)
     return float(corners[clean.argmax()]) if clean.any() else highest
-
-
-def _slow_fit(motion: Floats, sample_rate: float, sway: float) -> tuple[Floats, Floats]:
-    """For each pair of floors: the upper's excess gain, and their displacement for a unit acceleration of the top."""
-    band = CausalBand.of(motion, sample_rate, SLOW_BAND[0] * sway, SLOW_BAND[1] * sway)
-    velocity = band.derivative(-1, sway)
-    target = np.diff(velocity, axis=1)
-    top = replace(band, spectra=band.spectra[:, -1:]).derivative(np.array([[1], [2], [3], [5]]), sway)
-    solver = np.linalg.pinv(top)
-    # What the building's stiffness and damping cannot explain, of the difference and of the lower floor's motion.
-    left, lower = (signal - signal @ solver @ top for signal in (target, velocity[:, :-1]))
-    evidence = np.vecdot(lower, lower) + 1e-100
-    gains = np.vecdot(left, lower) / evidence
-    independent = max(SLOW_BAND[1] * sway * _effective_seconds(velocity[0, 0], band.sample_rate), 1.0)
-    misfit = np.maximum(np.vecdot(left, left) - gains**2 * evidence, 0)
-    variance = (misfit / independent + MODEL_ERROR**2 * np.vecdot(target, target)) / evidence
-    # Kept only as far as it is certain, and likely of an accelerometer.
-    gains *= np.maximum(1 - 1.5 * variance / (gains**2 + 1e-12), 0) * GAIN_SD**2 / (GAIN_SD**2 + variance)
-    gains[np.abs(gains) > 3 * GAIN_SD] = 0.0
-    slopes = ((target - gains[..., None] * velocity[:, :-1]) @ solver)[..., 0]
-    # No storey gives more than the whole of a building of that frequency.
-    return gains, np.clip(-slopes, 0, 1.6) / (2 * np.pi * sway) ** 2
-
-
-def _effective_seconds(signal: Floats, sample_rate: float) -> float:
-    power = signal**2 / (np.max(signal**2, initial=0) + 1e-300)
-    return float(3 * power.sum() ** 2 / (power @ power + 1e-300) / sample_rate)

@@ -10,9 +10,11 @@ from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.shaking import Drift
 from afterquake.shaking.displacement import relative_displacement
 from afterquake.shaking.floors import map_floors
-from afterquake.shaking.limits import drift_limits, drifts_per_metre
-from afterquake.signals.envelope import largest
+from afterquake.shaking.limits import drift_limits, drifts_per_metre, storey_heights
 from afterquake.signals.sway import first_frequency
+
+HARMLESS_SHARE = 0.1  # of the limit; not even one-sided yielding hides the rest
+BOUND_SDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -30,33 +32,37 @@ def drift_profile(measurement: Measurement, building: Building, axis: str) -> Dr
         return None
     motion = floor_map.weights.astype(np.float32) @ measurement.acceleration
     sway = first_frequency(motion[0, -1], None if floors[0] else motion[0, 0], rate, building.storeys)
-    displacement, corner = relative_displacement(motion, rate, sway)
-    peaks = largest(displacement).astype(float)
+    limits, heights = drift_limits(building), storey_heights(building)
+    displacement = relative_displacement(motion, rate, sway, HARMLESS_SHARE * float((limits * heights).min()))
     # Higher modes bend the storeys between two sensors more than they move the ends: a shear wave's strain goes with
     # velocity. In the first mode the two measures agree.
-    spans = np.diff(floors)
-    speeds = largest(np.diff(displacement[:, spans > 1])) * rate
-    waves = speeds / (2 * np.pi * sway) * (spans[spans > 1] - 1) / building.storeys
-    peaks[:, spans > 1] = np.maximum(peaks[:, spans > 1], waves)
+    waves = displacement.speeds / (2 * np.pi * sway) * (np.diff(floors) - 1) / building.storeys
+    peaks = np.maximum(displacement.peaks, waves)
 
     # Each storey lies between a pair of floors, or takes after the highest pair.
     pairs = np.searchsorted(floors[1:-1], np.arange(building.storeys), "right")
     lower, upper = np.array(floors)[[pairs, pairs + 1]]
-    likely, bound = np.multiply(drifts_per_metre(building, lower, upper), peaks.max(axis=0)[pairs]).tolist()
-    interpolated = ((upper - lower > 1) | (np.arange(building.storeys) >= upper)).tolist()
-    limits, torsion = drift_limits(building).tolist(), (peaks.argmax(axis=0)[pairs] > 0).tolist()
+    likely, bound = drifts_per_metre(building, lower, upper)
+    between = np.arange(building.storeys) < upper
+    peaks, yielded, sd = (each[:, pairs] for each in (peaks, displacement.yielded, displacement.yielded_sd))
+    # Yielding gathers in one storey, and it may be any of those between the sensors.
+    gathered = bound * np.maximum(peaks - yielded, 0) + (np.minimum(yielded, peaks) + BOUND_SDS * sd) / heights
+    bound = np.maximum(bound * peaks, gathered * between).max(axis=0)
+    likely, interpolated = (likely * peaks.max(axis=0)).tolist(), (upper - lower > 1) | ~between
+    torsion, yielding = peaks.argmax(axis=0) > 0, (sd.max(axis=0) > 0) & between
     states = drift_thresholds(building.system, building.storeys) if building.system else None
     drifts = tuple(
         Drift(
             storey=index + 1,
             direction=axis,
             peak=likely[index],
-            interpolated=interpolated[index],
-            limit=limits[index],
+            interpolated=bool(interpolated[index]),
+            limit=float(limits[index]),
             damage_state=damage_state(likely[index], states) if states else None,
-            upper=bound[index] if interpolated[index] else None,
-            torsion=torsion[index],
+            upper=float(bound[index]) if interpolated[index] or yielding[index] else None,
+            torsion=bool(torsion[index]),
+            inelastic=bool(yielding[index]),
         )
         for index in range(floors[0], building.storeys)
     )
-    return DriftProfile(drifts, corner, sway)
+    return DriftProfile(drifts, displacement.corner, sway)

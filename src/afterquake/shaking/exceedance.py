@@ -25,9 +25,11 @@ def drift_exceedance(drifts: Sequence[Drift]) -> Iterator[str]:
         yield sentence + "."
     elif doubtful := [drift for drift in drifts if (drift.upper or 0) > drift.limit]:
         worst = max(doubtful, key=lambda drift: (drift.upper or 0) / drift.limit)
+        doubts = {"lacks sensors of its own": worst.interpolated, "may have yielded": worst.inelastic}
         yield (
-            f"Storey {worst.storey} may have passed its drift limit of {worst.limit:.2%} along {worst.direction}: "
-            f"it lacks sensors of its own, and its interpolated {worst.peak:.2%} could be as much as {worst.upper:.2%}."
+            f"Storey {worst.storey} may have passed its drift limit of {worst.limit:.2%} along {worst.direction}: it "
+            f"{' and '.join(doubt for doubt, holds in doubts.items() if holds)}, and its "
+            f"{'interpolated ' * worst.interpolated}{worst.peak:.2%} could be as much as {worst.upper:.2%}."
         )
 
 

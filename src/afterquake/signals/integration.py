@@ -33,12 +33,12 @@ class SineSeries:
         return type(self)(self.coefficients[..., :kept] * (kept / count) ** 0.5, self.sample_rate * kept / count)
 
     def displacement(self, corner: float, below: Floats | None = None) -> Floats:
-        """Above `corner` (Hz). `below` holds the coefficients of a displacement that stands in for the rest."""
+        """Above `corner` (Hz). `below` holds the first coefficients of a displacement that stands in for the rest."""
         frequencies = self.frequencies.astype(np.float32)
         passed = high_pass(frequencies, float(corner))
         measured = self.coefficients * (-passed / (2 * np.pi * frequencies) ** 2)
         if below is not None:
-            measured += below * (1 - passed)
+            measured[..., : below.shape[-1]] += below * (1 - passed[: below.shape[-1]])
         return _without_end_transients(idst(measured, norm="ortho", overwrite_x=True), corner / self.sample_rate)
 
 

@@ -1,0 +1,91 @@
+"""The lean that a storey keeps when it yields, which any high-pass filter removes.
+
+A storey yields only in short slips, at the peaks of its drift or shear, and a slip shows at every frequency up to the
+building's own. So slips are fitted where the record is clear of noise, and carry the drift down to zero frequency.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.fft import idst
+
+from afterquake.nouns.arrays import Floats, Integers
+from afterquake.shaking.slow_fit import Fit, SlowProblem
+from afterquake.signals.envelope import largest, quantile
+from afterquake.signals.integration import SineSeries
+
+MOST_SLIPS = 24
+# Shares of the peak displacement.
+FIRST_SLIP_SD = 0.3
+SMALLEST_SLIP = 0.03
+ROUNDS = 4
+BACKWARDS = 0.5  # of its variance is left, each round, to a slip against the shear
+LEAST_EVIDENCE = 15.0  # the rise in log likelihood
+
+
+@dataclass(frozen=True, eq=False)
+class Slips:
+    """One pair of floors' slips. Lengths are in metres."""
+
+    acceleration: SineSeries
+    lean: float  # what they leave at the end
+    lean_sd: float
+    furthest: float  # the largest lean at any time
+    constants: Floats  # the gain and flexibility that were fitted beside them
+
+    def below(self, corner: float) -> Floats:
+        """The part of their displacement that a high-pass filter at `corner` loses."""
+        series, count = self.acceleration, len(self.acceleration.frequencies)
+        pinned = idst(-series.coefficients / (2 * np.pi * series.frequencies) ** 2, norm="ortho")
+        return pinned + self.lean * (np.arange(count) + 0.5) / count - series.displacement(corner)
+
+
+def find_slips(
+    problem: SlowProblem, elastic: Fit, drift: Floats, above: SineSeries, sway: float, harmless: float
+) -> dict[int, Slips]:
+    """By pair, where they explain the record far better than elasticity does.
+
+    `drift` is each pair's displacement, roughly, and `above` the acceleration of the floors above it. A pair that
+    moved less than `harmless` is passed over.
+    """
+    rate, circular, peaks = above.sample_rate, 2 * np.pi * above.frequencies, largest(drift)
+    unit = np.sqrt(2 / len(circular)) * rate * circular  # the size of the sine terms of a slip of one metre
+    terms = problem.target.shape[1]
+    unexplained = np.sqrt(2 * elastic.misfit.sum(axis=1) / (unit[:terms] @ unit[:terms]))
+    pairs = np.flatnonzero((peaks > harmless) & (unexplained > SMALLEST_SLIP * peaks))
+    if not pairs.size:
+        return {}
+    shear = -idst(above.coefficients[pairs])
+    strain = np.maximum(*(np.abs(each) / (largest(each)[:, None] + 1e-30) for each in (drift[pairs], shear)))
+    samples = _highest_peaks(strain, round(rate / sway / 2))
+    strain, shear = (np.take_along_axis(each, samples, axis=1) for each in (strain, shear))
+    phases = (samples[..., None] + 0.5) * (circular[:terms] / rate)
+    first, priors = problem.causes.shape[1], (FIRST_SLIP_SD * peaks[pairs, None] * strain**2) ** 2 + 1e-30
+    problem = problem.besides(pairs, -unit[:terms] * np.cos(phases.astype(np.float32)), priors)
+
+    # Each round lets the slips that the data ask for grow, and the others fade (MacKay's update).
+    misfit, priors = quantile(elastic.misfit[pairs], 0.25)[:, None], problem.priors[:, first:]
+    for _ in range(ROUNDS):
+        fit = problem.fitted(misfit)
+        misfit, sizes, covariance = fit.misfit, fit.sizes[:, first:], fit.covariance[:, first:, first:]
+        known = np.maximum(1 - np.einsum("pii->pi", covariance) / priors, 1e-3)
+        priors[:] = sizes**2 / known * np.where(sizes * shear > 0, 1, BACKWARDS) + 1e-30
+    evidence = np.log((elastic.misfit[pairs] + problem.least) / (misfit + problem.least)).sum(axis=1) / 2
+    return {
+        int(pairs[row]): Slips(
+            SineSeries(-unit * (sizes[row] @ np.cos(np.outer(samples[row] + 0.5, circular / rate))), rate),
+            float(sizes[row].sum()),
+            float(np.sqrt(abs(covariance[row].sum()))),
+            float(largest(np.cumsum(sizes[row]))),
+            fit.constants[row],
+        )
+        for row in np.flatnonzero(evidence > LEAST_EVIDENCE)
+    }
+
+
+def _highest_peaks(strain: Floats, half_cycle: int) -> Integers:
+    """For each row, the highest sample of each of its highest half cycles, in order of time."""
+    step = min(max(half_cycle, 1), strain.shape[1])
+    blocks = strain[:, : strain.shape[1] // step * step].reshape(len(strain), -1, step)
+    chosen = np.sort(np.argsort(-blocks.max(axis=2), axis=1)[:, :MOST_SLIPS], axis=1)
+    return chosen * step + np.take_along_axis(blocks.argmax(axis=2), chosen, axis=1)
