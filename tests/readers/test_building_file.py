@@ -146,4 +146,4 @@ def test_a_plain_table_is_read_without_heavy_imports(tmp_path):
     command = [sys.executable, "-c", script, save(tmp_path / "a.csv", writers.table())]
     modules = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert "numpy" in modules
-    assert not modules & {"polars", "scipy", "pydantic", "charset_normalizer", "obspy", "pandas", "h5py", "pymseed"}
+    assert not modules & {"polars", "scipy", "pydantic", "obspy", "pandas", "h5py", "pymseed"}

@@ -73,6 +73,7 @@ SPELLINGS = {
     "utf-8 with a mark": ("Süd\n" + CLEAN).encode("utf-8-sig"),
     "utf-8 with a mark and no header": ROWS.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 with no mark": ("Süd\n" + CLEAN).encode("utf-16-le"),
     "windows-1252": ("Gebäude Süd, 20 °C\n" + CLEAN).encode("cp1252"),
 }
 DATES = {
@@ -121,6 +122,15 @@ def test_a_long_file_read_in_blocks_gives_the_same(spelling, tmp_path, monkeypat
 def test_names_that_look_like_units_or_numbers_are_names(header, tmp_path):
     record = afterquake.read(save(tmp_path / "a.csv", table(header)))
     assert [channel.name for channel in record.channels] == [cell.split()[0] for cell in header.split(",")[1:]]
+
+
+@pytest.mark.parametrize("fill", [9.9e37, -9.96921e36, np.inf])
+def test_a_loggers_fill_value_is_a_gap(fill, tmp_path):
+    signal = SIGNAL.copy()
+    signal[0, 7] = fill
+    path = save(tmp_path / "a.csv", table("time (s),A (g),B (g)", TIMES, signal))
+    for record in (afterquake.read(path), afterquake.read(signal.T, units="g", sample_rate=RATE)):
+        np.testing.assert_allclose(record.values, G * np.where(signal == fill, np.nan, signal))
 
 
 def test_coarsely_digitised_channels_are_not_taken_for_labels(tmp_path):

@@ -12,7 +12,7 @@ from afterquake.errors import InputError
 from afterquake.nouns.building import Axis, Building, Frame, Section, Sensor
 from afterquake.readers.limits import MAX_BUILDING_FILE_BYTES
 from afterquake.readers.open_values import without_open_values
-from afterquake.readers.text import decode
+from afterquake.readers.text import decode, with_newlines
 
 if TYPE_CHECKING:
     from afterquake.readers.building_schema import BuildingTable, SensorTable
@@ -47,7 +47,7 @@ def parse_building(text: str, default_name: str = "Building", unfinished: bool =
     from afterquake.readers.building_schema import validate
 
     try:
-        document = tomllib.loads("\n".join(text.replace("\r\n", "\n").split("\r")))
+        document = tomllib.loads(with_newlines(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f'not valid TOML: {error}. Text needs straight "quotes", and numbers a decimal point.'

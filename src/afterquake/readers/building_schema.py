@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from afterquake.errors import InputError
 from afterquake.nouns.hazus import BUILDING_TYPES
 from afterquake.readers.limits import MAX_CHANNELS, MAX_STOREYS
-from afterquake.readers.units import standard_units, to_si
+from afterquake.readers.units import USUAL_UNITS, standard_units, to_si
 
 MOST_FAULTS_SHOWN = 5
 
@@ -80,7 +80,7 @@ class RecordsTable(_Table):
     def _of_acceleration(cls, units: str) -> str | None:
         if to_si(units) is None:
             raise ValueError(
-                f"{units!r} is no unit of acceleration. Use m/s2, g, mg, gal, cm/s2, mm/s2, in/s2 or ft/s2; "
+                f"{units!r} is no unit of acceleration. Use {USUAL_UNITS}; "
                 "for volts or counts, give each sensor a scale to one of these"
             )
         return standard_units(units)

@@ -8,6 +8,7 @@ from afterquake.nouns.record import SI_ACCELERATION
 from afterquake.readers.building_file import toml_value
 from afterquake.readers.open_values import OPEN
 from afterquake.readers.summary import ChannelSummary, Summary
+from afterquake.readers.units import USUAL_UNITS
 
 _BASEMENT = r"basement|bsmt|foundation"
 _GROUND = r"\b(ground|grnd|gnd|base)\b"
@@ -32,7 +33,7 @@ def draft_building(summary: Summary, remark: str = "") -> str:
         lines.append(_line("x_azimuth", Counter(azimuths).most_common(1)[0][0], "x is taken along these sensors"))
     lines += ["", "[records]  # used where a file does not say"]
     if any(one.units != SI_ACCELERATION for one in channels):
-        lines.append(_line("units", None, "m/s2, g, mg, gal, cm/s2, mm/s2, in/s2 or ft/s2"))
+        lines.append(_line("units", None, USUAL_UNITS))
     if any(one.sample_rate is None for one in channels):
         lines.append(_line("sample_rate", None, "in Hz"))
     if lines[-1].startswith("[records]"):

@@ -11,6 +11,7 @@ from typing import Any
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import Record
 from afterquake.readers.gathering import is_ancillary
+from afterquake.readers.grouping import group_files
 from afterquake.readers.limits import MAX_FILES
 
 
@@ -78,8 +79,6 @@ def _in_folder(folder: Path, building: Building | None) -> list[Source]:
 
 
 def _grouped(paths: list[Path], folder: Path, building: Building | None, chosen: bool) -> list[Source]:
-    from afterquake.readers.grouping import group_files
-
     groups = group_files(paths, building, chosen)
     sources = []
     for group in groups:

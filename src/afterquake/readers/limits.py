@@ -11,6 +11,7 @@ MAX_ARCHIVE_BYTES = 2**32  # once expanded
 MAX_EXPANSION = 200  # times an archive's own size, beyond FREE_ARCHIVE_BYTES
 FREE_ARCHIVE_BYTES = 2**27
 MAX_ARCHIVE_DEPTH = 4
+FILL_VALUE = 1e30  # a sample this large is a logger's mark for a missing one
 
 
 def most_expanded(size: int) -> int:

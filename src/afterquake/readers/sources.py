@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import isfinite
 from pathlib import Path
 
@@ -19,27 +19,56 @@ from afterquake.readers.memory import held_content
 from afterquake.readers.naming import listed_channels, name_channels, why_none_is_listed
 from afterquake.readers.timeline import Lane, Timeline
 from afterquake.readers.trace import Content, Trace
-from afterquake.readers.units import to_si
+from afterquake.readers.units import USUAL_UNITS, to_si
 
-__all__ = ["Source", "find_sources", "read_chunks", "read_content", "read_source"]
+__all__ = ["Opened", "Source", "find_sources", "open_source", "read_chunks", "read_content", "read_source"]
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """A source whose channels and times are known, to be read once: whole, or in pieces."""
+
+    source: Source
+    timeline: Timeline
+
+    @property
+    def seconds(self) -> float:
+        """Of samples in its fullest channel, without the time between its files."""
+        return self.timeline.seconds
+
+    def whole(self) -> Record:
+        with named(self.source):
+            return self._checked(self.timeline.whole(reuse=self.source.held is None))
+
+    def chunks(self, seconds: float) -> Iterator[Record]:
+        """Consecutive pieces of the record. The last may be shorter, and one that would be all gap is skipped."""
+        with named(self.source):
+            yield from map(self._checked, self.timeline.windows(seconds))
+
+    def _checked(self, record: Record) -> Record:
+        check_plausible(record)
+        if not isinstance(held := self.source.held, Record):
+            return record
+        # A window of a longer record keeps its place in it.
+        return replace(record, time=held.time, start=held.start + record.start, synchronised=held.synchronised)
+
+
+def open_source(
+    source: Source, building: Building | None, units: str | None = None, sample_rate: float | None = None
+) -> Opened:
+    """`units` and `sample_rate` serve where the file states none, and come before the building's."""
+    with named(source):
+        return Opened(source, _timeline(source, building, units, sample_rate))
 
 
 def read_source(
     source: Source, building: Building | None = None, *, units: str | None = None, sample_rate: float | None = None
 ) -> Record:
-    """The whole record. `units` and `sample_rate` serve where the file states none, and come before the building's."""
-    with named(source):
-        record = _timeline(source, building, units, sample_rate).whole(reuse=source.held is None)
-        check_plausible(record)
-    return _as_held(record, source)
+    return open_source(source, building, units, sample_rate).whole()
 
 
 def read_chunks(source: Source, building: Building | None, seconds: float) -> Iterator[Record]:
-    """Consecutive pieces of the record. The last may be shorter, and one that would be all gap is skipped."""
-    with named(source):
-        for record in _timeline(source, building, None, None).windows(seconds):
-            check_plausible(record)
-            yield _as_held(record, source)
+    yield from open_source(source, building).chunks(seconds)
 
 
 def read_content(source: Source) -> Content:
@@ -70,7 +99,7 @@ def named(source: Source) -> Iterator[None]:
 
 def _timeline(source: Source, building: Building | None, units: str | None, rate: float | None) -> Timeline:
     if units is not None and to_si(units) is None:
-        raise InputError(f"{units!r} is no unit of acceleration. Use m/s2, g, mg, gal, cm/s2, mm/s2, in/s2 or ft/s2.")
+        raise InputError(f"{units!r} is no unit of acceleration. Use {USUAL_UNITS}.")
     if rate is not None and not (isfinite(rate) and rate > 0):
         raise InputError(f"a sample rate of {rate} is impossible. Give it in Hz.")
     content = read_content(source)
@@ -106,10 +135,3 @@ def _timeline(source: Source, building: Building | None, units: str | None, rate
 def _is_scaled(source: Source, trace: Trace) -> bool:
     """Whether this channel of a Record has been through its sensor's scale already, or never needed it."""
     return isinstance(source.held, Record) and Channel(trace.name, SI_ACCELERATION) in source.held.channels
-
-
-def _as_held(record: Record, source: Source) -> Record:
-    """A window of a longer record keeps its place in it."""
-    if not isinstance(held := source.held, Record):
-        return record
-    return replace(record, time=held.time, start=held.start + record.start, synchronised=held.synchronised)

@@ -10,6 +10,7 @@ import numpy as np
 from afterquake.nouns.record import SI_ACCELERATION
 from afterquake.readers.calibration import accelerations, own_gain
 from afterquake.readers.joining import EPOCH
+from afterquake.readers.limits import FILL_VALUE
 from afterquake.readers.naming import name_channels
 from afterquake.readers.placing import LONGEST_BRIDGE
 from afterquake.readers.sources import Source, named, read_content
@@ -62,7 +63,7 @@ def _channel(name: str, traces: list[Trace]) -> ChannelSummary:
         blank = [np.empty(0, int)]
         for begin in range(0, len(trace.values), BLOCK):
             values = np.asarray(trace.values[begin : begin + BLOCK], float)
-            sound = np.abs(values) < 1e30
+            sound = np.abs(values) < FILL_VALUE
             blank.append(begin + np.flatnonzero(~sound))
             if len(values := values[sound] * (own_gain(trace) or 1 if known else 1)):
                 total, count = total + values.sum(), count + len(values)

@@ -11,10 +11,12 @@ from numpy.lib.stride_tricks import as_strided
 from afterquake.errors import InputError
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.record import Channel, Record
-from afterquake.readers.limits import MAX_VALUES
+from afterquake.readers.limits import FILL_VALUE, MAX_VALUES
 from afterquake.readers.placing import Stretch, check_fullness, place, place_slow
 from afterquake.readers.trace import Trace
 from afterquake.readers.units import to_celsius
+
+CACHED_VALUES = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +40,18 @@ class Timeline:
     synchronised: bool
     warnings: tuple[str, ...]
 
+    @property
+    def seconds(self) -> float:
+        return max(sum(one.end - one.start for one in own) for lane, own in self.lanes if not lane.temperature)
+
     def whole(self, reuse: bool) -> Record:
         """With `reuse`, the traces' own memory may become the record's."""
         check_fullness(self.count, max(sum(len(one.values) for one in stretches) for _, stretches in self.lanes))
-        values = self._in_place() if reuse else None
-        return self.window(0, self.count) if values is None else self._record(values, 0)
+        if not reuse or (values := self._as_one_array()) is None:
+            return self.window(0, self.count)
+        for row, (_, stretches) in zip(values, self.lanes, strict=True):
+            _finish(row, stretches[0].gain)
+        return self._record(values, 0)
 
     def windows(self, seconds: float) -> Iterator[Record]:
         """Consecutive windows, but for those that fall wholly in a gap between files."""
@@ -63,19 +72,16 @@ class Timeline:
             (place_slow if lane.temperature else place)(stretches, self.start + first / self.rate, self.rate, row)
             if lane.temperature:
                 row[:] = to_celsius(row, lane.traces[0].units)
+            _finish(row, 1.0)
         return self._record(values, first)
 
     def _record(self, values: Floats, first: int) -> Record:
-        with np.errstate(all="ignore"):
-            for row in values:
-                if not np.isfinite(row @ row):  # infinity and the fill values of loggers are gaps
-                    row[np.abs(row) > 1e30] = np.nan
         channels = tuple(lane.channel for lane, _ in self.lanes)
         return Record(
             self.name, channels, values, self.rate, self.time, first / self.rate, self.synchronised, self.warnings
         )
 
-    def _in_place(self) -> Floats | None:
+    def _as_one_array(self) -> Floats | None:
         """A table's columns are already the rows of one array, and a copy would double its time and memory."""
         stretches = [one for _, own in self.lanes for one in own]
         rows: list[Any] = [one.values for one in stretches]
@@ -88,7 +94,15 @@ class Timeline:
         apart = set(np.diff([row.ctypes.data for row in rows]))
         if len(apart) > 1 or min(apart) <= 0 or any(row.base is None or row.base is not rows[0].base for row in rows):
             return None
-        for row, stretch in zip(rows, stretches, strict=True):
-            if stretch.gain != 1:
-                row *= stretch.gain
         return as_strided(rows[0], (len(rows), self.count), (apart.pop(), rows[0].itemsize))
+
+
+def _finish(row: Floats, gain: float) -> None:
+    """Scale it, and make gaps of infinity and of loggers' fill values: in parts, so that memory is crossed once."""
+    with np.errstate(all="ignore"):
+        for begin in range(0, len(row), CACHED_VALUES):
+            part = row[begin : begin + CACHED_VALUES]
+            if gain != 1:
+                part *= gain
+            if not part @ part < FILL_VALUE**2:
+                part[np.abs(part) >= FILL_VALUE] = np.nan

@@ -12,6 +12,7 @@ ACCELERATIONS = {
     "ft/s2": 0.3048, "ug": GRAVITY / 1e6, "%g": GRAVITY / 100, "g/10": GRAVITY / 10, "mgal": 1e-5, "um/s2": 1e-6,
     "nm/s2": 1e-9,
 }  # fmt: skip
+USUAL_UNITS = "m/s2, g, mg, gal, cm/s2, mm/s2, in/s2 or ft/s2"
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
 _LENGTHS = ("m", "cm", "mm", "um", "nm", "in", "ft", "mil")
 _QUANTITIES = {

@@ -9,7 +9,7 @@ from afterquake.errors import InputError
 from afterquake.nouns.arrays import Floats
 from afterquake.readers.file import File
 from afterquake.readers.tables.clock import round_rate
-from afterquake.readers.text import decode
+from afterquake.readers.text import decode, with_newlines
 from afterquake.readers.trace import Clock
 
 CUT_SHORT = "It is damaged or cut short: download it again."
@@ -17,7 +17,7 @@ _COMPASS = {"n": 0.0, "north": 0.0, "e": 90.0, "east": 90.0, "s": 180.0, "south"
 
 
 def text_of(file: File) -> str:
-    return decode(file.read().rstrip(b"\0\x1a")).replace("\r\n", "\n").replace("\r", "\n")
+    return with_newlines(decode(file.read().rstrip(b"\0\x1a")))
 
 
 def fixed_numbers(lines: list[str], width: int, count: int | None = None) -> Floats:

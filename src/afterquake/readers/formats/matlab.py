@@ -19,19 +19,8 @@ HEADER_BYTES = 128
 MATRIX, COMPRESSED, UTF8 = 14, 15, 16
 CELL, STRUCT, CHAR, NUMERIC, COMPLEX_OR_LOGICAL = 1, 2, 4, range(6, 16), 0xA00
 _TYPES = {
-    1: "i1",
-    2: "u1",
-    3: "i2",
-    4: "u2",
-    5: "i4",
-    6: "u4",
-    7: "f4",
-    9: "f8",
-    12: "i8",
-    13: "u8",
-    17: "u2",
-    18: "u4",
-}
+    1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8", 17: "u2", 18: "u4",
+}  # fmt: skip
 
 
 def read(file: File) -> Content:

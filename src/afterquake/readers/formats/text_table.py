@@ -15,7 +15,7 @@ from afterquake.readers.tables.dates import read_stamps, zone_offset
 from afterquake.readers.tables.header import Heading, read_headings, stated_rate, stated_units
 from afterquake.readers.tables.layout import Layout, find_layout
 from afterquake.readers.tables.roles import Column
-from afterquake.readers.text import decode
+from afterquake.readers.text import decode, with_newlines
 from afterquake.readers.trace import Content
 
 HEAD_BYTES = 2**20
@@ -26,7 +26,7 @@ SKIM_BYTES = 2**17
 def read(file: File) -> Content:
     file.check_size()
     if b"\0" in file.head[:200] or (b"\r" in file.head and b"\n" not in file.head):
-        file = File(file.path, "\n".join(decode(file.read()).replace("\r\n", "\n").split("\r")).encode())
+        file = File(file.path, with_newlines(decode(file.read())).encode())
     with file.open() as stream:
         head = stream.read(HEAD_BYTES).rstrip(b"\0").split(b"\n", HEAD_LINES)
         head = head[:-1] if len(head) > HEAD_LINES or (file.size > HEAD_BYTES and len(head) > 1) else head

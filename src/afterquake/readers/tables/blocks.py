@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -27,7 +28,7 @@ _THOUSANDS = rb"(?<![\d:.])[1-9]\d{0,2}\.\d{3}(?!\d)"
 class Block:
     text: bytes
     dialect: Dialect
-    columns: list[Any]  # each an array or a Polars series, with one number a line; NaN for a column of text
+    columns: list[Any]  # each an array with one number a line; NaN for a column of text
     stamps: dict[int, Any]  # each column of dates or times, as a Polars series of text
     doubtful: Booleans  # the lines that need a closer look
     last: bool
@@ -76,21 +77,24 @@ def _parse(text: bytes, layout: Layout, last: bool) -> Block:
     if dialect.separator == " ":
         text = b"\n".join(b"\t".join(_words(line)) for line in text.split(b"\n"))
         dialect = Dialect("\t", dialect.decimal)
-    numeric = [str(column) for column, kind in enumerate(kinds) if kind in ("number", "missing")]
-    schema = {str(column): pl.Float64 if str(column) in numeric else pl.String for column in range(len(kinds))}
-    frame = _frame(text, dialect, schema)
-    numbers = [frame[name] if name in numeric else np.nan for name in schema]
-    nulls = [pl.col(str(column)).is_null() for column, kind in enumerate(kinds) if kind == "number"]
+    numeric = [kind in ("number", "missing") for kind in kinds]
+    frame = _frame(text, dialect, {str(n): pl.Float64 if wanted else pl.String for n, wanted in enumerate(numeric)})
+    columns = frame.get_columns()
+    numbers = [column.to_numpy() if wanted else np.nan for column, wanted in zip(columns, numeric, strict=False)]
     doubtful = np.zeros(frame.height, bool)
-    if "more" in frame.columns:
-        doubtful |= frame.select(pl.any_horizontal(*nulls, pl.col("more").is_not_null())).to_series().to_numpy()
-    elif any(frame[name].has_nulls() for name in numeric):
-        complete = text.count(dialect.separator.encode()) == frame.height * (len(kinds) - 1)
-        doubtful |= frame.select((pl.all_horizontal if complete else pl.any_horizontal)(nulls)).to_series().to_numpy()
+    if any(column.has_nulls() for column in compress(columns, numeric)) or "more" in frame.columns:
+        nulls = [pl.col(str(column)).is_null() for column, kind in enumerate(kinds) if kind == "number"]
+        if "more" in frame.columns:
+            test = pl.any_horizontal(*nulls, pl.col("more").is_not_null())
+        elif text.count(dialect.separator.encode()) == frame.height * (len(kinds) - 1):  # no line is short
+            test = pl.all_horizontal(nulls)
+        else:
+            test = pl.any_horizontal(nulls)
+        doubtful |= frame.select(test).to_series().to_numpy()
     if dialect.decimal == "," and b"." in text and re.search(_THOUSANDS, text):  # Polars takes 1.234 as 1,234
         doubtful |= [re.search(_THOUSANDS, line) is not None for line in text.split(b"\n")[: frame.height]]
     doubtful[-1:] |= not text.endswith(b"\n")
-    stamps = {column: frame[str(column)] for column, kind in enumerate(kinds) if kind == "stamp"}
+    stamps = {column: columns[column] for column, kind in enumerate(kinds) if kind == "stamp"}
     return Block(text, dialect, numbers, stamps, doubtful, last)
 
 

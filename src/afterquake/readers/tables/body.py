@@ -1,5 +1,6 @@
 """The rows of a text table as one array, with a closer look at each line that is not plain numbers."""
 
+import mmap
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
@@ -29,13 +30,13 @@ def read_body(stream: BinaryIO, size: int, layout: Layout, above: list[str]) -> 
     repeats = {"".join(line.split()) for line in above}
     for block in parsed_blocks(stream, size, layout):
         lines = len(block.doubtful)
-        if count + lines > body.numbers.shape[1]:  # pages that are never written cost nothing
+        if count + lines > body.numbers.shape[1]:
             expected = 0 if block.last else max(2 * count, int(1.3 * lines * size / len(block.text)))
-            larger = np.empty((len(layout.kinds), max(expected, count + lines)))
+            larger = _unwritten(len(layout.kinds), max(expected, count + lines))
             larger[:, :count], body.numbers = body.numbers[:, :count], larger
         numbers = body.numbers[:, count : count + lines]
         for row, column in zip(numbers, block.columns, strict=True):
-            row[:] = np.asarray(column)
+            row[:] = column
         kept = _mend(numbers, block, layout, repeats, lines_before, body.warnings)
         if not kept.all():
             numbers[:, : kept.sum()] = numbers[:, kept]
@@ -44,6 +45,11 @@ def read_body(stream: BinaryIO, size: int, layout: Layout, above: list[str]) -> 
         count, lines_before = count + int(kept.sum()), lines_before + lines
     body.numbers = body.numbers[:, :count]
     return body
+
+
+def _unwritten(columns: int, lines: int) -> Floats:
+    """Pages that are never written cost nothing. NumPy asks for huge ones, which virtual machines give slowly."""
+    return np.frombuffer(mmap.mmap(-1, 8 * columns * lines, access=mmap.ACCESS_COPY)).reshape(columns, lines)
 
 
 def _mend(

@@ -73,11 +73,13 @@ def _rows_in_order(times: Floats) -> Integers | None:
 
 def _steps(times: Floats) -> tuple[float, Floats | None]:
     """The step, and each sample's position in steps unless they are evenly spaced."""
-    elapsed, index = times - times[0], np.arange(len(times), dtype=float)
-    step = float(elapsed[-1] / index[-1])
-    astray = float(np.abs(elapsed - step * index).max())
+    step = float((times[-1] - times[0]) / (len(times) - 1))
+    errors = np.linspace(times[0], times[-1], len(times))
+    errors -= times
+    astray = float(max(errors.max(), -errors.min()))
     if astray <= JITTER * step:
         return step, None
+    elapsed = times - times[0]
     steps = np.diff(elapsed)
     usual, quantum = float(np.median(steps)), _quantum(times)
     # Times rounded to a quantum wander by that much. But if it is the step itself, a rare long step is a gap.
