@@ -23,4 +23,4 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
         yield item
         if time.monotonic() - shown > SECONDS_BETWEEN_LOG_LINES:
             shown = time.monotonic()
-            print(f"{description}: {done}" + (f" of {total}" if total else ""), file=sys.stderr, flush=True)
+            print(f"{description}: {done}" + (f" of {max(total, done)}" if total else ""), file=sys.stderr, flush=True)

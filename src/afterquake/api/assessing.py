@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from math import isfinite
+from math import ceil, isfinite
 from typing import Any
 
 from afterquake.api.inputs import Reference, as_list, as_reference
@@ -15,10 +15,11 @@ from afterquake.nouns.record import Record
 from afterquake.parallel import ordered_map
 from afterquake.pipeline.assess import SHORTEST_SECONDS, assess_record
 from afterquake.pipeline.dating import dated
+from afterquake.pipeline.excerpt import LONGEST_WHOLE_SECONDS, PIECE_SECONDS, assess_excerpt
 from afterquake.pipeline.windows import sliding
-from afterquake.readers.sources import Source, find_sources, read_chunks, read_source
+from afterquake.progress import track
+from afterquake.readers.sources import Source, find_sources, open_source, read_chunks
 
-READ_SECONDS = 600.0
 ROUNDING = 0.06  # seconds; a window starts on a sample
 
 
@@ -30,7 +31,7 @@ def assess(baseline: Reference, record: Any, *, false_alarm_rate: float = DEFAUL
     if len(sources) != 1:
         raise InputError(f"This holds {len(sources)} records, not one. Use assess_all for several.")
     _check(false_alarm_rate, None, None)
-    return assess_record(read_source(sources[0], building_of(reference)), reference, false_alarm_rate)
+    return _of_source(sources[0], reference, false_alarm_rate)
 
 
 def assess_all(
@@ -70,9 +71,17 @@ def _check(false_alarm_rate: float, window: float | None, step: float | None) ->
         raise InputError(f"A step of {step:g} s cannot be used. Give 0.1 s or more.")
 
 
+def _of_source(source: Source, reference: Baseline | Building, false_alarm_rate: float) -> Assessment:
+    opened = open_source(source, building_of(reference))
+    if opened.seconds <= LONGEST_WHOLE_SECONDS:
+        return assess_record(opened.whole(), reference, false_alarm_rate)
+    pieces = track(opened.chunks(PIECE_SECONDS), f"Searching {source.name}", ceil(opened.seconds / PIECE_SECONDS))
+    return assess_excerpt(pieces, reference, false_alarm_rate)
+
+
 def _windows(source: Source, building: Building, window: float, step: float) -> Iterator[Record | InputError]:
     try:
-        yield from sliding(read_chunks(source, building, READ_SECONDS), window, step)
+        yield from sliding(read_chunks(source, building, PIECE_SECONDS), window, step)
     except InputError as error:
         yield error
 
@@ -97,7 +106,8 @@ def _assessed(
     if isinstance(task, InputError):
         return task
     try:
-        record = task if isinstance(task, Record) else read_source(task, building_of(reference))
-        return assess_record(record, reference, false_alarm_rate)
+        if isinstance(task, Record):
+            return assess_record(task, reference, false_alarm_rate)
+        return _of_source(task, reference, false_alarm_rate)
     except InputError as error:
         return error

@@ -2,30 +2,23 @@
 
 import logging
 import zipfile
-from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from afterquake.api.healthy import HealthyRecords
 from afterquake.api.inputs import PathLike, Reference, as_list, as_reference
 from afterquake.errors import InputError
 from afterquake.methods import method_named
 from afterquake.nouns.baseline import Baseline, building_of
 from afterquake.nouns.building import Building
 from afterquake.nouns.mode import Mode
-from afterquake.nouns.record import Record
-from afterquake.parallel import one_blas_thread, ordered_map
-from afterquake.pipeline.learn import SHORTEST_EARTHQUAKE_SECONDS, Lesson, baseline_from, lesson_of
+from afterquake.parallel import one_blas_thread
+from afterquake.pipeline.learn import SHORTEST_EARTHQUAKE_SECONDS, baseline_from, lesson_of
 from afterquake.pipeline.reference import model_modes, reference_modes
 from afterquake.pipeline.screen import screen
-from afterquake.pipeline.windows import with_tail_joined
-from afterquake.readers.sources import Source, find_sources, read_chunks
+from afterquake.readers.sources import find_sources
 from afterquake.store.baseline_file import MANIFEST, is_baseline, save_baseline
-
-SAMPLES = 8  # windows that the reference modes come from
 
 log = logging.getLogger("afterquake")
 
@@ -56,15 +49,13 @@ def learn(
     if not sources and (earlier or method != "cvae"):
         raise InputError("No healthy record was given. Name one or more, of a minute or longer.")
 
-    failures: list[str] = []
     with one_blas_thread():
-        samples, tasks = _sampled(sources, described, method, failures)
-        modes = earlier.modes if earlier and earlier.observations else _modes(samples, described, method, failures)
-        results = ordered_map(partial(_lessons, described, method, modes), tasks, "Learning")
-        lessons = list(chain.from_iterable(_noting_failures(results, failures)))
-        if 2 * len(failures) > len(sources):
-            raise InputError(failures[0])
-        for failure in failures:
+        records = HealthyRecords(sources, described, method_named(method).HEALTHY_WINDOW_SECONDS)
+        modes = earlier.modes if earlier and earlier.observations else _modes(records, described, method)
+        lessons = list(records.lessons(partial(lesson_of, building=described, method=method, modes=modes)))
+        if 2 * len(records.failures) > len(sources):
+            raise InputError(records.failures[0])
+        for failure in records.failures:
             log.warning(f"Left out {failure}")
         baseline = baseline_from(
             lessons, described, method, modes, (earlier.options if earlier else {}) | given, earlier
@@ -104,40 +95,10 @@ def _may_replace(path: Path) -> bool:
         return True
 
 
-def _pieces(source: Source, building: Building, method: str) -> Iterator[Record]:
-    seconds = method_named(method).HEALTHY_WINDOW_SECONDS
-    return with_tail_joined(read_chunks(source, building, seconds), seconds)
-
-
-def _sampled(
-    sources: list[Source], building: Building, method: str, failures: list[str]
-) -> tuple[list[Record], Iterator[Source | Record]]:
-    """The first windows of a few sources; and all the work, in which those come cut already, to be read once."""
-    chosen = set(np.linspace(0, len(sources) - 1, min(SAMPLES, len(sources))).astype(int).tolist())
-    samples: list[Record] = []
-    work: list[Iterator[Source | Record]] = []
-    for index, source in enumerate(sources):
-        if index in chosen:
-            pieces = _until_failure(_pieces(source, building, method), failures)
-            head = list(islice(pieces, SAMPLES // len(chosen)))
-            samples += head
-            work.append(chain(head, pieces))
-        else:
-            work.append(iter([source]))
-    return samples, chain.from_iterable(work)
-
-
-def _until_failure(pieces: Iterator[Record], failures: list[str]) -> Iterator[Record]:
-    try:
-        yield from pieces
-    except InputError as error:
-        failures.append(str(error))
-
-
-def _modes(samples: list[Record], building: Building, method: str, failures: list[str]) -> tuple[Mode, ...]:
-    if not samples:
-        if failures:
-            raise InputError(failures[0])
+def _modes(records: HealthyRecords, building: Building, method: str) -> tuple[Mode, ...]:
+    if not (samples := records.samples):
+        if records.failures:
+            raise InputError(records.failures[0])
         return model_modes(building)
     longest = max(samples, key=lambda sample: sample.duration)
     if longest.duration < SHORTEST_EARTHQUAKE_SECONDS:
@@ -153,17 +114,3 @@ def _modes(samples: list[Record], building: Building, method: str, failures: lis
             f"too quiet for these sensors. Give a longer or a stronger one. {faults}".strip()
         )
     return modes
-
-
-def _lessons(
-    building: Building, method: str, modes: tuple[Mode, ...], task: Source | Record
-) -> tuple[list[Lesson], list[str]]:
-    failures: list[str] = []
-    pieces = [task] if isinstance(task, Record) else _until_failure(_pieces(task, building, method), failures)
-    return [lesson_of(piece, building, method, modes) for piece in pieces], failures
-
-
-def _noting_failures(results: Iterator[tuple[list[Lesson], list[str]]], failures: list[str]) -> Iterator[list[Lesson]]:
-    for lessons, failed in results:
-        failures += failed
-        yield lessons
