@@ -17,6 +17,7 @@ from afterquake.structure.whole import building_model
 
 MOST_MODES_A_DIRECTION = 10
 MOST_IDENTIFICATIONS = 4
+WORTH_TRYING = 1.02  # times the best merit so far
 WANDERING = 0.04
 MODEL_DAMPING = 0.05
 
@@ -28,8 +29,13 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
     most = MOST_MODES_A_DIRECTION * len({sensor.axis for sensor in building.sensors if sensor.floor} - {"z"})
     sets = [_identified(sample, building)[:most] for sample in cleanest[:tried]]
     sets = sorted(sets, key=lambda modes: -len(modes))[:MOST_IDENTIFICATIONS]
-    confirmed = [_confirmed(modes, samples, building) for modes in sets if modes]
-    return max(confirmed, key=lambda pair: pair[0], default=(0, ()))[1]
+    merit = 0.0
+    best: tuple[Mode, ...] = ()
+    for modes in sets:
+        # Tracking is the costly part, and most sets are the same modes again.
+        if len(samples) * sum(map(_worth, modes)) > WORTH_TRYING * merit:
+            merit, best = max((merit, best), _confirmed(modes, samples, building), key=lambda pair: pair[0])
+    return best
 
 
 def model_modes(building: Building) -> tuple[Mode, ...]:
@@ -89,8 +95,12 @@ def _confirmed(modes: list[Mode], samples: Sequence[Screened], building: Buildin
         # The lowest mode may wander with the shaking. A higher one that does is some peak or other each time.
         if not kept or np.median(abs(logs - np.median(logs))) < WANDERING:
             kept.append(_typical(found))
-            merit += len(found) * (1 + 20 / mode.frequency)
+            merit += len(found) * _worth(mode)
     return merit, tuple(sorted(kept, key=lambda mode: mode.frequency))
+
+
+def _worth(mode: Mode) -> float:
+    return 1 + 20 / mode.frequency
 
 
 def _alike(found: TrackedMode, known: Mode) -> bool:
