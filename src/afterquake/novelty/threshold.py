@@ -10,13 +10,18 @@ FEWEST_TAIL_SCORES = 10
 TAIL_SHARE = 0.05
 
 
-def blocks(count: int) -> list[Integers]:
-    """The rows to hold out, in turn.
+def fold_numbers(count: int) -> Integers:
+    """For each row, the turn at which it is held out.
 
     Neighbours in time are alike, so they are held out together; but never a whole season, which the full fit has seen.
     """
     runs = int(np.clip(count // SHORTEST_RUN, min(FOLDS, count), MOST_RUNS))
-    folds = np.arange(count) * runs // count % FOLDS
+    return np.arange(count) * runs // max(count, 1) % FOLDS
+
+
+def blocks(count: int) -> list[Integers]:
+    """The rows to hold out, in turn."""
+    folds = fold_numbers(count)
     return [np.flatnonzero(folds == fold) for fold in range(min(FOLDS, count))]
 
 

@@ -19,11 +19,11 @@ from afterquake.nouns.arrays import Arrays
 from afterquake.nouns.baseline import Fit
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Observation
+from afterquake.novelty.threshold import fold_numbers
 from afterquake.simulation.recording import usual_damping
 from afterquake.stages import stage_folder
 
 LIMITS = {"simulations": (20, 2000, 100_000), "epochs": (1, 50, 10_000)}  # least, default, most
-STRETCHES = 20  # of the building's own windows: each is held out in turn
 
 
 def fit(building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
@@ -91,9 +91,7 @@ def _library(healthy: Healthy, runs: int, epochs: int, folder: Path) -> Library:
         everything,
         latent_means(network, gauges.factors(everything)),
         np.concatenate([simulated["shaken"], details["shaken"].astype(bool)]),
-        np.concatenate(
-            [np.arange(len(modes)) // WINDOWS_A_RUN, -1 - np.arange(len(own)) * STRETCHES // (len(own) or 1)]
-        ),
+        np.concatenate([np.arange(len(modes)) // WINDOWS_A_RUN, -1 - fold_numbers(len(own))]),
         np.concatenate([simulated["seconds"], details["seconds"]]),
         centre,
     )

@@ -38,8 +38,7 @@ def observe(window: Window) -> Observation:
                     features[row, [0, *(1 + columns)]] = mode
     if np.isnan(features).all():
         raise CannotSay(f"No mode stood clear in {measurement.duration:.0f} s. Record five minutes or more.")
-    above = [row for row, sensor in enumerate(measurement.sensors) if sensor.floor]
-    seconds = shaking_seconds(measurement.acceleration[above], rate)
+    seconds = shaking_seconds(measurement.acceleration[measurement.above], rate)
     return window.observation(features, {"seconds": np.array(seconds), "shaken": np.array(shaken)})
 
 

@@ -14,9 +14,9 @@ from afterquake.nouns.baseline import Fit
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Observation
 from afterquake.novelty.detector import fit_detector
+from afterquake.novelty.threshold import blocks
 
 FEWEST_SEGMENTS = 20
-FOLDS = 4
 DRIVEN_SHARE = 0.75
 WIDEST_RATIO = 1.4  # between frequencies of one healthy mode
 # A short baseline has seen no weather, so each segment's size and period are given this much more scatter.
@@ -81,7 +81,7 @@ def _held_out_scores(features: Floats) -> tuple[Floats, Floats]:
     """Each stretch of time, scored by a detector fitted to the rest; and for each of LOSSES, the score that 95% of
     those segments would pass with their period lengthened by it."""
     scores = np.empty((1 + len(LOSSES), len(features)))
-    for fold in np.array_split(np.arange(len(features)), FOLDS):
+    for fold in blocks(len(features)):
         detector = fit_detector(np.delete(features, fold, axis=0))
         for row, loss in enumerate((0.0, *LOSSES)):
             scores[row, fold] = detector.score(shifted(features[fold], 0.0, -np.log1p(-loss) / 2))
