@@ -4,9 +4,14 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from afterquake.parallel import ordered_map
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("AFTERQUAKE_DATA", ROOT.parent / "shared" / "data"))
@@ -33,15 +38,25 @@ class Figure:
         return f"{self.name}: {self.value:.4g}{target}"
 
 
+def percent(flags: Iterable[float]) -> float:
+    return 100 * float(np.mean(list(flags)))
+
+
+def gathered(trial: Callable[[Any], list[Any]], tasks: Iterable[Any], title: str) -> list[Any]:
+    """The outcomes of every trial, run on all cores."""
+    return [outcome for outcomes in ordered_map(trial, tasks, title) for outcome in outcomes]
+
+
+def once(job: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    job()
+    return time.perf_counter() - started
+
+
 def seconds(job: Callable[[], object], repeats: int = 3) -> float:
     """The best of several runs, after one to warm up."""
     job()
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - started)
-    return min(times)
+    return min(once(job) for _ in range(repeats))
 
 
 def in_fresh_process(*arguments: object) -> tuple[float, float]:

@@ -1,57 +1,29 @@
 """Every batch command and its Python twin, on inputs from small to large. The live ones are in `live_speed`."""
 
 import compileall
-import tempfile
+import shutil
+from collections import deque
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import afterquake
 from afterquake.readers.building_file import building_text
-from benchmarks.measure import Figure, in_fresh_process, seconds
+from afterquake.store.database import Store
+from benchmarks.measure import ROOT, Figure, in_fresh_process, once
 from tests.truth import Truth, shear_building
 
 SIZES = {  # storeys, channels, seconds
     "3 storeys, 1 channel, 1 minute": (3, 1, 60),
     "12 storeys, 12 channels, 10 minutes": (12, 12, 600),
-    "12 storeys, 12 channels, 100 minutes": (12, 12, 6000),
     "60 storeys, 200 channels, 10 minutes": (60, 200, 600),
 }
-
-
-def command(*arguments):
-    """A quick one is run twice, since the first run may fill caches."""
-    first = in_fresh_process("-m", "afterquake", *arguments)
-    return first if first[0] > 5 else min(first, in_fresh_process("-m", "afterquake", *arguments))
-
-
-def inputs(folder, storeys, channels, duration):
-    building = shear_building(storeys, np.linspace(storeys, 1, channels).round().astype(int).tolist())
-    sensors = tuple(replace(sensor, channel=str(n + 1)) for n, sensor in enumerate(building.sensors))
-    building = replace(building, sensors=sensors, units="m/s2", sample_rate=50)
-    rng = np.random.default_rng(2000 + storeys)
-    truth = Truth.drawn(building, rng)
-    (folder / "b.toml").write_text(building_text(building))
-    for name, losses in (("healthy", {}), ("after", {2: 0.4})):
-        np.save(folder / f"{name}.npy", truth.damaged(losses).ambient(duration, rng).values.T.astype(np.float32))
-    return (folder / name for name in ("b.toml", "healthy.npy", "after.npy", "b.aq"))
-
-
-def jobs(folder, size):
-    building, healthy, after, baseline = inputs(folder, *size)
-    out, duration = folder / "s.npy", size[2]
-    yield ("info", after), lambda: afterquake.info(after)
-    yield ("init", after), lambda: afterquake.init(after)
-    yield ("modes", after, "--building", building), lambda: afterquake.modes(after, building)
-    yield (
-        ("simulate", building, "--out", out, "--duration", duration),
-        lambda: afterquake.simulate(building, duration=duration, out=out),
-    )
-    yield ("learn", building, healthy, "--out", baseline), lambda: afterquake.learn(building, healthy, out=baseline)
-    yield ("assess", baseline, after), lambda: afterquake.assess(baseline, after)
-    if duration <= 600 and size[1] < 200:
-        yield ("plan", building), lambda: afterquake.plan(building)
+WEEK, WINDOW = 7 * 86400, 600
+QUICK_SECONDS = 2.5  # a job as quick as this is run twice, since the first run may fill caches
+STORED = 30_000  # assessments: a week of one building, every 20 s
 
 
 def run():
@@ -60,16 +32,99 @@ def run():
     imports = min(in_fresh_process("-c", "import numpy, scipy.fft, scipy.linalg, scipy.special")[0] for _ in range(3))
     yield Figure("Importing NumPy and SciPy, s", imports)
     yield Figure("--help, as a share of that", command("--help")[0] / imports, at_most=0.5)
-    for number, (title, size) in enumerate(SIZES.items()):
-        with tempfile.TemporaryDirectory() as folder:
-            for arguments, twin in jobs(Path(folder), size):
-                elapsed, megabytes = command(*arguments)
-                yield Figure(f"{title}: {arguments[0]}: command, s", elapsed)
-                yield Figure("  its peak memory, MB", megabytes)
-                yield Figure("  Python, warm, s", seconds(twin, 1))
-                if arguments[0] == "assess" and number < 2:
-                    yield Figure("  the command over importing NumPy and SciPy", elapsed / imports, at_most=2)
-    with tempfile.TemporaryDirectory() as folder:
-        elapsed, megabytes = command("demo", "--report", Path(folder) / "demo.html")
-        yield Figure("demo, s", elapsed)
-        yield Figure("  its peak memory, MB", megabytes)
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        for title, size in SIZES.items():
+            for verb, (arguments, twin) in every_job(folder, *size).items():
+                elapsed, _ = yield from measured(f"{title}: {verb}", arguments, twin)
+                if verb == "assess" and size[1] < 200:
+                    yield Figure("  the command over importing NumPy and SciPy", elapsed / imports, at_most=1.75)
+        yield from growth("3 channels for a week", partial(long_jobs, folder), WEEK)
+        yield from growth(f"a store of {STORED:,} assessments", partial(store_jobs, folder), STORED)
+        yield from measured("demo", ("demo", "--report", folder / "demo.html"))
+
+
+def command(*arguments):
+    first = in_fresh_process("-m", "afterquake", *arguments)
+    return first if first[0] > QUICK_SECONDS else min(first, in_fresh_process("-m", "afterquake", *arguments))
+
+
+def measured(title, arguments, twin=None):
+    elapsed, megabytes = command(*arguments)
+    yield Figure(f"{title}: command, s", elapsed)
+    yield Figure("  its peak memory, MB", megabytes)
+    if twin:
+        first = once(twin)
+        yield Figure("  Python, warm, s", first if first > QUICK_SECONDS else min(first, once(twin)))
+    return elapsed, megabytes
+
+
+def growth(title, jobs, size):
+    """A tenth of the job, then all of it. The Python twins are the same code, so they are timed on the tenth alone."""
+    tenths = {}
+    for verb, (arguments, twin) in jobs(size // 10).items():
+        tenths[verb] = yield from measured(f"A tenth of {title}: {verb}", arguments, twin)
+    for verb, (arguments, _) in jobs(size).items():
+        elapsed, megabytes = yield from measured(f"All of {title}: {verb}", arguments)
+        yield Figure("  time over ten times the tenth's", elapsed / (10 * tenths[verb][0]), at_most=1.5)
+        yield Figure("  memory over the tenth's", megabytes / tenths[verb][1], at_most=1.5)
+
+
+def drawn(folder, storeys, channels):
+    """A true building and its file, whose sensors are the columns of a .npy."""
+    building = shear_building(storeys, np.linspace(storeys, 1, channels).round().astype(int).tolist())
+    sensors = tuple(replace(sensor, channel=str(n + 1)) for n, sensor in enumerate(building.sensors))
+    building = replace(building, sensors=sensors, units="m/s2", sample_rate=50)
+    (folder / "building.toml").write_text(building_text(building))
+    rng = np.random.default_rng(2000 + storeys)
+    return Truth.drawn(building, rng), folder / "building.toml", rng
+
+
+def every_job(folder, storeys, channels, duration):
+    truth, building, rng = drawn(folder, storeys, channels)
+    healthy, after, baseline, out = (folder / name for name in ("healthy.npy", "after.npy", "b.aq", "out.npy"))
+    for path, losses in ((healthy, {}), (after, {2: 0.4})):
+        np.save(path, truth.damaged(losses).ambient(duration, rng).values.T.astype(np.float32))
+    return {
+        "info": (("info", after), lambda: afterquake.info(after)),
+        "init": (("init", after), lambda: afterquake.init(after)),
+        "modes": (("modes", after, "--building", building), lambda: afterquake.modes(after, building)),
+        "simulate": (
+            ("simulate", building, "--out", out, "--duration", duration),
+            lambda: afterquake.simulate(building, duration=duration, out=out),
+        ),
+        "learn": (("learn", building, healthy, "--out", baseline), lambda: afterquake.learn(building, healthy)),
+        "assess": (("assess", baseline, after), lambda: afterquake.assess(baseline, after)),
+        "plan": (("plan", building), lambda: afterquake.plan(building)),
+    }
+
+
+def long_jobs(folder, duration):
+    truth, building, rng = drawn(folder, 3, 3)
+    record, baseline = folder / "long.npy", folder / "long.aq"
+    table = np.lib.format.open_memmap(record, "w+", np.float32, (round(duration * truth.rate), 3))
+    for piece in np.split(table, 20):
+        piece[:] = truth.ambient(len(piece) / truth.rate, rng).values.T
+    table.flush()
+    return {
+        "info": (("info", record), lambda: afterquake.info(record)),
+        "learn": (("learn", building, record, "--out", baseline), lambda: afterquake.learn(building, record)),
+        "assess": (("assess", baseline, record), lambda: afterquake.assess(baseline, record)),
+        f"assess --window {WINDOW}": (
+            ("assess", baseline, record, "--window", WINDOW),
+            lambda: deque(afterquake.assess_all(baseline, record, WINDOW), 0),
+        ),
+    }
+
+
+def store_jobs(folder, count):
+    """The store that the tests keep, with its assessments repeated."""
+    path = shutil.copy(ROOT / "tests" / "fixtures" / "store-1.db", folder / f"{count}.db")
+    with Store(path) as store, store.transaction():
+        rows, name = store.rows("SELECT * FROM assessments"), store.row("SELECT name FROM buildings")[0]
+        for number in range(len(rows), count):
+            store.insert("assessments", **dict(rows[number % len(rows)]) | {"id": None})
+    return {
+        "history": (("history", path, "--json"), lambda: deque(afterquake.history(path), 0)),
+        "clear": (("clear", path, name, "--note", "Inspected"), lambda: afterquake.clear(path, name, "Inspected")),
+    }

@@ -7,7 +7,6 @@ import jax
 import numpy as np
 import openseespy.opensees as ops
 import torch
-from scipy.signal import butter, sosfiltfilt
 from torch import nn
 
 from afterquake.locate.disassembly.gauges import column_gauges
@@ -23,6 +22,7 @@ from afterquake.simulation.response import respond
 from afterquake.structure.frame import frame_model
 from afterquake.studies.kim_song.paper import BUILDING, DAMPING
 from benchmarks.measure import Figure, seconds
+from benchmarks.tdd_peer import filtered_tdd
 from tests.simulation.opensees_frame import build_frame, time_history
 
 RATE, STEPS, TRAINING_STEPS = 50.0, 2**15, 200
@@ -47,7 +47,8 @@ def run():
 
     window = simulation()[:, : STEPS // 2]
     ours = seconds(lambda: band_modes(window, RATE, FREQUENCIES), 30)
-    yield from compared("TDD of a window", "sosfiltfilt and SVD", ours, seconds(lambda: filtered_tdd(window)), 15)
+    theirs = seconds(filtered_tdd(window, RATE, np.outer(FREQUENCIES, BAND)))
+    yield from compared("TDD of a window", "sosfiltfilt and SVD", ours, theirs, 15)
 
     factors = random.random((1000, 3, 30), np.float32) / 2
     yield from compared("training step", "PyTorch", our_step(factors, random), torch_step(factors), 4)
@@ -63,13 +64,6 @@ def run():
 def compared(job, peer, ours, theirs, at_least):
     yield Figure(f"{job}, ms", 1e3 * ours)
     yield Figure(f"{job}, times faster than {peer}", theirs / ours, at_least=at_least)
-
-
-def filtered_tdd(window):
-    for band in np.outer(FREQUENCIES, BAND):
-        filtered = sosfiltfilt(butter(4, band, "bandpass", fs=RATE, output="sos"), window)
-        shape = np.linalg.svd(filtered @ filtered.T)[0][:, 0]
-        np.abs(np.fft.rfft(shape @ filtered)).argmax()
 
 
 def our_step(factors, random):

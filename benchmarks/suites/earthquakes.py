@@ -5,9 +5,8 @@ import csv
 import numpy as np
 from scipy.signal import resample_poly
 
-from afterquake.parallel import ordered_map
-from benchmarks.measure import DATA, Figure
-from benchmarks.suites.storeys import SEEDS, percent
+from benchmarks.measure import DATA, Figure, gathered, percent
+from benchmarks.suites.storeys import SEEDS
 from tests.trials import earthquake_trial
 
 FOLDER = DATA / "ground-motions"
@@ -33,14 +32,10 @@ def run():
         return
     records = list(motions())
 
-    def gathered(seeds, *settings):
-        return [
-            each
-            for outcomes in ordered_map(trial, [(seed, records, *settings) for seed in seeds], "Buildings")
-            for each in outcomes
-        ]
+    def tried(seeds, *settings):
+        return gathered(trial, [(seed, records, *settings) for seed in seeds], "Buildings")
 
-    outcomes = gathered(SEEDS[:6], (0, 0.1, 0.2), 0.0, 1.0)
+    outcomes = tried(SEEDS[:6], (0, 0.1, 0.2), 0.0, 1.0)
     for loss, least in ((0.2, 95), (0.1, 90)):
         cases = [outcome for outcome in outcomes if loss in outcome.losses.values()]
         yield Figure(
@@ -54,7 +49,7 @@ def run():
         ("Softening up to 15%", SEEDS[12:14], 1.0),
         ("The same, learnt ten times weaker", SEEDS[14:16], 0.1),
     ):
-        outcomes = gathered(seeds, (0, 0.2), 0.15, scale)
+        outcomes = tried(seeds, (0, 0.2), 0.15, scale)
         healthy = [outcome for outcome in outcomes if not outcome.losses]
         yield Figure(
             f"{title}: healthy called damaged, % of {len(healthy)}", percent(o.damaged for o in healthy), at_most=0

@@ -1,17 +1,16 @@
 """Identification beside pyOMA2's SSI on 10 channels at 100 Hz, and TDD beside filtering in time."""
 
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import butter, sosfiltfilt
 
 from afterquake.identify.automatic import identify_modes
 from afterquake.identify.tdd import tdd
-from benchmarks.measure import Figure, in_fresh_process, seconds
+from benchmarks.measure import Figure, in_fresh_process, once, seconds
 from benchmarks.ssi_peer import RATE, at_equal_settings, pyoma2
+from benchmarks.tdd_peer import filtered_tdd
 from tests.identify.truths import noisy, shear_building
 
 
@@ -20,9 +19,7 @@ def run() -> Iterator[Figure]:
     hour = shear_building(rng, 10).record(rng, 3600, RATE)
     record = hour[:, : 600 * RATE].copy()
     peer = seconds(lambda: pyoma2(record))
-    started = time.perf_counter()
-    pyoma2(record, uncertainty=True)
-    peer_with_uncertainty = time.perf_counter() - started
+    peer_with_uncertainty = once(lambda: pyoma2(record, uncertainty=True))
     yield Figure("pyOMA2 on ten minutes, s", peer)
     yield Figure("pyOMA2 with uncertainty, s", peer_with_uncertainty)
     for name, job in (("equal settings", at_equal_settings), ("defaults", lambda values: identify_modes(values, RATE))):
@@ -43,13 +40,8 @@ def run() -> Iterator[Figure]:
     truth = shear_building(rng, 5, 0.05, first=1.0)
     window = noisy(rng, truth.record(rng, 327.68, 50, noise=0).repeat(6, axis=0))
     bands = np.outer(truth.frequencies[:3], [0.8, 1.2])
-    filters = [butter(4, band, "band", fs=50, output="sos") for band in bands]
-
-    def in_time() -> None:
-        for sections in filters:
-            filtered = sosfiltfilt(sections, window)
-            np.fft.rfft(np.linalg.svd(filtered @ filtered.T)[0][:, 0] @ filtered)
-
     ours = seconds(lambda: tdd(window, 50, bands), 50)
     yield Figure("TDD of 30 by 16,384 samples in three bands, ms", 1000 * ours)
-    yield Figure("  times faster than sosfiltfilt and SVD", seconds(in_time, 7) / ours, at_least=15)
+    yield Figure(
+        "  times faster than sosfiltfilt and SVD", seconds(filtered_tdd(window, 50, bands), 7) / ours, at_least=15
+    )

@@ -5,9 +5,8 @@ from functools import partial
 import numpy as np
 
 import afterquake
-from afterquake.parallel import ordered_map
-from benchmarks.measure import Figure
-from benchmarks.suites.storeys import SEEDS, percent
+from benchmarks.measure import Figure, gathered, percent
+from benchmarks.suites.storeys import SEEDS
 from tests.trials import Outcome, learnt, member_trial
 from tests.truth import Truth, frame_building, synthetic_motion
 
@@ -32,10 +31,6 @@ def paper_trial(seed):
         for record in (broken.ambient(328, rng), broken.earthquake(synthetic_motion(rng, 50, 3.0), rng, quiet=144)):
             outcomes.append(Outcome(afterquake.assess(baseline, record), losses))
     return outcomes
-
-
-def gathered(trial, seeds, title):
-    return [outcome for outcomes in ordered_map(trial, seeds, title) for outcome in outcomes]
 
 
 def run():

@@ -5,9 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import afterquake
-from afterquake.parallel import ordered_map
-from benchmarks.measure import Figure
-from benchmarks.suites.storeys import percent
+from benchmarks.measure import Figure, gathered, percent
 from tests.truth import Truth, frame_building, shear_building
 
 
@@ -35,6 +33,6 @@ def run():
         (1012, frame_building(), None),
         (1013, frame_building(), 10),
     ]
-    results = [pair for pairs in ordered_map(trial, tasks, "Layouts") for pair in pairs]
+    results = gathered(trial, tasks, "Layouts")
     yield Figure(f"Found at the predicted size, % of {len(results)}", percent(full for full, _ in results), at_least=85)
     yield Figure("Found at a third of it, %", percent(third for _, third in results), at_most=20)

@@ -35,7 +35,7 @@ def run() -> Iterator[Figure]:
         write_csv(large, 1e9)
         # Turn about, so that both meet the same load on the machine.
         jobs = (partial(afterquake.read, large), partial(pl.read_csv, large))
-        ours, polars = np.min([[seconds(job, 1) for job in jobs] for _ in range(2)], axis=0)
+        ours, polars = np.min([[seconds(job, 1) for job in jobs] for _ in range(3)], axis=0)
         yield Figure("1 GB CSV, MB a second", large.stat().st_size / 1e6 / ours)
         yield Figure("1 GB CSV, speed as a share of Polars'", polars / ours, at_least=0.8)
         growth = ours / seconds(partial(afterquake.read, small)) * small.stat().st_size / large.stat().st_size
