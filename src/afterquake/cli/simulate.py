@@ -31,7 +31,5 @@ def simulate(building: Path, out: Path, **options: Any) -> None:
     from afterquake.api import simulating
 
     record = simulating.simulate(building, out=out, **given(options))
-    print(
-        f"Wrote {out}: {len(record.channels)} channels, {record.duration:g} s at {record.sample_rate:g} Hz.",
-        file=sys.stderr,
-    )
+    channels = f"{len(record.channels)} channel{'s' * (len(record.channels) > 1)}"
+    print(f"Wrote {out}: {channels}, {record.duration:g} s at {record.sample_rate:g} Hz.", file=sys.stderr)
