@@ -20,12 +20,13 @@ def baseline():
 
 
 def long_record(shocks=(), loss=0.0):
-    """Offsets that drift, earthquakes by their second and peak, and damage from the first one on."""
+    """Offsets that drift, earthquakes by their second and peak, and a loss in storey 2 that the first one causes."""
     rng = np.random.default_rng(51)
     broken = TRUTH.damaged({2: loss})
     values = broken.ambient(HOURS * 3600, rng).values
     for second, peak in shocks:
-        shaking = replace(broken, noise=0.0).earthquake(synthetic_motion(np.random.default_rng(7), RATE, peak), rng)
+        motion = synthetic_motion(np.random.default_rng(7), RATE, peak)
+        shaking = replace(TRUTH, noise=0.0).earthquake(motion, rng, damage={2: loss} if loss else None)
         values[:, second * RATE :][:, : shaking.values.shape[1]] += shaking.values
     if shocks:
         values[:, : shocks[0][0] * RATE] = TRUTH.ambient(shocks[0][0], rng).values
@@ -54,6 +55,11 @@ def test_damage_comes_with_the_earthquake_that_did_it(baseline):
     assert assessment.verdict == "damaged"
     assert [storey.loss for storey in assessment.storeys] == pytest.approx([0, 0.3, 0], abs=0.03)
     assert assessment.drifts
+
+
+def test_with_no_baseline_the_earthquake_speaks_for_itself():
+    assert afterquake.assess(TRUTH.building, long_record([(2000, 0.5)])).verdict == "no-damage-found"
+    assert afterquake.assess(TRUTH.building, long_record([(2000, 16.0)], loss=0.7)).verdict == "damaged"
 
 
 def test_memory_does_not_grow_with_the_record(baseline):

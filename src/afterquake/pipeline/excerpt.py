@@ -23,8 +23,9 @@ def assess_excerpt(pieces: Iterable[Record], reference: Baseline | Building, fal
     shaken, last = _telling(pieces, building_of(reference))
     earlier = [piece for piece in shaken if piece not in last]
     # Offsets drift over the hours that are left out, and a step where the parts meet would pass for a jolt.
+    # The end keeps its own, since the temperature is among the channels.
     step = _offsets(last[0]) - _offsets(earlier[-1]) if shaken and shaken[-1] not in last else 0
-    values = np.hstack([*(piece.values for piece in earlier), *(piece.values - step for piece in last)])
+    values = np.hstack([*(piece.values + step for piece in earlier), *(piece.values for piece in last)])
     assessment = assess_record(replace((earlier or last)[0], values=values), reference, false_alarm_rate)
     strongest = f", and around the strongest shaking, from {earlier[0].start:.0f} s" if earlier else ""
     note = (
@@ -45,7 +46,7 @@ def _telling(pieces: Iterable[Record], building: Building) -> tuple[list[Record]
         if awaits_next:
             shaken.append(piece)
         if awaits_next := (gravity := _gravity(piece, building)) > worst:
-            worst, shaken = gravity, list(last)[-2:]
+            worst, shaken = gravity, [one for one in last if piece.start - one.start < 1.5 * PIECE_SECONDS]
     return shaken, list(last)
 
 
