@@ -141,6 +141,11 @@ def test_info_reports_each_file_and_carries_on_past_a_bad_one(cli, tmp_path):
     assert channels[1]["peak"] == pytest.approx(writers.G * np.abs(SIGNAL[1] - SIGNAL[1].mean()).max())
 
 
+def test_names_are_printed_whatever_the_locale(tmp_path, cli, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert 'channel = "Süd"' in cli("init", save(tmp_path / "a.csv", writers.table("time (s),Süd (g),B (g)"))).stdout
+
+
 def test_a_plain_table_is_read_without_heavy_imports(tmp_path):
     script = "import sys, afterquake; afterquake.read(sys.argv[1]); print(*sys.modules)"
     command = [sys.executable, "-c", script, save(tmp_path / "a.csv", writers.table())]

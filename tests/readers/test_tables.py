@@ -45,6 +45,7 @@ SPELLINGS = {
     "row of descriptions": HEAD + "\n,north wall,north wall\n" + ROWS,
     "units in the preamble": "Units: g\ntime,A,B\n" + ROWS,
     "units as suffixes": "time_s,A_g,B_g\n" + ROWS,
+    "full-width brackets": "time (s),A\uff08g\uff09,B \uff08g\uff09\n" + ROWS,
     "other letter case": "TIME (S), a [G] ,b [G]\n" + ROWS,
     "no header": ROWS,
     "no header and no time": BARE,

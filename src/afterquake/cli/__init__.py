@@ -44,6 +44,7 @@ for _name in COMMANDS:
 
 def main() -> None:
     logging.basicConfig(format="warning: %(message)s")
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     # Else Python searches every library's objects for cycles as it exits, which takes as long as an assessment.
     atexit.register(gc.freeze)
     app(prog_name="afterquake")

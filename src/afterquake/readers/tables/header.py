@@ -82,7 +82,7 @@ def stated_units(preamble: list[str]) -> str | None:
 
 
 def _split_heading(text: str) -> Heading:
-    for pattern in (r"(.*?)[ _]*[(\[{] ?(?:in )?([^(\[{]+)[)\]}]", r"(.+?)(?: in |, ?| / ?)(.+)"):
+    for pattern in (r"(.*?)[ _]*[(\[{\uff08] ?(?:in )?([^(\[{]+)[)\]}\uff09]", r"(.+?)(?: in |, ?| / ?)(.+)"):
         if (found := re.fullmatch(pattern, text)) and standard_units(found[2]):
             if found[2] in "NSHMCK" and not re.search(r"time|zeit|^t$|temp|force|load", found[1], re.I):
                 break  # "Roof (N)" is on the north side
