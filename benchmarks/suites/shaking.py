@@ -1,6 +1,7 @@
 """Drift, frequency tracks, sensor checks and intensities, on shear buildings under 200 real ground motions."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import eqsig
 import numpy as np
@@ -51,9 +52,10 @@ def run():
     yield Figure("linear at 0.45%: share flagged", np.mean(seen["flagged", "linear"]), at_most=0.01)
     yield Figure("softening by 20% at 0.4%: share flagged", np.mean(seen["flagged", "softening"]), at_most=0.05)
     yield Figure("healthy records with any sensor named", sum(seen["named"]), at_most=0)
-    for name in ("reversed roof", "roof 0.2 s late"):
+    for name in ("reversed roof", "roof 0.2 s late", "swapped ground"):
         yield Figure(f"{name}: share named, 2 to 6 storeys", np.mean(seen[name, False]))
         yield Figure(f"{name}: share named, 10 and 16 storeys", np.mean(seen[name, True]))
+    yield Figure("a step of 0.05 m/s2: share named, or with drift within 15%", np.mean(seen["stepped"]), at_least=0.9)
     for name in ("linear", "passing 20%"):
         yield Figure(f"{name}: records with a lasting drop", sum(seen[name]), at_most=0)
     for name in ("lasting 15%", "lasting 30%"):
@@ -105,6 +107,17 @@ def _checks(response, seed):
     measurement, building = response.measured(noise=NOISE, gains=0.02, seed=seed)
     yield "named", bool(check_signals(measurement) + check_against_ground(measurement))
     yield "linear", _dropped(measurement, building)
+    rng, values = np.random.default_rng(seed), measurement.acceleration
+    row = rng.integers(1, len(values))
+    swapped = check_against_ground(
+        replace(measurement, acceleration=values[[row, *range(1, row), 0, *range(row + 1, len(values))]])
+    )
+    yield ("swapped ground", building.storeys >= 10), {each.channel for each in swapped} == {"F0", f"F{row}"}
+    row, stepped = rng.choice([0, row]), replace(measurement, acceleration=values.copy())
+    stepped.acceleration[row, np.abs(values[0]).argmax() :] += 0.05
+    named = [each.channel for each in check_against_ground(stepped)]
+    peak = max(drift.peak for drift in _shake(stepped, building).drifts)
+    yield "stepped", named == [f"F{row}"] if named else abs(peak / response.drifts.max() - 1) < 0.15
     roof, delay = measurement.acceleration[-1].copy(), round(0.2 * response.rate)
     for name, faulty in (("reversed roof", -roof), ("roof 0.2 s late", np.pad(roof, (delay, 0))[:-delay])):
         measurement.acceleration[-1] = faulty

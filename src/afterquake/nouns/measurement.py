@@ -33,6 +33,15 @@ class Measurement:
     def above(self) -> Booleans:
         return np.array([sensor.floor > 0 for sensor in self.sensors], bool)
 
+    @property
+    def horizontal(self) -> Booleans:
+        return np.array([sensor.axis != "z" for sensor in self.sensors], bool)
+
+    def rows_along(self, axis: str) -> list[int]:
+        """From the lowest floor up."""
+        rows = [row for row, sensor in enumerate(self.sensors) if sensor.axis == axis]
+        return sorted(rows, key=lambda row: self.sensors[row].floor)
+
     def ground(self) -> Floats:
         """The base's mean motion along each horizontal axis that has sensors there; nothing if clocks differ."""
         axes = np.array([sensor.axis for sensor in self.sensors])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Problem = Literal["missing", "flat", "clipped", "noise", "reversed", "swapped", "gain", "late", "gapped"]
+Problem = Literal["missing", "flat", "clipped", "noise", "reversed", "swapped", "gain", "late", "gapped", "offset"]
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from afterquake.nouns.arrays import Floats
-from afterquake.nouns.assessment import SensorProblem
 from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.problem import SensorProblem
 
 # Shares of the swing from the centre. A smooth peak spends 3.5 times as long in the second as in the first.
 AT_THE_RAIL = 0.004

@@ -3,8 +3,8 @@
 import numpy as np
 
 from afterquake.nouns.arrays import Floats
-from afterquake.nouns.assessment import SensorProblem
 from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.problem import SensorProblem
 from afterquake.quality.clipping import quantum
 from afterquake.signals.bursts import broadband_level
 from afterquake.signals.envelope import block_length, quantile, runs, sustained
@@ -21,7 +21,8 @@ def flat_channels(measurement: Measurement, rows: list[int], variances: Floats) 
     """Vertical sensors may rightly read nothing, and so may the ground's while forces on the floors drive the sway."""
     sensors, rate = measurement.sensors, measurement.sample_rate
     moving = variances.max(axis=1) > 0
-    raised = [row for row in rows if sensors[row].floor and sensors[row].axis != "z" and moving[row]]
+    swaying = measurement.above & measurement.horizontal & moving
+    raised = [row for row in rows if swaying[row]]
     # Most sensors never fall suddenly, nor come near stillness, and need no closer look.
     lately = variances.copy()
     for lag in (1, 2):

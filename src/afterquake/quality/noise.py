@@ -6,8 +6,8 @@ import numpy as np
 from scipy.fft import prev_fast_len, rfft
 
 from afterquake.nouns.arrays import Booleans, Complexes, Floats, Integers
-from afterquake.nouns.assessment import SensorProblem
 from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.problem import SensorProblem
 from afterquake.signals.bursts import find_burst
 from afterquake.signals.envelope import block_energy, bridge_gaps, faded, quantile, sustained
 
@@ -29,7 +29,8 @@ def noise_channels(measurement: Measurement, rows: list[int], variances: Floats)
         return {}
     # Noise is steady; a channel that swells and dies away has felt something.
     swells = sustained(variances).max(axis=1) > CLEAR_RISE * quantile(variances, 0.1)
-    doubted = [row for row in rows if sensors[row].floor and sensors[row].axis != "z" and not swells[row]]
+    steady = measurement.above & measurement.horizontal & ~swells
+    doubted = [row for row in rows if steady[row]]
     if doubted:
         likeness = _correlations(values[rows, :: max(values.shape[1] // SCREENING_SAMPLES, 1)]).max(axis=1)
         doubted = [row for row in doubted if likeness[rows.index(row)] <= CLEAR_CORRELATION]
@@ -52,10 +53,9 @@ def deaf_grounds(
 ) -> dict[int, SensorProblem]:
     """Ground sensors that show nothing of an earthquake that shook the floors along their direction."""
     sensors, values, found = measurement.sensors, measurement.acceleration, {}
-    for row in rows:
+    judged = measurement.horizontal & ~measurement.above & (values.shape[1] >= FEWEST_SAMPLES)
+    for row in compress(rows, judged[rows]):
         sensor, own = sensors[row], variances[row]
-        if sensor.floor or sensor.axis == "z" or values.shape[1] < FEWEST_SAMPLES:
-            continue
         above = [peer for peer in rows if sensors[peer].floor and sensors[peer].axis == sensor.axis][-4:]
         loudest = np.argsort(variances[above].sum(axis=0))[-SHORTEST_EARTHQUAKE:]
         if not above or own[loudest].mean() > FELT_RISE * quantile(own, 0.25):

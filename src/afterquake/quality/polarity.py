@@ -2,33 +2,91 @@
 
 import numpy as np
 
-from afterquake.nouns.assessment import SensorProblem
+from afterquake.nouns.arrays import Floats
 from afterquake.nouns.measurement import Measurement
-from afterquake.quality.rigid_motion import Mismatch, compare_with_ground
-from afterquake.signals.envelope import bridge_gaps
+from afterquake.nouns.problem import SensorProblem
+from afterquake.quality.rigid_motion import Mismatch, compare_with_ground, rigid_mismatches
+from afterquake.quality.shapes import swap_problems
+from afterquake.quality.slow_spectra import SlowSpectra
+from afterquake.quality.swaps import likest_ground, true_ground
+from afterquake.signals.envelope import bridge_gaps, quantile
 from afterquake.signals.integration import without_offset
+from afterquake.signals.offsets import Step, slowest_terms, typical_row, without_steps
 
 REACH = 60.0  # seconds on each side of the ground's strongest motion
 FEWEST_SECONDS = 5.0
+LARGEST_JUMP = 0.03  # m/s of velocity that the other sensors do not share
+JUMP_RATIO = 4.0  # to what they do share
+JUMP_TERMS = 9
+LARGEST_LEAN = 0.3  # metres; a storey that yields also parts the sensors
+HARMLESS_STEP = 0.01  # m/s2
 
 
 def check_against_ground(measurement: Measurement) -> tuple[SensorProblem, ...]:
-    """Reversed, late or changed in gain. It names nothing where the ground has too little slow motion to tell."""
+    """Reversed, late, swapped, or changed in gain or offset. With too little slow motion to tell, it names nothing."""
     if not measurement.synchronised or measurement.duration < FEWEST_SECONDS:
         return ()
-    sensors, rate, found = measurement.sensors, measurement.sample_rate, []
-    for axis in "xy":
-        rows = [row for row, sensor in enumerate(sensors) if sensor.axis == axis]
-        rows.sort(key=lambda row: sensors[row].floor)
-        if len(rows) < 2 or sensors[rows[0]].floor:
-            continue
-        values = without_offset(bridge_gaps(measurement.acceleration[rows]))
-        strongest, reach = int(np.abs(values[0]).argmax()), round(REACH * rate)
-        values = values[:, max(strongest - reach, 0) : strongest + reach]
-        mismatches = compare_with_ground(values, rate, sensors[rows[-1]].floor)
-        judged = {sensors[row].channel: each for row, each in zip(rows[1:], mismatches, strict=True) if each}
-        found += _blame(sensors[rows[0]].channel, judged, len(rows) - 1)
-    return tuple(found)
+    found = {axis: _check_along(measurement, axis) for axis in "xy"}
+    axes = {sensor.channel: sensor.axis for sensor in measurement.sensors}
+    for axis, problems in found.items():
+        # A swap across directions misleads the check of the other direction.
+        if any(axes[problem.channel] != axis for problem in problems):
+            return (*problems, *check_against_ground(measurement.without([problem.channel for problem in problems])))
+    return (*found["x"], *found["y"])
+
+
+def _check_along(measurement: Measurement, axis: str) -> list[SensorProblem]:
+    rows, rate = measurement.rows_along(axis), measurement.sample_rate
+    if len(rows) < 2 or measurement.above[rows[0]]:
+        return []
+    ground = bridge_gaps(measurement.acceleration[rows[:1]])[0]
+    strongest, reach = int(np.abs(ground - ground.mean()).argmax()), round(REACH * rate)
+    around = measurement.acceleration[:, max(strongest - reach, 0) : strongest + reach]
+    values, steps = without_steps(without_offset(bridge_gaps(around[rows])), rate)
+    channels, floors = zip(
+        *((measurement.sensors[row].channel, measurement.sensors[row].floor) for row in rows), strict=True
+    )
+    if jumped := [row for row in _jumped(values, steps, rate) if np.isfinite(around[rows[row]]).all()]:
+        problems = [_jump_problem(channels[row]) for row in jumped]
+        return problems + _check_along(measurement.without([channels[row] for row in jumped]), axis)
+
+    spectra = SlowSpectra.of(values, rate)
+    if row := true_ground(spectra, floors):
+        return list(swap_problems(channels[0], channels[row]))
+    mismatches = compare_with_ground(values, spectra, rate, floors[-1])
+    judged = {channel: each for channel, each in zip(channels[1:], mismatches, strict=True) if each}
+    across = [row for row in range(len(around)) if row not in rows]
+    if across and all(mismatch.problem for mismatch in judged.values()):
+        others = without_offset(bridge_gaps(around[across]))
+        if (row := _stand_in(values, others, rate)) is not None:
+            return list(swap_problems(channels[0], measurement.channels[across[row]]))
+    return _blame(channels[0], judged, len(rows) - 1)
+
+
+def _jumped(values: Floats, steps: list[Step], sample_rate: float) -> list[int]:
+    """The rows whose offset moved in some way that could not be removed."""
+    terms = slowest_terms(values, sample_rate)[:, :JUMP_TERMS]
+    typical = terms[typical_row(terms)]
+    lean = LARGEST_LEAN * np.pi * np.arange(1, JUMP_TERMS + 1) * sample_rate / values.shape[1]
+    # Medians, for a smooth drift shows in the first few terms only, and does no harm.
+    jumps, shared = quantile(np.abs(terms - typical) - lean, 0.5), quantile(np.abs(typical), 0.5)
+    jumped = jumps > np.max([LARGEST_JUMP, JUMP_RATIO * shared, JUMP_RATIO * quantile(jumps, 0.5)])
+    jumped[[step.row for step in steps if not step.removed and abs(step.size) > HARMLESS_STEP]] = True
+    return np.flatnonzero(jumped).tolist()
+
+
+def _jump_problem(channel: str) -> SensorProblem:
+    detail = f"The offset of {channel} jumped, which would pass for drift, so it was left out. Check its mounting."
+    return SensorProblem(channel, "offset", detail)
+
+
+def _stand_in(values: Floats, others: Floats, sample_rate: float) -> int | None:
+    """The row of `others` with which the lowest floor moves as one body, as it does not with the ground's sensor."""
+    row = likest_ground(SlowSpectra.of(np.vstack([values[:2], others]), sample_rate), 1)
+    if row is None:
+        return None
+    mismatch = rigid_mismatches(SlowSpectra.of(np.array([others[row - 2], values[1]]), sample_rate)).get(1)
+    return row - 2 if mismatch and not mismatch.problem else None
 
 
 def _blame(ground: str, judged: dict[str, Mismatch], others: int) -> list[SensorProblem]:

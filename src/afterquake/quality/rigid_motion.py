@@ -4,20 +4,18 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-from scipy.fft import next_fast_len, rfft, rfftfreq
 
-from afterquake.nouns.arrays import Complexes, Floats
+from afterquake.nouns.arrays import Floats
 from afterquake.nouns.problem import Problem
+from afterquake.quality.slow_spectra import SlowSpectra
 from afterquake.signals.causal_band import CausalBand
 from afterquake.signals.envelope import runs
 from afterquake.signals.sway import first_frequency
 
-BAND_RATIO = 2 ** (1 / 3)
 RIGID_GAIN = (0.85, 1.35)
 # Between two modes a floor can mirror the ground for two thirds of an octave, but for no more.
 FEWEST_BANDS = 4
 FEWEST_BINS = 12
-HIGHEST_FREQUENCY = 8.0
 LARGEST_MISFIT = 0.1  # of the ground's energy in the band
 MODEL_ERROR = 0.003
 LONGEST_DELAY = 3.0
@@ -36,16 +34,11 @@ class Mismatch:
         return "reversed" if self.gain < 0 else "late" if self.delay else "gain" if self.gain != 1 else None
 
 
-def compare_with_ground(values: Floats, sample_rate: float, storeys: int) -> list[Mismatch | None]:
+def compare_with_ground(
+    values: Floats, spectra: SlowSpectra, sample_rate: float, storeys: int
+) -> list[Mismatch | None]:
     """Each row after the first, which is the ground's; None where they cannot tell. They hold no gaps or offsets."""
-    size = next_fast_len(values.shape[1], real=True)
-    frequencies = rfftfreq(size, 1 / sample_rate)
-    slow = slice(2, np.searchsorted(frequencies, HIGHEST_FREQUENCY))
-    # The record may end in mid-swing.
-    faded = values.copy()
-    faded[:, -round(3 * sample_rate) :] *= np.linspace(1, 0, round(3 * sample_rate) + 1)[:-1]
-    frequencies, spectra = frequencies[slow], rfft(faded, size)[:, slow].astype(complex)
-    found = _below_the_mode(spectra, frequencies, _rigid_bands(spectra, frequencies))
+    found = rigid_mismatches(spectra)
     return [
         found.get(row) or _through_the_mode(values[[row, 0]], sample_rate, storeys) for row in range(1, len(values))
     ]
@@ -71,17 +64,12 @@ def _through_the_mode(pair: Floats, sample_rate: float, storeys: int) -> Mismatc
     return Mismatch(gain, 0.0) if doubt < 0.05 * gain and abs(gain - 1) > GAIN_ERROR else None
 
 
-def _rigid_bands(spectra: Complexes, frequencies: Floats) -> dict[int, tuple[int, int]]:
+def _rigid_bands(spectra: SlowSpectra) -> dict[int, tuple[int, int]]:
     """For each floor, the bins below the first amplification in which it moves as far as the ground, in any phase."""
-    bands: dict[int, tuple[int, int]] = {}
-    if len(frequencies) < FEWEST_BINS:
-        return bands
-    steps = np.floor(np.log(frequencies / frequencies[0]) / np.log(BAND_RATIO))
-    edges = [0, *(np.flatnonzero(steps[1:] > steps[:-1]) + 1).tolist(), len(steps)]
-    powers = np.add.reduceat(np.abs(spectra) ** 2, edges[:-1], axis=1)
+    bands, powers, edges = {}, spectra.powers, spectra.edges
     gains = np.sqrt(powers / (powers[0] + 1e-100))
     rigid, amplified = (gains > RIGID_GAIN[0]) & (gains < RIGID_GAIN[1]), powers * (gains > RIGID_GAIN[1])
-    for row in range(1, len(spectra)):
+    for row in range(1, len(powers)):
         for start, stop in zip(*runs(rigid[row]), strict=True):
             if stop - start >= FEWEST_BANDS and edges[stop] - edges[start] >= FEWEST_BINS:
                 if amplified[row, :start].sum() <= 0.02 * powers[row, start:stop].sum():
@@ -94,8 +82,9 @@ def _inverse(products: Floats) -> Floats:
     return np.linalg.inv(products + np.eye(products.shape[-1]) * (1e-12 * products + 1e-100))
 
 
-def _below_the_mode(spectra: Complexes, frequencies: Floats, bands: dict[int, tuple[int, int]]) -> dict[int, Mismatch]:
-    """All floors at once, each in its own band."""
+def rigid_mismatches(slow: SlowSpectra) -> dict[int, Mismatch]:
+    """By row, for the floors that have a band below the first mode in which they follow the first row."""
+    bands, spectra, frequencies = _rigid_bands(slow), slow.values, slow.frequencies
     if not bands:
         return {}
     first, stop = np.array(list(bands.values())).T[..., None]

@@ -121,14 +121,17 @@ def _pairs(healthy: Sequence[Mode], found: Sequence[TrackedMode]) -> _Pairs | No
 def _named(kind: str, sensors: Sequence[Sensor], row: int, column: int) -> tuple[SensorProblem, ...]:
     channel = sensors[row].channel
     if kind == "swapped":
-        pair = channel, sensors[column].channel
-        detail = f"{pair[0]} and {pair[1]} seem to have been swapped, and both were left out."
-        return tuple(SensorProblem(name, "swapped", detail) for name in pair)
+        return swap_problems(channel, sensors[column].channel)
     if kind == "late":
         side = "behind" if DELAYS[column] > 0 else "ahead of"
         detail = f"{channel} runs about {abs(DELAYS[column]):.2g} s {side} the other sensors, and was left out."
         return (SensorProblem(channel, "late", detail),)
     return (gain_problem(channel, GAINS[column] if kind == "gain" else -1),)
+
+
+def swap_problems(*pair: str) -> tuple[SensorProblem, ...]:
+    detail = f"{pair[0]} and {pair[1]} seem to have been swapped, and both were left out."
+    return tuple(SensorProblem(name, "swapped", detail) for name in pair)
 
 
 def gain_problem(channel: str, factor: float) -> SensorProblem:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from afterquake.nouns.arrays import Floats
-from afterquake.nouns.assessment import SensorProblem
 from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.problem import SensorProblem
 from afterquake.quality.clipping import clipped_channels
 from afterquake.quality.dead import flat_channels
 from afterquake.quality.noise import deaf_grounds, noise_channels

@@ -13,7 +13,7 @@ from afterquake.shaking.floors import map_floors
 from afterquake.shaking.limits import drift_limits, drifts_per_metre, storey_heights
 from afterquake.signals.sway import first_frequency
 
-HARMLESS_SHARE = 0.1  # of the limit; not even one-sided yielding hides the rest
+HARMLESS_SHARE = 0.03  # of the limit; not even one-sided yielding hides the rest
 BOUND_SDS = 2.0
 
 

@@ -36,7 +36,7 @@ def find_event(measurement: Measurement, building: Building | None = None) -> Ev
             return Event(0.0, measurement.duration, measurement.duration, steady=True)
         burst = Burst(0, len(total))
 
-    ground = [row for row, sensor in enumerate(measurement.sensors) if sensor.floor == 0 and sensor.axis != "z"]
+    ground = measurement.horizontal & ~measurement.above
     during = energy[:, burst.first : burst.stop]
     arrived = np.cumsum((during[ground] if during[ground].any() else during).sum(axis=0))
     strong_stop = burst.first + 1 + int(np.searchsorted(arrived, STRONG_SHARE * arrived[-1]))
@@ -50,7 +50,7 @@ def _could_reach_a_limit(measurement: Measurement, building: Building | None, en
     levels = np.sqrt(sustained(energy).max(axis=1))
     building = building or Building("", max(1, *(sensor.floor for sensor in sensors)), sensors)
     for axis in "xyz":
-        rows = [row for row, sensor in enumerate(sensors) if sensor.axis == axis and levels[row] > HARMLESS_RMS]
+        rows = [row for row in measurement.rows_along(axis) if levels[row] > HARMLESS_RMS]
         if not rows:
             continue
         loudest = max(rows, key=lambda row: levels[row])

@@ -69,15 +69,16 @@ def track_frequencies(measurement: Measurement, building: Building, event: Event
     tracks = []
     for axis in HORIZONTAL:
         along = measurement.without([sensor.channel for sensor in measurement.sensors if sensor.axis != axis])
-        if any(sensor.floor for sensor in along.sensors) and (track := _track(along, building, event, axis)):
+        if along.above.any() and (track := _track(along, building, event, axis)):
             tracks.append(track)
     return tuple(tracks)
 
 
 def _track(measurement: Measurement, building: Building, event: Event, axis: str) -> FrequencyTrack | None:
-    grounded = measurement.synchronised and any(sensor.floor == 0 for sensor in measurement.sensors)
-    part, broken = around_event(measurement, event, MARGIN if grounded else AMBIENT_MARGIN)
-    part, rate, offset = part.without(broken), part.sample_rate, part.start - measurement.start
+    grounded = measurement.synchronised and not measurement.above.all()
+    usable = around_event(measurement, event, MARGIN if grounded else AMBIENT_MARGIN)
+    part = usable.part.without(usable.broken)
+    rate, offset = part.sample_rate, part.start - measurement.start
     floor_map = map_floors(part.sensors, building, axis)
     if not any(floor_map.floors):
         return None

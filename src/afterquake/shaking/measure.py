@@ -1,5 +1,6 @@
 """Everything that is measured of an event, and what could not be."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from afterquake.nouns.building import Building
@@ -10,10 +11,11 @@ from afterquake.shaking.exceedance import contents_exceedance, contents_note, dr
 from afterquake.shaking.floors import HORIZONTAL
 from afterquake.shaking.intensity import floor_intensities
 from afterquake.shaking.strength import plausible_share
-from afterquake.shaking.usable import around_event
+from afterquake.shaking.usable import Usable, around_event
 
 # How much harder a direction with no working sensor may have been shaken than the other.
 ACROSS_FACTOR = 2.0
+NOTABLE_STEP = 0.005  # m/s2
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class _Direction:
 
 def measure_shaking(measurement: Measurement, building: Building, event: Event, urgent: bool = False) -> Shaking:
     """`measurement` holds the sensors that passed their checks. `urgent` leaves out measures that decide nothing."""
-    part, broken = around_event(measurement, event)
+    usable = around_event(measurement, event)
+    part, broken = usable.part, usable.broken
     if not part.sensors:
         return Shaking(event, unmeasured="No sensor recorded the shaking. Have the building inspected.")
     accelerations, ground, spectra = floor_intensities(part, urgent and building.acceleration_limit is None)
@@ -40,7 +43,7 @@ def measure_shaking(measurement: Measurement, building: Building, event: Event, 
         known = [plausible_share(row, part.sample_rate, 0, building) for row in part.acceleration]
     if not axes:
         directions = {"x or y": _Direction(None, None, "no sensor is horizontal. Add horizontal sensors")}
-    unmeasured, notes = None, list(contents_note(accelerations, building))
+    unmeasured, notes = None, [*contents_note(accelerations, building), *_step_note(usable)]
     for axis, each in directions.items():
         if each.obstacle is None:
             continue
@@ -67,15 +70,26 @@ def measure_shaking(measurement: Measurement, building: Building, event: Event, 
     )
 
 
+def _step_note(usable: Usable) -> Iterator[str]:
+    part = usable.part
+    if steps := [
+        f"{part.channels[step.row]} by {step.size:+.2g} m/s2 at {part.start + step.seconds:.0f} s"
+        for step in usable.steps
+        if abs(step.size) > NOTABLE_STEP
+    ]:
+        yield f"A step in offset, such as a tilt gives, was removed: {'; '.join(steps)}."
+
+
 def _direction(part: Measurement, broken: set[str], building: Building, axis: str) -> _Direction:
     whole = part.without(broken)
     profile = drift_profile(whole, building, axis) if part.synchronised else None
     shares = [(drift.upper or drift.peak) / drift.limit for drift in profile.drifts] if profile else []
     if profile is None or profile.drifts[0].storey > 1:
         source = whole if profile else part
-        rows = sorted((sensor.floor, row) for row, sensor in enumerate(source.sensors) if sensor.axis == axis)
+        rows = source.rows_along(axis)
         # Under a measured profile, the lowest floor tells of the storeys below it; otherwise the highest tells most.
-        for floor, row in rows[:1] if profile else rows[-1:]:
+        for row in rows[:1] if profile else rows[-1:]:
+            floor = source.sensors[row].floor
             sway = profile.sway if profile else None
             shares.append(plausible_share(source.acceleration[row], part.sample_rate, floor, building, sway))
     # A gap may hide the peak.

@@ -13,13 +13,14 @@ from afterquake.signals.integration import SineSeries
 BAND = 0.7  # of the first frequency
 FEWEST_TERMS = 16
 SMOOTHED_TERMS = 11
-WANDER_CORNER = 0.04  # Hz; below it, no sensor is as good as it may seem
+WANDER_CORNER = 0.02  # Hz; below it, no sensor is as good as it may seem
 GAIN_SD = 0.02
 CERTAIN_SDS = 1.2
 MOST_FLEXIBLE = 1.6  # no storey gives more than the whole of a building of that frequency
 LESSER_SDS = (0.15, 0.15, 0.07)  # of the flexibility: damping, and two terms for the higher modes
 # Shares of the relative motion, and of the floors' own, that no fit is expected to explain.
-MODEL_ERROR, CROSS_TALK = 0.03, 0.01
+MODEL_ERROR, CROSS_TALK = 0.03, 0.003
+MOST_CROSS_TALK = 0.3  # of the relative motion: what is not there cannot be error
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ class SlowProblem:
     causes: Floats  # pairs by causes by terms
     priors: Floats  # pairs by causes: the variance of each one's size
     least: Floats  # pairs by terms: the variance that is left at best
+    most: Floats  # likewise, at worst: that of the target itself
     wander: Floats
 
     @classmethod
@@ -64,8 +66,9 @@ class SlowProblem:
         priors = np.full(causes.shape[:2], np.inf)
         priors[:, 0] = GAIN_SD**2
         priors[:, 2:5] = np.outer(np.vecdot(moved, moved) / (np.vecdot(pushed, pushed) + 1e-30), np.square(LESSER_SDS))
-        least = running_mean((MODEL_ERROR * target) ** 2 + (CROSS_TALK * causes[:, 0]) ** 2, SMOOTHED_TERMS)
-        return cls(target, causes, priors + 1e-30, least + 1e-30, 1 + (WANDER_CORNER / (ratio * sway)) ** 2)
+        own, shared = running_mean(np.array([target, causes[:, 0]]) ** 2, SMOOTHED_TERMS)
+        least = MODEL_ERROR**2 * own + np.minimum(CROSS_TALK**2 * shared, MOST_CROSS_TALK**2 * own)
+        return cls(target, causes, priors + 1e-30, least + 1e-30, own, 1 + (WANDER_CORNER / (ratio * sway)) ** 2)
 
     def besides(self, pairs: Integers, causes: Floats, priors: Floats) -> Self:
         """For these pairs only, with further causes."""
@@ -75,10 +78,11 @@ class SlowProblem:
             causes=np.hstack([self.causes[pairs], causes]),
             priors=np.hstack([self.priors[pairs], priors]),
             least=self.least[pairs],
+            most=self.most[pairs],
         )
 
     def elastic(self) -> Fit:
-        return self.fitted(self.fitted(self.least / MODEL_ERROR**2).misfit)
+        return self.fitted(np.minimum(self.fitted(self.most).misfit, self.most))
 
     def fitted(self, misfit: Floats) -> Fit:
         """Least squares, with each term weighed by the misfit that is expected of it."""

@@ -14,13 +14,15 @@ from afterquake.shaking.slow_fit import Fit, SlowProblem
 from afterquake.signals.envelope import largest, quantile
 from afterquake.signals.integration import SineSeries
 
-MOST_SLIPS = 24
+MOST_SLIPS = 48
 # Shares of the peak displacement.
 FIRST_SLIP_SD = 0.3
 SMALLEST_SLIP = 0.03
-ROUNDS = 4
+FREE_ROUNDS, HELD_ROUNDS = 2, 3
+LOWEST_TERMS, BORNE_OUT_SD = 10, 0.3
+FILTER_DOUBT = 0.3
 BACKWARDS = 0.5  # of its variance is left, each round, to a slip against the shear
-LEAST_EVIDENCE = 15.0  # the rise in log likelihood
+LEAST_EVIDENCE = 20.0  # the rise in log likelihood
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,22 +67,38 @@ def find_slips(
 
     # Each round lets the slips that the data ask for grow, and the others fade (MacKay's update).
     misfit, priors = quantile(elastic.misfit[pairs], 0.25)[:, None], problem.priors[:, first:]
-    for _ in range(ROUNDS):
-        fit = problem.fitted(misfit)
+    leans, ceiling = [], np.minimum(elastic.misfit[pairs], problem.most)
+    for number in range(FREE_ROUNDS + HELD_ROUNDS):
+        # In the end, no term may be noisier than it was without slips: a storey that came back has no lean.
+        fit = problem.fitted(misfit if number < FREE_ROUNDS else np.minimum(misfit, ceiling))
         misfit, sizes, covariance = fit.misfit, fit.sizes[:, first:], fit.covariance[:, first:, first:]
         known = np.maximum(1 - np.einsum("pii->pi", covariance) / priors, 1e-3)
         priors[:] = sizes**2 / known * np.where(sizes * shear > 0, 1, BACKWARDS) + 1e-30
+        leans.append(sizes.sum(axis=1))
+    kept = sizes * _borne_out(problem, fit, first, ceiling)[:, None]
+    # But a record that was filtered before it came here has lost its lean too, so the free fit widens the doubt.
+    disputed = leans[FREE_ROUNDS - 1] - kept.sum(axis=1)
+    doubts = np.hypot(np.sqrt(np.abs(covariance.sum(axis=(1, 2)))), FILTER_DOUBT * disputed)
     evidence = np.log((elastic.misfit[pairs] + problem.least) / (misfit + problem.least)).sum(axis=1) / 2
     return {
         int(pairs[row]): Slips(
-            SineSeries(-unit * (sizes[row] @ np.cos(np.outer(samples[row] + 0.5, circular / rate))), rate),
-            float(sizes[row].sum()),
-            float(np.sqrt(abs(covariance[row].sum()))),
+            SineSeries(-unit * (kept[row] @ np.cos(np.outer(samples[row] + 0.5, circular / rate))), rate),
+            float(kept[row].sum()),
+            float(doubts[row]),
             float(largest(np.cumsum(sizes[row]))),
             fit.constants[row],
         )
         for row in np.flatnonzero(evidence > LEAST_EVIDENCE)
     }
+
+
+def _borne_out(problem: SlowProblem, fit: Fit, first: int, noise: Floats) -> Floats:
+    """The share of the slips that the lowest terms allow. Concrete creeps back in more cycles than were fitted."""
+    causes, lowest = problem.causes[..., :LOWEST_TERMS], slice(LOWEST_TERMS)
+    left = problem.target[:, lowest] - (fit.sizes[:, None] @ causes)[:, 0]
+    slipped = (fit.sizes[:, None, first:] @ causes[:, first:])[:, 0]
+    weighted = slipped / ((noise + problem.least) * problem.wander)[:, lowest]
+    return np.clip(1 + np.vecdot(weighted, left) / (np.vecdot(weighted, slipped) + BORNE_OUT_SD**-2), 0, 1)
 
 
 def _highest_peaks(strain: Floats, half_cycle: int) -> Integers:

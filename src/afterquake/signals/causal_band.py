@@ -11,6 +11,7 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
 
 from afterquake.nouns.arrays import Complexes, Floats, Integers
+from afterquake.signals.envelope import thinned
 
 SAMPLES_A_CYCLE = 7  # at the band's upper corner
 THINNED_A_CYCLE = 16  # likewise, before the transform
@@ -29,7 +30,7 @@ class CausalBand:
     def of(cls, values: Floats, sample_rate: float, low: float, high: float) -> Self:
         """Butterworth corners in Hz: of the third order below, and the sixth above."""
         step = max(int(sample_rate / (THINNED_A_CYCLE * high)), 1)
-        values, sample_rate = _thinned(values, step), sample_rate / step
+        values, sample_rate = thinned(values, step), sample_rate / step
         size = next_fast_len(values.shape[-1] + round(PADDING_CYCLES * sample_rate / low), real=True)
         points = next_fast_len(round(size * SAMPLES_A_CYCLE * high / sample_rate), real=True)
         frequencies = rfftfreq(size, 1 / sample_rate)[: points // 2 + 1]
@@ -47,12 +48,3 @@ class CausalBand:
         radians = self.laplace / (2 * np.pi * unit)
         radians[0] = 1  # the band holds nothing there
         return irfft(self.spectra * radians**order, self.points)[..., : self.samples]
-
-
-def _thinned(values: Floats, step: int) -> Floats:
-    """Every `step`th sample, under a triangle whose nulls lie on all that would alias to the lowest frequencies."""
-    blocks = values[..., : values.shape[-1] // step * step].reshape(*values.shape[:-1], -1, step)
-    rising = np.arange(step, dtype=values.dtype) / step**2
-    halves = (blocks @ np.array([1 / step - rising, rising]).T).astype(float)
-    halves[..., 1:, 0] += halves[..., :-1, 1]
-    return halves[..., 0]

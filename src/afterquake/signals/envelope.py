@@ -34,6 +34,15 @@ def faded(values: Floats, samples: int) -> Floats:
     return result
 
 
+def thinned(values: Floats, step: int) -> Floats:
+    """Every `step`th sample, under a triangle whose nulls lie on all that would alias to the lowest frequencies."""
+    blocks = values[..., : values.shape[-1] // step * step].reshape(*values.shape[:-1], -1, step)
+    rising = np.arange(step, dtype=values.dtype) / step**2
+    halves = (blocks @ np.array([1 / step - rising, rising]).T).astype(float)
+    halves[..., 1:, 0] += halves[..., :-1, 1]
+    return halves[..., 0]
+
+
 def block_moments(values: Floats, sample_rate: float) -> tuple[Floats, Floats]:
     """Mean and variance, channels by blocks; NaN where a block is mostly gap. The last block ends with the record."""
     length = block_length(values.shape[1], sample_rate)

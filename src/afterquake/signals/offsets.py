@@ -1,0 +1,77 @@
+"""Steps in a sensor's offset, from a tilt or a fault. Integrated twice, the smallest outgrows any drift.
+
+Parallel sensors agree at the lowest frequencies, so that is where a step in one stands out from an earthquake.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afterquake.nouns.arrays import Floats
+from afterquake.signals.envelope import thinned
+from afterquake.signals.integration import without_offset
+
+BLOCKS = 256
+HIGHEST_FREQUENCY = 0.12
+FEWEST_TERMS, MOST_TERMS = 10, 40
+EDGE = 0.04  # of the record; nearer to an end, its starting or stopping in motion looks like a step
+EXPLAINED = 0.9  # of the slowest motion
+SMALLEST_STEP, LARGEST_STEP = 1e-3, 0.2  # m/s2; a larger one cannot be timed closely enough to remove
+MOST_LEFT = 0.004  # m/s, RMS
+
+
+@dataclass(frozen=True)
+class Step:
+    row: int
+    seconds: float  # from the first sample
+    size: float  # m/s2
+    removed: bool  # it was sharp and clear enough to leave nothing behind
+
+
+def slowest_terms(values: Floats, sample_rate: float) -> Floats:
+    """Each row's integrals against the lowest sines, in m/s, less those of an offset that drifts evenly."""
+    length = max(values.shape[1] // BLOCKS, 1)
+    count = min(max(round(2 * HIGHEST_FREQUENCY * values.shape[1] / sample_rate), FEWEST_TERMS), MOST_TERMS)
+    means = thinned(values, length)
+    phases = np.outer((np.arange(means.shape[1]) * length + 0.5) / values.shape[1], np.pi * np.arange(1, count + 1))
+    return _without_drift(means @ np.sin(phases.astype(np.float32)) * (length / sample_rate))
+
+
+def typical_row(terms: Floats) -> int:
+    """The one that is nearest to the others, and to rest."""
+    return int((np.abs(terms[:, None] - terms).sum(axis=(1, 2)) + np.abs(terms).sum(axis=1)).argmin())
+
+
+def without_steps(values: Floats, sample_rate: float) -> tuple[Floats, list[Step]]:
+    """`values` are parallel sensors with no gaps or offsets. A step in the typical one is taken from them all."""
+    terms, duration = slowest_terms(values, sample_rate), values.shape[1] / sample_rate
+    typical = typical_row(terms)
+    terms[np.arange(len(terms)) != typical] -= terms[typical]
+    waves, places = np.pi * np.arange(1, terms.shape[1] + 1), np.linspace(EDGE, 1 - EDGE, BLOCKS)
+    shapes = _without_drift(np.cos(np.outer(places, waves).astype(np.float32)) / waves)
+    energies = np.vecdot(shapes, shapes)
+    explained, steps, levelled = (terms @ shapes.T) ** 2 / energies, [], values
+    for row in np.flatnonzero(explained.max(axis=1) > EXPLAINED * np.vecdot(terms, terms)).tolist():
+        step = _refined(row, terms[row], places[explained[row].argmax()], duration)
+        if abs(step.size) > SMALLEST_STEP and EDGE < step.seconds / duration < 1 - EDGE:
+            steps.append(step)
+            if step.removed:
+                levelled = levelled.copy()
+                levelled[slice(None) if row == typical else row, round(step.seconds * sample_rate) :] -= step.size
+    return (values if levelled is values else without_offset(levelled)), steps
+
+
+def _refined(row: int, terms: Floats, place: float, duration: float) -> Step:
+    """One Gauss-Newton step in the size and in `place`, which is a share of the duration."""
+    waves = np.pi * np.arange(1, len(terms) + 1)
+    design = _without_drift(np.array([np.cos(place * waves) / waves, -np.sin(place * waves)]))
+    size, shift = np.linalg.lstsq(design.T, terms)[0]
+    left = np.sqrt(np.mean((terms - [size, shift] @ design) ** 2))
+    clear = bool(left < MOST_LEFT and abs(size) < LARGEST_STEP * duration)
+    return Step(row, float((place + shift / size) * duration), float(size / duration), clear)
+
+
+def _without_drift(terms: Floats) -> Floats:
+    numbers = np.arange(1, terms.shape[-1] + 1)
+    drifts = np.array([numbers % 2, 1 - numbers % 2]) / numbers
+    return terms - terms @ drifts.T / np.vecdot(drifts, drifts) @ drifts
