@@ -54,7 +54,7 @@ class Scale:
         else:
             values = _decades(self.low, self.high) if axis.log else _multiples(self.low, self.high)
             named = {value: f"{100 * value:.6g}%" if axis.percent else _number(value) for value in values}
-        placed = [(float(self.share(value)), text) for value, text in named.items()]
+        placed = zip(self.share(list(named)).tolist(), named.values(), strict=True)
         return [(share, text) for share, text in placed if -1e-9 <= share <= 1 + 1e-9]
 
     def _straight(self, values: ArrayLike) -> Floats:

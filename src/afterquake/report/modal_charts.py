@@ -53,8 +53,8 @@ def _shape_chart(mode: ModeChange, building: Building) -> Markup:
 
     def by_floor(values: Floats) -> tuple[list[float], list[int]]:
         seen = np.isfinite(values) & (floors > 0)
-        levels = np.unique(floors[seen]).tolist()
-        return [0.0, *(values[seen & (floors == level)].mean() for level in levels)], [0, *levels]
+        levels, places, counts = np.unique(floors[seen], return_inverse=True, return_counts=True)
+        return [0.0, *(np.bincount(places, values[seen]) / counts)], [0, *levels]
 
     series = []
     if mode.healthy_shape is not None and len(mode.healthy_shape) == len(shape):

@@ -27,7 +27,9 @@ def environment(package: str | None = None) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters.update(percent=percent, figures=figures, duration=duration, plain="{:.10g}".format)
+    templates.filters.update(
+        percent=percent, figures=figures, duration=duration, plain="{:.10g}".format, along="{:.1%}".format
+    )
     templates.globals.update(VERDICT_NAMES=VERDICT_NAMES, VERDICT_COLOURS=VERDICT_COLOURS)
     return templates
 

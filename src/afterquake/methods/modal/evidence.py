@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from afterquake.errors import CannotSay
 from afterquake.locate.updating import Explanation, Solver
 from afterquake.methods.modal.comparing import compare
 from afterquake.methods.modal.comparison import Comparison
-from afterquake.methods.modal.explaining import explained
+from afterquake.methods.modal.explaining import Explained, explained
 from afterquake.methods.modal.fitting import Condition, unpacked
 from afterquake.methods.modal.placing import placed
 from afterquake.methods.modal.reading import Reading, readings_of
@@ -24,7 +25,7 @@ UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
 
 def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
     threshold = threshold_of(baseline.fit.held_out_scores, false_alarm_rate)
-    latest, *earlier = readings_of(observation)
+    latest, *earlier = _readings(observation)
     evidence = _weighed(latest, baseline, threshold)
     if evidence.changed:
         return evidence
@@ -48,7 +49,12 @@ def _agree(calm: Reading, shaken: Reading) -> bool:
     return bool(len(differences) and excess < AGREEMENT * np.sqrt(2 * len(differences)))
 
 
-def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence:
+# A live watcher weighs each suspect window at two rates, and the costly steps do not depend on the rate.
+_readings = lru_cache(maxsize=1)(readings_of)
+
+
+@lru_cache(maxsize=2)
+def _examined(reading: Reading, baseline: Baseline) -> tuple[Condition, Comparison, Explained, float]:
     solver, conditions = unpacked(baseline.building, baseline.fit)
     condition = max(
         conditions, key=lambda each: (min(float(each.healthy.count), ENOUGH_READINGS), each.shaken == reading.shaken)
@@ -56,9 +62,13 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
     comparison = compare(reading, condition.healthy, condition.shaken, condition.inflation)
     if comparison is None:
         raise CannotSay("None of the modes that were learnt shows in this record. A longer one would settle it.")
-    explanation, problems, stiffer = explained(comparison, solver, condition.scatter, baseline.building.sensors)
-    score = 2 * _odds(comparison, explanation, solver, condition)
+    found = explained(comparison, solver, condition.scatter, baseline.building.sensors)
+    return condition, comparison, found, 2 * _odds(comparison, found[0], solver, condition)
 
+
+def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence:
+    solver = unpacked(baseline.building, baseline.fit)[0]
+    condition, comparison, (explanation, problems, stiffer), score = _examined(reading, baseline)
     # Each direction is judged by its own modes; with no model, all modes count as one direction.
     sides = np.where(solver.tuned.places < 0, -1, solver.tuned.places % 2)
     reliable = condition.healthy.reliable

@@ -16,11 +16,11 @@ MOST_CAUSES = 2
 FAULTY_GAIN = 0.06  # a smaller change is ordinary drift: allowed for, and not named
 SHIFTED_GAINS_SD = 0.04
 
+# With the sensors whose gain is at fault, and the subject of a sentence on what is stiffer, if anything is.
+Explained = tuple[Explanation | None, tuple[SensorProblem, ...], str]
 
-def explained(
-    comparison: Comparison, solver: Solver, scatter: Floats, sensors: Sequence[Sensor]
-) -> tuple[Explanation | None, tuple[SensorProblem, ...], str]:
-    """Also the sensors whose gain is at fault, and the subject of a sentence on what is stiffer, if anything is."""
+
+def explained(comparison: Comparison, solver: Solver, scatter: Floats, sensors: Sequence[Sensor]) -> Explained:
     problems: list[SensorProblem] = []
     stiffened: list[int] = []
     trusted = comparison
