@@ -39,7 +39,7 @@ def _check_along(measurement: Measurement, axis: str) -> list[SensorProblem]:
     rows, rate = measurement.rows_along(axis), measurement.sample_rate
     if len(rows) < 2 or measurement.above[rows[0]]:
         return []
-    ground = bridge_gaps(measurement.acceleration[rows[:1]])[0]
+    ground = bridge_gaps(measurement.acceleration[rows[0], None])[0]
     strongest, reach = int(np.abs(ground - ground.mean()).argmax()), round(REACH * rate)
     around = measurement.acceleration[:, max(strongest - reach, 0) : strongest + reach]
     values, steps = without_steps(without_offset(bridge_gaps(around[rows])), rate)

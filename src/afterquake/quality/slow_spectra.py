@@ -30,5 +30,5 @@ class SlowSpectra:
         faded[:, -fading:] *= np.arange(fading, 0, -1) / fading
         frequencies, values = frequencies[slow], rfft(faded, size)[:, slow].astype(complex)
         bands = np.floor(np.log(frequencies / frequencies[:1]) / np.log(BAND_RATIO))
-        edges = [*np.unique(bands, return_index=True)[1].tolist(), len(bands)]
-        return cls(values, frequencies, edges, np.add.reduceat(np.abs(values) ** 2, edges[:-1], axis=1))
+        edges = [*np.flatnonzero(bands > np.append(-1, bands[:-1])).tolist(), len(bands)]
+        return cls(values, frequencies, edges, np.add.reduceat(values.real**2 + values.imag**2, edges[:-1], axis=1))

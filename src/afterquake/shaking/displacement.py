@@ -21,8 +21,8 @@ NOISE_ALLOWED = 0.01  # RMS, as a share of the peak displacement
 class RelativeDisplacement:
     """Lines by pairs of floors, in metres."""
 
+    filtered: Floats  # by samples too, and without the lean
     peaks: Floats
-    speeds: Floats  # the peak velocity
     yielded: Floats  # the largest lean that yielding left at any time; zero where none was found
     yielded_sd: Floats
     corner: float  # Hz
@@ -53,8 +53,9 @@ def relative_displacement(motion: Floats, sample_rate: float, sway: float, harml
     readings = np.array([difference, difference - gains * mean - slipped])
     corner = _corner(SineSeries(readings, slow.sample_rate), largest(rough), sway)
 
-    coefficients = np.diff(floors.coefficients, axis=1).reshape(len(rough), -1) * (1 - gains / 2)
-    coefficients -= gains * floors.coefficients[:, :-1].reshape(len(rough), -1)
+    lower, upper = (np.eye(len(motion[0]) - 1, len(motion[0]), k, np.float32) for k in (0, 1))
+    weights = upper - lower - gains.reshape(len(motion), -1, 1) * (upper + lower) / 2
+    coefficients = (weights @ floors.coefficients).reshape(len(rough), -1)
     stand_in = -flexibilities * above / np.float32(np.sqrt(slow.sample_rate / sample_rate))
     histories = SineSeries(coefficients, sample_rate).displacement(corner, stand_in)
     peaks = largest(histories).astype(float)
@@ -63,10 +64,8 @@ def relative_displacement(motion: Floats, sample_rate: float, sway: float, harml
         leaning = histories[pair] + np.interp(instants, np.arange(rough.shape[1]), each.below(corner))
         # What was only fitted never talks down what was measured.
         peaks[pair] = max(peaks[pair], largest(leaning))
-    peaks, speeds, furthest, sd = np.reshape(
-        [peaks, largest(np.diff(histories)) * sample_rate, *yielded], (4, len(motion), -1)
-    )
-    return RelativeDisplacement(peaks, speeds, furthest, sd, corner)
+    peaks, furthest, sd = np.reshape([peaks, *yielded], (3, len(motion), -1))
+    return RelativeDisplacement(histories.reshape(*peaks.shape, -1), peaks, furthest, sd, corner)
 
 
 def _pairs(floors: Floats) -> Floats:

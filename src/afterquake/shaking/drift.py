@@ -11,9 +11,10 @@ from afterquake.nouns.shaking import Drift
 from afterquake.shaking.displacement import relative_displacement
 from afterquake.shaking.floors import map_floors
 from afterquake.shaking.limits import drift_limits, drifts_per_metre, storey_heights
+from afterquake.signals.envelope import largest
 from afterquake.signals.sway import first_frequency
 
-HARMLESS_SHARE = 0.03  # of the limit; not even one-sided yielding hides the rest
+HARMLESS_SHARE = 0.5  # of the limit
 BOUND_SDS = 2.0
 
 
@@ -36,8 +37,10 @@ def drift_profile(measurement: Measurement, building: Building, axis: str) -> Dr
     displacement = relative_displacement(motion, rate, sway, HARMLESS_SHARE * float((limits * heights).min()))
     # Higher modes bend the storeys between two sensors more than they move the ends: a shear wave's strain goes with
     # velocity. In the first mode the two measures agree.
-    waves = displacement.speeds / (2 * np.pi * sway) * (np.diff(floors) - 1) / building.storeys
-    peaks = np.maximum(displacement.peaks, waves)
+    peaks, spans = displacement.peaks.copy(), np.diff(floors)
+    for pair in np.flatnonzero(spans > 1):
+        speeds = largest(np.diff(displacement.filtered[:, pair])) * rate
+        peaks[:, pair] = np.maximum(peaks[:, pair], speeds / (2 * np.pi * sway) * (spans[pair] - 1) / building.storeys)
 
     # Each storey lies between a pair of floors, or takes after the highest pair.
     pairs = np.searchsorted(floors[1:-1], np.arange(building.storeys), "right")

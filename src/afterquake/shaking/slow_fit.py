@@ -60,8 +60,10 @@ class SlowProblem:
         jerk = dst(np.gradient(idst(above), 2 * np.pi * sway / relative.sample_rate, axis=1))[:, slow]
         building = ratio**2 * above[:, slow], ratio**2 * jerk, ratio**4 * top[:, slow], ratio**6 * top[:, slow]
         # An offset and its drift, and the record's starting or ending in motion.
-        ends = [ratio**power * parity ** np.arange(len(ratio)) for power in (-1, 1, 3) for parity in (1, -1)]
-        causes = np.stack(np.broadcast_arrays(mean[:, slow], *building, *ends), axis=1)
+        ends = ratio ** np.array([-1, -1, 1, 1, 3, 3])[:, None]
+        ends[1::2, 1::2] *= -1
+        causes = np.empty((len(target), 1 + len(building) + len(ends), len(ratio)))
+        causes[:, : -len(ends)], causes[:, -len(ends) :] = np.stack([mean[:, slow], *building], axis=1), ends
         moved, pushed = relative.coefficients[:, near].astype(float), ratios[near] ** 2 * above[:, near]
         priors = np.full(causes.shape[:2], np.inf)
         priors[:, 0] = GAIN_SD**2

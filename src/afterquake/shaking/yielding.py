@@ -18,9 +18,11 @@ MOST_SLIPS = 48
 # Shares of the peak displacement.
 FIRST_SLIP_SD = 0.3
 SMALLEST_SLIP = 0.03
+HIDDEN_SLIPS = 10.0  # the most that a lean can be, against the misfit that it leaves
+NOISE_SPREAD = 1.5  # the mean of a white misfit over its lower quartile
 FREE_ROUNDS, HELD_ROUNDS = 2, 3
-LOWEST_TERMS, BORNE_OUT_SD = 10, 0.3
-FILTER_DOUBT = 0.3
+LOWEST_TERMS, BORNE_OUT_SD = 10, 0.5
+FILTER_DOUBT = 0.5
 BACKWARDS = 0.5  # of its variance is left, each round, to a slip against the shear
 LEAST_EVIDENCE = 20.0  # the rise in log likelihood
 
@@ -48,13 +50,16 @@ def find_slips(
     """By pair, where they explain the record far better than elasticity does.
 
     `drift` is each pair's displacement, roughly, and `above` the acceleration of the floors above it. A pair that
-    moved less than `harmless` is passed over.
+    cannot have moved as far as `harmless` is passed over.
     """
     rate, circular, peaks = above.sample_rate, 2 * np.pi * above.frequencies, largest(drift)
     unit = np.sqrt(2 / len(circular)) * rate * circular  # the size of the sine terms of a slip of one metre
     terms = problem.target.shape[1]
-    unexplained = np.sqrt(2 * elastic.misfit.sum(axis=1) / (unit[:terms] @ unit[:terms]))
-    pairs = np.flatnonzero((peaks > harmless) & (unexplained > SMALLEST_SLIP * peaks))
+    # The size of slip that the misfit could hold, beyond the part of it that is white noise.
+    noise = quantile(elastic.misfit, 0.25)[:, None]
+    excess = np.maximum((elastic.misfit - NOISE_SPREAD * noise).sum(axis=1), 0)
+    unexplained = np.sqrt(2 * excess / (unit[:terms] @ unit[:terms]))
+    pairs = np.flatnonzero((unexplained > SMALLEST_SLIP * peaks) & (peaks + HIDDEN_SLIPS * unexplained > harmless))
     if not pairs.size:
         return {}
     shear = -idst(above.coefficients[pairs])
@@ -66,7 +71,7 @@ def find_slips(
     problem = problem.besides(pairs, -unit[:terms] * np.cos(phases.astype(np.float32)), priors)
 
     # Each round lets the slips that the data ask for grow, and the others fade (MacKay's update).
-    misfit, priors = quantile(elastic.misfit[pairs], 0.25)[:, None], problem.priors[:, first:]
+    misfit, priors = noise[pairs], problem.priors[:, first:]
     leans, ceiling = [], np.minimum(elastic.misfit[pairs], problem.most)
     for number in range(FREE_ROUNDS + HELD_ROUNDS):
         # In the end, no term may be noisier than it was without slips: a storey that came back has no lean.

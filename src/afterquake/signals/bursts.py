@@ -1,10 +1,9 @@
 """Telling a burst that several channels share from vibration that is steady, however it beats."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import rfft
 
 from afterquake.nouns.arrays import Floats
 from afterquake.signals.envelope import (
@@ -70,12 +69,24 @@ def find_burst(values: Floats, sample_rate: float, energy: Floats) -> Burst | No
 def broadband_level(values: Floats, sample_rate: float, blocks: int) -> Floats:
     """The geometric mean of each block's spectrum: the variance of what drives the motion, blind to resonances."""
     length = block_length(values.shape[1], sample_rate)
-    frames = sliding_window_view(bridge_gaps(values), 2 * length, axis=1)[:, ::length]
-    frames = (frames - frames.mean(axis=2, keepdims=True)) * np.blackman(2 * length)
-    power = np.abs(rfft(frames)[..., 2 : min(HIGHEST_BIN, round(0.8 * length)) + 1]) ** 2
+    pieces = bridge_gaps(values)[:, : values.shape[1] // length * length].reshape(len(values), -1, length)
+    firsts, seconds = _frame_transform(length)
+    squares = np.square(pieces[:, :-1] @ firsts + pieces[:, 1:] @ seconds)
+    power = squares[..., ::2] + squares[..., 1::2]
     logs = np.log(power + 1e-12 * power.max(axis=(1, 2), keepdims=True) + 1e-300).mean(axis=2)
     logs = quantile((logs - quantile(logs, 0.1)[:, None]).T, 0.5)
     return np.exp(np.interp(np.arange(blocks), np.arange(len(logs)) + 0.5, logs))
+
+
+@lru_cache(maxsize=8)
+def _frame_transform(length: int) -> Floats:
+    """From each half of a frame of two blocks to the bins that count, less the mean and under Blackman's window.
+
+    Real and imaginary parts alternate.
+    """
+    bins = np.arange(2, min(HIGHEST_BIN, round(0.8 * length)) + 1)
+    waves = np.exp(-1j * np.pi / length * np.outer(np.arange(2 * length), bins)) * np.blackman(2 * length)[:, None]
+    return (waves - waves.mean(axis=0)).view(float).reshape(2, length, -1)
 
 
 def _widened(level: Floats, quiet: float, first: int, stop: int) -> Burst:

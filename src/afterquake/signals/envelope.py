@@ -1,5 +1,7 @@
 """The energy of each channel, second by second."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from afterquake.nouns.arrays import Booleans, Floats, Integers
@@ -68,9 +70,13 @@ def running_mean(values: Floats, length: int) -> Floats:
     count = values.shape[-1]
     totals = np.zeros((*values.shape[:-1], count + 1))
     np.cumsum(values, axis=-1, out=totals[..., 1:])
-    first = np.maximum(np.arange(count) - length // 2, 0)
-    last = np.minimum(np.arange(count) + length // 2 + 1, count)
+    first, last = _spans(count, length)
     return (totals.take(last, axis=-1) - totals.take(first, axis=-1)) / (last - first)
+
+
+@lru_cache(maxsize=32)
+def _spans(count: int, length: int) -> tuple[Integers, Integers]:
+    return np.maximum(np.arange(count) - length // 2, 0), np.minimum(np.arange(count) + length // 2 + 1, count)
 
 
 def sustained(energy: Floats) -> Floats:

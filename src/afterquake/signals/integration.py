@@ -1,6 +1,7 @@
 """Displacement and velocity from acceleration, with no assumption that the record starts or ends at rest."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil
 from typing import Self
 
@@ -52,9 +53,13 @@ def without_offset(values: Floats) -> Floats:
 
     With gravity gone, single precision is finer than any accelerometer, and twice as fast.
     """
-    count = values.shape[-1]
-    taper = np.square(np.sin(np.arange(1, count + 1, dtype=np.float32) * (np.pi / (count + 1)))).astype(values.dtype)
+    taper = _taper(values.shape[-1]).astype(values.dtype, copy=False)
     return np.subtract(values, (values @ taper / taper.sum())[..., None], out=np.empty(values.shape, np.float32))
+
+
+@lru_cache(maxsize=8)
+def _taper(count: int) -> Floats:
+    return np.square(np.sin(np.arange(1, count + 1, dtype=np.float32) * (np.pi / (count + 1))))
 
 
 def _without_end_transients(displacement: Floats, cycles_per_sample: float) -> Floats:

@@ -4,6 +4,7 @@ Parallel sensors agree at the lowest frequencies, so that is where a step in one
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -47,10 +48,8 @@ def without_steps(values: Floats, sample_rate: float) -> tuple[Floats, list[Step
     terms, duration = slowest_terms(values, sample_rate), values.shape[1] / sample_rate
     typical = typical_row(terms)
     terms[np.arange(len(terms)) != typical] -= terms[typical]
-    waves, places = np.pi * np.arange(1, terms.shape[1] + 1), np.linspace(EDGE, 1 - EDGE, BLOCKS)
-    shapes = _without_drift(np.cos(np.outer(places, waves).astype(np.float32)) / waves)
-    energies = np.vecdot(shapes, shapes)
-    explained, steps, levelled = (terms @ shapes.T) ** 2 / energies, [], values
+    places, shapes = _step_shapes(terms.shape[1])
+    explained, steps, levelled = (terms @ shapes) ** 2, [], values
     for row in np.flatnonzero(explained.max(axis=1) > EXPLAINED * np.vecdot(terms, terms)).tolist():
         step = _refined(row, terms[row], places[explained[row].argmax()], duration)
         if abs(step.size) > SMALLEST_STEP and EDGE < step.seconds / duration < 1 - EDGE:
@@ -59,6 +58,14 @@ def without_steps(values: Floats, sample_rate: float) -> tuple[Floats, list[Step
                 levelled = levelled.copy()
                 levelled[slice(None) if row == typical else row, round(step.seconds * sample_rate) :] -= step.size
     return (values if levelled is values else without_offset(levelled)), steps
+
+
+@cache
+def _step_shapes(count: int) -> tuple[Floats, Floats]:
+    """Places in the record, and the first terms of a step at each: terms by places, of unit length."""
+    waves, places = np.pi * np.arange(1, count + 1), np.linspace(EDGE, 1 - EDGE, BLOCKS)
+    shapes = _without_drift(np.cos(np.outer(places, waves)) / waves).T
+    return places, shapes / np.linalg.norm(shapes, axis=0)
 
 
 def _refined(row: int, terms: Floats, place: float, duration: float) -> Step:
@@ -72,6 +79,11 @@ def _refined(row: int, terms: Floats, place: float, duration: float) -> Step:
 
 
 def _without_drift(terms: Floats) -> Floats:
-    numbers = np.arange(1, terms.shape[-1] + 1)
+    return terms @ _drift_remover(terms.shape[-1])
+
+
+@cache
+def _drift_remover(count: int) -> Floats:
+    numbers = np.arange(1, count + 1)
     drifts = np.array([numbers % 2, 1 - numbers % 2]) / numbers
-    return terms - terms @ drifts.T / np.vecdot(drifts, drifts) @ drifts
+    return np.eye(count) - drifts.T / np.vecdot(drifts, drifts) @ drifts
