@@ -14,8 +14,8 @@ from afterquake.signals.integration import without_offset
 
 BLOCKS = 256
 HIGHEST_FREQUENCY = 0.12
-FEWEST_TERMS, MOST_TERMS = 10, 40
-EDGE = 0.04  # of the record; nearer to an end, its starting or stopping in motion looks like a step
+FEWEST_TERMS, MOST_TERMS = 12, 40
+EDGE = 0.06  # of the record; nearer to an end, its starting or stopping in motion looks like a step
 EXPLAINED = 0.9  # of the slowest motion
 SMALLEST_STEP, LARGEST_STEP = 1e-3, 0.2  # m/s2; a larger one cannot be timed closely enough to remove
 MOST_LEFT = 0.004  # m/s, RMS
@@ -30,7 +30,7 @@ class Step:
 
 
 def slowest_terms(values: Floats, sample_rate: float) -> Floats:
-    """Each row's integrals against the lowest sines, in m/s, less those of an offset that drifts evenly."""
+    """Each row's integrals against the lowest sines, in m/s, less those of an even drift and of ends in motion."""
     length = max(values.shape[1] // BLOCKS, 1)
     count = min(max(round(2 * HIGHEST_FREQUENCY * values.shape[1] / sample_rate), FEWEST_TERMS), MOST_TERMS)
     means = thinned(values, length)
@@ -85,5 +85,5 @@ def _without_drift(terms: Floats) -> Floats:
 @cache
 def _drift_remover(count: int) -> Floats:
     numbers = np.arange(1, count + 1)
-    drifts = np.array([numbers % 2, 1 - numbers % 2]) / numbers
-    return np.eye(count) - drifts.T / np.vecdot(drifts, drifts) @ drifts
+    drifts = np.array([(numbers % 2 == odd) * numbers**power for odd in (0, 1) for power in (-1.0, 1.0)])
+    return np.eye(count) - np.linalg.pinv(drifts) @ drifts
