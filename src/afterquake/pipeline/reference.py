@@ -17,7 +17,7 @@ from afterquake.structure.whole import building_model
 
 MOST_MODES_A_DIRECTION = 10
 MOST_IDENTIFICATIONS = 4
-WORTH_TRYING = 1.02  # times the best merit so far
+SAME_FREQUENCY, SAME_SHAPE, ALIKE_SHAPE = 0.02, 0.9, 0.6
 WANDERING = 0.04
 MODEL_DAMPING = 0.05
 
@@ -32,8 +32,8 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
     merit = 0.0
     best: tuple[Mode, ...] = ()
     for modes in sets:
-        # Tracking is the costly part, and most sets are the same modes again.
-        if len(samples) * sum(map(_worth, modes)) > WORTH_TRYING * merit:
+        # Tracking is the costly part, and in calm most sets are the same modes again.
+        if modes and (cleanest[0].event or not all(any(_repeats(mode, kept) for kept in best) for mode in modes)):
             merit, best = max((merit, best), _confirmed(modes, samples, building), key=lambda pair: pair[0])
     return best
 
@@ -95,21 +95,25 @@ def _confirmed(modes: list[Mode], samples: Sequence[Screened], building: Buildin
         # The lowest mode may wander with the shaking. A higher one that does is some peak or other each time.
         if not kept or np.median(abs(logs - np.median(logs))) < WANDERING:
             kept.append(_typical(found))
-            merit += len(found) * _worth(mode)
+            merit += len(found) * (1 + 20 / mode.frequency)
     return merit, tuple(sorted(kept, key=lambda mode: mode.frequency))
 
 
-def _worth(mode: Mode) -> float:
-    return 1 + 20 / mode.frequency
+def _repeats(mode: Mode, kept: Mode) -> bool:
+    return abs(mode.frequency / kept.frequency - 1) < SAME_FREQUENCY and _shapes_agree(mode, kept, SAME_SHAPE)
 
 
 def _alike(found: TrackedMode, known: Mode) -> bool:
-    both = np.isfinite(found.shape + known.shape)
-    one, other = found.shape[both], known.shape[both]
-    same_shape = not both.any() or (
-        (one @ other) ** 2 > 0.6 * (one @ one) * (other @ other) and found.shape_error < WORST_SHAPE_ERROR
-    )
-    return bool(same_shape and abs(np.log(found.frequency / known.frequency)) < 0.25)
+    sound = found.shape_error < WORST_SHAPE_ERROR or not np.isfinite(found.shape + known.shape).any()
+    near = abs(np.log(found.frequency / known.frequency)) < 0.25
+    return bool(sound and near and _shapes_agree(found, known, ALIKE_SHAPE))
+
+
+def _shapes_agree(first: Mode | TrackedMode, second: Mode, least: float) -> bool:
+    """By the modal assurance criterion, over the sensors that both have, if any."""
+    both = np.isfinite(first.shape + second.shape)
+    one, other = first.shape[both], second.shape[both]
+    return bool(not both.any() or (one @ other) ** 2 > least * (one @ one) * (other @ other))
 
 
 def _typical(found: list[TrackedMode]) -> Mode:
