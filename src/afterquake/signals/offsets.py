@@ -44,10 +44,9 @@ def typical_row(terms: Floats) -> int:
 
 
 def without_steps(values: Floats, sample_rate: float) -> tuple[Floats, list[Step]]:
-    """`values` are parallel sensors with no gaps or offsets. A step in the typical one is taken from them all."""
+    """`values` are parallel sensors with no gaps or offsets. A step that they share is no drift, and stays."""
     terms, duration = slowest_terms(values, sample_rate), values.shape[1] / sample_rate
-    typical = typical_row(terms)
-    terms[np.arange(len(terms)) != typical] -= terms[typical]
+    terms = terms - terms[typical_row(terms)]
     places, shapes = _step_shapes(terms.shape[1])
     explained, steps, levelled = (terms @ shapes) ** 2, [], values
     for row in np.flatnonzero(explained.max(axis=1) > EXPLAINED * np.vecdot(terms, terms)).tolist():
@@ -56,7 +55,7 @@ def without_steps(values: Floats, sample_rate: float) -> tuple[Floats, list[Step
             steps.append(step)
             if step.removed:
                 levelled = levelled.copy()
-                levelled[slice(None) if row == typical else row, round(step.seconds * sample_rate) :] -= step.size
+                levelled[row, round(step.seconds * sample_rate) :] -= step.size
     return (values if levelled is values else without_offset(levelled)), steps
 
 
