@@ -16,6 +16,7 @@ BLOCKS = 256
 HIGHEST_FREQUENCY = 0.12
 FEWEST_TERMS, MOST_TERMS = 12, 40
 EDGE = 0.06  # of the record; nearer to an end, its starting or stopping in motion looks like a step
+AGREEMENT = 0.3  # of its size
 EXPLAINED = 0.9  # of the slowest motion
 SMALLEST_STEP, LARGEST_STEP = 1e-3, 0.2  # m/s2; a larger one cannot be timed closely enough to remove
 MOST_LEFT = 0.004  # m/s, RMS
@@ -46,12 +47,14 @@ def typical_row(terms: Floats) -> int:
 def without_steps(values: Floats, sample_rate: float) -> tuple[Floats, list[Step]]:
     """`values` are parallel sensors with no gaps or offsets. A step that they share is no drift, and stays."""
     terms, duration = slowest_terms(values, sample_rate), values.shape[1] / sample_rate
-    terms = terms - terms[typical_row(terms)]
+    typical = typical_row(terms)
+    terms = terms - terms[typical]
     places, shapes = _step_shapes(terms.shape[1])
     explained, steps, levelled = (terms @ shapes) ** 2, [], values
     for row in np.flatnonzero(explained.max(axis=1) > EXPLAINED * np.vecdot(terms, terms)).tolist():
         step = _refined(row, terms[row], places[explained[row].argmax()], duration)
-        if abs(step.size) > SMALLEST_STEP and EDGE < step.seconds / duration < 1 - EDGE:
+        plausible = abs(step.size) > SMALLEST_STEP and EDGE < step.seconds / duration < 1 - EDGE
+        if plausible and _shows(step, values[row] - values[typical], sample_rate):
             steps.append(step)
             if step.removed:
                 levelled = levelled.copy()
@@ -75,6 +78,13 @@ def _refined(row: int, terms: Floats, place: float, duration: float) -> Step:
     left = np.sqrt(np.mean((terms - [size, shift] @ design) ** 2))
     clear = bool(left < MOST_LEFT and abs(size) < LARGEST_STEP * duration)
     return Step(row, float((place + shift / size) * duration), float(size / duration), clear)
+
+
+def _shows(step: Step, relative: Floats, sample_rate: float) -> bool:
+    """So few terms can match a step by chance; a true one also parts the mean before it from the mean after."""
+    sides = np.split(relative, [round(step.seconds * sample_rate)])
+    before, after = (float(side @ np.hanning(len(side))) * 2 / max(len(side) - 1, 1) for side in sides)
+    return abs((after - before) / step.size - 1) < AGREEMENT
 
 
 def _without_drift(terms: Floats) -> Floats:
