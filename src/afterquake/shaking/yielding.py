@@ -7,7 +7,7 @@ building's own. So slips are fitted where the record is clear of noise, and carr
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.fft import idst
+from scipy.fft import dct, idst
 
 from afterquake.nouns.arrays import Floats, Integers
 from afterquake.shaking.slow_fit import Fit, SlowProblem
@@ -15,6 +15,7 @@ from afterquake.signals.envelope import largest, quantile
 from afterquake.signals.integration import SineSeries
 
 MOST_SLIPS = 48
+LEAST_STRAIN = 0.35  # of the peak drift or shear; a storey that yields has its shear near the peak
 # Shares of the peak displacement.
 FIRST_SLIP_SD = 0.3
 SMALLEST_SLIP = 0.03
@@ -87,7 +88,7 @@ def find_slips(
     evidence = np.log((elastic.misfit[pairs] + problem.least) / (misfit + problem.least)).sum(axis=1) / 2
     return {
         int(pairs[row]): Slips(
-            SineSeries(-unit * (kept[row] @ np.cos(np.outer(samples[row] + 0.5, circular / rate))), rate),
+            SineSeries(-unit * _cosine_sums(kept[row], samples[row], len(unit)), rate),
             float(kept[row].sum()),
             float(doubts[row]),
             float(largest(np.cumsum(sizes[row]))),
@@ -95,6 +96,11 @@ def find_slips(
         )
         for row in np.flatnonzero(evidence > LEAST_EVIDENCE)
     }
+
+
+def _cosine_sums(sizes: Floats, samples: Integers, count: int) -> Floats:
+    """At each frequency of a sine series. A cosine transform starts one lower, and the highest sum is zero."""
+    return np.append(dct(np.bincount(samples, sizes, count))[1:] / 2, 0)
 
 
 def _borne_out(problem: SlowProblem, fit: Fit, first: int, noise: Floats) -> Floats:
@@ -110,5 +116,7 @@ def _highest_peaks(strain: Floats, half_cycle: int) -> Integers:
     """For each row, the highest sample of each of its highest half cycles, in order of time."""
     step = min(max(half_cycle, 1), strain.shape[1])
     blocks = strain[:, : strain.shape[1] // step * step].reshape(len(strain), -1, step)
-    chosen = np.sort(np.argsort(-blocks.max(axis=2), axis=1)[:, :MOST_SLIPS], axis=1)
+    heights = blocks.max(axis=2)
+    count = min(max((heights > LEAST_STRAIN).sum(axis=1).max(), 1), MOST_SLIPS)
+    chosen = np.sort(np.argsort(-heights, axis=1)[:, :count], axis=1)
     return chosen * step + np.take_along_axis(blocks.argmax(axis=2), chosen, axis=1)
