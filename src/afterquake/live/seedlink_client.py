@@ -4,8 +4,8 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import NamedTuple
@@ -51,7 +51,7 @@ class Subscription(threading.Thread):
         self._inbox: deque[Samples] = deque()
         self._stopped = threading.Event()
         self._client = SeedLink()
-        self._failing = False
+        self._failing = self._paused = self._holding = False
         self.was_behind = False  # at the last `take`, more was waiting at the server
 
     def take(self) -> list[Samples]:
@@ -59,8 +59,17 @@ class Subscription(threading.Thread):
         waiting = -INBOX_PACKETS
         while waiting + 10 <= (waiting := len(self._inbox)) < INBOX_PACKETS:
             time.sleep(0.002)
-        self.was_behind = waiting >= INBOX_PACKETS
+        self.was_behind = self._holding or waiting >= INBOX_PACKETS
         return [self._inbox.popleft() for _ in range(waiting)]
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave the packets with the server for a moment, and the processor to more pressing work."""
+        self._paused = True
+        try:
+            yield
+        finally:
+            self._paused = False
 
     def stop(self) -> None:
         self._stopped.set()
@@ -97,8 +106,9 @@ class Subscription(threading.Thread):
         with client:
             declared = client.server_capabilities.get(FORM)
             for packet in client.collect(reconnect=False):
-                while len(self._inbox) >= INBOX_PACKETS and not self._stopped.wait(0.01):
-                    pass
+                while (self._paused or len(self._inbox) >= INBOX_PACKETS) and not self._stopped.wait(0.01):
+                    self._holding = True
+                self._holding = False
                 if self._stopped.is_set():
                     return
                 try:

@@ -31,8 +31,9 @@ class StreamFeed:
             self._read()
         # Peaks and drifts go before all else.
         if urgent := [monitor for monitor in self.monitors if monitor.urgent]:
-            for monitor in urgent:
-                monitor.work()
+            with self._subscription.paused():
+                for monitor in urgent:
+                    monitor.work()
         elif busy := [monitor for monitor in self.monitors if monitor.jobs]:
             min(busy, key=lambda monitor: monitor.jobs[0].recognised_at).work()
         else:

@@ -40,10 +40,11 @@ class Screened:
 def screen(record: Record, building: Building) -> Screened:
     """The checks that need no baseline."""
     measurement = match_channels(record, building)
+    present = set(measurement.channels)
     missing = tuple(
         SensorProblem(sensor.channel, "missing", f"{sensor.channel} is not in the record.")
         for sensor in building.sensors
-        if sensor.channel not in measurement.channels
+        if sensor.channel not in present
     )
     screened = Screened(measurement, missing, None).besides(check_signals(measurement))
     if any(problem.problem == "gapped" and not problem.excluded for problem in screened.problems):
