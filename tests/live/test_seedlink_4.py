@@ -48,6 +48,9 @@ def serve(listener, held, asked):
             for number, (stream, end, payload) in enumerate(held):
                 if begin < end <= last and any(fnmatchcase(stream, selector) for selector in selectors):
                     link.sendall(b"SE3D" + struct.pack("<IQB", len(payload), number, 8) + b"CE_24386" + payload)
+            # Closing with the last line feed unread would reset the link, and lose what was sent.
+            link.shutdown(socket.SHUT_WR)
+            link.makefile("rb").read()
 
 
 def next_command(link):
