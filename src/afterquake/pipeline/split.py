@@ -19,6 +19,7 @@ CALM_SECONDS, CALM_CYCLES = 30.0, 25  # the least calm after an earthquake that 
 SHAKEN_SECONDS, SHAKEN_CYCLES = 12.0, 14
 LATEST_SECONDS, LATEST_CYCLES = 900.0, 500
 STILL_FADING = 4.0  # in energy, from a stretch's first third to its last
+SURE_CYCLES, MISTAKEN_FALL = 100, 0.1
 LONG_GAP_SECONDS = 1.0
 MODES_COMPARED, SAME_FREQUENCY = 3, 2.5  # standard deviations
 
@@ -66,6 +67,8 @@ def split(
         sightings = [max(sighting(settled, end, True), sightings[0], key=lambda each: each.modes[0] is not None)]
     if measurement.duration - event.end >= max(CALM_SECONDS, CALM_CYCLES * period):
         calm = sighting(max(event.end, latest), measurement.duration, False)
+        if measurement.duration - event.end < SURE_CYCLES * period:
+            calm = _without_mistaken(calm, sightings[0], known)
         # Many sensors record only their own noise once the earthquake is over.
         if 2 * sum(map(bool, calm.modes)) > sum(map(bool, sightings[0].modes)):
             sightings.insert(0, calm)
@@ -73,6 +76,15 @@ def split(
         whole = sighting(event.onset, end, True)
         sightings = [whole] if _unchanged(whole, sightings[0]) else sightings
     return Window(building, measurement, sightings[0].amplitude, event, tuple(sightings))
+
+
+def _without_mistaken(calm: Sighting, shaken: Sighting, known: Sequence[Mode]) -> Sighting:
+    """A building is softest while it shakes. In a short calm, a peak well below that is the ground's own ringing."""
+    modes = tuple(
+        None if now and then and now.frequency < (1 - MISTAKEN_FALL) * min(then.frequency, healthy.frequency) else now
+        for now, then, healthy in zip(calm.modes, shaken.modes, known, strict=True)
+    )
+    return replace(calm, modes=modes)
 
 
 def _unchanged(whole: Sighting, late: Sighting) -> bool:

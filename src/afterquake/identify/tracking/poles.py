@@ -12,6 +12,7 @@ LEAST_PEAK = 7.0  # log likelihood over a background with no peak; the best bump
 # A mode driven by floor forces rises as frequency to the fourth; one driven by the ground is flat.
 SLOPE_PRIOR, SLOPE_PRIOR_SD = 2.0, 3.0
 LOG_DAMPING_PRIOR_SD = 0.7
+LOOSEST_SD = 0.03
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class Pole:
     damping_sd: float = np.inf
     clear: bool = False  # whether it stands out from its background
     from_ground: bool = False
+
+    @property
+    def loose(self) -> bool:
+        """Whether its place is less sure than its own width. In a short record, a bump in the load fits like that."""
+        return self.log_frequency_sd > max(self.damping, LOOSEST_SD)
 
     def denominator(self, frequencies: Floats | Complexes) -> Complexes:
         ratio = frequencies / self.frequency

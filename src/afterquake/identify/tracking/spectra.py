@@ -49,7 +49,8 @@ class Spectra:
             for row in rows if len(self.ground) and shaped else ():
                 band = self._band(row, poles, leaks[row], 6)
                 arguments = self.frequencies[band], coordinates[row, band], self.ground[:, band], poles[row]
-                poles[row] = pole_from_ground(*arguments, self.earthquake) or poles[row]
+                if (pole := pole_from_ground(*arguments, self.earthquake)) and not pole.loose:
+                    poles[row] = pole
 
         # An earthquake's spectrum is too ragged to start from; ambient vibration's gives a good start.
         if self.earthquake:
@@ -65,7 +66,7 @@ class Spectra:
                 for row, band in zip(left, bands, strict=True)
             ]
             for row, pole in zip(left, poles_from_output(powers, [poles[n] for n in left], self.step), strict=True):
-                if pole.clear:
+                if pole.clear and not pole.loose:
                     poles[row] = self._widened(pole) if self.earthquake else pole
         if not self.earthquake:
             from_ground()
