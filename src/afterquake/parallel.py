@@ -110,7 +110,7 @@ def _in_processes(
     # Loky spawns (forking hangs after JAX or Polars) and, unlike multiprocessing, never reruns the caller's script.
     with parallel_config("loky", inner_max_num_threads=1):
         pool = Parallel(workers or -1, return_as="generator", max_nbytes=None)
-    yield from pool(delayed(function)(task) for task in chain([first], rest))
+    yield from pool(delayed(_as_worker)(function, task) for task in chain([first], rest))
 
 
 def _on_cluster(client: Any, function: Callable[[Task], Result], tasks: Iterator[Task]) -> Iterator[Result]:
@@ -143,5 +143,13 @@ def _on_cluster(client: Any, function: Callable[[Task], Result], tasks: Iterator
 
 def _run_on_worker(function: bytes, task: bytes) -> Any:
     one_blas_thread()  # for good: the limit is the process's, and its other threads may be in the middle of a task
-    _place.on_worker = True
-    return pickle.loads(function)(pickle.loads(task))
+    return _as_worker(pickle.loads(function), pickle.loads(task))
+
+
+def _as_worker(function: Callable[[Task], Result], task: Task) -> Result:
+    """A map inside a task stays in its process: a worker with workers of its own waits minutes for them to end."""
+    outer, _place.on_worker = _place.on_worker, True  # with one core, joblib runs tasks in the caller's thread
+    try:
+        return function(task)
+    finally:
+        _place.on_worker = outer
