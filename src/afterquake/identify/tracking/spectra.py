@@ -110,12 +110,13 @@ class Spectra:
         # A peak is never narrower than a bin or two.
         width = max(pole.damping, 0.002, 1.5 * step / pole.frequency)
         reach = min(half_widths * width, 0.45) * pole.frequency
-        below = above = reach
-        for other, leak in zip(poles, leaks, strict=True):
-            gap = (other.frequency - pole.frequency) * (0.5 if leak else 1.5)
-            below, above = -gap if -below < gap < 0 else below, gap if 0 < gap < above else above
+        gaps = [
+            (other.frequency - pole.frequency) * (0.5 if leak else 1.5)
+            for other, leak in zip(poles, leaks, strict=True)
+        ]
         least = max(2 * pole.damping * pole.frequency, FEWEST_BINS * step)
-        below, above = max(below, least), max(above, least)
+        below = max(min([reach, *(-gap for gap in gaps if gap < 0)]), least)
+        above = max(min([reach, *(gap for gap in gaps if gap > 0)]), least)
         last = min(int((pole.frequency + above) / step) + 2, len(self.frequencies))
         return slice(max(min(int((pole.frequency - below) / step), last - 2 * FEWEST_BINS), 1), last)
 
