@@ -17,7 +17,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("wb") as stream:
+            with draft.open("w+b") as stream:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())

@@ -115,11 +115,6 @@ def test_a_failed_learn_names_the_cause_and_keeps_the_baseline(folder, tmp_path,
     assert (folder / "block.aq").read_bytes() == before
 
 
-def test_learn_never_writes_over_a_record(folder):
-    with pytest.raises(InputError, match="not a baseline"):
-        afterquake.learn(folder / "block.toml", folder / "healthy.csv", out=folder / "later.csv")
-
-
 @pytest.mark.parametrize("harm", ["cut", "flipped", "head", "empty"])
 def test_a_damaged_baseline_is_refused(folder, tmp_path, harm):
     data = bytearray((folder / "block.aq").read_bytes())

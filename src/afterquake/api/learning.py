@@ -1,7 +1,6 @@
 """Learning the healthy building."""
 
 import logging
-import zipfile
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from afterquake.pipeline.learn import SHORTEST_EARTHQUAKE_SECONDS, baseline_from
 from afterquake.pipeline.reference import model_modes, reference_modes
 from afterquake.pipeline.screen import screen
 from afterquake.readers.sources import find_sources
-from afterquake.store.baseline_file import MANIFEST, is_baseline, save_baseline
+from afterquake.store.baseline_file import baseline_output, save_baseline
 
 log = logging.getLogger("afterquake")
 
@@ -31,17 +30,21 @@ def learn(
     out: PathLike | None = None,
     simulations: int | None = None,
     epochs: int | None = None,
+    force: bool = False,
 ) -> Baseline:
     """Learn from one healthy record or a list of them: paths, arrays, streams or records.
 
-    A baseline in place of the building is extended, by its own method. The default method is `modal`.
+    A baseline in place of the building is extended, by its own method. The default method is `modal`. Unless
+    `force`, `out` replaces only a baseline of a building of the same name.
     """
     reference = as_reference(building)
     earlier = reference if isinstance(reference, Baseline) else None
     described = building_of(reference)
     method = method or (earlier.method if earlier else "modal")
     given = {name: value for name, value in (("simulations", simulations), ("epochs", epochs)) if value is not None}
-    _check(described, earlier, method, given, None if out is None else Path(out))
+    _check(described, earlier, method, given)
+    if out is not None:
+        baseline_output(Path(out), described, force).check()
     inputs = as_list(healthy)
     if absent := [each for each in inputs if isinstance(each, str | Path) and not Path(each).exists()]:
         raise InputError(f"{absent[0]}: there is no such file or folder. Check the path.")
@@ -61,13 +64,11 @@ def learn(
             lessons, described, method, modes, (earlier.options if earlier else {}) | given, earlier
         )
     if out is not None:
-        save_baseline(baseline, out)
+        save_baseline(baseline, out, force=force)
     return baseline
 
 
-def _check(
-    building: Building, earlier: Baseline | None, method: str, options: dict[str, int], out: Path | None
-) -> None:
+def _check(building: Building, earlier: Baseline | None, method: str, options: dict[str, int]) -> None:
     method_named(method)
     if earlier and method != earlier.method:
         raise InputError(f"This baseline was learnt by {earlier.method}. For {method}, start from the building file.")
@@ -78,21 +79,6 @@ def _check(
             raise InputError(f"--{name} must be 1 or more, not {value}.")
     if not any(sensor.floor and sensor.axis != "z" for sensor in building.sensors):
         raise InputError(f"{building.name}: no horizontal sensor is above the ground, so there is nothing to learn.")
-    if out and out.exists() and out.stat().st_size and not _may_replace(out):
-        raise InputError(
-            f"{out}: exists and is not a baseline, so it was left as it is. Choose another name for --out."
-        )
-
-
-def _may_replace(path: Path) -> bool:
-    """A baseline, or what is left of one."""
-    if path.is_dir() or not is_baseline(path):
-        return False
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return MANIFEST in archive.namelist()
-    except zipfile.BadZipFile:
-        return True
 
 
 def _modes(records: HealthyRecords, building: Building, method: str) -> tuple[Mode, ...]:

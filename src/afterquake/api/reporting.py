@@ -4,13 +4,18 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from afterquake.files import replacing
 from afterquake.nouns.assessment import Assessment
 from afterquake.report.page import render_report
+from afterquake.report.page_file import page_output
 
 
-def write_report(assessments: Assessment | Sequence[Assessment], path: str | os.PathLike[str]) -> None:
-    """Write one self-contained HTML file. Of several assessments it leads with the worst, and shows the history."""
+def write_report(
+    assessments: Assessment | Sequence[Assessment], path: str | os.PathLike[str], *, force: bool = False
+) -> None:
+    """Write one self-contained HTML file. Of several assessments it leads with the worst, and shows the history.
+
+    Unless `force`, it replaces only a report of ours.
+    """
     page = render_report(assessments)
-    with replacing(Path(path)) as stream:
+    with page_output(Path(path), force).writing() as stream:
         stream.write(page.encode(errors="replace"))  # a file's name need not be valid Unicode

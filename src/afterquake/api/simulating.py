@@ -1,7 +1,5 @@
 """A record of the modelled building."""
 
-import csv
-import io
 import logging
 import math
 from os import PathLike
@@ -11,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.files import replacing
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import SI_ACCELERATION, Record, sensor_record
 from afterquake.readers.building_file import as_building
 from afterquake.simulation.damage import Damage, damaged, parse_damage
 from afterquake.simulation.recording import AMBIENT_RMS, building_models, record_response
+from afterquake.store.simulation_file import save_simulation, simulation_output
 
 DEFAULT_SECONDS = 600.0
 DEFAULT_SAMPLE_RATE = 100.0
@@ -41,12 +39,13 @@ def simulate(
     damping: float | None = None,
     seed: int | None = None,
     out: str | PathLike[str] | None = None,
+    force: bool = False,
 ) -> Record:
     """What the building's sensors would record, with `damage` there from the first sample.
 
     `motion` is a ground acceleration (x, then y if it has two channels): anything that `read` takes. `magnitude` draws
     a synthetic one instead. Either sits in the middle of ambient vibration of RMS `ambient` m/s2, of which `noise` is
-    a share. Without a `seed`, every call gives a new record.
+    a share. Without a `seed`, every call gives a new record. Unless `force`, `out` replaces only a simulation.
     """
     building = as_building(building)
     _check_range("duration", duration, 1, math.inf)
@@ -59,9 +58,9 @@ def simulate(
         raise InputError("Give a motion or a magnitude, not both.")
     if motion is None and motion_units:
         raise InputError("Motion units were given with no motion. Add --motion FILE.")
-    path = None if out is None else Path(out)
-    if path and path.suffix.lower() not in (".csv", ".npy"):
-        raise InputError(f"{path}: a simulated record is written as .csv or .npy. Use one of those endings.")
+    output = None if out is None else simulation_output(Path(out), force)
+    if output:
+        output.check()
 
     healthy = building_models(building)
     models = dict(zip(healthy, damaged(healthy.values(), parse_damage(damage)), strict=True))
@@ -76,9 +75,9 @@ def simulate(
     values = record_response(
         building, models, samples, rate, random, earthquake=earthquake, noise=noise, ambient=ambient, damping=damping
     )
-    record = sensor_record(path.name if path else "simulated", building, values, rate)
-    if path:
-        _write(record, building, path)
+    record = sensor_record(output.path.name if output else "simulated", building, values, rate)
+    if output:
+        save_simulation(record, building, output)
     return record
 
 
@@ -127,28 +126,3 @@ def _draw_motion(magnitude: float, rate: float, random: np.random.Generator) -> 
         )
     parameters = Scenario(magnitude).draw(random)
     return {axis: synthetic_motion(parameters, rate, random) for axis in "xy"}
-
-
-def _write(record: Record, building: Building, path: Path) -> None:
-    """As the logger would have saved it, so that reading it with the same building gives the record back."""
-    from afterquake.readers.units import ACCELERATIONS
-
-    units = building.units or SI_ACCELERATION
-    table = record.values.T / [(sensor.scale or 1.0) * ACCELERATIONS[units] for sensor in building.sensors]
-    with replacing(path) as stream:
-        if path.suffix.lower() == ".npy":
-            np.save(stream, np.ascontiguousarray(table))
-            if not (building.units and building.sample_rate):
-                log.warning(
-                    '%s: .npy states neither units nor rate. Put units = "%s" and sample_rate = %g under [records].',
-                    *(path, units, record.sample_rate),
-                )
-            return
-        import polars
-
-        header = io.StringIO()
-        names = [f"{channel.name} ({units})" for channel in record.channels]
-        csv.writer(header, lineterminator="\n").writerow(["time (s)", *names])
-        stream.write(header.getvalue().encode())
-        times = polars.Series("time", np.round(np.arange(len(table)) / record.sample_rate, 9))
-        polars.DataFrame(table.astype(np.float32)).insert_column(0, times).write_csv(stream, include_header=False)

@@ -8,7 +8,7 @@ from typing import Any
 
 from click import argument, command, option
 
-from afterquake.cli.options import SCHEDULER, given
+from afterquake.cli.options import FORCE, SCHEDULER, given
 from afterquake.errors import InputError
 
 
@@ -20,17 +20,25 @@ from afterquake.errors import InputError
 @option("--window", type=float, metavar="S", help="Assess sliding windows of this many seconds.")
 @option("--step", type=float, metavar="S", help="Seconds between windows. [default: the window]")
 @option("--false-alarm-rate", type=float, help="The share of healthy records called damaged. [default: 1 in 500]")
+@FORCE
 @SCHEDULER
 def assess(
-    baseline: Path, records: tuple[Path, ...], as_json: bool, report: Path | None, scheduler: str | None, **options: Any
+    baseline: Path,
+    records: tuple[Path, ...],
+    as_json: bool,
+    report: Path | None,
+    force: bool,
+    scheduler: str | None,
+    **options: Any,
 ) -> None:
     """Say whether the building is damaged, where, how much, and how sure that is."""
     from afterquake import parallel
     from afterquake.api.assessing import assess_all
     from afterquake.cli.summary import summary
+    from afterquake.report.page_file import page_output
 
-    if report and report.exists() and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{report}: exists and is not a web page, so it was left as it is. Name a .html file.")
+    if report:
+        page_output(report, force).check()
     kept, failed, told = [], False, set()
     with parallel.scheduler(scheduler):
         for result in assess_all(baseline, records, **given(options)):
@@ -47,7 +55,7 @@ def assess(
     if report and kept:
         from afterquake.api.reporting import write_report
 
-        write_report(kept, report)
+        write_report(kept, report, force=force)
         print(f"Wrote {report}", file=sys.stderr)
     if failed:
         sys.exit(2)

@@ -5,7 +5,7 @@ from typing import Any
 
 from click import argument, command, option
 
-from afterquake.cli.options import SCHEDULER
+from afterquake.cli.options import FORCE, SCHEDULER
 
 
 @command()
@@ -15,6 +15,7 @@ from afterquake.cli.options import SCHEDULER
 @option("--method", metavar="modal|cvae|kdme", help="[default: modal]")
 @option("--simulations", type=int, help="cvae: how many earthquakes to simulate.")
 @option("--epochs", type=int, help="cvae: how long to train.")
+@FORCE
 @SCHEDULER
 def learn(building: Path, healthy: tuple[Path, ...], out: Path, scheduler: str | None, **options: Any) -> None:
     """Learn the healthy building."""

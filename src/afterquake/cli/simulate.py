@@ -6,7 +6,7 @@ from typing import Any
 
 from click import argument, command, option
 
-from afterquake.cli.options import given
+from afterquake.cli.options import FORCE, given
 
 
 @command()
@@ -26,6 +26,7 @@ from afterquake.cli.options import given
 @option("--ambient", type=float, help="The ambient RMS acceleration, m/s2. [default: 0.002]")
 @option("--damping", type=float, help="Share of critical. [default: 0.05 in a frame, else 0.02]")
 @option("--seed", type=int, help="The same seed gives the same record. [default: a new one]")
+@FORCE
 def simulate(building: Path, out: Path, **options: Any) -> None:
     """Write a record of the modelled building."""
     from afterquake.api import simulating

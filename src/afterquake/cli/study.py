@@ -6,7 +6,7 @@ from pathlib import Path
 
 from click import Choice, argument, command, option
 
-from afterquake.cli.options import SCHEDULER
+from afterquake.cli.options import FORCE, SCHEDULER
 from afterquake.errors import InputError
 
 OWN_FILES = {"kim-song": ("el_centro", "kobe"), "eltouny-liang": ("records", "temperatures")}
@@ -17,13 +17,14 @@ OWN_FILES = {"kim-song": ("el_centro", "kobe"), "eltouny-liang": ("records", "te
 @option("--quick", is_flag=True, help="A small version, of about a minute.")
 @option("--json", "as_json", is_flag=True, help="Print the results as one JSON object.")
 @option("--out", type=Path, metavar="DIR", help="For the page and the saved stages. [default: study-PAPER]")
+@FORCE
 @SCHEDULER
 @option("--el-centro", type=Path, help="kim-song: El Centro 1940 NS; in g unless it says.")
 @option("--kobe", type=Path, help="kim-song: Kobe 1995; in g unless it says.")
 @option("--records", type=Path, help="eltouny-liang: a folder of ground motions.")
 @option("--temperatures", type=Path, help="eltouny-liang: a table of daily temperatures.")
 def study(
-    paper: str, quick: bool, as_json: bool, out: Path | None, scheduler: str | None, **files: Path | None
+    paper: str, quick: bool, as_json: bool, out: Path | None, force: bool, scheduler: str | None, **files: Path | None
 ) -> None:
     """Rerun a paper's case study, and set our tables beside the paper's."""
     from afterquake import parallel
@@ -35,5 +36,7 @@ def study(
                 raise InputError(f"--{flag} belongs to the {other} study, not to {paper}. Leave it out.")
     module = import_module(f"afterquake.studies.{paper.replace('-', '_')}")
     with parallel.scheduler(scheduler):
-        result = module.run(out or Path(f"study-{paper}"), quick, *(files[name] for name in OWN_FILES[paper]))
+        result = module.run(
+            out or Path(f"study-{paper}"), quick, *(files[name] for name in OWN_FILES[paper]), force=force
+        )
     print(json.dumps(result.to_dict()) if as_json else result.text())

@@ -7,19 +7,19 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.files import replacing
 from afterquake.nouns.arrays import Arrays
 from afterquake.nouns.baseline import Baseline, Fit, Spectrum
 from afterquake.nouns.building import Building, Frame, Section, Sensor
 from afterquake.nouns.evidence import Observation
 from afterquake.nouns.mode import Mode
+from afterquake.outputs import Output
 
 FORMAT, VERSION = "afterquake-baseline", 1
 MANIFEST, OBSERVATIONS = "baseline.json", "observations.json"
@@ -27,7 +27,25 @@ LARGEST_BYTES = 8 * 2**30
 BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, IndexError, TypeError, ValueError, RuntimeError, OSError)
 
 
-def save_baseline(baseline: Baseline, path: str | os.PathLike[str]) -> None:
+def baseline_output(path: Path, building: Building, force: bool) -> Output:
+    return Output(path, partial(_objection, name=building.name), force)
+
+
+def _objection(path: Path, name: str) -> str | None:
+    with path.open("rb") as stream:
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                manifest = _manifest(archive)
+            if manifest["version"] > VERSION:
+                return f"is a baseline of a newer Afterquake (format {manifest['version']})"
+            owner = manifest["building"]["name"]
+        except BROKEN:
+            return "is not a baseline, or is too damaged to tell whose"
+    return None if owner == name else f"is the baseline of {owner!r}, not of {name!r}"
+
+
+def save_baseline(baseline: Baseline, path: str | os.PathLike[str], *, force: bool = False) -> None:
+    """Unless `force`, it replaces only a baseline of a building of the same name."""
     observations = list(baseline.observations)
     manifest = {
         "format": FORMAT,
@@ -53,7 +71,10 @@ def save_baseline(baseline: Baseline, path: str | os.PathLike[str]) -> None:
         | {"arrays": {name: np.shape(value) for name, value in table.items()}}
         for each, table in zip(observations, tables, strict=True)
     ]
-    with replacing(Path(path)) as stream, zipfile.ZipFile(stream, "w") as archive:
+    with (
+        baseline_output(Path(path), baseline.building, force).writing() as stream,
+        zipfile.ZipFile(stream, "w") as archive,
+    ):
         archive.writestr(MANIFEST, json.dumps(manifest, indent=1), zipfile.ZIP_DEFLATED)
         archive.writestr(OBSERVATIONS, json.dumps(listing), zipfile.ZIP_DEFLATED)
         for name, array in arrays.items():
@@ -76,11 +97,7 @@ def load_baseline(path: str | os.PathLike[str]) -> Baseline:
         if not is_baseline(path):
             raise zipfile.BadZipFile("it is not a zip")
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST_BYTES:
-                raise InputError(f"{path}: expands to more than {LARGEST_BYTES >> 30} GiB, the limit for a baseline.")
-            manifest = json.loads(archive.read(MANIFEST))
-            if manifest["format"] != FORMAT:
-                raise ValueError("it is of another format")
+            manifest = _manifest(archive)
             if manifest["version"] > VERSION:
                 raise InputError(f"{path}: was written by a newer Afterquake (format {manifest['version']}). Upgrade.")
             # Reading every member checks every checksum.
@@ -92,6 +109,17 @@ def load_baseline(path: str | os.PathLike[str]) -> Baseline:
         raise InputError(
             f"{path}: the baseline file is damaged, or is not a baseline ({error}). Restore a copy, or learn it again."
         ) from error
+
+
+def _manifest(archive: zipfile.ZipFile) -> Any:
+    if sum(member.file_size for member in archive.infolist()) > LARGEST_BYTES:
+        raise InputError(
+            f"{archive.filename}: expands to more than {LARGEST_BYTES >> 30} GiB, the limit for a baseline."
+        )
+    manifest = json.loads(archive.read(MANIFEST))
+    if manifest["format"] != FORMAT:
+        raise ValueError("it is of another format")
+    return manifest
 
 
 def _baseline(manifest: dict[str, Any], members: dict[str, bytes]) -> Baseline:

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from afterquake.errors import InputError, import_extra
-from afterquake.files import replacing
 from afterquake.nouns.arrays import Floats
 from afterquake.parallel import ordered_map
+from afterquake.report.page_file import page_output
 from afterquake.studies.eltouny_liang.cases import PAPER_SCALE, Case, shake
 from afterquake.studies.eltouny_liang.detection import COMPONENTS, compare, paper_features
 from afterquake.studies.eltouny_liang.page import render_page
@@ -40,8 +40,17 @@ class Experiment:
         return np.array([paper_features(ambient_record(study_building(), case, draw)) for case in self.cases])
 
 
-def run(out: Path, quick: bool = False, records: Path | None = None, temperatures: Path | None = None) -> Results:
+def run(
+    out: Path,
+    quick: bool = False,
+    records: Path | None = None,
+    temperatures: Path | None = None,
+    *,
+    force: bool = False,
+) -> Results:
     """Write the study's page into `out`, which also keeps each earthquake's result for the next run."""
+    page = page_output(out / "eltouny-liang.html", force)
+    page.check()
     experiment = prepare(out, quick, records, temperatures)
     fit = partial(compare, healthy=experiment.healthy_features(), cases=experiment.case_features())
     outcomes = [outcome for some in ordered_map(fit, COMPONENTS, "Densities") for outcome in some]
@@ -52,9 +61,9 @@ def run(out: Path, quick: bool = False, records: Path | None = None, temperature
         cases=experiment.cases,
         unfinished=experiment.unfinished,
         outcomes=outcomes,
-        page=out / "eltouny-liang.html",
+        page=page.path,
     )
-    with replacing(results.page) as stream:
+    with page.writing() as stream:
         stream.write(render_page(results).encode())
     return results
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from afterquake.api.simulating import read_motion
 from afterquake.errors import InputError
-from afterquake.files import replacing
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.baseline import Baseline
 from afterquake.parallel import one_blas_thread
 from afterquake.progress import track
+from afterquake.report.page_file import page_output
 from afterquake.simulation.motions import synthetic_motion
 from afterquake.simulation.scenario import Scenario
 from afterquake.studies.kim_song.default_method import default_losses, nearest_baseline, ordinary_baseline
@@ -39,12 +39,18 @@ FULL = Size(20_000, 200, 2**10, 11, (2, 4, 6))
 QUICK = Size(400, 20, 2**12, 3, (3,))
 
 
-def run(out: Path, quick: bool = False, el_centro: Path | None = None, kobe: Path | None = None) -> Results:
+def run(
+    out: Path, quick: bool = False, el_centro: Path | None = None, kobe: Path | None = None, *, force: bool = False
+) -> Results:
     """Writes its page to `out`, and keeps its stages there: a second run carries on, or only redoes the tables."""
-    return run_at(QUICK if quick else FULL, out, {"El Centro": el_centro, "Kobe": kobe})
+    return run_at(QUICK if quick else FULL, out, {"El Centro": el_centro, "Kobe": kobe}, force=force)
 
 
-def run_at(size: Size, out: Path, records: dict[str, Path | None], cases: tuple[Case, ...] = CASES) -> Results:
+def run_at(
+    size: Size, out: Path, records: dict[str, Path | None], cases: tuple[Case, ...] = CASES, *, force: bool = False
+) -> Results:
+    page = page_output(out / "kim-song.html", force)
+    page.check()
     earthquakes = {name: _earthquake(name, path) for name, path in records.items()}
     database = build_database(size.runs, size.epochs, out)
     with one_blas_thread():
@@ -55,8 +61,8 @@ def run_at(size: Size, out: Path, records: dict[str, Path | None], cases: tuple[
         ]
         loads = load_experiment(database, earthquakes["El Centro"], SAMPLE_RATES["El Centro"])
     stand_ins = tuple(name for name, path in records.items() if path is None)
-    results = Results(database, tuple(tested), loads, stand_ins, out / "kim-song.html")
-    with replacing(results.page) as stream:
+    results = Results(database, tuple(tested), loads, stand_ins, page.path)
+    with page.writing() as stream:
         stream.write(render_page(results).encode())
     return results
 

@@ -1,0 +1,71 @@
+"""A simulated record on disk. It ends in a digest of all before it, so one that was changed is no longer ours."""
+
+import csv
+import hashlib
+import io
+import logging
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from afterquake.errors import InputError
+from afterquake.nouns.building import Building
+from afterquake.nouns.record import SI_ACCELERATION, Record
+from afterquake.outputs import Output
+from afterquake.readers.units import ACCELERATIONS
+
+# A comment in a .csv, and past the array's end in a .npy, where NumPy does not look.
+MARK = b"# Simulated by Afterquake. SHA-256 %s\n"
+MARK_BYTES = len(MARK % (64 * b"0"))
+BLOCK_BYTES = 2**20
+
+log = logging.getLogger("afterquake")
+
+
+def simulation_output(path: Path, force: bool) -> Output:
+    if path.suffix.lower() not in (".csv", ".npy"):
+        raise InputError(f"{path}: a simulated record is written as .csv or .npy. Use one of those endings.")
+    return Output(path, _objection, force)
+
+
+def save_simulation(record: Record, building: Building, output: Output) -> None:
+    """As the logger would have saved it, so that reading it with the same building gives the record back."""
+    units = building.units or SI_ACCELERATION
+    table = record.values.T / [(sensor.scale or 1.0) * ACCELERATIONS[units] for sensor in building.sensors]
+    with output.writing() as stream:
+        if output.path.suffix.lower() == ".npy":
+            np.save(stream, np.ascontiguousarray(table))
+            if not (building.units and building.sample_rate):
+                log.warning(
+                    '%s: .npy states neither units nor rate. Put units = "%s" and sample_rate = %g under [records].',
+                    *(output.path, units, record.sample_rate),
+                )
+        else:
+            import polars
+
+            header = io.StringIO()
+            names = [f"{channel.name} ({units})" for channel in record.channels]
+            csv.writer(header, lineterminator="\n").writerow(["time (s)", *names])
+            stream.write(header.getvalue().encode())
+            times = polars.Series("time", np.round(np.arange(len(table)) / record.sample_rate, 9))
+            polars.DataFrame(table.astype(np.float32)).insert_column(0, times).write_csv(stream, include_header=False)
+        stream.write(_mark(stream, stream.seek(0, io.SEEK_END)))
+
+
+def _mark(stream: BinaryIO, length: int) -> bytes:
+    """The mark for the stream's first `length` bytes, after which the stream is left."""
+    digest = hashlib.sha256()
+    stream.seek(0)
+    for begin in range(0, length, BLOCK_BYTES):
+        digest.update(stream.read(min(BLOCK_BYTES, length - begin)))
+    return MARK % digest.hexdigest().encode()
+
+
+def _objection(path: Path) -> str | None:
+    with path.open("rb") as stream:
+        length = stream.seek(max(path.stat().st_size - MARK_BYTES, 0))
+        mark = stream.read()
+        if not mark.startswith(MARK.partition(b"%")[0]):
+            return "is not known to be simulated"
+        return None if mark == _mark(stream, length) else "has changed since it was simulated"
