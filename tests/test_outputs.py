@@ -178,27 +178,26 @@ def test_a_simulation_is_ours_until_its_numbers_change(name, tmp_path):
     data = bytearray(path.read_bytes())
     data[len(data) // 2] ^= 1
     path.write_bytes(data)
-    assert_refused_unless_forced("simulation", path, "has changed")
+    assert_refused_unless_forced("simulation", path, "not known to be an unchanged simulation")
 
 
 def test_a_measured_array_is_kept(tmp_path):
     np.save(tmp_path / "out.npy", np.ones((250, 4)))
-    assert_refused_unless_forced("simulation", tmp_path / "out.npy", "not known to be simulated")
+    assert_refused_unless_forced("simulation", tmp_path / "out.npy", "not known to be an unchanged simulation")
 
 
 @pytest.mark.parametrize("channels", [1, 4])
 @pytest.mark.parametrize(
-    ("name", "load"), [("out.csv", lambda path: np.loadtxt(path, delimiter=",", skiprows=1)), ("out.npy", np.load)]
+    ("name", "load"),
+    [("out.csv", lambda path: np.loadtxt(path, delimiter=",", skiprows=1, comments=None)), ("out.npy", np.load)],
 )
 def test_the_mark_does_not_change_the_reading(name, load, channels, tmp_path):
     building = replace(BUILDING, sensors=BUILDING.sensors[-channels:])
-    marked, plain = tmp_path / name, tmp_path / f"plain-{name}"
-    afterquake.simulate(building, duration=200, seed=0, out=marked)
-    plain.write_bytes(marked.read_bytes().rpartition(b"# Simulated by Afterquake")[0])
-    one, other = afterquake.read(marked, building), afterquake.read(plain, building)
-    assert (one.channels, one.sample_rate, one.warnings) == (other.channels, other.sample_rate, other.warnings)
-    assert np.array_equal(one.values, other.values)
-    assert np.array_equal(load(marked), load(plain))
+    record = afterquake.simulate(building, duration=200, seed=0, out=tmp_path / name)
+    read = afterquake.read(tmp_path / name, building)
+    assert (read.sample_rate, read.warnings) == (record.sample_rate, ())
+    for values in (read.values, load(tmp_path / name).T[-channels:]):
+        np.testing.assert_allclose(values, record.values, rtol=1e-6)
 
 
 def run(command):

@@ -12,6 +12,11 @@ class CannotSay(Exception):
     """Valid data from which a method can draw no conclusion. The message says what would settle it."""
 
 
+def failure_of(doing: str, error: Exception) -> str:
+    """The words for an error that nothing foresaw."""
+    return f"A step failed while {doing} ({error!r:.200}). This is a fault in Afterquake: please report it."
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import afterquake
-from afterquake.pipeline import assess, split
+from afterquake.pipeline import assess, respond, split
 from afterquake.pipeline.recall import MOST_KEPT, Recall
 from tests.truth import Truth, shear_building, synthetic_motion
 
@@ -37,7 +37,7 @@ def test_a_later_look_does_not_work_on_the_shaking_again(shaken, monkeypatch):
     alone = assess.assess_record(look(record, 180), baseline)
     tracked, measured = (
         count_calls(monkeypatch, split, "track_modes"),
-        count_calls(monkeypatch, assess, "measure_shaking"),
+        count_calls(monkeypatch, respond, "measure_shaking"),
     )
     recalled = assess.assessor(look(record, 180), baseline, recall)(0.002)
     assert (len(tracked), len(measured)) == (1, 0)  # the calm alone
@@ -57,7 +57,7 @@ def test_a_late_packet_inside_the_shaking_is_not_missed(shaken):
 
 def test_only_the_latest_results_are_kept(shaken):
     baseline, record = shaken
-    part, recall = assess.screen(look(record, 10), baseline.building).measurement, Recall()
+    part, recall = respond.screen(look(record, 10), baseline.building).measurement, Recall()
     for question in range(MOST_KEPT + 1):
         recall.result(question, part, lambda: "first")
     assert [recall.result(question, part, lambda: "again") for question in (MOST_KEPT, 0)] == ["first", "again"]

@@ -7,7 +7,7 @@ from math import ceil, isfinite
 from typing import Any
 
 from afterquake.api.inputs import Reference, as_list, as_reference
-from afterquake.errors import InputError
+from afterquake.errors import InputError, failure_of
 from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
 from afterquake.nouns.baseline import Baseline, building_of
 from afterquake.nouns.building import Building
@@ -15,8 +15,9 @@ from afterquake.nouns.record import Record
 from afterquake.parallel import ordered_map
 from afterquake.pipeline.assess import SHORTEST_SECONDS, assess_record
 from afterquake.pipeline.dating import dated
-from afterquake.pipeline.excerpt import LONGEST_WHOLE_SECONDS, PIECE_SECONDS, assess_excerpt
-from afterquake.pipeline.windows import sliding
+from afterquake.pipeline.excerpt import LONGEST_WHOLE_SECONDS, assess_excerpt
+from afterquake.pipeline.pieces import PIECE_SECONDS, windows_in_context
+from afterquake.pipeline.respond import Context
 from afterquake.progress import track
 from afterquake.readers.sources import Source, find_sources, open_source, read_chunks
 
@@ -56,7 +57,7 @@ def assess_all(
     job = partial(_assessed, reference, false_alarm_rate)
     if window is None:
         return ordered_map(job, sources, "Assessing" if len(sources) > 1 else None)
-    windows = (each for source in sources for each in _windows(source, building_of(reference), window, step or window))
+    windows = (each for source in sources for each in _windows(source, reference, window, step or window))
     return dated(_on_the_grid(ordered_map(job, windows, "Assessing windows"), step or window))
 
 
@@ -79,11 +80,15 @@ def _of_source(source: Source, reference: Baseline | Building, false_alarm_rate:
     return assess_excerpt(pieces, reference, false_alarm_rate)
 
 
-def _windows(source: Source, building: Building, window: float, step: float) -> Iterator[Record | InputError]:
+def _windows(
+    source: Source, reference: Baseline | Building, window: float, step: float
+) -> Iterator[tuple[Record, Context] | InputError]:
     try:
-        yield from sliding(read_chunks(source, building, PIECE_SECONDS), window, step)
-    except InputError as error:
-        yield error
+        yield from windows_in_context(
+            read_chunks(source, building_of(reference), PIECE_SECONDS), reference, window, step
+        )
+    except Exception as error:
+        yield _as_input_error(source.name, error)
 
 
 def _on_the_grid(results: Iterator[Assessment | InputError], step: float) -> Iterator[Assessment | InputError]:
@@ -101,13 +106,18 @@ def _on_the_grid(results: Iterator[Assessment | InputError], step: float) -> Ite
 
 
 def _assessed(
-    reference: Baseline | Building, false_alarm_rate: float, task: Source | Record | InputError
+    reference: Baseline | Building, false_alarm_rate: float, task: Source | tuple[Record, Context] | InputError
 ) -> Assessment | InputError:
     if isinstance(task, InputError):
         return task
     try:
-        if isinstance(task, Record):
-            return assess_record(task, reference, false_alarm_rate)
-        return _of_source(task, reference, false_alarm_rate)
-    except InputError as error:
-        return error
+        if isinstance(task, Source):
+            return _of_source(task, reference, false_alarm_rate)
+        return assess_record(task[0], reference, false_alarm_rate, task[1])
+    except Exception as error:
+        return _as_input_error((task if isinstance(task, Source) else task[0]).name, error)
+
+
+def _as_input_error(name: str, error: Exception) -> InputError:
+    """No failure stops a batch."""
+    return error if isinstance(error, InputError) else InputError(f"{name}: {failure_of('assessing it', error)}")

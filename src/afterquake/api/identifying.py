@@ -11,11 +11,15 @@ from afterquake.api.reading import read
 from afterquake.errors import InputError
 from afterquake.identify.automatic import identify_modes
 from afterquake.identify.search import FEWEST_SAMPLES
+from afterquake.identify.tracking.tones import steady_tones
 from afterquake.nouns.building import Building
 from afterquake.nouns.mode import Mode
 from afterquake.nouns.record import Record
 from afterquake.pipeline.match import match_channels
+from afterquake.quality.signal_checks import gaps_in_words
 from afterquake.readers.building_file import as_building
+from afterquake.signals.envelope import runs
+from afterquake.signals.fills import without_fills
 
 log = logging.getLogger("afterquake")
 MOST_CHANNELS = 1000
@@ -51,6 +55,9 @@ def channels_and_modes(
         )
     if record.values.shape[1] < FEWEST_SAMPLES:
         raise _too_short(record)
+    record = replace(record, values=without_fills(record.values, record.sample_rate))
+    if (missing := np.isnan(record.values).any(axis=0)).any() and not missing.all():
+        log.warning("%s: it has %s.", record.name, gaps_in_words(*runs(missing), record.sample_rate, record.start))
     if known is None:
         channels = tuple(channel.name for channel in record.channels)
         found = identify_modes(record.values, record.sample_rate, method=method)
@@ -63,6 +70,9 @@ def channels_and_modes(
         log.warning("%s: no mode stands out. A longer or stronger record, with few gaps, may show one.", record.name)
     elif unused := [name for name, entry in zip(channels, found[0].shape, strict=True) if np.isnan(entry)]:
         log.warning("%s: left out as missing, flat or mostly gaps: %s.", record.name, ", ".join(unused))
+    if tones := steady_tones(record.values, record.sample_rate, found):
+        named = ", ".join(f"{tone:.3g}" for tone in tones)
+        log.warning("%s: machinery seems to run at %s Hz. That is no mode, and may hide one beside it.", record.name, named)
     if not record.synchronised:
         found = tuple(replace(mode, shape=np.empty(0)) for mode in found)
     return channels, found

@@ -56,9 +56,7 @@ class Screen:
         if swells > 10 and pole.damping > TONES_DAMPING:
             return False
         band = pole.shape.conj() @ self.spectra[:, self._around(pole, max(3 * pole.damping, 0.006), 6)]
-        envelope = np.abs(np.fft.ifft(band, 2 * len(band)))
-        # Rayleigh's envelope varies by 0.52 of its mean, once the record has room for many swells.
-        return bool(envelope.std() / envelope.mean() < 0.15 + 0.22 * swells / (swells + 20))
+        return holds_its_level(band, swells)
 
     def share(self, pole: Candidate) -> float:
         """Of all the power near its frequency. Harmonics of a slightly nonlinear mode hold very little."""
@@ -97,6 +95,13 @@ class Screen:
     def _around(self, pole: Candidate, share: float, fewest_bins: int) -> slice:
         centre, reach = round(pole.frequency / self.spacing), round(share * pole.frequency / self.spacing)
         return slice(max(0, centre - max(reach, fewest_bins)), centre + max(reach, fewest_bins) + 1)
+
+
+def holds_its_level(band: Complexes, swells: float) -> bool:
+    """Whether this band of a spectrum is steadier in time than a resonance that has room for so many swells."""
+    envelope = np.abs(np.fft.ifft(band, 2 * len(band)))
+    # Rayleigh's envelope varies by 0.52 of its mean, once the record has room for many swells.
+    return bool(envelope.std() < (0.15 + 0.22 * swells / (swells + 20)) * envelope.mean())
 
 
 def _tapered_power(spectra: Complexes) -> Floats:

@@ -10,7 +10,7 @@ from afterquake.live.changes import event_change, is_comparable
 from afterquake.live.policy import Finding, Occasion, is_worse, judge
 from afterquake.nouns.assessment import Assessment
 from afterquake.nouns.building import Building
-from afterquake.nouns.shaking import Shaking
+from afterquake.nouns.shaking import Event, Shaking
 from afterquake.readers.building_file import building_text
 from afterquake.store.contents import Json, json_text, pack_text, shaking_summary, unpack_text
 from afterquake.store.database import Row, Store
@@ -78,9 +78,13 @@ class Ledger:
         """Store an assessment and all that follows from it. Gives its number, and the alert that it raised."""
         building, assessment = self.row(), result.assessment
         event = self.event(result.quake.key) if result.quake else None
-        if result.quake and assessment.shaking:
-            event = self.note_shaking(result.quake, assessment.shaking)
+        if result.quake and (assessment.shaking or event is None):
+            unknown = Shaking(Event(0.0, 0.0, 0.0), unmeasured=assessment.failure)
+            event = self.note_shaking(result.quake, assessment.shaking or unknown)
         finding = judge(result.occasion, assessment, result.strict, result.needed, building["changed_windows"])
+        if finding.verdict == "no-damage-found" and (unfinished := self._unfinished(event)):
+            self.store.update("events", unfinished["id"], latched="inconclusive")
+            finding = Finding("inconclusive", unfinished["reason"], True)
         # What an earthquake has already made stand may have been cleared since: it is not raised twice.
         news = finding.lasting and (event is None or is_worse(finding.verdict, event["latched"]))
         rises = news and is_worse(finding.verdict, building["standing"])
@@ -127,6 +131,14 @@ class Ledger:
         self.store.update("events", event["id"], **changes)
         for kind, content in result.attachments.items():
             self.store.insert("attachments", event=event["id"], kind=kind, content=content)
+
+    def _unfinished(self, besides: Row | None) -> Row | None:
+        """An earthquake whose data stopped before its shaking did, and never came."""
+        return self.store.row(
+            "SELECT * FROM events WHERE building = ? AND id IS NOT ? AND verdict = 'inconclusive' AND latched IS NULL "
+            "AND json_extract(shaking, '$.unmeasured') IS NOT NULL",
+            *(self.number, besides and besides["id"]),
+        )
 
     def _before(self, event: Row) -> Json | None:
         rows = self.store.rows(

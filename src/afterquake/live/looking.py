@@ -11,6 +11,7 @@ from afterquake.live.site import Site, announce, is_earthquake
 from afterquake.live.windows import Windows
 from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
 from afterquake.pipeline.assess import measure_record
+from afterquake.pipeline.respond import Context
 from afterquake.store.contents import shaking_summary
 
 
@@ -36,7 +37,7 @@ class Looker:
     def _measure(self, job: Job) -> None:
         try:
             record = self.windows.converted(self.windows.raw(job.look.first, job.look.last))
-            shaking = measure_record(record, self.site.building)
+            shaking = measure_record(record, self.site.reference, _context(job.look))
         except Exception as error:  # the assessment that follows stores the fault
             self.site.warn(str(error) if isinstance(error, InputError) else f"Measuring the shaking failed: {error!r}.")
             return
@@ -51,7 +52,7 @@ class Looker:
             record = self.windows.raw(look.first, look.last)
             try:
                 record = self.windows.converted(record)
-                at_rate = site.assessor(record)
+                at_rate = site.assessor(record, _context(look))
                 at_rate(DEFAULT_FALSE_ALARM_RATE)
             except Exception as error:
                 at_rate = site.cannot_assess(record, error)
@@ -72,6 +73,8 @@ class Looker:
         if look.onset is None:
             return False
         event, shaking = self.site.ledger.event(str(look.onset)), assessment.shaking
+        if assessment.failure and shaking is None:
+            return True  # the trigger's word stands until the data say otherwise
         if event is None or event["verdict"] is None:
             return event is not None or is_earthquake(shaking)
         peak = shaking_summary(shaking)["peak_acceleration"] if shaking else 0.0
@@ -80,3 +83,8 @@ class Looker:
     def _quake(self, job: Job) -> Quake:
         assert job.look.onset is not None
         return Quake(str(job.look.onset), job.look.onset, job.recognised_at)
+
+
+def _context(look: Look) -> Context:
+    """Earlier shaking needs no carrying along: the standing verdict holds it."""
+    return Context(None, look.judged_before, look.judged_after)

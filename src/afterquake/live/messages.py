@@ -23,6 +23,8 @@ def moment(time: float) -> str:
 
 
 def peaks(shaking: dict[str, Any]) -> str:
+    if not shaking["accelerations"]:
+        return "Its strength could not be measured."
     parts = [f"Peak acceleration {figures(shaking['peak_acceleration'] / GRAVITY, 2)} g"]
     if shaking["peak_ground_acceleration"] is not None:
         parts.append(f"{figures(shaking['peak_ground_acceleration'] / GRAVITY, 2)} g at the base")

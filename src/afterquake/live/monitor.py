@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
 from statistics import median
 
 from afterquake.live.buffer import Buffer
@@ -74,7 +75,7 @@ class Monitor:
             if (newest := self.buffer.newest()) + 1e-3 >= self.schedule.cursor:
                 ahead = deepcopy(self.schedule)
                 passed = [look for looks in self._run(ahead, newest) for look in looks]
-                finals = [Look("cut", look.first, look.last, look.onset) for look in passed if look.kind == "final"]
+                finals = [replace(look, kind="cut") for look in passed if look.kind == "final"]
                 self._queue([look for look in passed if look.kind == "shaking"] + finals + ahead.cut(), saved=False)
 
     def work(self) -> None:

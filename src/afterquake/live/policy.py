@@ -54,8 +54,9 @@ def judge(occasion: Occasion, assessment: Assessment, strict: Assessment, needed
     """`strict` is the same window at the strict rate, and `run` the last finding's `changed_windows`."""
     shaking = assessment.shaking
     if assessment.verdict not in ALARMING:
-        # Quiet windows cannot tell how far the building drifted; any other doubt passes.
-        lasting = assessment.verdict == "inconclusive" and occasion == "final" and bool(shaking and shaking.unmeasured)
+        # Quiet windows cannot tell how far the building drifted, or what a failed step would have found.
+        unsettled = assessment.failure or (shaking and shaking.unmeasured)
+        lasting = occasion in ("final", "file") and bool(unsettled)
         return Finding(assessment.verdict, assessment.reason, lasting, run if assessment.score is None else 0)
     exceeded = shaking.exceeded if shaking else ()
     if not needs_confirming(occasion, assessment):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal, Self
 
 from afterquake.live.trigger import SILENCE, SPAN, Trigger
@@ -22,6 +22,8 @@ class Look:
     first: int  # POSIX seconds
     last: int
     onset: int | None = None
+    judged_before: bool = False  # other looks cover the data up to its start, so it may start in a coda
+    judged_after: bool = False
 
 
 @dataclass
@@ -34,6 +36,7 @@ class Schedule:
     heard: int  # the end of the last second with data
     onset: int | None = None  # of the earthquake being followed
     shaking_end: int | None = None
+    after_shaking: bool = False  # whether `origin` is the end of an earthquake, and not the start of data
 
     def saved(self) -> str:
         return json.dumps(asdict(self))
@@ -49,7 +52,7 @@ class Schedule:
         has_data = any(level > SILENCE for level in levels)
         if has_data:
             if self.onset is None and second - self.heard > window / 2:
-                self.origin = second
+                self.origin, self.after_shaking = second, False
             self.heard = self.cursor
         change = self.trigger.step(second, levels, floors)
         # Windows lag by the trigger's span, so that none ends inside an earthquake that is not yet declared.
@@ -67,14 +70,17 @@ class Schedule:
         if not (due and has_data):
             return []
         sliding = self.onset is None and last - window >= self.origin
-        return [Look("sliding", last - window, last) if sliding else Look("mark", last, last)]
+        return [Look("sliding", last - window, last, judged_before=True) if sliding else Look("mark", last, last)]
 
     def cut(self) -> list[Look]:
         """What can be said of an unfinished earthquake if no more data come."""
+        # One that had hardly begun goes before one that has ended.
+        closing = list(self._begin()) if self.trigger.interrupt(self.heard) else []
         if self.onset is None:
             return []
         looks = [self._event("shaking", self.heard), self._event("cut", self.heard + 1)]  # with the last part second
-        return looks if self.shaking_end is None else looks[1:]
+        cuts = [replace(look, kind="cut") for look in closing]
+        return cuts + (looks if self.shaking_end is None else looks[1:])
 
     def needed_from(self, window: int) -> int:
         """The oldest data that a later look can use."""
@@ -84,16 +90,16 @@ class Schedule:
     def _begin(self) -> Iterator[Look]:
         assert self.trigger.onset is not None
         if self.shaking_end is not None:
-            yield self._close(self.trigger.onset)
+            yield replace(self._close(self.trigger.onset), judged_after=True)
         self.onset = self.trigger.onset
 
     def _close(self, last: int) -> Look:
         assert self.shaking_end is not None
         look = self._event("final", last)
-        self.origin, self.onset, self.shaking_end = self.shaking_end, None, None
+        self.origin, self.onset, self.shaking_end, self.after_shaking = self.shaking_end, None, None, True
         return look
 
     def _event(self, kind: Kind, last: int) -> Look:
         assert self.onset is not None
         before = BEFORE_PEAKS if kind == "shaking" else BEFORE_SHAKING
-        return Look(kind, max(self.origin, self.onset - before), last, self.onset)
+        return Look(kind, max(self.origin, self.onset - before), last, self.onset, self.after_shaking)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from afterquake.errors import InputError
+from afterquake.errors import InputError, failure_of
 from afterquake.live import messages
 from afterquake.live.ledger import Ledger, Quake, Result
 from afterquake.live.policy import Occasion, Test, needs_confirming
@@ -18,8 +18,9 @@ from afterquake.nouns.baseline import Baseline, building_of
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import Record
 from afterquake.nouns.shaking import Shaking
-from afterquake.pipeline.assess import assessor
+from afterquake.pipeline.assess import assessor, unassessed
 from afterquake.pipeline.recall import Recall
+from afterquake.pipeline.respond import ALONE, Context
 from afterquake.report.page import render_report
 from afterquake.store.contents import pack_record, pack_text
 from afterquake.store.database import Store
@@ -63,19 +64,15 @@ class Site:
             self._warned.add(text)
             log.warning("%s", messages.plain(f"{self.building.name}: {text}"))
 
-    def assessor(self, record: Record) -> Callable[[float], Assessment]:
+    def assessor(self, record: Record, context: Context = ALONE) -> Callable[[float], Assessment]:
         """The record's assessment at any false-alarm rate, each worked out once."""
-        return cache(assessor(record, self.reference, self._recall))
+        return cache(assessor(record, self.reference, self._recall, context))
 
     def cannot_assess(self, record: Record, error: Exception) -> Callable[[float], Assessment]:
         """A window that cannot be used is an answer too; it must not stop the others."""
-        reason = str(error) if isinstance(error, InputError) else f"The assessment failed: {error!r}."
-        method = self.baseline.method if self.baseline else "modal"
+        reason = str(error) if isinstance(error, InputError) else failure_of("assessing the data", error)
         self.warn(reason)
-        return lambda _: Assessment(
-            self.building, record.name, 0.0, record.duration, record.time, method, "building", "inconclusive", reason,
-            "Check the data and the building file.",
-        )  # fmt: skip
+        return lambda _: unassessed(record, self.reference, reason)
 
     def result(
         self, record: Record, at_rate: Callable[[float], Assessment], occasion: Occasion, test: Test,

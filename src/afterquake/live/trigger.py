@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from afterquake.nouns.shaking import FAINTEST_RMS
+
 LOUD_RATIO = 5.0  # to the channel's background
-FAINTEST = 0.002  # m/s2 RMS: less is never an earthquake, however quiet the night
 SPAN = 5  # seconds looked back on
 LOUD_SECONDS = 4  # of those; a slammed door lasts one or two
 CALM_RATIO = 2.5  # the shaking has ended when it stays under this times the background,
@@ -31,7 +32,7 @@ class Trigger:
         if self.onset is not None and second - self.onset >= LONGEST_SHAKING:
             return self._end(levels, live)
         if not live:
-            return None
+            return self.interrupt(second)
         ratios = {channel: levels[channel] / math.exp(self.background[channel]) for channel in live}
         several = min(len(live), max(2, math.ceil(len(live) / 4)))
         if self.onset is not None:
@@ -39,7 +40,7 @@ class Trigger:
             self.peak = max(self.peak, ratio)
             self.calm = self.calm + 1 if ratio < max(CALM_RATIO, CALM_SHARE * self.peak) else 0
             return self._end(levels, live) if self.calm >= SPAN else None
-        shaken = [channel for channel in live if ratios[channel] > LOUD_RATIO and levels[channel] > FAINTEST]
+        shaken = [channel for channel in live if ratios[channel] > LOUD_RATIO and levels[channel] > FAINTEST_RMS]
         # Work on one floor can be loud for hours; an earthquake moves them all.
         widespread = len({floors[channel] for channel in shaken}) >= min(2, len({floors[channel] for channel in live}))
         self.loud = [*self.loud[1 - SPAN :], len(shaken) >= several and widespread]
@@ -55,6 +56,13 @@ class Trigger:
         for channel in live:
             self.background[channel] += math.log(ratios[channel]) / self.weight
         return None
+
+    def interrupt(self, second: int) -> Literal["began"] | None:
+        """The data have stopped. An earthquake can cut the power before it has been loud for long enough to count."""
+        if self.onset is not None or not any(self.loud[-2:]):
+            return None
+        self.onset = second - len(self.loud) + self.loud.index(True)
+        return "began"
 
     def _end(self, levels: Sequence[float], live: Sequence[int]) -> Literal["ended"]:
         """Learn the background afresh: the coda is not a new earthquake, but an aftershock rises above it."""

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Protocol, cast
 
 from afterquake.errors import InputError
+from afterquake.nouns.arrays import Floats
 from afterquake.nouns.baseline import Baseline, Fit
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Evidence, Observation
@@ -20,6 +21,9 @@ class Method(Protocol):
 
     def observe(self, window: Window) -> Observation:
         """The window's features. Raises `CannotSay`."""
+
+    def frequencies(self, observation: Observation) -> Floats:
+        """That of each of the baseline's modes, as the building was at the window's end; NaN if it was not kept."""
 
     def fit(self, building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
         """Summarise healthy observations, which come in order of time. Raises `InputError` if they are too few."""

@@ -53,6 +53,7 @@ class Assessment:
     changed_between: tuple[float, float] | None = None  # over sliding windows: seconds into the record
     unseen: tuple[str, ...] = ()  # a sentence for each thing that these data could not show
     warnings: tuple[str, ...] = ()
+    failure: str | None = None  # the steps that could not be run
 
     @property
     def drifts(self) -> tuple[Drift, ...]:

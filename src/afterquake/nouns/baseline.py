@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from afterquake.nouns.arrays import Arrays, Floats
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Observation
@@ -26,6 +28,16 @@ class Fit:
 
 
 @dataclass(frozen=True, eq=False)
+class HealthyRange:
+    """What the healthy records showed, whatever the method. NaN stands for what they did not show."""
+
+    lowest: Floats = field(default_factory=lambda: np.array(np.nan))  # of each mode's frequency
+    highest: Floats = field(default_factory=lambda: np.array(np.nan))
+    quietest: float = np.nan  # of the floors' ambient RMS, in m/s2
+    loudest: float = np.nan
+
+
+@dataclass(frozen=True, eq=False)
 class Baseline:
     building: Building
     method: str
@@ -36,6 +48,7 @@ class Baseline:
     sources: tuple[str, ...] = ()  # a digest of each healthy window, so that none is learnt twice
     options: dict[str, int] = field(default_factory=dict)
     seconds: float = 0.0  # of healthy data
+    healthy: HealthyRange = field(default_factory=HealthyRange)
 
 
 def building_of(reference: Baseline | Building) -> Building:

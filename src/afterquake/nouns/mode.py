@@ -16,6 +16,12 @@ class Mode:
     # The part of each channel's motion that leads the mode by a quarter of a cycle, where that was measured.
     quadrature: Floats | None = field(default=None, kw_only=True)
 
+    def mac(self, other: "Mode") -> float:
+        """The modal assurance criterion over the sensors that both shapes have; 1 if there are none."""
+        both = np.isfinite(self.shape + other.shape)
+        one, another = self.shape[both], other.shape[both]
+        return float((one @ another) ** 2 / max((one @ one) * (another @ another), 1e-300)) if both.any() else 1.0
+
 
 @dataclass(frozen=True, eq=False)
 class TrackedMode(Mode):

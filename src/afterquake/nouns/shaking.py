@@ -5,6 +5,11 @@ from typing import Any
 
 from afterquake.nouns.arrays import Floats
 
+# RMS accelerations, in m/s2.
+FAINTEST_RMS = 0.002  # less is not taken for an earthquake's start, however quiet the night
+FELT_RMS = 0.02  # even at a period of 10 s, less sways a tower by a small part of its limit
+STILL_GROUND = 0.04  # of the floors' motion: no earthquake is amplified so much
+
 
 @dataclass(frozen=True)
 class Event:
@@ -14,6 +19,7 @@ class Event:
     strong_end: float  # the coda starts here
     end: float  # the motion is back near the background, or the window ends
     steady: bool = False  # no burst: steady vibration, strong enough that its drift has to be measured
+    last_shock: float = 0.0  # the last of its shocks starts here
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,7 @@ class Shaking:
     accelerations: tuple[FloorAcceleration, ...] = ()
     drifts: tuple[Drift, ...] = ()
     exceeded: tuple[str, ...] = ()  # a sentence for each kind of limit that was passed, the gravest first
-    unmeasured: str | None = None  # the shaking was strong and its drift could not be measured: why, and the remedy
+    unmeasured: str | None = None  # why strong shaking was not recorded or measured in full, and the remedy
     ground: tuple[GroundMotion, ...] = ()
     spectra: tuple[ResponseSpectrum, ...] = ()
     drift_band: tuple[float, float] | None = None  # Hz, in which displacement was measured

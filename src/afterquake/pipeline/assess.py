@@ -1,53 +1,73 @@
 """One record in, one assessment out: for every method, batch and live."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 
-from afterquake.errors import CannotSay, InputError
+from afterquake.errors import CannotSay, InputError, failure_of
 from afterquake.methods import method_named
 from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment, ModeChange
 from afterquake.nouns.baseline import Baseline, building_of
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Evidence, Observation
-from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.mode import Mode
 from afterquake.nouns.problem import SensorProblem
 from afterquake.nouns.record import Record
-from afterquake.nouns.shaking import Event, Shaking
+from afterquake.nouns.shaking import FrequencyTrack, Shaking
 from afterquake.nouns.window import Window
 from afterquake.parallel import one_blas_thread
+from afterquake.pipeline.healthy_range import fallen_beyond, risen_beyond
 from afterquake.pipeline.match import oblique_warnings
+from afterquake.pipeline.plausibility import rate_in_question
 from afterquake.pipeline.recall import Recall
-from afterquake.pipeline.screen import screen, window_of
+from afterquake.pipeline.respond import ALONE, Context, Survey, respond, survey
+from afterquake.pipeline.screen import window_of
 from afterquake.pipeline.spectrum import spectrum_of
-from afterquake.pipeline.unlearnt import evidence_from_tracks
-from afterquake.pipeline.verdict import NEXT_STEPS, decide
+from afterquake.pipeline.unlearnt import evidence_from_tracks, unfollowed
+from afterquake.pipeline.verdict import NEXT_STEPS, Findings, decide
 from afterquake.pipeline.wording import unseen
 from afterquake.shaking.frequency import track_frequencies
-from afterquake.shaking.measure import measure_shaking
-from afterquake.shaking.usable import MARGIN
 
 SHORTEST_SECONDS = 5.0
 
+Result = TypeVar("Result")
 
-def measure_record(record: Record, building: Building) -> Shaking | None:
+
+@dataclass
+class _Steps:
+    """A step that fails costs the all-clear, and nothing that the others found."""
+
+    failures: list[str] = field(default_factory=list)
+
+    def run(self, doing: str, step: Callable[..., Result], *arguments: Any) -> Result | None:
+        try:
+            return step(*arguments)
+        except Exception as error:
+            self.failures.append(failure_of(doing, error))
+            return None
+
+
+def measure_record(record: Record, reference: Baseline | Building, context: Context = ALONE) -> Shaking | None:
     """The quick first answer: peak motion and drift, if the record holds an earthquake."""
     with one_blas_thread():
-        screened = screen(record, building)
-        return measure_shaking(screened.measurement, building, screened.event, urgent=True) if screened.event else None
+        return respond(survey(record, reference, context), reference, Recall(), urgent=True)[0]
 
 
 def assess_record(
-    record: Record, reference: Baseline | Building, false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE
+    record: Record,
+    reference: Baseline | Building,
+    false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE,
+    context: Context = ALONE,
 ) -> Assessment:
     """With a building in place of a baseline, the record's start is the reference and its coda is tested."""
-    return assessor(record, reference)(false_alarm_rate)
+    return assessor(record, reference, context=context)(false_alarm_rate)
 
 
 def assessor(
-    record: Record, reference: Baseline | Building, recall: Recall | None = None
+    record: Record, reference: Baseline | Building, recall: Recall | None = None, context: Context = ALONE
 ) -> Callable[[float], Assessment]:
     """The record, taken as far as it can be without the false-alarm rate, so that several rates cost little more."""
     if record.duration < SHORTEST_SECONDS:
@@ -55,27 +75,80 @@ def assessor(
             f"{record.name}: too short, at {record.duration:.3g} s. Give a minute or more, or a whole earthquake; "
             "if it is longer than that, check the sample rate."
         )
+    try:
+        with one_blas_thread():
+            found = survey(record, reference, context)
+    except InputError:
+        raise
+    except Exception as error:
+        failed = unassessed(record, reference, failure_of("checking the sensors", error))
+        return lambda _: failed
+    return _assessor(record, found, reference, recall or Recall(), context.earlier)
+
+
+def unassessed(record: Record, reference: Baseline | Building, failure: str) -> Assessment:
+    """The answer for a record on which no step could be run."""
+    building, method = building_of(reference), reference.method if isinstance(reference, Baseline) else "modal"
+    verdict, reason = decide(Findings(Evidence(), None, None, (), None, None, None, failure), building)
+    span = record.start, record.start + record.duration
+    return Assessment(
+        building, record.name, *span, record.time, method, "building", verdict, reason, NEXT_STEPS[verdict],
+        failure=failure,
+    )  # fmt: skip
+
+
+def _assessor(
+    record: Record, found: Survey, reference: Baseline | Building, recall: Recall, earlier: Shaking | None
+) -> Callable[[float], Assessment]:
     baseline = reference if isinstance(reference, Baseline) else None
-    building, recall = building_of(reference), recall or Recall()
-    healthy = baseline.modes if baseline else ()
+    building, healthy, steps, event = (
+        building_of(reference),
+        baseline.modes if baseline else (),
+        _Steps(),
+        found.screened.event,
+    )
     with one_blas_thread():
-        screened, window = window_of(screen(record, building), building, healthy, recall)
-        observation = _observed(window, baseline) if baseline else ""
-        event, spectrum = screened.event, spectrum_of(window)
-        tracks = track_frequencies(screened.measurement, building, event) if event and not event.steady else ()
+        first = steps.run("measuring the shaking", respond, found, reference, recall) or (None, found.implausible)
+        tracked = steps.run("tracking the modes", window_of, found.screened, building, healthy, recall)
+        screened, window = tracked or (found.screened, Window(building, found.screened.measurement, 0.0, event))
+        observation = baseline and tracked and steps.run("reading the modes", _observed, window, baseline)
+        spectrum = steps.run("finding the spectrum", spectrum_of, window)
+        tracks: tuple[FrequencyTrack, ...] = ()
+        if event and not event.steady:
+            tracks = (
+                steps.run("following the frequency", track_frequencies, screened.measurement, building, event) or ()
+            )
+        outdated, foreign, unexplained, question = (
+            steps.run("checking the frequencies", _doubts, window, baseline, tracks, first[0]) or (None,) * 4
+        )
+    # A file with no times of its own takes its rate from the building file, which may be wrong for it.
+    foreign = foreign or (question if building.sample_rate == record.sample_rate else None)
 
     @cache
-    def shaking_without(faults: tuple[SensorProblem, ...]) -> Shaking | None:
-        return _shaking(screened.besides(faults).measurement, building, event, recall) if event else None
+    def without(faults: tuple[SensorProblem, ...]) -> tuple[Shaking | None, str | None]:
+        """Measured again only if a later step has set a sensor aside."""
+        sound = screened.besides(faults)
+        if sound.measurement is found.screened.measurement:
+            return first
+        return steps.run("measuring the shaking", respond, replace(found, screened=sound), reference, recall) or first
 
     def assessed(false_alarm_rate: float) -> Assessment:
         with one_blas_thread():
-            evidence = _weighed(observation, baseline, false_alarm_rate) if baseline else None
+            evidence = None
+            if baseline and observation:
+                evidence = steps.run("weighing the change", _weighed, observation, baseline, false_alarm_rate)
             # Where the baseline's method cannot say, the record may still speak for itself.
-            if evidence is None or (evidence.cannot_say and any(track.lasting_drop for track in tracks)):
-                evidence = evidence_from_tracks(tracks, event)
-            shaking, problems = shaking_without(evidence.sensors), screened.besides(evidence.sensors).problems
-        verdict, reason = decide(evidence, shaking, problems, building)
+            if not baseline or ((not evidence or evidence.cannot_say) and any(each.lasting_drop for each in tracks)):
+                evidence = steps.run("weighing the change", evidence_from_tracks, tracks, event)
+            evidence = evidence or Evidence()
+            (shaking, implausible), problems = without(evidence.sensors), screened.besides(evidence.sensors).problems
+        evidence = replace(evidence, notes=(*evidence.notes, question)) if question else evidence
+        failure = " ".join(dict.fromkeys(steps.failures)) or None
+        findings = Findings(
+            evidence, shaking, earlier, problems, outdated, implausible or foreign, unexplained, failure
+        )
+        verdict, reason = decide(findings, building)
+        believed = Evidence() if findings.implausible else evidence
         return Assessment(
             building=building,
             record=record.name,
@@ -83,32 +156,41 @@ def assessor(
             end=record.start + record.duration,
             time=record.time,
             method=baseline.method if baseline else "modal",
-            level=evidence.level,
+            level=believed.level,
             verdict=verdict,
             reason=reason,
             next_step=NEXT_STEPS[verdict],
-            score=evidence.score,
-            threshold=evidence.threshold,
-            detectable_loss=evidence.detectable_loss,
+            score=believed.score,
+            threshold=believed.threshold,
+            detectable_loss=believed.detectable_loss,
             modes=_changes(window, healthy),
-            storeys=evidence.storeys,
-            members=evidence.members,
+            storeys=believed.storeys,
+            members=believed.members,
             sensors=problems,
             shaking=shaking,
             frequency_tracks=tracks,
             spectrum=spectrum,
             healthy_spectrum=baseline.spectrum if baseline else None,
             healthy_seconds=baseline.seconds if baseline else 0.0,
-            unseen=(*unseen(evidence, building, problems, record.synchronised), *(shaking.notes if shaking else ())),
+            unseen=(*unseen(believed, building, problems, record.synchronised), *(shaking.notes if shaking else ())),
             warnings=(*record.warnings, *oblique_warnings(screened.measurement)),
+            failure=failure,
         )
 
     return assessed
 
 
-def _shaking(measurement: Measurement, building: Building, event: Event, recall: Recall) -> Shaking:
-    part = measurement.between(0, event.end + MARGIN)
-    return recall.result(("shaking", event, part.start), part, lambda: measure_shaking(part, building, event))
+def _doubts(
+    window: Window, baseline: Baseline | None, tracks: Sequence[FrequencyTrack], shaking: Shaking | None
+) -> tuple[str | None, ...]:
+    """Whether the state is an old one, the record another building's, a change unexplained, or the rate wrong."""
+    if baseline is None:
+        return unfollowed(window, tracks, shaking), None, None, None
+    outdated = None
+    if window.changed_at is not None and not window.modes[0]:
+        seconds = window.measurement.start + window.changed_at
+        outdated = f"The building's vibration changed at {seconds:.0f} s, and too little follows to judge it by."
+    return outdated, risen_beyond(window, baseline), fallen_beyond(window, baseline), rate_in_question(window, baseline)
 
 
 def _observed(window: Window, baseline: Baseline) -> Observation | str:

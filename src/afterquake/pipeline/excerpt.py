@@ -1,4 +1,4 @@
-"""Judging a record that is too long to hold: by its strongest shaking, and by its end."""
+"""Judging a record that is too long to hold: by its strongest shaking, its last, and its end."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -8,26 +8,26 @@ import numpy as np
 
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.assessment import Assessment
-from afterquake.nouns.baseline import Baseline, building_of
+from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import Record
-from afterquake.pipeline.assess import SHORTEST_SECONDS, assess_record, measure_record
+from afterquake.nouns.shaking import Shaking
+from afterquake.pipeline.assess import assess_record
+from afterquake.pipeline.pieces import Piece, gravity, measured_pieces
+from afterquake.pipeline.respond import Context
+from afterquake.signals.fills import without_fills
 
 LONGEST_WHOLE_SECONDS = 7200.0
-PIECE_SECONDS = 600.0
 LAST_PIECES = 4
 
 
-def assess_excerpt(pieces: Iterable[Record], reference: Baseline | Building, false_alarm_rate: float) -> Assessment:
+def assess_excerpt(chunks: Iterable[Record], reference: Baseline | Building, false_alarm_rate: float) -> Assessment:
     """One test, however long the record, so that the false-alarm rate holds."""
-    shaken, last = _telling(pieces, building_of(reference))
+    shaken, last, gravest = _telling(measured_pieces(chunks, reference))
     earlier = [piece for piece in shaken if piece not in last]
-    # Offsets drift over the hours that are left out, and a step where the parts meet would pass for a jolt.
-    # The end keeps its own, since the temperature is among the channels.
-    step = _offsets(last[0]) - _offsets(earlier[-1]) if shaken and shaken[-1] not in last else 0
-    values = np.hstack([*(piece.values + step for piece in earlier), *(piece.values for piece in last)])
-    assessment = assess_record(replace((earlier or last)[0], values=values), reference, false_alarm_rate)
-    strongest = f", and around the strongest shaking, from {earlier[0].start:.0f} s" if earlier else ""
+    context = Context(gravest, judged_before=True)
+    assessment = assess_record(_spliced([*earlier, *last]), reference, false_alarm_rate, context)
+    strongest = f", and around the strongest and the last shaking, from {earlier[0].start:.0f} s" if earlier else ""
     note = (
         f"All of this long record was searched for shaking. It was judged from {last[0].start:.0f} s to its end"
         f"{strongest}. --window judges every part."
@@ -35,29 +35,36 @@ def assess_excerpt(pieces: Iterable[Record], reference: Baseline | Building, fal
     return replace(assessment, end=last[-1].start + last[-1].duration, unseen=(*assessment.unseen, note))
 
 
-def _telling(pieces: Iterable[Record], building: Building) -> tuple[list[Record], list[Record]]:
-    """The most shaken piece, if any is, with its neighbours; and the last few."""
-    shaken: list[Record] = []
+def _telling(pieces: Iterable[Piece]) -> tuple[list[Record], list[Record], Shaking | None]:
+    """The most shaken piece and the last that is, with their neighbours; the last few; and the gravest shaking."""
+    strongest: list[Record] = []
+    latest: list[Record] = []
     last: deque[Record] = deque(maxlen=LAST_PIECES)
-    worst: tuple[float, ...] = ()
-    awaits_next = False
+    gravest, awaits_next = None, False
     for piece in pieces:
-        last.append(piece)
+        last.append(piece.record)
         if awaits_next:
-            shaken.append(piece)
-        if awaits_next := (gravity := _gravity(piece, building)) > worst:
-            worst, shaken = gravity, [one for one in last if piece.start - one.start < 1.5 * PIECE_SECONDS]
-    return shaken, list(last)
+            latest.append(piece.record)  # and so to `strongest`, where the two are one
+        if awaits_next := piece.shaking is not None:
+            latest = list(last)[-1 - piece.follows :]
+        if gravity(piece.shaking) > gravity(gravest):
+            gravest, strongest = piece.shaking, latest
+    return sorted({*strongest, *latest}, key=lambda record: record.start), list(last), gravest
 
 
-def _gravity(piece: Record, building: Building) -> tuple[float, ...]:
-    """In the order of the verdicts: a limit passed, then drift that is unknown, then size. Empty if it is calm."""
-    shaking = measure_record(piece, building) if piece.duration >= SHORTEST_SECONDS else None
-    if shaking is None:
-        return ()
-    peak = max((floor.peak for floor in shaking.accelerations), default=0.0)
-    return bool(shaking.exceeded), bool(shaking.unmeasured), peak
+def _spliced(pieces: list[Record]) -> Record:
+    """Offsets drift over the hours that are left out, and a step where two parts meet would pass for a jolt.
+
+    The end keeps its own, since the temperature is among the channels.
+    """
+    parts = [without_fills(piece.values, piece.sample_rate) for piece in pieces]
+    step: Floats | float = 0.0
+    for index in reversed(range(len(pieces) - 1)):
+        if pieces[index + 1].start > pieces[index].start + pieces[index].duration + 1:
+            step = _offsets(parts[index + 1]) - _offsets(parts[index])
+        parts[index] = parts[index] + step
+    return replace(pieces[0], values=np.hstack(parts))
 
 
-def _offsets(piece: Record) -> Floats:
-    return np.ma.masked_invalid(piece.values).mean(axis=1, keepdims=True).filled(0)
+def _offsets(values: Floats) -> Floats:
+    return np.ma.masked_invalid(values).mean(axis=1, keepdims=True).filled(0)

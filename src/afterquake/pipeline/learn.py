@@ -14,12 +14,13 @@ from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Observation
 from afterquake.nouns.mode import Mode
 from afterquake.nouns.record import Record
+from afterquake.nouns.shaking import FELT_RMS
+from afterquake.pipeline.healthy_range import range_of
 from afterquake.pipeline.screen import screen, window_of
 from afterquake.pipeline.spectrum import FREQUENCIES, spectrum_of
 from afterquake.pipeline.steps import lasting_step
 
 SHORTEST_AMBIENT_SECONDS, SHORTEST_EARTHQUAKE_SECONDS = 30.0, 8.0
-FELT = 0.02  # m/s2 RMS
 MOST_WARNINGS = 10
 
 log = logging.getLogger("afterquake")
@@ -47,7 +48,7 @@ def lesson_of(record: Record, building: Building, method: str, modes: Sequence[M
         warnings=record.warnings,
     )
     screened, window = window_of(screen(record, building), building, modes)
-    shaken = screened.event or window.amplitude > FELT
+    shaken = screened.event or window.amplitude > FELT_RMS
     if record.duration < (SHORTEST_EARTHQUAKE_SECONDS if shaken else SHORTEST_AMBIENT_SECONDS):
         return replace(lesson, remark=f"too short, at {record.duration:.3g} s. Give a minute or more.")
     horizontal = {sensor.channel for sensor in building.sensors if sensor.axis != "z"}
@@ -106,6 +107,7 @@ def baseline_from(
         (*(earlier.sources if earlier else ()), *(lesson.digest for lesson in kept)),
         options,
         sum(observation.duration for observation in observations),
+        range_of(method, observations, len(modes)),
     )
 
 

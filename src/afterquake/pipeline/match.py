@@ -6,6 +6,7 @@ from afterquake.errors import InputError
 from afterquake.nouns.building import Building, Sensor
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.record import SI_ACCELERATION, Record
+from afterquake.signals.fills import without_fills
 
 SMALL_ANGLE = 20.0  # degrees; a lone sensor further off its axis than this reads too much of the other
 
@@ -22,6 +23,7 @@ def match_channels(record: Record, building: Building) -> Measurement:
         raise InputError(f"{record.name}: the units of {unknown[0]} are unknown. State them under [records].")
     order = [rows[sensor.channel] for sensor in sensors]
     values = np.asarray(record.values if order == list(range(len(rows))) else record.values[order], float)
+    values = without_fills(values, record.sample_rate)
     if any(sensor.angle for sensor in sensors):
         measured, values = values, values.copy()
         for row, sensor in enumerate(sensors):

@@ -100,20 +100,13 @@ def _confirmed(modes: list[Mode], samples: Sequence[Screened], building: Buildin
 
 
 def _repeats(mode: Mode, kept: Mode) -> bool:
-    return abs(mode.frequency / kept.frequency - 1) < SAME_FREQUENCY and _shapes_agree(mode, kept, SAME_SHAPE)
+    return abs(mode.frequency / kept.frequency - 1) < SAME_FREQUENCY and mode.mac(kept) > SAME_SHAPE
 
 
 def _alike(found: TrackedMode, known: Mode) -> bool:
     sound = found.shape_error < WORST_SHAPE_ERROR or not np.isfinite(found.shape + known.shape).any()
     near = abs(np.log(found.frequency / known.frequency)) < 0.25
-    return bool(sound and near and _shapes_agree(found, known, ALIKE_SHAPE))
-
-
-def _shapes_agree(first: Mode | TrackedMode, second: Mode, least: float) -> bool:
-    """By the modal assurance criterion, over the sensors that both have, if any."""
-    both = np.isfinite(first.shape + second.shape)
-    one, other = first.shape[both], second.shape[both]
-    return bool(not both.any() or (one @ other) ** 2 > least * (one @ one) * (other @ other))
+    return bool(sound and near and found.mac(known) > ALIKE_SHAPE)
 
 
 def _typical(found: list[TrackedMode]) -> Mode:

@@ -26,7 +26,8 @@ COSTLY_GAP = 0.2  # of the time that the other sensors recorded
 
 @dataclass(frozen=True, eq=False)
 class Screened:
-    measurement: Measurement  # the sensors that passed
+    matched: Measurement  # every sensor in the record
+    measurement: Measurement  # those that passed
     problems: tuple[SensorProblem, ...]
     event: Event | None
 
@@ -46,7 +47,7 @@ def screen(record: Record, building: Building) -> Screened:
         for sensor in building.sensors
         if sensor.channel not in present
     )
-    screened = Screened(measurement, missing, None).besides(check_signals(measurement))
+    screened = Screened(measurement, measurement, missing, None).besides(check_signals(measurement))
     if any(problem.problem == "gapped" and not problem.excluded for problem in screened.problems):
         screened = screened.besides(_costly_gaps(screened.measurement))
     screened = replace(screened, event=find_event(screened.measurement, building))

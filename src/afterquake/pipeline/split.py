@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from afterquake.identify.tracking.falls import last_fall
 from afterquake.identify.tracking.track import track_modes
-from afterquake.nouns.arrays import Floats
+from afterquake.nouns.arrays import Floats, Integers
 from afterquake.nouns.building import Building
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.mode import Mode, TrackedMode
@@ -20,6 +21,8 @@ SHAKEN_SECONDS, SHAKEN_CYCLES = 12.0, 14
 LATEST_SECONDS, LATEST_CYCLES = 900.0, 500
 STILL_FADING = 4.0  # in energy, from a stretch's first third to its last
 SURE_CYCLES, MISTAKEN_FALL = 100, 0.1
+CLEAR_FALL = 6.0  # the sum of the modes' squared standard scores, less one each
+SLIGHT = 0.002  # of a frequency
 LONG_GAP_SECONDS = 1.0
 MODES_COMPARED, SAME_FREQUENCY = 3, 2.5  # standard deviations
 
@@ -50,32 +53,71 @@ def split(
             recall.result("modes", part, lambda: _tracked(_prepared(part), building, known, True)), amplitude, True
         )
 
+    def settled(first: float) -> tuple[Sighting, float | None]:
+        """The calm from this second to the end; or only from a fall of the frequencies in it, and that second."""
+        whole, part = sighting(first, measurement.duration, False), measurement.between(first, measurement.duration)
+        if (fall := last_fall(part.acceleration[above], part.sample_rate, _as_seen(known, part, building))) is None:
+            return whole, None
+        rest = sighting(first + fall.seconds, measurement.duration, False)
+        changed = _has_fallen(rest, whole) or (fall.sure and bool(rest.modes[0]) != bool(whole.modes[0]))
+        return (rest, first + fall.seconds) if changed else (whole, None)
+
     # The end of a long record is the building as it is now, and more would add little.
     period = 1 / min((mode.frequency for mode in known), default=1.0)
     latest = max(measurement.duration - max(LATEST_SECONDS, LATEST_CYCLES * period), 0.0)
     if event is None or event.steady:
-        calm = sighting(latest, measurement.duration, False)
-        return Window(building, measurement, calm.amplitude, event, (calm,))
+        calm, changed_at = settled(latest)
+        return Window(building, measurement, calm.amplitude, event, (calm,), changed_at)
 
-    # Damage is done by the time of the peak, so what follows the peak shows it.
-    shortest, peak = max(SHAKEN_SECONDS, SHAKEN_CYCLES * period), float(energy.argmax()) / blocks_a_second
+    # Damage is done by the time of the last shock's peak, so what follows that peak shows it.
+    shock = min(int(event.last_shock * blocks_a_second), len(energy) - 1)
+    shortest, peak = (
+        max(SHAKEN_SECONDS, SHAKEN_CYCLES * period),
+        (shock + int(energy[shock:].argmax())) / blocks_a_second,
+    )
     end = min(max(event.end, peak + shortest), measurement.duration)
     late = max(min(peak, end - shortest), 0.0)
-    sightings = [sighting(late, end, True)]
-    # A frequency that slides as the building yields makes no peak until it has settled.
-    if known and sightings[0].modes[0] is None and late < (settled := min(event.strong_end, end - shortest)):
-        sightings = [max(sighting(settled, end, True), sightings[0], key=lambda each: each.modes[0] is not None)]
+    shaken = sighting(late, end, True)
+    sightings = [shaken]
     if measurement.duration - event.end >= max(CALM_SECONDS, CALM_CYCLES * period):
-        calm = sighting(max(event.end, latest), measurement.duration, False)
-        if measurement.duration - event.end < SURE_CYCLES * period:
-            calm = _without_mistaken(calm, sightings[0], known)
+        calm, changed_at = settled(max(event.end, latest))
+        if changed_at is not None:
+            return Window(
+                building,
+                measurement,
+                calm.amplitude,
+                event,
+                (calm, replace(shaken, modes=(None,) * len(known))),
+                changed_at,
+            )
         # Many sensors record only their own noise once the earthquake is over.
-        if 2 * sum(map(bool, calm.modes)) > sum(map(bool, sightings[0].modes)):
-            sightings.insert(0, calm)
-    if sightings[0].shaken and event.onset < late and any(mode and mode.from_ground for mode in sightings[0].modes):
-        whole = sighting(event.onset, end, True)
-        sightings = [whole] if _unchanged(whole, sightings[0]) else sightings
+        if 2 * sum(map(bool, calm.modes)) > sum(map(bool, shaken.modes)):
+            brief = measurement.duration - event.end < SURE_CYCLES * period
+            sightings.insert(0, _without_mistaken(calm, shaken, known) if brief else calm)
+    # A frequency that slides as the building yields makes no peak until it has settled, and a weaker pulse can
+    # finish what the strongest began.
+    if (
+        known
+        and late < (coda_start := min(event.strong_end, end - shortest))
+        and (sightings[0].shaken or not shaken.modes[0])
+    ):
+        coda = sighting(coda_start, end, True)
+        if coda.modes[0] and (not shaken.modes[0] or (coda.modes[0].from_ground and _has_fallen(coda, shaken))):
+            sightings[-1] = coda
+    if sightings[0] is shaken and event.last_shock < late and any(mode and mode.from_ground for mode in shaken.modes):
+        whole = sighting(event.last_shock, end, True)
+        sightings = [whole] if _unchanged(whole, shaken) else sightings
     return Window(building, measurement, sightings[0].amplitude, event, tuple(sightings))
+
+
+def _has_fallen(later: Sighting, earlier: Sighting) -> bool:
+    """Whether the modes are clearly lower in the later stretch, taken together."""
+    falls = [
+        max(other.frequency - one.frequency, 0) / np.hypot(one.frequency_sd, SLIGHT * one.frequency)
+        for one, other in zip(later.modes, earlier.modes, strict=True)
+        if one and other
+    ]
+    return float(np.dot(falls, falls)) > CLEAR_FALL + len(falls)
 
 
 def _without_mistaken(calm: Sighting, shaken: Sighting, known: Sequence[Mode]) -> Sighting:
@@ -108,6 +150,17 @@ def _prepared(measurement: Measurement) -> Measurement:
     return replace(measurement, acceleration=np.where(whole, values - means, 0))
 
 
+def _rows(part: Measurement, building: Building) -> Integers:
+    """The place among the building's sensors of each one above the ground."""
+    place = {sensor.channel: row for row, sensor in enumerate(building.sensors)}
+    return np.array([place[channel] for channel in part.channels])[part.above]
+
+
+def _as_seen(known: Sequence[Mode], part: Measurement, building: Building) -> list[Mode]:
+    rows = _rows(part, building)
+    return [replace(mode, shape=mode.shape[rows] * (1 if part.synchronised else np.nan)) for mode in known]
+
+
 def _tracked(
     part: Measurement, building: Building, known: Sequence[Mode], shaken: bool
 ) -> tuple[TrackedMode | None, ...]:
@@ -119,15 +172,12 @@ def _tracked(
             stops[long], minlength=len(silent) + 1
         )
         values = values[:, np.cumsum(edges)[:-1] == 0]
-    above = part.above
-    place = {sensor.channel: row for row, sensor in enumerate(building.sensors)}
-    rows = np.array([place[channel] for channel in part.channels])[above]
-    seen = [replace(mode, shape=mode.shape[rows] * (1 if part.synchronised else np.nan)) for mode in known]
+    above, rows, seen = part.above, _rows(part, building), _as_seen(known, part, building)
     ground = replace(part, acceleration=values).ground()
     found = track_modes(values if above.all() else values[above], part.sample_rate, seen, ground, shaken)
 
     def placed(entries: Floats, blank: float) -> Floats:
-        everywhere = np.full((len(place), *entries.shape[1:]), blank)
+        everywhere = np.full((len(building.sensors), *entries.shape[1:]), blank)
         everywhere[rows] = entries
         return everywhere
 

@@ -2,8 +2,15 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from afterquake.identify.tracking.falls import last_fall
 from afterquake.nouns.evidence import Evidence
-from afterquake.nouns.shaking import Event, FrequencyTrack
+from afterquake.nouns.mode import Mode
+from afterquake.nouns.shaking import Event, FrequencyTrack, Shaking
+from afterquake.nouns.window import Window
+
+HARMLESS_SHARE = 0.25  # of the drift limit
 
 
 def evidence_from_tracks(tracks: Sequence[FrequencyTrack], event: Event | None) -> Evidence:
@@ -29,6 +36,26 @@ def evidence_from_tracks(tracks: Sequence[FrequencyTrack], event: Event | None) 
         confirmable=True,
         notes=("The record's end was compared with its own start, and with no baseline.",),
     )
+
+
+def unfollowed(window: Window, tracks: Sequence[FrequencyTrack], shaking: Shaking | None) -> str | None:
+    """Why the tracks do not show the building as it is at the record's end, if they do not."""
+    event, measurement = window.event, window.measurement
+    if not (tracks and shaking and event):
+        return None
+    followed = {track.direction for track in tracks if track.times[-1] > event.last_shock}
+    shaken = {drift.direction for drift in shaking.drifts if drift.peak > HARMLESS_SHARE * drift.limit}
+    if lost := sorted((shaken | {track.direction for track in tracks}) - followed):
+        return f"The frequency along {lost[0]} could not be followed to the end of the shaking. A baseline would settle it."
+    for track in tracks:
+        top = measurement.between(event.end, measurement.duration).acceleration[measurement.rows_along(track.direction)]
+        fall = last_fall(top[-1:], measurement.sample_rate, [Mode(track.coda, 0.0, 0.0, np.ones(1))])
+        if fall and fall.sure:
+            return (
+                f"The vibration along {track.direction} grew slower at {measurement.start + event.end + fall.seconds:.0f} s, "
+                "after the shaking that was judged. A baseline would settle it."
+            )
+    return None
 
 
 def _drop(track: FrequencyTrack) -> float:

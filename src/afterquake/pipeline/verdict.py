@@ -1,6 +1,7 @@
 """The one function that turns evidence, shaking and the sensors' health into a verdict."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from afterquake.nouns.assessment import Verdict
 from afterquake.nouns.building import Building
@@ -10,6 +11,7 @@ from afterquake.nouns.shaking import Shaking
 from afterquake.pipeline.wording import damage_sentence
 
 LARGEST_DETECTABLE_LOSS = 0.5
+EARLIER = "There was shaking earlier in the record."
 
 NEXT_STEPS: dict[Verdict, str] = {
     "damaged": "Keep people out until a structural engineer has made a detailed evaluation, starting where the loss "
@@ -22,36 +24,80 @@ NEXT_STEPS: dict[Verdict, str] = {
 }
 
 
-def decide(
-    evidence: Evidence, shaking: Shaking | None, problems: Sequence[SensorProblem], building: Building
-) -> tuple[Verdict, str]:
-    """The first verdict that applies, and its reason."""
+@dataclass(frozen=True)
+class Findings:
+    """All that a verdict rests on. Each sentence is None where its check passed."""
+
+    evidence: Evidence
+    shaking: Shaking | None
+    earlier: Shaking | None  # before this window of a longer record
+    problems: Sequence[SensorProblem]
+    outdated: str | None
+    implausible: str | None
+    unexplained: str | None
+    failure: str | None
+
+
+def decide(findings: Findings, building: Building) -> tuple[Verdict, str]:
+    """The verdict and its reason. Numbers that cannot be believed support none."""
+    evidence, shaking, earlier = findings.evidence, findings.shaking, findings.earlier
+    if findings.implausible:
+        return "inconclusive", findings.implausible
     exceeded = shaking.exceeded if shaking else ()
+    if earlier and earlier.exceeded and not exceeded:
+        exceeded = (EARLIER, *earlier.exceeded)
     if evidence.changed:
         # A change that could yet pass, or that rests on a model alone, needs the drift to bear it out.
-        confirmed = not evidence.provisional or (
-            shaking is not None and shaking.drift_past_limit and evidence.confirmable
-        )
-        caution = () if confirmed else (evidence.provisional or "",)
-        sentences = (damage_sentence(evidence, building), *evidence.notes, *caution, *exceeded)
-        return "damaged" if confirmed else "inspect", " ".join(filter(None, sentences))
+        past_limit = any(each and each.drift_past_limit for each in (shaking, earlier))
+        confirmed = not evidence.provisional or (past_limit and evidence.confirmable)
+        caution = None if confirmed else evidence.provisional
+        sentences = (damage_sentence(evidence, building), *evidence.notes, caution, *exceeded)
+        return "damaged" if confirmed else "inspect", _joined(*sentences, _unrecorded(findings), findings.failure)
+    doubts = _joined(*_unmet_conditions(findings, building))
     if exceeded:
-        rest = evidence.cannot_say or "No lasting change was shown, but steel can yield and stay stiff."
-        return "inspect", " ".join((*exceeded, rest))
-    detectable = evidence.detectable_loss
-    if doubt := _too_few(problems, building) or (shaking and shaking.unmeasured) or evidence.cannot_say:
-        return "inconclusive", doubt
-    if detectable is None or detectable > LARGEST_DETECTABLE_LOSS:
-        return "inconclusive", (
-            "No change was found, but these data could miss the loss of more than half of the stiffness. "
-            "A longer record, or more healthy data, would settle it."
+        return "inspect", _joined(
+            *exceeded, doubts or "No lasting change was shown, but steel can yield and stay stiff."
         )
-    found = f"No damage was found. A loss of {detectable:.0%} of the stiffness of every storey would have shown."
+    if doubts:
+        return "inconclusive", doubts
+    found = f"No damage was found. A loss of {evidence.detectable_loss:.0%} of the stiffness of every storey would have shown."
     if building.storeys > 1 and not (
         evidence.storeys and all(each.storey == each.through for each in evidence.storeys)
     ):
         found += " One storey alone may have lost more without showing."
-    return "no-damage-found", " ".join((found, *evidence.notes))
+    return "no-damage-found", _joined(found, *evidence.notes)
+
+
+def _unmet_conditions(findings: Findings, building: Building) -> tuple[str | None, ...]:
+    """The five conditions of an all-clear. Each gives the reason why it does not hold, or None."""
+    return (
+        _unrecorded(findings),  # All strong shaking was recorded and measured, from its start to its end.
+        findings.outdated,  # The state that was judged is the one after the last of it.
+        findings.implausible,  # The numbers are plausible as this building's accelerations.
+        findings.unexplained,  # No measured change lies beyond the healthy scatter.
+        findings.failure or _too_few(findings.problems, building) or _blind(findings.evidence),  # Every step ran.
+    )
+
+
+def _unrecorded(findings: Findings) -> str | None:
+    if findings.shaking and findings.shaking.unmeasured:
+        return findings.shaking.unmeasured
+    return f"{EARLIER} {findings.earlier.unmeasured}" if findings.earlier and findings.earlier.unmeasured else None
+
+
+def _blind(evidence: Evidence) -> str | None:
+    detectable = evidence.detectable_loss
+    tested = evidence.score is not None and evidence.threshold is not None and evidence.score <= evidence.threshold
+    if evidence.cannot_say or (tested and detectable is not None and detectable <= LARGEST_DETECTABLE_LOSS):
+        return evidence.cannot_say
+    return (
+        "No change was found, but these data could miss the loss of more than half of the stiffness. "
+        "A longer record, or more healthy data, would settle it."
+    )
+
+
+def _joined(*sentences: str | None) -> str:
+    return " ".join(filter(None, sentences))
 
 
 def _too_few(problems: Sequence[SensorProblem], building: Building) -> str | None:

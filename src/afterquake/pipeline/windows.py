@@ -12,7 +12,7 @@ def sliding(pieces: Iterable[Record], window: float, step: float) -> Iterator[Re
     """Whole windows, every `step` seconds. The last ends with the record, so that its end is always assessed."""
     held, passed, count, covered = None, 0, 0, 0
     for piece in pieces:
-        held = piece if held is None else _joined(held, piece)
+        held = piece if held is None else joined(held, piece)
         length = round(window * held.sample_rate)
         while (first := round(count * step * held.sample_rate) - passed) + length <= held.values.shape[1]:
             if np.isfinite((part := _part(held, first, length)).values).any():
@@ -29,7 +29,7 @@ def with_tail_joined(pieces: Iterable[Record], seconds: float) -> Iterator[Recor
     held = None
     for piece in pieces:
         if held is not None and piece.duration < seconds / 2 and piece.start < held.start + held.duration + 1:
-            piece = _joined(held, piece)
+            piece = joined(held, piece)
         elif held is not None:
             yield held
         held = piece
@@ -37,7 +37,7 @@ def with_tail_joined(pieces: Iterable[Record], seconds: float) -> Iterator[Recor
         yield held
 
 
-def _joined(first: Record, second: Record) -> Record:
+def joined(first: Record, second: Record) -> Record:
     """Pieces that were all gap are not read, so some time may lie between the two."""
     between = max(round((second.start - first.start) * first.sample_rate) - first.values.shape[1], 0)
     return replace(

@@ -5,12 +5,14 @@ import numpy as np
 from afterquake.nouns.arrays import Floats
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.problem import SensorProblem
+from afterquake.signals.envelope import longest_run
 
 # Shares of the swing from the centre. A smooth peak spends 3.5 times as long in the second as in the first.
 AT_THE_RAIL = 0.004
 NEAR_THE_RAIL = 0.05
 FINE_STEP = 1e-4  # with coarser steps than this, a few samples tie by chance
 NEAR_QUANTA = 10.5
+MANY_PEAKS = 0.005  # of all samples
 FEWEST_SAMPLES, FEWEST_EQUAL_SAMPLES = 6, 3
 
 
@@ -34,8 +36,12 @@ def clipped_channels(measurement: Measurement, rows: list[int], centres: Floats)
 def _piled_up(swing: Floats) -> int:
     """The samples at the upper rail, if they are more than a peak explains."""
     top = np.fmax.reduce(swing)
-    at_rail = int(np.count_nonzero(swing >= (1 - AT_THE_RAIL) * top))
+    railed = swing >= (1 - AT_THE_RAIL) * top
+    at_rail = int(np.count_nonzero(railed))
     if at_rail < FEWEST_SAMPLES and np.count_nonzero(swing == top) < FEWEST_EQUAL_SAMPLES:
+        return 0
+    # Clipping cuts peaks flat. A few that are equal and still sharp have lost nothing.
+    if longest_run(railed) < FEWEST_EQUAL_SAMPLES and at_rail < MANY_PEAKS * len(swing):
         return 0
     if np.count_nonzero(swing >= (1 - NEAR_THE_RAIL) * top) >= 2 * at_rail:
         return 0

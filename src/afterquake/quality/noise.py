@@ -8,6 +8,7 @@ from scipy.fft import prev_fast_len, rfft
 from afterquake.nouns.arrays import Booleans, Complexes, Floats, Integers
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.problem import SensorProblem
+from afterquake.nouns.shaking import FELT_RMS
 from afterquake.signals.bursts import find_burst
 from afterquake.signals.envelope import block_energy, bridge_gaps, faded, quantile, sustained
 
@@ -60,8 +61,10 @@ def deaf_grounds(
         loudest = np.argsort(variances[above].sum(axis=0))[-SHORTEST_EARTHQUAKE:]
         if not above or own[loudest].mean() > FELT_RISE * quantile(own, 0.25):
             continue
-        burst = find_burst(values[above], measurement.sample_rate, block_energy(means[above], variances[above]))
-        if burst is None or burst.stop - burst.first < SHORTEST_EARTHQUAKE:
+        energy = block_energy(means[above], variances[above])
+        burst = find_burst(values[above], measurement.sample_rate, energy)
+        # A blow or a crowd also moves the floors and not the ground.
+        if burst is None or not burst.driven or energy.mean(axis=0).max() < FELT_RMS**2:
             continue
         if not own.any() or not _coheres(_spectra(values[[row, *above]])):
             detail = f"{sensor.channel} shows nothing of the earthquake that shook the floors, and was left out."

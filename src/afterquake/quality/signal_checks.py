@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.nouns.arrays import Floats, Integers
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.problem import SensorProblem
 from afterquake.quality.clipping import clipped_channels
@@ -50,9 +50,18 @@ def _gapped_channels(measurement: Measurement) -> dict[int, SensorProblem]:
             continue
         starts, stops = runs(~present[row])
         counted = ((starts > 0) & (stops < values.shape[1])) | (stops - starts > RAGGED_END * values.shape[1])
-        if count := int(counted.sum()):
-            seconds = (stops - starts)[counted].sum() / measurement.sample_rate
-            gaps = "a gap" if count == 1 else f"{count} gaps"
-            detail = f"{channel} lacks {seconds:.3g} s in {gaps}; the rest of it was used."
+        if counted.any():
+            gaps = gaps_in_words(starts[counted], stops[counted], measurement.sample_rate, measurement.start)
+            detail = f"{channel} has {gaps}; the rest of it was used."
             found[row] = SensorProblem(channel, "gapped", detail, excluded=False)
     return found
+
+
+def gaps_in_words(starts: Integers, stops: Integers, sample_rate: float, first_second: float = 0.0) -> str:
+    longest = (stops - starts).argmax()
+    first, last = (first_second + edges[longest] / sample_rate for edges in (starts, stops))
+    digits = 1 if last - first >= 0.1 else 3
+    span = f"from {first:.{digits}f} to {last:.{digits}f} s"
+    if len(starts) == 1:
+        return f"a gap {span}"
+    return f"{len(starts)} gaps of {(stops - starts).sum() / sample_rate:.3g} s in all, the longest {span}"

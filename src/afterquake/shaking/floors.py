@@ -16,7 +16,7 @@ LEAST_SPREAD = 0.2
 @dataclass(frozen=True, eq=False)
 class FloorMap:
     floors: tuple[int, ...]  # those with a sensor along the direction, from the lowest
-    weights: Floats  # lines by floors by sensors; the first line is the centre, and any others are the edges
+    weights: Floats  # lines by floors by sensors; the first line is the centre, and any others are edges or sensors'
 
 
 def map_floors(sensors: tuple[Sensor, ...], building: Building, axis: str) -> FloorMap:
@@ -29,7 +29,15 @@ def map_floors(sensors: tuple[Sensor, ...], building: Building, axis: str) -> Fl
         return FloorMap(tuple(floors), centre[None])
     arms = [_arm(sensor, axis) for sensor in building.sensors]
     edges = sorted({min(arms), max(arms)} - {0.0})
-    return FloorMap(tuple(floors), np.array([centre + arm * twists[floors] for arm in (0.0, *edges)]))
+    lines = [centre + arm * twists[floors] for arm in (0.0, *edges)]
+    # Three parallel sensors can show that a floor is not rigid, and then each one's own place counts too.
+    own = np.array([_arm(sensor, axis) if sensor.position else np.nan for sensor in sensors])
+    flexible = np.array([len(set(own[row & np.isfinite(own)])) > 2 for row in here])
+    for arm in sorted(set(own[here[flexible].any(axis=0) & np.isfinite(own)])):
+        there = here & (own == arm)
+        count = there.sum(axis=1, keepdims=True)
+        lines.append(np.where(count > 0, there / np.maximum(count, 1), centre + arm * twists[floors]))
+    return FloorMap(tuple(floors), np.array(lines))
 
 
 def _arm(sensor: Sensor, axis: str) -> float:

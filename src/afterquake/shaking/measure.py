@@ -15,6 +15,7 @@ from afterquake.shaking.usable import Usable, around_event
 
 # How much harder a direction with no working sensor may have been shaken than the other.
 ACROSS_FACTOR = 2.0
+MOST_NAMED = 8
 NOTABLE_STEP = 0.005  # m/s2
 
 
@@ -92,8 +93,8 @@ def _direction(part: Measurement, broken: set[str], building: Building, axis: st
             floor = source.sensors[row].floor
             sway = profile.sway if profile else None
             shares.append(plausible_share(source.acceleration[row], part.sample_rate, floor, building, sway))
-    # A gap may hide the peak.
-    margin = ACROSS_FACTOR if broken and profile is None else 1.0
+    # A gap may hide the peak, and so may the loss of the sensor nearest to it.
+    margin = ACROSS_FACTOR if (broken and profile is None) or (profile and _lost(whole, building, axis)) else 1.0
     return _Direction(profile, margin * max(shares) if shares else None, _obstacle(part, whole, building, axis))
 
 
@@ -113,4 +114,12 @@ def _obstacle(part: Measurement, whole: Measurement, building: Building, axis: s
         return "the sensors' clocks could not be aligned. Record them on one clock"
     if building.storey_heights is None:
         return "the storey heights are not known. Give storey_heights in the building file"
+    if lost := _lost(whole, building, axis):
+        return f"no sound record of it came from {', '.join(lost[:MOST_NAMED])}. Fetch it or repair the sensor"
     return None
+
+
+def _lost(whole: Measurement, building: Building, axis: str) -> list[str]:
+    """The sensors that failed, where no other stands for the same place."""
+    places = {(sensor.floor, sensor.position) for sensor in whole.sensors if sensor.axis == axis}
+    return [one.channel for one in building.sensors if one.axis == axis and (one.floor, one.position) not in places]

@@ -20,6 +20,7 @@ LEAST_RISE = 9.0
 LEAST_BROADBAND_RISE = 6.0
 RISE_BEYOND_BEATING = 60.0
 SMALLEST_AFTERSHOCK = 0.003
+BUILT_UP = 0.002  # two blocks before the peak
 PLATEAU_BLOCKS = 40
 HIGHEST_BIN = 24  # 12 Hz
 
@@ -30,6 +31,7 @@ class Burst:
 
     first: int
     stop: int
+    driven: bool = False  # at all frequencies, and it builds up: unlike a resonance, and unlike a blow
 
 
 def find_burst(values: Floats, sample_rate: float, energy: Floats) -> Burst | None:
@@ -53,7 +55,7 @@ def find_burst(values: Floats, sample_rate: float, energy: Floats) -> Burst | No
     broadband_held, broadband = sustained(sustained(broadband)).max(), np.exp(running_mean(np.log(broadband), 3))
     loud = level > max(LEAST_RISE * quiet, SMALLEST_AFTERSHOCK * held.max())
     broadband_quiet = quantile(broadband, 0.1)
-    if broadband_held > LEAST_BROADBAND_RISE * broadband_quiet:
+    if driven := bool(broadband_held > LEAST_BROADBAND_RISE * broadband_quiet):
         if longest_run(broadband > broadband.max() / 4) >= PLATEAU_BLOCKS:
             return None
         loud &= broadband > min(broadband.max() / 2, LEAST_BROADBAND_RISE * broadband_quiet)
@@ -63,7 +65,11 @@ def find_burst(values: Floats, sample_rate: float, energy: Floats) -> Burst | No
             return None
         loud &= level > beyond_beating / 2
     found = np.flatnonzero(loud | (level >= held.max()))
-    return _widened(level, quiet, int(found[0]), int(found[-1]) + 1)
+    first, stop = _widened(level, quiet, int(found[0]), int(found[-1]) + 1)
+    # A blow is at its height at once.
+    opening = level[first : first + 15]
+    builds_up = opening.argmax() > 1 and level[max(level.argmax() - 2, 0)] > BUILT_UP * level.max()
+    return Burst(first, stop, bool(driven and builds_up))
 
 
 def broadband_level(values: Floats, sample_rate: float, blocks: int) -> Floats:
@@ -89,7 +95,7 @@ def _frame_transform(length: int) -> Floats:
     return (waves - waves.mean(axis=0)).view(float).reshape(2, length, -1)
 
 
-def _widened(level: Floats, quiet: float, first: int, stop: int) -> Burst:
+def _widened(level: Floats, quiet: float, first: int, stop: int) -> tuple[int, int]:
     """Back to the first arrival, and on to where the motion meets the background."""
     background = max(float(quantile(level[:first], 0.25)), 1e-8 * level.max()) if first >= 3 else quiet
     calm = np.flatnonzero(level[:first] < 5 * background)
@@ -97,4 +103,4 @@ def _widened(level: Floats, quiet: float, first: int, stop: int) -> Burst:
     if len(after) >= 60:
         background = max(background, float(quantile(after[-len(after) // 3 :], 0.5)))
     settled = np.flatnonzero(running_mean(after, 5) < 3 * background)
-    return Burst(int(calm[-1]) + 1 if calm.size else 0, stop + int(settled[0]) if settled.size else len(level))
+    return int(calm[-1]) + 1 if calm.size else 0, stop + int(settled[0]) if settled.size else len(level)

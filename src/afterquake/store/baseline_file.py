@@ -15,11 +15,12 @@ import numpy as np
 
 from afterquake.errors import InputError
 from afterquake.nouns.arrays import Arrays
-from afterquake.nouns.baseline import Baseline, Fit, Spectrum
+from afterquake.nouns.baseline import Baseline, Fit, HealthyRange, Spectrum
 from afterquake.nouns.building import Building, Frame, Section, Sensor
 from afterquake.nouns.evidence import Observation
 from afterquake.nouns.mode import Mode
 from afterquake.outputs import Output
+from afterquake.pipeline.healthy_range import range_of
 
 FORMAT, VERSION = "afterquake-baseline", 1
 MANIFEST, OBSERVATIONS = "baseline.json", "observations.json"
@@ -60,6 +61,8 @@ def save_baseline(baseline: Baseline, path: str | os.PathLike[str], *, force: bo
     arrays["shapes"] = np.array(
         [(m.shape, m.shape * 0 if m.quadrature is None else m.quadrature) for m in baseline.modes]
     )
+    arrays["frequency_range"] = np.array([baseline.healthy.lowest, baseline.healthy.highest])
+    arrays["ambient_range"] = np.array([baseline.healthy.quietest, baseline.healthy.loudest])
     if baseline.spectrum:
         arrays["spectrum"] = np.array([baseline.spectrum.frequencies, baseline.spectrum.density])
     # Each kind of array is stored end to end, so that a year of windows is still a few files.
@@ -129,16 +132,23 @@ def _baseline(manifest: dict[str, Any], members: dict[str, bytes]) -> Baseline:
         for (frequency, sd, damping), (shape, quadrature) in zip(manifest["modes"], arrays["shapes"], strict=True)
     )
     state = {name.removeprefix("fit/"): array for name, array in arrays.items() if name.startswith("fit/")}
+    observations = _Observations(manifest["observations"], members[OBSERVATIONS], arrays)
+    if "frequency_range" in arrays:
+        (lowest, highest), (quietest, loudest) = arrays["frequency_range"], arrays["ambient_range"].tolist()
+        healthy = HealthyRange(lowest, highest, quietest, loudest)
+    else:
+        healthy = range_of(manifest["method"], observations, len(modes))
     return Baseline(
         _building(manifest["building"]),
         manifest["method"],
         modes,
-        _Observations(manifest["observations"], members[OBSERVATIONS], arrays),
+        observations,
         Fit(state, arrays["held_out_scores"]),
         Spectrum(*arrays["spectrum"]) if "spectrum" in arrays else None,
         tuple(manifest["sources"]),
         manifest["options"],
         manifest["seconds"],
+        healthy,
     )
 
 

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import logging
+from decimal import Decimal
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,9 +16,9 @@ from afterquake.nouns.record import SI_ACCELERATION, Record
 from afterquake.outputs import Output
 from afterquake.readers.units import ACCELERATIONS
 
-# A comment in a .csv, and past the array's end in a .npy, where NumPy does not look.
-MARK = b"# Simulated by Afterquake. SHA-256 %s\n"
-MARK_BYTES = len(MARK % (64 * b"0"))
+# The digest is in decimal digits. In a .csv they end the last number, far past its precision, so that the file stays a
+# plain table for any program. In a .npy they lie past the array's end, where NumPy does not look.
+MARK_DIGITS, LAST_NUMBER_DECIMALS = 24, 30
 BLOCK_BYTES = 2**20
 
 log = logging.getLogger("afterquake")
@@ -49,7 +50,11 @@ def save_simulation(record: Record, building: Building, output: Output) -> None:
             csv.writer(header, lineterminator="\n").writerow(["time (s)", *names])
             stream.write(header.getvalue().encode())
             times = polars.Series("time", np.round(np.arange(len(table)) / record.sample_rate, 9))
-            polars.DataFrame(table.astype(np.float32)).insert_column(0, times).write_csv(stream, include_header=False)
+            rows = polars.DataFrame(table.astype(np.float32)).insert_column(0, times)
+            rows[:-1].write_csv(stream, include_header=False)
+            others, _, last = rows[-1:].write_csv(include_header=False).rpartition(",")
+            stream.seek(0, io.SEEK_END)
+            stream.write(f"{others},{Decimal(last):.{LAST_NUMBER_DECIMALS}f}".encode())
         stream.write(_mark(stream, stream.seek(0, io.SEEK_END)))
 
 
@@ -59,13 +64,10 @@ def _mark(stream: BinaryIO, length: int) -> bytes:
     stream.seek(0)
     for begin in range(0, length, BLOCK_BYTES):
         digest.update(stream.read(min(BLOCK_BYTES, length - begin)))
-    return MARK % digest.hexdigest().encode()
+    return b"%0*d\n" % (MARK_DIGITS, int.from_bytes(digest.digest()) % 10**MARK_DIGITS)
 
 
 def _objection(path: Path) -> str | None:
     with path.open("rb") as stream:
-        length = stream.seek(max(path.stat().st_size - MARK_BYTES, 0))
-        mark = stream.read()
-        if not mark.startswith(MARK.partition(b"%")[0]):
-            return "is not known to be simulated"
-        return None if mark == _mark(stream, length) else "has changed since it was simulated"
+        length = stream.seek(max(path.stat().st_size - MARK_DIGITS - 1, 0))
+        return None if stream.read() == _mark(stream, length) else "is not known to be an unchanged simulation"

@@ -1,20 +1,24 @@
 """A window's spectrum, and the modes fitted in their bands of it."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy.fft import next_fast_len, rfft
 
+from afterquake.identify.screening import holds_its_level
 from afterquake.identify.tracking.driven import pole_from_ground
 from afterquake.identify.tracking.poles import Pole, poles_from_output
 from afterquake.identify.tracking.search import search
 from afterquake.identify.tracking.shapes import ShapeFit, fit_shape
 from afterquake.identify.tracking.tones import tone_bins
 from afterquake.nouns.arrays import Complexes, Floats, Integers
+from afterquake.nouns.mode import Mode
 
 FEWEST_BINS = 8  # on each side of a mode
+LOUDEST_KEPT = 10.0  # times the median energy of a second; a mode that beats seldom passes it
 TAPER_SHARE = 0.03  # of the record, at each end
 # Without the ground's motion, its colour moves a peak by about this share of the damping ratio.
 UNKNOWN_INPUT_BIAS = 0.4
@@ -28,10 +32,18 @@ class Spectra:
     total: Floats
     earthquake: bool
     packing: float  # how many times shorter than the record its shaking is
+    limits: dict[int, tuple[float, float]] = field(default_factory=dict)  # by mode, the frequencies it is sought between
+
+    def without(self, peaks: dict[int, tuple[float, float]]) -> "Spectra":
+        """Each mode is given a peak to keep clear of, and its own place. Its band stops halfway between them."""
+        limits = {
+            row: ((peak + own) / 2, np.inf) if peak < own else (0.0, (peak + own) / 2) for row, (peak, own) in peaks.items()
+        }
+        return replace(self, limits=limits)
 
     def search(self, shapes: Floats, poles: list[Pole]) -> Floats:
         alone = np.tile(self.total, (len(poles), 1))
-        power = abs(_project(_filters(shapes, poles), self.response)) ** 2 if shapes.any() else alone
+        power = abs(_project(modal_filters(shapes, poles), self.response)) ** 2 if shapes.any() else alone
         along = abs(_project(shapes, self.response)) ** 2 if shapes.any() else alone
         ground = (abs(self.ground) ** 2).sum(0) if self.earthquake and len(self.ground) else None
         known, damping = np.array([(pole.frequency, pole.damping) for pole in poles]).T
@@ -39,11 +51,13 @@ class Spectra:
 
     def refine(self, shapes: Floats, starts: list[Pole]) -> tuple[list[Pole], list[ShapeFit | None]]:
         """Each mode's pole and shape, from the coordinate that these shapes give it."""
-        filters, rows = _filters(shapes, starts), range(len(starts))
+        filters = modal_filters(shapes, starts)
         shaped = bool(shapes.any())
         leaks = ((abs(filters @ shapes.T) > 0.2) | (not shaped)).tolist()
         coordinates = _project(filters, self.response)
         poles = [replace(start, clear=False) for start in starts]
+        # A tone can have taken a mode's whole band with it.
+        rows = [n for n in range(len(poles)) if np.count_nonzero(self.total[self._band(n, poles, leaks[n], 5)]) > FEWEST_BINS]
 
         def from_ground() -> None:
             for row in rows if len(self.ground) and shaped else ():
@@ -90,6 +104,12 @@ class Spectra:
                 )
         return poles, fits
 
+    def is_forced(self, shape: Floats, pole: Pole, damping: float) -> bool:
+        """Whether this peak is too steady to be a resonance with the healthy `damping`."""
+        near = abs(self.frequencies / pole.frequency - 1) < 3 * max(damping, pole.damping)
+        band = shape @ self.response[:, near] if shape.any() else self.response[-1, near]
+        return near.any() and holds_its_level(band, 2 * np.pi * damping * pole.frequency / self.step)
+
     @property
     def step(self) -> float:
         return float(self.frequencies[1])
@@ -117,7 +137,10 @@ class Spectra:
         least = max(2 * pole.damping * pole.frequency, FEWEST_BINS * step)
         below = max(min([reach, *(-gap for gap in gaps if gap < 0)]), least)
         above = max(min([reach, *(gap for gap in gaps if gap > 0)]), least)
+        lowest, highest = self.limits.get(row, (0.0, np.inf))
+        below, above = min(below, pole.frequency - lowest), min(above, highest - pole.frequency)
         last = min(int((pole.frequency + above) / step) + 2, len(self.frequencies))
+        last = max(last, 2 * FEWEST_BINS)
         return slice(max(min(int((pole.frequency - below) / step), last - 2 * FEWEST_BINS), 1), last)
 
 
@@ -135,6 +158,7 @@ def transform(
         energy = np.add.reduceat((signals[: len(acceleration)] ** 2).sum(0), np.arange(0, samples, round(sample_rate)))
         packing = float(np.mean(energy**2) / np.mean(energy) ** 2)
     else:
+        signals *= _evening_gain(signals[: len(acceleration)], sample_rate)
         # The taper keeps a tone's leakage to a few bins.
         ramp = np.sin(np.linspace(0, np.pi / 2, int(TAPER_SHARE * samples) + 1)) ** 2
         signals[:, : len(ramp)] *= ramp
@@ -151,13 +175,25 @@ def transform(
     return Spectra(np.arange(len(total)) * step, response, inputs, total, earthquake, packing)
 
 
+def _evening_gain(response: Floats, sample_rate: float) -> Floats | float:
+    """Holds down blows and bouts of footfall, which would otherwise outweigh all the rest of the record."""
+    length = round(sample_rate)
+    blocks = response[:, : response.shape[1] // length * length].reshape(len(response), -1, length)
+    energy = np.einsum("cbs,cbs->b", blocks, blocks)
+    if len(energy) < 5 or energy.max() <= (ceiling := LOUDEST_KEPT * np.median(energy)):
+        return 1.0
+    envelope = np.maximum(energy, np.maximum(np.roll(energy, 1), np.roll(energy, -1)))
+    gains = np.sqrt(ceiling / np.maximum(envelope, ceiling))
+    return np.interp(np.arange(response.shape[1]) / length, np.arange(len(gains)) + 0.5, gains).astype(np.float32)
+
+
 def families_of(shapes: Floats) -> Integers:
     """For each mode, the lowest that moves the same sensors: x and y can change apart from each other."""
     sharing = (abs(shapes) @ abs(shapes).T > 0.3) | ~shapes.any(axis=1, keepdims=True)
     return sharing.argmax(axis=1)[sharing.argmax(axis=1)]
 
 
-def _filters(shapes: Floats, poles: list[Pole]) -> Floats:
+def modal_filters(shapes: Floats, poles: Sequence[Pole | Mode]) -> Floats:
     """For each mode, the weights on the channels that pass it and reject its neighbours."""
     frequencies, damping = np.array([(pole.frequency, pole.damping) for pole in poles]).T
     nearness = 1 / (1 + (np.log(frequencies[:, None] / frequencies) / np.maximum(3 * damping[:, None], 0.15)) ** 2)

@@ -8,13 +8,18 @@ import numpy as np
 
 from afterquake.identify.tracking.poles import Pole
 from afterquake.identify.tracking.shapes import ShapeFit
-from afterquake.identify.tracking.spectra import families_of, transform
+from afterquake.identify.tracking.spectra import Spectra, families_of, transform
 from afterquake.nouns.arrays import Booleans, Floats
 from afterquake.nouns.mode import Mode, TrackedMode
 
 FEWEST_CYCLES = 8
 MOST_PASSES = 3
 FAINT = 0.15  # of its largest entry: a mode is out of sight once only such channels are left
+WEATHER_SHIFT = 0.02
+SAME_SHAPE = 0.9
+FORCED_ERROR = 3.0  # times the usual, beside a forced peak
+
+Fitted = tuple[list[Pole], list[ShapeFit | None], Floats]  # with the unit shapes that the filters were made from
 
 
 def track_modes(
@@ -26,7 +31,7 @@ def track_modes(
     usable = [
         n
         for n, mode in enumerate(known)
-        if FEWEST_CYCLES / duration < mode.frequency < 0.48 * sample_rate and not (abs(mode.shape) < FAINT).all()
+        if FEWEST_CYCLES < duration * mode.frequency and mode.frequency < 0.48 * sample_rate and not (abs(mode.shape) < FAINT).all()
     ]
     if not usable or not acceleration.any():
         return found
@@ -36,7 +41,22 @@ def track_modes(
     spectra = transform(acceleration, sample_rate, ground, earthquake, shapes, poles)
 
     starts = spectra.search(shapes, poles)
-    poles = [replace(pole, frequency=float(start)) for pole, start in zip(poles, starts, strict=True)]
+    started = [replace(pole, frequency=float(start)) for pole, start in zip(poles, starts, strict=True)]
+    fitted = _fitted(spectra, shapes, started)
+    poles, fits, current = _unforced(spectra, shapes, poles, fitted) or fitted
+
+    # With few channels, shapes say little about which mode a peak is.
+    vague = shapes.any(0).sum() < len(shapes)
+    shifts = np.log([pole.frequency / mode.frequency for pole, mode in zip(poles, modes, strict=True)])
+    claims, families = (current * shapes).sum(1) ** 2 - 3 * abs(shifts), families_of(shapes)
+    for row, (pole, fit) in enumerate(zip(poles, fits, strict=True)):
+        if pole.clear and not _is_another(row, poles, current, claims, modes, vague * (families == families[row])):
+            found[usable[row]] = _tracked(pole, fit, len(acceleration))
+    return found
+
+
+def _fitted(spectra: Spectra, shapes: Floats, poles: list[Pole]) -> Fitted:
+    """Poles and shapes in turn, since each mode's filter is made from the shapes."""
     current = shapes
     for _ in range(MOST_PASSES):
         before = poles
@@ -51,15 +71,49 @@ def track_modes(
         current = updated
         if not (turned or moved):
             break
+    return poles, fits, current
 
-    # With few channels, shapes say little about which mode a peak is.
-    vague = shapes.any(0).sum() < len(shapes)
-    shifts = np.log([pole.frequency / mode.frequency for pole, mode in zip(poles, modes, strict=True)])
-    claims, families = (current * shapes).sum(1) ** 2 - 3 * abs(shifts), families_of(shapes)
-    for row, (pole, fit) in enumerate(zip(poles, fits, strict=True)):
-        if pole.clear and not _is_another(row, poles, current, claims, modes, vague * (families == families[row])):
-            found[usable[row]] = _tracked(pole, fit, len(acceleration))
-    return found
+
+def _unforced(spectra: Spectra, shapes: Floats, healthy: list[Pole], fitted: Fitted) -> Fitted | None:
+    """A mode has moved only if it has left its place. Footfall or a machine adds a peak, and leaves the mode's own.
+
+    Gives the fit without such peaks, or None if there are none.
+    """
+    poles = fitted[0]
+    shifts = np.log([pole.frequency / old.frequency for pole, old in zip(poles, healthy, strict=True)])
+    widths = np.array([max(old.damping, WEATHER_SHIFT) for old in healthy])
+    still = np.array([pole.clear for pole in poles]) & (abs(shifts) < 1.5 * widths)
+    away = np.flatnonzero((abs(shifts) > 1.5 * widths) & [not pole.from_ground for pole in poles]).tolist()
+    if not away:
+        return None
+    common = float(np.median(shifts[still])) if still.any() else 0.0
+    homes = {row: replace(healthy[row], frequency=healthy[row].frequency * math.exp(common)) for row in away}
+    again = [homes.get(row, pole) for row, pole in enumerate(poles)]
+    masked = spectra.without({row: (poles[row].frequency, home.frequency) for row, home in homes.items()})
+    again, fits, current = _fitted(masked, shapes, again)
+    at_home = [
+        row
+        for row, home in homes.items()
+        if again[row].clear
+        and abs(math.log(again[row].frequency / home.frequency)) < min(widths[row], abs(shifts[row] - common) / 2)
+        and (not shapes.any() or (current[row] @ shapes[row]) ** 2 > SAME_SHAPE)
+    ]
+    # One mode alone proves nothing: another may have fallen into its empty place.
+    at_home = at_home if len(at_home) + still.sum() > 1 else []
+    forced = [row for row in away if spectra.is_forced(shapes[row], poles[row], healthy[row].damping)]
+    if not (at_home or forced):
+        return None
+    chosen = [(again, fits, current) if row in at_home else fitted for row in range(len(poles))]
+    poles, fits, current = ([each[part][row] for row, each in enumerate(chosen)] for part in range(3))
+    # Such a load has harmonics, which pull at the other modes too.
+    return (
+        [
+            replace(pole, clear=pole.clear and (row in at_home or row not in forced), log_frequency_sd=FORCED_ERROR * pole.log_frequency_sd)
+            for row, pole in enumerate(poles)
+        ],
+        [fit and replace(fit, pole=replace(fit.pole, log_frequency_sd=FORCED_ERROR * fit.pole.log_frequency_sd), scatter=FORCED_ERROR * fit.scatter) for fit in fits],
+        np.array(current),
+    )
 
 
 def _steadied(known: Floats, fit: ShapeFit | None) -> Floats:

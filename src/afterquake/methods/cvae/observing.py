@@ -5,6 +5,7 @@ import numpy as np
 from afterquake.errors import CannotSay
 from afterquake.methods.cvae.bands import BAND, band_modes, shaking_seconds
 from afterquake.methods.cvae.shapes import partner
+from afterquake.nouns.arrays import Floats
 from afterquake.nouns.evidence import Observation
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.window import Window
@@ -42,9 +43,12 @@ def observe(window: Window) -> Observation:
     return window.observation(features, {"seconds": np.array(seconds), "shaken": np.array(shaken)})
 
 
+def frequencies(observation: Observation) -> Floats:
+    return observation.features[:, 0]
+
+
 def _telling_part(window: Window) -> tuple[Measurement, bool]:
     """What came before an earthquake cannot show its damage, and the quiet after it shows damage best."""
     measurement, event, shaken = window.measurement, window.event, window.sightings[0].shaken
-    if event is None or event.steady:
-        return measurement, False
-    return measurement.between(event.onset if shaken else event.end, measurement.duration), shaken
+    first = 0.0 if event is None or event.steady else event.last_shock if shaken else event.end
+    return measurement.between(max(first, window.changed_at or 0), measurement.duration), shaken

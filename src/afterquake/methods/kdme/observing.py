@@ -71,10 +71,13 @@ def observe(window: Window) -> Observation:
     return window.observation(features, {**details, "problems": np.array(problems)})
 
 
+def frequencies(observation: Observation) -> Floats:
+    return np.fmax.reduce(observation.details["modes"])
+
+
 def _ambient_part(window: Window) -> Measurement:
-    measurement = window.measurement
-    if window.event and not window.event.steady:
-        measurement = measurement.between(window.event.end, measurement.duration)
+    first = window.event.end if window.event and not window.event.steady else 0.0
+    measurement = window.measurement.between(max(first, window.changed_at or 0), window.measurement.duration)
     if measurement.acceleration.shape[1] < round(SEGMENT_SECONDS * measurement.sample_rate):
         raise CannotSay(
             f"The kdme method needs at least {SEGMENT_SECONDS:g} s of ambient vibration"

@@ -2,8 +2,8 @@
 
 from afterquake.methods.modal.evidence import weigh
 from afterquake.methods.modal.fitting import fit
-from afterquake.methods.modal.reading import observe
+from afterquake.methods.modal.reading import frequencies, observe
 
 HEALTHY_WINDOW_SECONDS = 300.0
 
-__all__ = ["HEALTHY_WINDOW_SECONDS", "fit", "observe", "weigh"]
+__all__ = ["HEALTHY_WINDOW_SECONDS", "fit", "frequencies", "observe", "weigh"]

@@ -36,9 +36,9 @@ def allowances_for(reading: Reading, healthy: Healthy, learnt_shaken: bool) -> A
     least, most = healthy.amplitudes
     beyond = max(np.log(reading.amplitude / most), np.log(least / reading.amplitude), 0.0)
     strongest = max(reading.earthquake_amplitude, reading.amplitude * (reading.amplitude > 2 * most))
-    softening = _softening(strongest) * (1 if reading.amplitude >= strongest else UNRECOVERED_SHARE)
+    softening = expected_softening(strongest) * (1 if reading.amplitude >= strongest else UNRECOVERED_SHARE)
     if learnt_shaken and not reading.shaken:
-        softening = max(softening, _softening(float(np.sqrt(least * most))))
+        softening = max(softening, expected_softening(float(np.sqrt(least * most))))
     # The share of this softening that no healthy reading has shown.
     alike = learnt_shaken == reading.shaken
     unlearnt = min(1.0, 3 / (3 + float(healthy.count)) + beyond / 2) if alike and reading.shaken else 1.0
@@ -64,5 +64,5 @@ def allowances_for(reading: Reading, healthy: Healthy, learnt_shaken: bool) -> A
     )
 
 
-def _softening(amplitude: float) -> float:
+def expected_softening(amplitude: float) -> float:
     return SOFTENING * amplitude / (amplitude + HALF_SOFTENING_AMPLITUDE)

@@ -91,6 +91,9 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
 
 def _odds(comparison: Comparison, explanation: Explanation | None, solver: Solver, condition: Condition) -> float:
     odds = comparison.odds(explanation)
+    if odds > UNCONFIRMED_ODDS and (stray := comparison.lone_mover()) is not None:
+        # Damage moves other modes too. Footfall or a machine pulls at one.
+        odds = min(odds, max(comparison.without(stray).first_odds(solver, condition.scatter), UNCONFIRMED_ODDS))
     if odds > UNCONFIRMED_ODDS and comparison.crowded:
         # With few sensors a higher mode may be a blend of two, so the case must stand without any one of them.
         for row in range(2, len(comparison.modes)):

@@ -90,3 +90,7 @@ def readings_of(observation: Observation) -> list[Reading]:
         for n, table in enumerate(observation.features)
         if np.isfinite(table).any()
     ]
+
+
+def frequencies(observation: Observation) -> Floats:
+    return np.exp(observation.features[0, :, 0])

@@ -1,0 +1,69 @@
+"""The range of the healthy records, and the measured changes that lie beyond it, whatever a method makes of them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from afterquake.methods import method_named
+from afterquake.methods.modal.allowances import OTHER_FOUNDATION, UNRECOVERED_SHARE, WEATHER, expected_softening
+from afterquake.nouns.arrays import Booleans
+from afterquake.nouns.baseline import Baseline, HealthyRange
+from afterquake.nouns.evidence import Observation
+from afterquake.nouns.window import Window
+
+STRAY_SHARE = 0.01  # of the healthy windows, at each end of the range
+BEYOND = 3.0  # standard deviations
+FROST = 0.12  # the most that weather is allowed to raise the frequencies
+MODES_A_FLOOR = 3  # two sways and a twist
+
+
+def range_of(method: str, observations: Sequence[Observation], modes: int) -> HealthyRange:
+    rows = [method_named(method).frequencies(observation) for observation in observations]
+    ends = np.full((2, modes), np.nan)
+    for mode, column in enumerate(np.transpose(rows)):
+        if (found := column[np.isfinite(column)]).size:
+            ends[:, mode] = np.quantile(found, [STRAY_SHARE, 1 - STRAY_SHARE])
+    ambient = [each.amplitude for each in observations if not np.ravel(each.details.get("shaken", False))[0]]
+    return HealthyRange(ends[0], ends[1], min(ambient, default=np.nan), max(ambient, default=np.nan))
+
+
+def fallen_beyond(window: Window, baseline: Baseline) -> str | None:
+    """Says which frequencies lie below all that weather and passing softening explain."""
+    now, sd = np.reshape([(m.frequency, m.frequency_sd) if m else (np.nan,) * 2 for m in window.modes], (-1, 2)).T
+    if not len(now) or not baseline.seconds:
+        return None
+    latest, usual = window.sightings[0], np.array([mode.frequency for mode in baseline.modes])
+    strongest = max(sighting.amplitude for sighting in window.sightings)
+    softening = max(expected_softening(latest.amplitude), UNRECOVERED_SHARE * expected_softening(strongest))
+    ground_lost = window.measurement.above.all() and any(not sensor.floor for sensor in baseline.building.sensors)
+    allowance = np.sqrt((sd / now) ** 2 + WEATHER**2 + softening**2 + (OTHER_FOUNDATION * ground_lost) ** 2)
+    fell = np.log(np.fmin(baseline.healthy.lowest, usual) / now) > BEYOND * allowance
+    # One higher mode may have been mistaken for another peak.
+    if not (fell & _fundamentals(baseline)).any() and fell.sum() < 2:
+        return None
+    rows = np.flatnonzero(fell)[:MODES_A_FLOOR]
+    falls = ", ".join(f"{1 - now[row] / usual[row]:.0%} at {usual[row]:.3g} Hz" for row in rows)
+    return (
+        f"The measured frequencies fell by more than the healthy scatter ({falls}), though no damage could be shown "
+        "to explain it. Assess a longer record from a quiet time, or have the building inspected."
+    )
+
+
+def risen_beyond(window: Window, baseline: Baseline) -> str | None:
+    highest = np.fmax(baseline.healthy.highest, [mode.frequency for mode in baseline.modes])
+    found = [(mode.frequency, top) for mode, top in zip(window.modes, highest, strict=False) if mode]
+    rises = [frequency / top - 1 for frequency, top in found[: 2 * MODES_A_FLOOR]]
+    if not baseline.seconds or not rises or np.median(rises) <= FROST:
+        return None
+    return (
+        f"The frequencies are {np.median(rises):.0%} higher than any that were learnt, which is more than frost "
+        "explains. This may be another building's record, or its sample rate may be wrong. If the building was "
+        "strengthened, learn a new baseline."
+    )
+
+
+def _fundamentals(baseline: Baseline) -> Booleans:
+    """The lowest mode that moves mostly along each axis."""
+    along_y = np.array([sensor.axis == "y" for sensor in baseline.building.sensors])
+    axes = [2 * np.nansum(mode.shape[along_y] ** 2) > np.nansum(mode.shape**2) for mode in baseline.modes]
+    return np.array([axis not in axes[:row] for row, axis in enumerate(axes)])

@@ -1,0 +1,89 @@
+"""Whether the numbers can be this building's accelerations. Each check names the likely cause."""
+
+import numpy as np
+
+from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.hazus import GRAVITY
+from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.shaking import Event, Shaking
+from afterquake.nouns.window import Window
+from afterquake.signals.envelope import block_moments, quantile
+
+# m/s2.
+HIGHEST_PEAK = 20 * GRAVITY
+STILLEST_BUILDING = 1e-6  # RMS
+FAINTEST_EARTHQUAKE = 2e-4  # RMS in its strongest second: under the ambient vibration of most buildings
+WEAK_EARTHQUAKE = 5e-3  # the same: beyond it, a perfectly still start is only padding
+
+# How many times quieter than all that was learnt a record may be. Night against day gives three.
+QUIETER_IF_UNITS_ASSUMED, QUIETER_IF_UNITS_STATED = 3.5, 30.0
+RATE_RATIOS = np.array([1 / 2, 2 / 5, 1 / 3])  # between the rates that loggers offer
+SAME_RATIO, WEATHER_AND_SOFTENING, SAME_SHAPE = 0.03, 0.06, 0.95
+
+
+def out_of_scale(measurement: Measurement, event: Event | None, learnt: bool) -> str | None:
+    """`measurement` holds every sensor, since the checks would drop one that is far out of scale."""
+    values = measurement.acceleration
+    swings = (np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1)) / 2
+    if (swings > HIGHEST_PEAK).any():
+        row = int(np.nanargmax(swings))
+        return (
+            f"{measurement.channels[row]} reaches {swings[row] / GRAVITY:,.0f} g, which no building does. The numbers "
+            "are probably counts, or in a smaller unit. Check the units and each sensor's scale."
+        )
+    if not (swings > 0).any() or np.nanmax(swings) > 10 * WEAK_EARTHQUAKE:
+        return None
+    quiet, loudest = _levels(measurement)
+    faint = event is not None and not learnt and loudest < FAINTEST_EARTHQUAKE
+    if faint or (quiet < STILLEST_BUILDING and loudest < WEAK_EARTHQUAKE):
+        return (
+            f"The motion is too small to be a building's: its peak is {np.nanmax(swings):.2g} m/s2. A scale has "
+            "probably been applied to numbers that were already accelerations. Check the units and each sensor's scale."
+        )
+    return None
+
+
+def too_quiet(measurement: Measurement, shaking: Shaking, baseline: Baseline) -> str | None:
+    """A quiet night is harmless, unless the shaking would pass a limit at the scale of the healthy records."""
+    building, quiet = baseline.building, _levels(measurement)[0]
+    ratio = baseline.healthy.quietest / quiet if quiet else 0.0
+    if not ratio > (QUIETER_IF_UNITS_ASSUMED if building.units else QUIETER_IF_UNITS_STATED):
+        return None
+    shares = [(drift.upper or drift.peak) / drift.limit for drift in shaking.drifts] or [1.0]
+    shares += [
+        floor.peak / building.acceleration_limit for floor in shaking.accelerations if building.acceleration_limit
+    ]
+    if max(shares) * max(ratio, GRAVITY) < 1:
+        return None
+    return (
+        f"The record's quiet part is {ratio:.0f} times weaker than any that was learnt, and at the healthy records' "
+        "scale its shaking would pass a limit. It may be in g or another larger unit. Check the units and the scales."
+    )
+
+
+def rate_in_question(window: Window, baseline: Baseline) -> str | None:
+    """A record that is read at half its true rate shows every mode halved, and every shape as it was."""
+    pairs = [(now, healthy) for now, healthy in zip(window.modes, baseline.modes, strict=False) if now][:4]
+    if len(pairs) < 2:
+        return None
+    ratios = np.array([now.frequency / healthy.frequency for now, healthy in pairs])
+    ratio = RATE_RATIOS[np.abs(RATE_RATIOS - np.median(ratios)).argmin()]
+    if np.ptp(np.log(ratios)) > SAME_RATIO or abs(np.median(ratios) / ratio - 1) > WEATHER_AND_SOFTENING:
+        return None
+    if not all(healthy.mac(now) > SAME_SHAPE for now, healthy in pairs):
+        return None
+    rate = window.measurement.sample_rate
+    return (
+        f"Every frequency is {ratio:.2g} times the healthy one and the shapes are unchanged, as if the record's sample "
+        f"rate were {rate / ratio:g} Hz and not {rate:g} Hz. Check the sample rate."
+    )
+
+
+def _levels(measurement: Measurement) -> tuple[float, float]:
+    """The floors' RMS in the quietest ten seconds or so, and in the loudest one."""
+    rows = measurement.above & measurement.horizontal
+    variances = block_moments(measurement.acceleration, measurement.sample_rate)[1][rows if rows.any() else ...]
+    energy = np.ma.masked_invalid(variances).mean(axis=0).compressed()
+    if not (energy := energy[energy > 0]).size:
+        return 0.0, 0.0
+    return float(quantile(energy, min(0.5, 10 / len(energy))) ** 0.5), float(energy.max() ** 0.5)

@@ -1,0 +1,81 @@
+"""The shaking in a record: found, checked for what is missing, and measured. This comes before any method."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from afterquake.nouns.baseline import Baseline, building_of
+from afterquake.nouns.building import Building
+from afterquake.nouns.record import Record
+from afterquake.nouns.shaking import Event, Shaking
+from afterquake.pipeline.plausibility import out_of_scale, too_quiet
+from afterquake.pipeline.recall import Recall
+from afterquake.pipeline.screen import Screened, screen
+from afterquake.shaking.coverage import Lapse, find_lapses
+from afterquake.shaking.measure import measure_shaking
+from afterquake.shaking.usable import MARGIN
+
+LAPSE_MARGIN = 5.0  # seconds beside a lapse that count as shaking, where too little is left for a burst
+
+
+@dataclass(frozen=True)
+class Context:
+    """What lies around a window of a longer record or stream."""
+
+    earlier: Shaking | None = None  # the gravest shaking that began before it
+    judged_before: bool = False  # the data just before it are judged too, so it may start in shaking
+    judged_after: bool = False
+
+
+ALONE = Context()
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """What a record shows before anything is measured."""
+
+    screened: Screened
+    lapses: tuple[Lapse, ...]
+    implausible: str | None
+
+
+def survey(record: Record, reference: Baseline | Building, context: Context = ALONE) -> Survey:
+    screened, learnt = screen(record, building_of(reference)), isinstance(reference, Baseline)
+    loudest = float(np.nan_to_num(reference.healthy.loudest)) if isinstance(reference, Baseline) else 0.0
+    excused = {"start": context.judged_before, "end": context.judged_after, "gap": False}
+    lapses = tuple(
+        each for each in find_lapses(screened.measurement, screened.event, loudest) if not excused[each.kind]
+    )
+    if lapses:
+        screened = replace(screened, event=_taking_in(screened.event, lapses, record.duration))
+    return Survey(screened, lapses, out_of_scale(screened.matched, screened.event, learnt))
+
+
+def respond(
+    found: Survey, reference: Baseline | Building, recall: Recall, urgent: bool = False
+) -> tuple[Shaking | None, str | None]:
+    """The shaking, if there is any; and why the numbers cannot be believed, if they cannot."""
+    measurement, event, implausible = found.screened.measurement, found.screened.event, found.implausible
+    if event is None:
+        return None, implausible
+    part, building = measurement.between(0, event.end + MARGIN), building_of(reference)
+    shaking = recall.result(
+        ("shaking", event, part.start, urgent), part, lambda: measure_shaking(part, building, event, urgent)
+    )
+    if isinstance(reference, Baseline) and not (implausible or shaking.exceeded):
+        implausible = too_quiet(measurement, shaking, reference)
+    if implausible:
+        return replace(shaking, exceeded=(), unmeasured=implausible), implausible
+    if found.lapses:
+        shaking = replace(shaking, unmeasured=found.lapses[0].sentence(measurement.start))
+    return shaking, None
+
+
+def _taking_in(event: Event | None, lapses: tuple[Lapse, ...], duration: float) -> Event:
+    """Shaking that was not recorded is an event too, however little of it shows."""
+    first, last = max(lapses[0].first - LAPSE_MARGIN, 0.0), min(lapses[-1].last + LAPSE_MARGIN, duration)
+    if event is None:
+        return Event(first, last, last, last_shock=first)
+    if first > event.end:
+        return replace(event, strong_end=last, end=last, last_shock=first)
+    return replace(event, onset=min(event.onset, first), end=max(event.end, last))

@@ -1,0 +1,97 @@
+"""Gaps that a logger or a person filled in: with zeros, a held value, a straight line or a sentinel such as -9999.
+
+A sensor on a moving building never stays on one value, or on one line, for long.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from afterquake.nouns.arrays import Booleans, Floats
+from afterquake.signals.envelope import quantile, runs
+
+# How far an extreme value lies beyond all other samples, in their own range.
+SENTINEL_BEYOND, RAIL_WITHIN = 10.0, 0.1
+SINGLE_PRECISION = 5e-7
+FEWEST_BESIDE, MOST_BESIDE = 8, 100  # samples on each side of a run
+LIVELY = 20.0  # times the rounding: beside the flat top of a smooth peak, the samples fall 8 times
+FLICKER = 2.5  # the same: a coarse sensor that is at rest moves no more
+CHANCE = 1e-9  # that noise stays so even for so long
+RAGGED_SECONDS = 2.0
+
+
+def without_fills(values: Floats, sample_rate: float) -> Floats:
+    """Channels by samples, with NaN for each fill. One sensor that stays still to an end is left to be called flat."""
+    count = values.shape[1]
+    if count < MOST_BESIDE:
+        return values
+    fills = [(row, start, stop) for row, channel in enumerate(values) for start, stop in _fills(channel)]
+    cleaned = values.copy() if fills else values
+    at_start, at_end = (sum(edge in fill[1:] for fill in fills) for edge in (0, count))
+    for row, start, stop in fills:
+        alone = 2 * (at_start if start == 0 else at_end if stop == count else len(values)) <= len(values)
+        if not alone or stop - start < RAGGED_SECONDS * sample_rate or _extremes(values[row])[0][start]:
+            cleaned[row, start:stop] = np.nan
+    return cleaned
+
+
+def _fills(channel: Floats) -> Iterator[tuple[int, int]]:
+    sentinels, rails = _extremes(channel)
+    if sentinels.any():
+        yield from zip(*(edges.tolist() for edges in runs(sentinels)), strict=True)
+        channel = np.where(sentinels, np.nan, channel)
+    steps = np.diff(channel)
+    if not steps.all():
+        rounding = _rounding(channel[1:], np.abs(steps))
+        for start, stop in _even_runs(channel, steps == 0, rounding, 1):
+            if channel[start] not in rails or stop - start > MOST_BESIDE:
+                yield start, stop
+    bends = np.abs(np.diff(steps))
+    rounding = _rounding(channel[1:-1], bends)
+    for start, stop in _even_runs(channel, bends <= 1.5 * rounding, rounding, 2):
+        # A line joins two true samples, and the next ones may lie near it by chance.
+        inner = channel[start + 2 : stop - 2]
+        if len(inner) > 2 and inner[0] != inner[-1] and _swing(inner, 2) <= 2 * rounding[start : stop - 2].max():
+            yield start + 1, stop - 1
+
+
+def _extremes(channel: Floats) -> tuple[Booleans, list[float]]:
+    """Where a channel holds sentinels; and the values that may be the ends of a clipped sensor's range."""
+    ends = np.array([np.fmin.reduce(channel), np.fmax.reduce(channel)])
+    others = channel[(channel > ends[0]) & (channel < ends[1])]
+    beyond = np.zeros(2)
+    if len(others) and (low := others.min()) < (high := others.max()):
+        beyond = np.array([low - ends[0], ends[1] - high]) / (high - low)
+    return np.isin(channel, ends[beyond > SENTINEL_BEYOND]), ends[beyond < RAIL_WITHIN].tolist()
+
+
+def _rounding(samples: Floats, steps: Floats) -> Floats:
+    """Each sample's, whether they were rounded to a fixed step or to a few significant digits."""
+    moved = steps[::3] > SINGLE_PRECISION * np.abs(samples[::3])
+    if not moved.any():
+        return np.full(len(steps), np.inf)
+    steps, some = steps[::3][moved], samples[::3][moved]
+    share = (steps / (np.abs(some) + steps)).min()
+    return np.maximum(steps.min(), 10 * share * np.abs(samples - quantile(some, 0.5))) + SINGLE_PRECISION * abs(samples)
+
+
+def _even_runs(channel: Floats, even: Booleans, rounding: Floats, order: int) -> Iterator[tuple[int, int]]:
+    """The runs of samples whose differences of this order are `even`, where that is not so of those beside them."""
+    starts, stops = runs(even)
+    totals = np.append(0, np.cumsum(even)) if len(starts) else starts
+    first, last = np.maximum(starts - MOST_BESIDE, 0), np.minimum(stops + MOST_BESIDE, len(even))
+    lengths = stops - starts
+    beside = (totals[last] - totals[first] - lengths + 1) / (last - first - lengths + 1)
+    usual = np.minimum(beside, 1 - 1 / MOST_BESIDE)
+    for start, stop in zip(*(edges[usual**lengths < CHANCE].tolist() for edges in (starts, stops)), strict=True):
+        reach = int(np.clip(stop - start, FEWEST_BESIDE, MOST_BESIDE))
+        sides = channel[max(start - reach, 0) : start], channel[stop + order : stop + order + reach]
+        swings = np.array([_swing(side[np.isfinite(side)], order) for side in sides if np.isfinite(side).sum() > order])
+        swings /= rounding[start:stop].max()
+        if len(swings) and swings.min() > FLICKER and np.log(swings).mean() > np.log(LIVELY * order**2):
+            yield start, stop + order
+
+
+def _swing(samples: Floats, order: int) -> float:
+    """About their own level, or their own chord."""
+    return float(np.ptp(samples - (order - 1) * np.linspace(samples[0], samples[-1], len(samples))))
