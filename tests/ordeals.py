@@ -78,7 +78,10 @@ def spoilt_records(site, rng, motion):
     ground = starting_at(main * rng.uniform(0.1, 0.6), later)
     ground[:, round(QUIET * RATE) :][:, : main.shape[-1]] += main
     struck = [(later + peak - QUIET, losses)]
-    yield "a loss in an aftershock", structure.record(ground.shape[1] / RATE + rng.uniform(0, 20), rng, ground=ground, losses=struck)
+    yield (
+        "a loss in an aftershock",
+        structure.record(ground.shape[1] / RATE + rng.uniform(0, 20), rng, ground=ground, losses=struck),
+    )
 
 
 def whole_records(site, rng, motion):
@@ -89,7 +92,10 @@ def whole_records(site, rng, motion):
     yield "an earthquake as published", site.earthquake(rng, motion, drift, 0, 0)
     size = np.abs(np.atleast_2d(motion)).max(axis=0)
     trigger, last = np.flatnonzero(size > 0.05 * size.max())[[0, -1]] / RATE
-    yield "a triggered record", between(site.earthquake(rng, motion, drift), QUIET + trigger, QUIET + max(last + 5, trigger + 20))
+    yield (
+        "a triggered record",
+        between(site.earthquake(rng, motion, drift), QUIET + trigger, QUIET + max(last + 5, trigger + 20)),
+    )
 
 
 def disturbed_records(site, rng):

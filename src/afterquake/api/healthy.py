@@ -11,7 +11,7 @@ from afterquake.errors import InputError
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import Record
 from afterquake.parallel import ordered_map
-from afterquake.pipeline.learn import Lesson
+from afterquake.pipeline.lesson import Lesson
 from afterquake.pipeline.windows import with_tail_joined
 from afterquake.progress import track
 from afterquake.readers.sources import Source, open_source, read_chunks

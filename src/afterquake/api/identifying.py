@@ -72,7 +72,9 @@ def channels_and_modes(
         log.warning("%s: left out as missing, flat or mostly gaps: %s.", record.name, ", ".join(unused))
     if tones := steady_tones(record.values, record.sample_rate, found):
         named = ", ".join(f"{tone:.3g}" for tone in tones)
-        log.warning("%s: machinery seems to run at %s Hz. That is no mode, and may hide one beside it.", record.name, named)
+        log.warning(
+            "%s: machinery seems to run at %s Hz. That is no mode, and may hide one beside it.", record.name, named
+        )
     if not record.synchronised:
         found = tuple(replace(mode, shape=np.empty(0)) for mode in found)
     return channels, found

@@ -13,7 +13,8 @@ from afterquake.nouns.baseline import Baseline, building_of
 from afterquake.nouns.building import Building
 from afterquake.nouns.mode import Mode
 from afterquake.parallel import one_blas_thread
-from afterquake.pipeline.learn import SHORTEST_EARTHQUAKE_SECONDS, baseline_from, lesson_of
+from afterquake.pipeline.learn import baseline_from
+from afterquake.pipeline.lesson import SHORTEST_EARTHQUAKE_SECONDS, lesson_of
 from afterquake.pipeline.reference import model_modes, reference_modes
 from afterquake.pipeline.screen import screen
 from afterquake.readers.sources import find_sources

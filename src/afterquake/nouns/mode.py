@@ -1,10 +1,12 @@
 """A mode of vibration."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from afterquake.nouns.arrays import Floats
+from afterquake.nouns.building import Axis, Sensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +17,11 @@ class Mode:
     shape: Floats  # real, one entry a channel, the largest +1; NaN for an unused channel; empty if clocks differ
     # The part of each channel's motion that leads the mode by a quarter of a cycle, where that was measured.
     quadrature: Floats | None = field(default=None, kw_only=True)
+
+    def axis(self, sensors: Sequence[Sensor]) -> Axis:
+        """The direction in which it mostly moves these sensors, which its shape follows."""
+        along_y = np.array([sensor.axis == "y" for sensor in sensors])
+        return "y" if 2 * np.nansum(self.shape[along_y] ** 2) > np.nansum(self.shape**2) else "x"
 
     def mac(self, other: "Mode") -> float:
         """The modal assurance criterion over the sensors that both shapes have; 1 if there are none."""
@@ -31,6 +38,7 @@ class TrackedMode(Mode):
     spread: Floats
     shape_sd: float
     from_ground: bool  # whether the frequency came from input and output
+    forced: bool = False  # whether footfall or a machine put peaks of its own among the modes
 
     @property
     def shape_error(self) -> float:

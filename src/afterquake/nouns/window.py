@@ -26,7 +26,9 @@ class Window:
     amplitude: float  # RMS acceleration above the ground, m/s2
     event: Event | None = None  # the earthquake in it, if any
     sightings: tuple[Sighting, ...] = ()  # the latest first: the calm after an earthquake, then the earthquake
-    changed_at: float | None = None  # the second at which frequencies fell after all shaking; only what follows counts
+    changed_at: float | None = (
+        None  # the second of a late change, or of shaking at the very end; only what follows counts
+    )
 
     @property
     def modes(self) -> tuple[TrackedMode | None, ...]:

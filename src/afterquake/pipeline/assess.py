@@ -139,7 +139,7 @@ def _assessor(
                 evidence = steps.run("weighing the change", _weighed, observation, baseline, false_alarm_rate)
             # Where the baseline's method cannot say, the record may still speak for itself.
             if not baseline or ((not evidence or evidence.cannot_say) and any(each.lasting_drop for each in tracks)):
-                evidence = steps.run("weighing the change", evidence_from_tracks, tracks, event)
+                evidence = steps.run("weighing the change", evidence_from_tracks, tracks, event, not found.lapses)
             evidence = evidence or Evidence()
             (shaking, implausible), problems = without(evidence.sensors), screened.besides(evidence.sensors).problems
         evidence = replace(evidence, notes=(*evidence.notes, question)) if question else evidence
@@ -189,8 +189,13 @@ def _doubts(
     outdated = None
     if window.changed_at is not None and not window.modes[0]:
         seconds = window.measurement.start + window.changed_at
-        outdated = f"The building's vibration changed at {seconds:.0f} s, and too little follows to judge it by."
-    return outdated, risen_beyond(window, baseline), fallen_beyond(window, baseline), rate_in_question(window, baseline)
+        outdated = f"The building may have changed at {seconds:.0f} s, and too little is seen of it after that."
+    return (
+        outdated,
+        risen_beyond(window, baseline),
+        fallen_beyond(window, baseline, tracks),
+        rate_in_question(window, baseline),
+    )
 
 
 def _observed(window: Window, baseline: Baseline) -> Observation | str:

@@ -21,7 +21,7 @@ def dated(results: Iterable[Assessment | InputError]) -> Iterator[Assessment | I
             onset, end = result.start + event.onset, result.start + event.end
             earthquake = (min(onset, earthquake[0]), end) if earthquake and onset <= earthquake[1] else (onset, end)
         if result.verdict != "damaged":
-            if result.score is not None:
+            if result.score is not None and result.score <= (result.threshold or 0):
                 # A change in a window's later half may not show in it yet.
                 unchanged_until, between = (result.start + result.end) / 2, None
             yield result

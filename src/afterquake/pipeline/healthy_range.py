@@ -9,10 +9,13 @@ from afterquake.methods.modal.allowances import OTHER_FOUNDATION, UNRECOVERED_SH
 from afterquake.nouns.arrays import Booleans
 from afterquake.nouns.baseline import Baseline, HealthyRange
 from afterquake.nouns.evidence import Observation
+from afterquake.nouns.shaking import FrequencyTrack
 from afterquake.nouns.window import Window
 
 STRAY_SHARE = 0.01  # of the healthy windows, at each end of the range
 BEYOND = 3.0  # standard deviations
+BEYOND_AFTER_A_FALL = 1.5  # the same, where the record itself shows the frequencies falling
+LASTING = 0.07
 FROST = 0.12  # the most that weather is allowed to raise the frequencies
 MODES_A_FLOOR = 3  # two sways and a twist
 
@@ -27,17 +30,22 @@ def range_of(method: str, observations: Sequence[Observation], modes: int) -> He
     return HealthyRange(ends[0], ends[1], min(ambient, default=np.nan), max(ambient, default=np.nan))
 
 
-def fallen_beyond(window: Window, baseline: Baseline) -> str | None:
+def fallen_beyond(window: Window, baseline: Baseline, tracks: Sequence[FrequencyTrack] = ()) -> str | None:
     """Says which frequencies lie below all that weather and passing softening explain."""
     now, sd = np.reshape([(m.frequency, m.frequency_sd) if m else (np.nan,) * 2 for m in window.modes], (-1, 2)).T
     if not len(now) or not baseline.seconds:
         return None
     latest, usual = window.sightings[0], np.array([mode.frequency for mode in baseline.modes])
     strongest = max(sighting.amplitude for sighting in window.sightings)
-    softening = max(expected_softening(latest.amplitude), UNRECOVERED_SHARE * expected_softening(strongest))
+    # Softening that is still there in the coda has not passed.
+    passing = not latest.shaken or all(track.coda > (1 - LASTING) * track.before for track in tracks)
+    softening = max(expected_softening(latest.amplitude) * passing, UNRECOVERED_SHARE * expected_softening(strongest))
     ground_lost = window.measurement.above.all() and any(not sensor.floor for sensor in baseline.building.sensors)
     allowance = np.sqrt((sd / now) ** 2 + WEATHER**2 + softening**2 + (OTHER_FOUNDATION * ground_lost) ** 2)
-    fell = np.log(np.fmin(baseline.healthy.lowest, usual) / now) > BEYOND * allowance
+    fell = (
+        np.log(np.fmin(baseline.healthy.lowest, usual) / now)
+        > (BEYOND if window.changed_at is None else BEYOND_AFTER_A_FALL) * allowance
+    )
     # One higher mode may have been mistaken for another peak.
     if not (fell & _fundamentals(baseline)).any() and fell.sum() < 2:
         return None
@@ -64,6 +72,5 @@ def risen_beyond(window: Window, baseline: Baseline) -> str | None:
 
 def _fundamentals(baseline: Baseline) -> Booleans:
     """The lowest mode that moves mostly along each axis."""
-    along_y = np.array([sensor.axis == "y" for sensor in baseline.building.sensors])
-    axes = [2 * np.nansum(mode.shape[along_y] ** 2) > np.nansum(mode.shape**2) for mode in baseline.modes]
+    axes = [mode.axis(baseline.building.sensors) for mode in baseline.modes]
     return np.array([axis not in axes[:row] for row, axis in enumerate(axes)])

@@ -1,72 +1,31 @@
 """From healthy windows to a baseline."""
 
-import hashlib
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
 from afterquake.errors import CannotSay, InputError
 from afterquake.methods import method_named
+from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.nouns.baseline import Baseline, Spectrum
 from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Observation
+from afterquake.nouns.evidence import Evidence, Observation
 from afterquake.nouns.mode import Mode
-from afterquake.nouns.record import Record
-from afterquake.nouns.shaking import FELT_RMS
+from afterquake.pipeline.consensus import MOST_COMPARED, Learner, dissenters, outsiders
 from afterquake.pipeline.healthy_range import range_of
-from afterquake.pipeline.screen import screen, window_of
-from afterquake.pipeline.spectrum import FREQUENCIES, spectrum_of
+from afterquake.pipeline.lesson import Lesson
+from afterquake.pipeline.spectrum import FREQUENCIES
 from afterquake.pipeline.steps import lasting_step
+from afterquake.pipeline.verdict import why_blind
 
-SHORTEST_AMBIENT_SECONDS, SHORTEST_EARTHQUAKE_SECONDS = 30.0, 8.0
 MOST_WARNINGS = 10
+MOST_CHECKED, MOSTLY = 6, 0.75  # of the baseline's own windows
 
 log = logging.getLogger("afterquake")
-
-
-@dataclass(frozen=True, eq=False)
-class Lesson:
-    """What one healthy window gave."""
-
-    name: str
-    digest: str
-    observation: Observation | None = None
-    frequencies: tuple[float, ...] = ()
-    spectrum: Spectrum | None = None
-    faults: frozenset[str] = frozenset()  # the channels that were left out
-    remark: str = ""  # why, or why there is no observation
-    warnings: tuple[str, ...] = ()  # of the reader
-
-
-def lesson_of(record: Record, building: Building, method: str, modes: Sequence[Mode]) -> Lesson:
-    name = f"{record.name} at {record.start:.0f} s" if record.start else record.name
-    lesson = Lesson(
-        name,
-        hashlib.sha256(np.ascontiguousarray(record.values[:, ::16]).data).hexdigest()[:20],
-        warnings=record.warnings,
-    )
-    screened, window = window_of(screen(record, building), building, modes)
-    shaken = screened.event or window.amplitude > FELT_RMS
-    if record.duration < (SHORTEST_EARTHQUAKE_SECONDS if shaken else SHORTEST_AMBIENT_SECONDS):
-        return replace(lesson, remark=f"too short, at {record.duration:.3g} s. Give a minute or more.")
-    horizontal = {sensor.channel for sensor in building.sensors if sensor.axis != "z"}
-    faults = [problem for problem in screened.problems if problem.excluded and problem.channel in horizontal]
-    lesson = replace(
-        lesson,
-        faults=frozenset(problem.channel for problem in faults),
-        remark=" ".join(dict.fromkeys(problem.detail for problem in faults)),
-    )
-    if not window.sightings:
-        return replace(lesson, remark=f"no horizontal sensor above the ground is working. {lesson.remark}")
-    try:
-        observation = method_named(method).observe(window)
-    except CannotSay as reason:
-        return replace(lesson, remark=str(reason))
-    calm = not window.sightings[0].shaken
-    frequencies = tuple(mode.frequency if mode and calm else np.nan for mode in window.modes)
-    return replace(lesson, observation=observation, frequencies=frequencies, spectrum=spectrum_of(window))
 
 
 def baseline_from(
@@ -81,9 +40,26 @@ def baseline_from(
     kept = list(_sound(taken, set(earlier.sources) if earlier else set()))
     if taken and not kept and not (earlier and all(lesson.digest in earlier.sources for lesson in taken)):
         raise InputError(f"Nothing could be learnt. {taken[0].name}: {taken[0].remark}")
-    observations = [lesson.observation for lesson in kept if lesson.observation]
-    if all(observation.time is not None for observation in observations):
+    if all(lesson.observation and lesson.observation.time is not None for lesson in kept):
         kept.sort(key=lambda lesson: (lesson.observation and lesson.observation.time) or 0)
+    known = list(earlier.observations) if earlier else []
+
+    @lru_cache(maxsize=2)
+    def learnt(by: str, some: tuple[Lesson, ...]) -> Baseline:
+        given = [lesson.observation if by == method else lesson.modal for lesson in some]
+        return _fitted(building, by, modes, [*known, *filter(None, given)], options)
+
+    def by_default(some: Sequence[Lesson]) -> Baseline:
+        return learnt("modal", tuple(some[:: 1 + len(some) // MOST_COMPARED]))
+
+    if earlier and known:
+        left = _outside(earlier, kept, by_default if method == "modal" else lambda _: earlier)
+    elif sum(lesson.modal is not None for lesson in kept) > 1:
+        left = dissenters(kept, learnt(method, tuple(kept)) if method == "modal" else by_default(kept), by_default)
+    else:
+        left = []
+    _warn([f"{lesson.name} was left out: it differs from the other healthy data as damage would." for lesson in left])
+    kept = [lesson for lesson in kept if lesson not in left]
     if step := lasting_step(
         [lesson.frequencies for lesson in kept], [mode.frequency for mode in modes] if earlier else None
     ):
@@ -91,24 +67,58 @@ def baseline_from(
             f"The healthy data hold a lasting step: the frequencies change by {step[1]:+.1%} from {kept[step[0]].name} "
             "on. If the building was damaged or altered then, learn again from one side of that step only."
         )
-    observations = [
-        *(earlier.observations if earlier else ()),
-        *(each.observation for each in kept if each.observation),
-    ]
+    baseline = replace(
+        learnt(method, tuple(kept)),
+        spectrum=(earlier and earlier.spectrum) or _typical([lesson.spectrum for lesson in kept if lesson.spectrum]),
+        sources=(*(earlier.sources if earlier else ()), *(lesson.digest for lesson in kept)),
+    )
+    _check_against_its_own(baseline)
+    return baseline
+
+
+def _fitted(
+    building: Building, method: str, modes: tuple[Mode, ...], observations: list[Observation], options: dict[str, int]
+) -> Baseline:
     if all(observation.time is not None for observation in observations):
-        observations.sort(key=lambda observation: observation.time or 0)
+        observations = sorted(observations, key=lambda observation: observation.time or 0)
     return Baseline(
         building,
         method,
         modes,
         observations,
         method_named(method).fit(building, observations, options),
-        (earlier and earlier.spectrum) or _typical([lesson.spectrum for lesson in kept if lesson.spectrum]),
-        (*(earlier.sources if earlier else ()), *(lesson.digest for lesson in kept)),
-        options,
-        sum(observation.duration for observation in observations),
-        range_of(method, observations, len(modes)),
+        options=options,
+        seconds=sum(observation.duration for observation in observations),
+        healthy=range_of(method, observations, len(modes)),
     )
+
+
+def _outside(earlier: Baseline, lessons: list[Lesson], relearn: Learner) -> list[Lesson]:
+    left = outsiders(earlier, lessons, relearn)
+    if lessons and len(left) == len(lessons):
+        raise InputError(
+            f"{left[0].name} differs from the baseline as damage or another building would, so nothing was added. "
+            "Assess it. If the building is sound and has changed for good, learn anew from its building file."
+        )
+    return left
+
+
+def _check_against_its_own(baseline: Baseline) -> None:
+    """A baseline that cannot clear the records it was learnt from will not clear others."""
+    observations = baseline.observations[:: 1 + len(baseline.observations) // MOST_CHECKED]
+    doubts: Counter[str] = Counter()
+    for observation in observations:
+        try:
+            evidence = method_named(baseline.method).weigh(observation, baseline, DEFAULT_FALSE_ALARM_RATE)
+        except CannotSay as reason:
+            evidence = Evidence(cannot_say=str(reason))
+        if doubt := "They look damaged beside the others." if evidence.changed else why_blind(evidence):
+            doubts[doubt] += 1
+    if doubts.total() > (1 - MOSTLY) * len(observations):
+        log.warning(
+            f"This baseline does not clear {doubts.total()} of the {len(observations)} healthy windows that it was "
+            f"checked on, so expect few all-clears from it. {doubts.most_common(1)[0][0]}"
+        )
 
 
 def _sound(lessons: list[Lesson], known: set[str]) -> Iterator[Lesson]:
@@ -125,6 +135,10 @@ def _sound(lessons: list[Lesson], known: set[str]) -> Iterator[Lesson]:
         else:
             known.add(lesson.digest)
             yield lesson
+    _warn(remarks)
+
+
+def _warn(remarks: list[str]) -> None:
     for remark in remarks[:MOST_WARNINGS]:
         log.warning(remark)
     if len(remarks) > MOST_WARNINGS:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from afterquake.identify.tracking.falls import last_fall
+from afterquake.identify.tracking.falls import MOST_MODES, last_fall
 from afterquake.identify.tracking.track import track_modes
 from afterquake.nouns.arrays import Floats, Integers
 from afterquake.nouns.building import Building
@@ -18,10 +18,11 @@ from afterquake.signals.envelope import block_moments, runs
 
 CALM_SECONDS, CALM_CYCLES = 30.0, 25  # the least calm after an earthquake that is worth reading
 SHAKEN_SECONDS, SHAKEN_CYCLES = 12.0, 14
+AFTER_PEAK_SECONDS = 6.0  # less shows only the building as it was before
 LATEST_SECONDS, LATEST_CYCLES = 900.0, 500
 STILL_FADING = 4.0  # in energy, from a stretch's first third to its last
 SURE_CYCLES, MISTAKEN_FALL = 100, 0.1
-CLEAR_FALL = 6.0  # the sum of the modes' squared standard scores, less one each
+CLEAR_FALL = 6.0  # the sum of the modes' squared standard scores, less their mean
 SLIGHT = 0.002  # of a frequency
 LONG_GAP_SECONDS = 1.0
 MODES_COMPARED, SAME_FREQUENCY = 3, 2.5  # standard deviations
@@ -59,7 +60,9 @@ def split(
         if (fall := last_fall(part.acceleration[above], part.sample_rate, _as_seen(known, part, building))) is None:
             return whole, None
         rest = sighting(first + fall.seconds, measurement.duration, False)
-        changed = _has_fallen(rest, whole) or (fall.sure and bool(rest.modes[0]) != bool(whole.modes[0]))
+        if not fall.sure and part.duration - fall.seconds < SHAKEN_SECONDS:
+            return whole, None
+        changed = _has_fallen(rest, whole, MOST_MODES) or (fall.sure and bool(rest.modes[0]) != bool(whole.modes[0]))
         return (rest, first + fall.seconds) if changed else (whole, None)
 
     # The end of a long record is the building as it is now, and more would add little.
@@ -78,6 +81,13 @@ def split(
     end = min(max(event.end, peak + shortest), measurement.duration)
     late = max(min(peak, end - shortest), 0.0)
     shaken = sighting(late, end, True)
+    if (
+        np.count_nonzero(measurement.between(peak, measurement.duration).acceleration[-1])
+        < AFTER_PEAK_SECONDS * measurement.sample_rate
+    ):
+        return Window(
+            building, measurement, shaken.amplitude, event, (replace(shaken, modes=(None,) * len(known)),), peak
+        )
     sightings = [shaken]
     if measurement.duration - event.end >= max(CALM_SECONDS, CALM_CYCLES * period):
         calm, changed_at = settled(max(event.end, latest))
@@ -102,7 +112,9 @@ def split(
         and (sightings[0].shaken or not shaken.modes[0])
     ):
         coda = sighting(coda_start, end, True)
-        if coda.modes[0] and (not shaken.modes[0] or (coda.modes[0].from_ground and _has_fallen(coda, shaken))):
+        if coda.modes[0] and (
+            not shaken.modes[0] or (coda.modes[0].from_ground and _has_fallen(coda, shaken, MODES_COMPARED))
+        ):
             sightings[-1] = coda
     if sightings[0] is shaken and event.last_shock < late and any(mode and mode.from_ground for mode in shaken.modes):
         whole = sighting(event.last_shock, end, True)
@@ -110,14 +122,14 @@ def split(
     return Window(building, measurement, sightings[0].amplitude, event, tuple(sightings))
 
 
-def _has_fallen(later: Sighting, earlier: Sighting) -> bool:
-    """Whether the modes are clearly lower in the later stretch, taken together."""
+def _has_fallen(later: Sighting, earlier: Sighting, modes: int) -> bool:
+    """Whether so many of the lowest modes are clearly lower in the later stretch, taken together."""
     falls = [
         max(other.frequency - one.frequency, 0) / np.hypot(one.frequency_sd, SLIGHT * one.frequency)
-        for one, other in zip(later.modes, earlier.modes, strict=True)
+        for one, other in zip(later.modes[:modes], earlier.modes, strict=False)
         if one and other
     ]
-    return float(np.dot(falls, falls)) > CLEAR_FALL + len(falls)
+    return float(np.dot(falls, falls)) > CLEAR_FALL + len(falls) / 2
 
 
 def _without_mistaken(calm: Sighting, shaken: Sighting, known: Sequence[Mode]) -> Sighting:

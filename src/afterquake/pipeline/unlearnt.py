@@ -13,7 +13,8 @@ from afterquake.nouns.window import Window
 HARMLESS_SHARE = 0.25  # of the drift limit
 
 
-def evidence_from_tracks(tracks: Sequence[FrequencyTrack], event: Event | None) -> Evidence:
+def evidence_from_tracks(tracks: Sequence[FrequencyTrack], event: Event | None, whole: bool) -> Evidence:
+    """`whole` says that all of the shaking was recorded. A fragment can mimic a drop."""
     if event is None or event.steady:
         return Evidence(
             cannot_say="The record holds no earthquake, and there is no baseline to compare it with. "
@@ -33,7 +34,7 @@ def evidence_from_tracks(tracks: Sequence[FrequencyTrack], event: Event | None) 
         finding=f"The first frequency along {worst.direction} fell by {_drop(worst):.0%}, from {worst.before:.3g} to "
         f"{worst.coda:.3g} Hz, and stayed down to the record's end.",
         provisional="Recovery can take days, so this alone does not show damage.",
-        confirmable=True,
+        confirmable=whole,
         notes=("The record's end was compared with its own start, and with no baseline.",),
     )
 

@@ -75,7 +75,7 @@ def _unmet_conditions(findings: Findings, building: Building) -> tuple[str | Non
         findings.outdated,  # The state that was judged is the one after the last of it.
         findings.implausible,  # The numbers are plausible as this building's accelerations.
         findings.unexplained,  # No measured change lies beyond the healthy scatter.
-        findings.failure or _too_few(findings.problems, building) or _blind(findings.evidence),  # Every step ran.
+        findings.failure or _too_few(findings.problems, building) or why_blind(findings.evidence),  # Every step ran.
     )
 
 
@@ -85,7 +85,7 @@ def _unrecorded(findings: Findings) -> str | None:
     return f"{EARLIER} {findings.earlier.unmeasured}" if findings.earlier and findings.earlier.unmeasured else None
 
 
-def _blind(evidence: Evidence) -> str | None:
+def why_blind(evidence: Evidence) -> str | None:
     detectable = evidence.detectable_loss
     tested = evidence.score is not None and evidence.threshold is not None and evidence.score <= evidence.threshold
     if evidence.cannot_say or (tested and detectable is not None and detectable <= LARGEST_DETECTABLE_LOSS):

@@ -19,6 +19,7 @@ from afterquake.signals.envelope import block_energy, block_moments, bridge_gaps
 SHORT_GAP = 1.0  # the drift's own margin covers it
 CODA_GAP = 10.0  # too short to hide an aftershock between two parts of one coda
 BACKGROUND_REACH = 60
+LONGEST_STRONG_SHAKING = 150
 FIRST_INSTANT = 0.2
 LONGEST_P_TO_S = 20  # until then, a lull may be only the wait for the S waves
 
@@ -63,7 +64,7 @@ def find_lapses(measurement: Measurement, event: Event | None, loudest_ambient: 
 
     def shaking(block: int, sample: int) -> bool:
         if burst is None:
-            return _is_loud(pooled, block) or _is_beyond(pooled[:, block], loudest_ambient)
+            return _is_loud(pooled, block) or _is_beyond(pooled, block, loudest_ambient)
         return _is_loud(pooled, block) or burst.onset <= sample / rate <= min(burst.end, burst.strong_end + CODA_GAP)
 
     for after in range(len(stretches) + 1):
@@ -108,9 +109,16 @@ def _is_loud(levels: Floats, block: int) -> bool:
     return bool((loud & (now > FELT_RMS)).any() or (loud.all() and now.max() > FAINTEST_RMS))
 
 
-def _is_beyond(now: Floats, loudest_ambient: float) -> bool:
-    """A piece from the middle of an earthquake is steady, and only its level gives it away. Wind leaves the ground."""
-    return bool(now[-1] > max(FELT_RMS, BEYOND_LEARNT * loudest_ambient) and now[0] > STILL_GROUND * now[-1])
+def _is_beyond(levels: Floats, block: int, loudest_ambient: float) -> bool:
+    """A piece from the middle of an earthquake is steady, and only its level gives it away.
+
+    Wind leaves the ground still, and goes on for longer.
+    """
+    ground, floors = levels[[0, -1], block]
+    enduring = np.count_nonzero(levels[-1] > floors / LULL) > LONGEST_STRONG_SHAKING
+    return bool(
+        floors > max(FELT_RMS, BEYOND_LEARNT * loudest_ambient) and ground > STILL_GROUND * floors and not enduring
+    )
 
 
 def _own_shock(levels: Floats) -> Floats:

@@ -61,9 +61,7 @@ def _is_earthquake(burst: Burst, ground: Floats, others: Floats) -> bool:
         return burst.driven or floors > FELT_RMS**2
     level = ground.mean(axis=0)
     moved = sustained(level[during]).max() > GROUND_RISE * quantile(level, 0.25)
-    return bool(
-        (moved and level[during].max() > STILL_GROUND**2 * floors) or (burst.driven and floors > FELT_RMS**2)
-    )
+    return bool((moved and level[during].max() > STILL_GROUND**2 * floors) or (burst.driven and floors > FELT_RMS**2))
 
 
 def _last_shock(drive: Floats) -> int:

@@ -44,7 +44,9 @@ def _centroids(acceleration: Floats, sample_rate: float, modes: list[Mode], leng
     """The middle of each frame that has data, and each mode's mean log frequency in it."""
     shapes = np.nan_to_num([mode.shape for mode in modes])
     shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-12
-    coordinates = (modal_filters(shapes, modes) if shapes.any() else np.eye(len(acceleration))[[-1] * len(modes)]) @ acceleration
+    coordinates = (
+        modal_filters(shapes, modes) if shapes.any() else np.eye(len(acceleration))[[-1] * len(modes)]
+    ) @ acceleration
     frames = sliding_window_view(coordinates.astype(np.float32), length, axis=1)[:, :: length // 2]
     whole = (frames[0] != 0).mean(axis=1) > 0.9
     power = np.abs(rfft(frames[:, whole] * np.hanning(length).astype(np.float32))[..., 1:]).astype(float) ** 2

@@ -32,12 +32,15 @@ class Spectra:
     total: Floats
     earthquake: bool
     packing: float  # how many times shorter than the record its shaking is
-    limits: dict[int, tuple[float, float]] = field(default_factory=dict)  # by mode, the frequencies it is sought between
+    limits: dict[int, tuple[float, float]] = field(
+        default_factory=dict
+    )  # by mode, the frequencies it is sought between
 
     def without(self, peaks: dict[int, tuple[float, float]]) -> "Spectra":
         """Each mode is given a peak to keep clear of, and its own place. Its band stops halfway between them."""
         limits = {
-            row: ((peak + own) / 2, np.inf) if peak < own else (0.0, (peak + own) / 2) for row, (peak, own) in peaks.items()
+            row: ((peak + own) / 2, np.inf) if peak < own else (0.0, (peak + own) / 2)
+            for row, (peak, own) in peaks.items()
         }
         return replace(self, limits=limits)
 
@@ -57,7 +60,11 @@ class Spectra:
         coordinates = _project(filters, self.response)
         poles = [replace(start, clear=False) for start in starts]
         # A tone can have taken a mode's whole band with it.
-        rows = [n for n in range(len(poles)) if np.count_nonzero(self.total[self._band(n, poles, leaks[n], 5)]) > FEWEST_BINS]
+        rows = [
+            n
+            for n in range(len(poles))
+            if np.count_nonzero(self.total[self._band(n, poles, leaks[n], 5)]) > FEWEST_BINS
+        ]
 
         def from_ground() -> None:
             for row in rows if len(self.ground) and shaped else ():

@@ -17,7 +17,6 @@ MOST_PASSES = 3
 FAINT = 0.15  # of its largest entry: a mode is out of sight once only such channels are left
 WEATHER_SHIFT = 0.02
 SAME_SHAPE = 0.9
-FORCED_ERROR = 3.0  # times the usual, beside a forced peak
 
 Fitted = tuple[list[Pole], list[ShapeFit | None], Floats]  # with the unit shapes that the filters were made from
 
@@ -31,7 +30,9 @@ def track_modes(
     usable = [
         n
         for n, mode in enumerate(known)
-        if FEWEST_CYCLES < duration * mode.frequency and mode.frequency < 0.48 * sample_rate and not (abs(mode.shape) < FAINT).all()
+        if FEWEST_CYCLES < duration * mode.frequency
+        and mode.frequency < 0.48 * sample_rate
+        and not (abs(mode.shape) < FAINT).all()
     ]
     if not usable or not acceleration.any():
         return found
@@ -43,7 +44,8 @@ def track_modes(
     starts = spectra.search(shapes, poles)
     started = [replace(pole, frequency=float(start)) for pole, start in zip(poles, starts, strict=True)]
     fitted = _fitted(spectra, shapes, started)
-    poles, fits, current = _unforced(spectra, shapes, poles, fitted) or fitted
+    unforced = _unforced(spectra, shapes, poles, fitted)
+    poles, fits, current = unforced or fitted
 
     # With few channels, shapes say little about which mode a peak is.
     vague = shapes.any(0).sum() < len(shapes)
@@ -51,7 +53,7 @@ def track_modes(
     claims, families = (current * shapes).sum(1) ** 2 - 3 * abs(shifts), families_of(shapes)
     for row, (pole, fit) in enumerate(zip(poles, fits, strict=True)):
         if pole.clear and not _is_another(row, poles, current, claims, modes, vague * (families == families[row])):
-            found[usable[row]] = _tracked(pole, fit, len(acceleration))
+            found[usable[row]] = replace(_tracked(pole, fit, len(acceleration)), forced=unforced is not None)
     return found
 
 
@@ -105,13 +107,10 @@ def _unforced(spectra: Spectra, shapes: Floats, healthy: list[Pole], fitted: Fit
         return None
     chosen = [(again, fits, current) if row in at_home else fitted for row in range(len(poles))]
     poles, fits, current = ([each[part][row] for row, each in enumerate(chosen)] for part in range(3))
-    # Such a load has harmonics, which pull at the other modes too.
+    lost = set(forced) - set(at_home)
     return (
-        [
-            replace(pole, clear=pole.clear and (row in at_home or row not in forced), log_frequency_sd=FORCED_ERROR * pole.log_frequency_sd)
-            for row, pole in enumerate(poles)
-        ],
-        [fit and replace(fit, pole=replace(fit.pole, log_frequency_sd=FORCED_ERROR * fit.pole.log_frequency_sd), scatter=FORCED_ERROR * fit.scatter) for fit in fits],
+        [replace(pole, clear=False) if row in lost else pole for row, pole in enumerate(poles)],
+        fits,
         np.array(current),
     )
 

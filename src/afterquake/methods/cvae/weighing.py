@@ -23,13 +23,13 @@ WORST_MISFIT = 3.0
 
 def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
     """Each direction is weighed on its own, and the one furthest past its threshold gives the score."""
-    libraries, found, notes = _libraries(baseline), [], []
+    libraries, found, unjudged = _libraries(baseline), [], []
     for axis in sorted({sensor.axis for sensor in baseline.building.sensors if sensor.floor} - {"z"}):
         rate = false_alarm_rate / len(libraries)
         if axis in libraries and (evidence := _weigh_direction(observation, baseline, axis, rate)):
             found.append(evidence)
         else:
-            notes.append(f"No mode could be compared along {axis}, so that direction was not judged.")
+            unjudged.append(f"No mode could be compared along {axis}, so that direction was not judged.")
     if not found:
         raise CannotSay("None of the lowest modes stood clear. Record five minutes or more, or use the default method.")
     return replace(
@@ -37,7 +37,8 @@ def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float)
         detectable_loss=max(evidence.detectable_loss or 0 for evidence in found),
         storeys=tuple(storey for evidence in found for storey in evidence.storeys),
         members=tuple(member for evidence in found for member in evidence.members),
-        notes=(*dict.fromkeys(note for evidence in found for note in evidence.notes), *notes),
+        notes=(*dict.fromkeys(note for evidence in found for note in evidence.notes), *unjudged),
+        cannot_say=unjudged[0] if unjudged else None,
     )
 
 

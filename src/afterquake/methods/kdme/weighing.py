@@ -54,13 +54,14 @@ def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float)
     worst = max(damaged or findings, key=lambda finding: finding.score - finding.threshold)
     judged = {finding.axis for finding in findings}
     notes = [f"The main resonance along {one.axis} has fallen by {-one.change:.0%}." for one in damaged]
-    notes += [
+    unjudged = [
         f"Nothing is known along {axis}, for want of usable ground and roof records in that direction."
         for axis in axes
         if axis not in judged
     ]
     detectable_loss = max(finding.detectable_loss for finding in findings)
-    return Evidence(worst.score, worst.threshold, detectable_loss, notes=tuple(notes))
+    cannot_say = unjudged[0] if unjudged else None
+    return Evidence(worst.score, worst.threshold, detectable_loss, cannot_say=cannot_say, notes=(*notes, *unjudged))
 
 
 def _frequency(observation: Observation, column: int, mode: Integers | None) -> float:

@@ -13,7 +13,8 @@ from afterquake.locate.updating import Explanation, Solver
 from afterquake.methods.modal.allowances import WEATHER, Allowances
 from afterquake.nouns.arrays import Booleans, Floats, Integers
 
-SAME_SHAPE = 0.75
+SAME_SHAPE, MIXED_SHAPE = 0.75, 0.4
+FUNDAMENTALS = 3  # two sways and a twist
 LONE, STILL = 2.5, 0.005  # times the next largest change; and a change that is none
 # Without a model to say which patterns damage makes, each mode must be allowed more of its own.
 EACH_MODE_ALONE = 0.007
@@ -36,10 +37,10 @@ class Comparison:
     risen: float  # how far the typical log frequency is above the healthy one, if it is
     crowded: bool  # whether there are far fewer sensors than modes
 
-    def without(self, row: int) -> "Comparison":
-        kept = np.arange(len(self.modes)) != row
-        rows = {name: getattr(self, name)[kept] for name in ("modes", "now", "healthy", "used", "covariance")}
-        return replace(self, drift=self.drift[kept][:, kept], **rows)
+    def without(self, rows: int | slice) -> "Comparison":
+        kept = np.delete(np.arange(len(self.modes)), rows)
+        left = {name: getattr(self, name)[kept] for name in ("modes", "now", "healthy", "used", "covariance")}
+        return replace(self, drift=self.drift[kept][:, kept], **left)
 
     def odds(self, explanation: Explanation | None) -> float:
         """The log odds of damage, from the model's explanation and from the frequencies alone."""
@@ -52,8 +53,10 @@ class Comparison:
 
     def frequency_odds(self) -> float:
         """The log odds of damage from the frequencies alone, with no model: all fell together, or some fell."""
-        # A mode that looks nothing like its healthy self may be another one.
-        same = ((self.now * self.healthy)[:, 1:].sum(1) ** 2 > SAME_SHAPE) | ~self.used.any(1)
+        # A mode that looks nothing like its healthy self may be another one. But the fundamentals lie close, so
+        # damage to one side mixes their shapes.
+        least_mac = np.where(self.modes < FUNDAMENTALS, MIXED_SHAPE, SAME_SHAPE)
+        same = ((self.now * self.healthy)[:, 1:].sum(1) ** 2 > least_mac) | ~self.used.any(1)
         if not same.any():
             return NO_SIGN
         change, covariance = (

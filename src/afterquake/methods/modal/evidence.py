@@ -9,10 +9,10 @@ import numpy as np
 from afterquake.errors import CannotSay
 from afterquake.locate.updating import Explanation, Solver
 from afterquake.methods.modal.comparing import compare
-from afterquake.methods.modal.comparison import Comparison
+from afterquake.methods.modal.comparison import FUNDAMENTALS, Comparison
 from afterquake.methods.modal.explaining import Explained, explained
 from afterquake.methods.modal.fitting import Condition, unpacked
-from afterquake.methods.modal.placing import placed
+from afterquake.methods.modal.placing import UNEXPLAINED_MISFIT, placed
 from afterquake.methods.modal.reading import Reading, readings_of
 from afterquake.methods.modal.threshold import doubtful_score, threshold_of
 from afterquake.nouns.baseline import Baseline
@@ -20,6 +20,7 @@ from afterquake.nouns.evidence import Evidence, Observation
 
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 AGREEMENT = 3.0  # standard deviations
+FORCED_ERROR = 4.0  # times the stated errors
 UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
 
 
@@ -63,39 +64,46 @@ def _examined(reading: Reading, baseline: Baseline) -> tuple[Condition, Comparis
     if comparison is None:
         raise CannotSay("None of the modes that were learnt shows in this record. A longer one would settle it.")
     found = explained(comparison, solver, condition.scatter, baseline.building.sensors)
-    return condition, comparison, found, 2 * _odds(comparison, found[0], solver, condition)
+    return condition, comparison, found, 2 * _odds(comparison, found[0], solver, condition, reading.forced)
 
 
 def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence:
     solver = unpacked(baseline.building, baseline.fit)[0]
     condition, comparison, (explanation, problems, stiffer), score = _examined(reading, baseline)
-    # Each direction is judged by its own modes; with no model, all modes count as one direction.
-    sides = np.where(solver.tuned.places < 0, -1, solver.tuned.places % 2)
+    # Each direction is judged by its own modes, whether or not the model has them.
+    axes = np.array([mode.axis(baseline.building.sensors) for mode in baseline.modes])
     reliable = condition.healthy.reliable
-    learnt = set(sides[reliable]) - {-1} or {-1}
-    seen = [modes for side in learnt if (modes := sides[comparison.modes] == side).any()]
-    detectable = (
-        max(comparison.detectable_loss(threshold, modes) for modes in seen) if len(seen) == len(learnt) else 1.0
-    )
+    lowest = [int((reliable & (axes == axis)).argmax()) for axis in np.unique(axes[reliable])]
+    seen = [axes[comparison.modes] == axes[mode] for mode in lowest]
+    detectable = max(comparison.detectable_loss(threshold, modes) if modes.any() else 1.0 for modes in seen)
     evidence = Evidence(score, threshold, detectable, sensors=problems)
-    if not evidence.changed and any((reliable & (sides == side)).argmax() not in comparison.modes for side in learnt):
+    if not evidence.changed and any(mode not in comparison.modes for mode in lowest):
         return replace(
             evidence,
             cannot_say="The building's lowest mode does not show in this record, and it may have moved far. "
             "A longer record, or an inspection, would settle it.",
         )
-    if explanation is None:
+    # A model that has none of the fundamentals has not shown that it fits this building.
+    if explanation is None or (solver.tuned.places[np.flatnonzero(reliable)[:FUNDAMENTALS]] < 0).all():
         return evidence
     return placed(evidence, explanation, comparison, solver.intact.model, baseline.building, stiffer)
 
 
-def _odds(comparison: Comparison, explanation: Explanation | None, solver: Solver, condition: Condition) -> float:
+def _odds(
+    comparison: Comparison, explanation: Explanation | None, solver: Solver, condition: Condition, forced: bool
+) -> float:
+    """An alarm must stand under each rival reading of the same modes. One that does not is still a doubt."""
     odds = comparison.odds(explanation)
-    if odds > UNCONFIRMED_ODDS and (stray := comparison.lone_mover()) is not None:
-        # Damage moves other modes too. Footfall or a machine pulls at one.
-        odds = min(odds, max(comparison.without(stray).first_odds(solver, condition.scatter), UNCONFIRMED_ODDS))
-    if odds > UNCONFIRMED_ODDS and comparison.crowded:
-        # With few sensors a higher mode may be a blend of two, so the case must stand without any one of them.
-        for row in range(2, len(comparison.modes)):
-            odds = min(odds, max(comparison.without(row).first_odds(solver, condition.scatter), UNCONFIRMED_ODDS))
-    return odds
+    if odds <= UNCONFIRMED_ODDS:
+        return odds
+    # Footfall and machines pull at the modes near their harmonics, where damage would move the others too.
+    rivals = [replace(comparison, covariance=FORCED_ERROR**2 * comparison.covariance)] if forced else []
+    if (lone := comparison.lone_mover()) is not None:
+        rivals.append(comparison.without(lone))
+    # A change that no damage explains must show in the lowest modes, since the higher ones are easily mistaken.
+    if explanation is None or explanation.damage_odds < 0 or explanation.misfit > UNEXPLAINED_MISFIT:
+        rivals.append(comparison.without(slice(2 * FUNDAMENTALS, None)))
+    # With few sensors a higher mode may be a blend of two.
+    if comparison.crowded:
+        rivals += map(comparison.without, range(2, len(comparison.modes)))
+    return min([odds, *(max(rival.first_odds(solver, condition.scatter), UNCONFIRMED_ODDS) for rival in rivals)])

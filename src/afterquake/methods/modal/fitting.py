@@ -1,6 +1,5 @@
 """Learning: the healthy modes, the model tuned to them, their real scatter, and held-out scores."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -21,7 +20,6 @@ from afterquake.nouns.mode import Mode
 from afterquake.structure.whole import building_model, unframed_axes
 
 CONDITIONS = ("calm", "shaken")
-ODD_SCORE = 40.0
 MOST_READINGS = 6000  # past this, evenly spaced ones stand for the rest
 ISOLATION = 0.05  # the stiffness of an isolated ground storey, against the others
 
@@ -50,12 +48,6 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
         arrays = summaries[name].arrays() | {"inflation": inflation, "scatter": scatter}
         state |= {f"{name}.{key}": value for key, value in arrays.items()}
         scores += held_out
-    if odd := sum(score > ODD_SCORE for score in scores):
-        logging.getLogger("afterquake").warning(
-            f"{odd} of {len(scores)} healthy windows look damaged beside the others, so the baseline is much less "
-            "sensitive than it could be. Assess the healthy records to find them, and learn again without any that "
-            "are faulty."
-        )
     return Fit(state, np.array(scores))
 
 

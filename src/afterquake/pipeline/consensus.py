@@ -1,0 +1,106 @@
+"""Which of the records given as healthy agree on the building. A damaged one would hide its damage for good."""
+
+from collections.abc import Callable, Sequence
+from itertools import permutations
+
+import numpy as np
+
+from afterquake.errors import CannotSay, InputError
+from afterquake.methods import method_named
+from afterquake.methods.modal.pairing import pair_score
+from afterquake.nouns.arrays import Floats, Integers
+from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE
+from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.evidence import Evidence, Observation
+from afterquake.pipeline.healthy_range import FROST
+from afterquake.pipeline.lesson import Lesson
+
+MOST_COMPARED = 300  # evenly spaced windows stand for the rest
+MODES_COMPARED = 6
+APART = 8.0  # a score that is worth a closer look
+CLEAR_MAJORITY, WORTH_HEARING = 0.6, 0.15  # shares of the windows
+MOST_ROUNDS = 4
+# A smaller change can be a season's or the sun's, and has to be learnt or it would raise alarms for ever.
+STOREY_LOSS, MEMBER_LOSS = 0.05, 0.2
+
+Learner = Callable[[Sequence[Lesson]], Baseline]
+
+
+def dissenters(lessons: Sequence[Lesson], of_all: Baseline, learner: Learner) -> list[Lesson]:
+    """The windows that look damaged beside most of the others. `learner`, which gave `of_all`, uses the default method.
+
+    The largest group that agrees is learnt, and it takes in every window that it does not find changed.
+    """
+    lessons = [lesson for lesson in lessons if lesson.modal]
+    groups = _groups([lesson.modal for lesson in lessons if lesson.modal], of_all)
+    if not groups.any():
+        return []
+    largest = np.bincount(groups).argmax()
+    core = [lesson for lesson, group in zip(lessons, groups, strict=True) if group == largest]
+    left = outsiders(learner(core), [one for one in lessons if one not in core], lambda more: learner(core + more))
+    if len(lessons) - len(left) <= CLEAR_MAJORITY * len(lessons):
+        raise _no_majority(core[0], left[0])
+    # Beside a damaged majority, a healthy record looks only stiffer.
+    for group in np.flatnonzero(np.bincount(groups) >= WORTH_HEARING * len(lessons)):
+        few = [lesson for lesson, own in zip(lessons, groups, strict=True) if own == group]
+        rises = _median_logs(few) - _median_logs(core)
+        frost = np.ptp(rises) < rises.mean() / 2 < FROST / 2 and groups[0] != group
+        if group != largest and few[0] not in left and not frost and _looks_damaged(core[len(core) // 2], learner(few)):
+            raise _no_majority(few[0], core[0])
+    return left
+
+
+def outsiders(baseline: Baseline, lessons: list[Lesson], relearn: Callable[[list[Lesson]], Baseline]) -> list[Lesson]:
+    """Those that the baseline cannot take in, even once it has learnt the others: seasons join up, and damage does not."""
+    left = lessons
+    for _ in range(MOST_ROUNDS):
+        before, left = left, [lesson for lesson in left if _looks_damaged(lesson, baseline)]
+        if not left or len(left) == len(before):
+            break
+        baseline = relearn([lesson for lesson in lessons if lesson not in left])
+    return left
+
+
+def _looks_damaged(lesson: Lesson, baseline: Baseline) -> bool:
+    """Or like another building."""
+    observation: Observation | None = lesson.modal if baseline.method == "modal" else lesson.observation
+    if observation is None:
+        return False
+    rises = np.ma.masked_invalid(np.array(lesson.frequencies) / baseline.healthy.highest)
+    if rises.count() and np.ma.median(rises) > 1 + FROST:
+        return True
+    try:
+        return _is_grave(method_named(baseline.method).weigh(observation, baseline, DEFAULT_FALSE_ALARM_RATE))
+    except CannotSay:
+        return False
+
+
+def _is_grave(evidence: Evidence) -> bool:
+    storeys = [storey.loss for storey in evidence.storeys if storey.damaged]
+    members = [member.loss for member in evidence.members if member.likely]
+    slight = (
+        bool(storeys or members) and max(storeys, default=0) < STOREY_LOSS and max(members, default=0) < MEMBER_LOSS
+    )
+    return evidence.changed and not slight
+
+
+def _no_majority(one: Lesson, other: Lesson) -> InputError:
+    return InputError(
+        f"The healthy records disagree, and no clear majority shows which is the healthy building: {other.name} differs "
+        f"from {one.name} as damage, repair or another building would. Learn from the records of one state only."
+    )
+
+
+def _groups(observations: list[Observation], baseline: Baseline) -> Integers:
+    """Against one typical window: 0 for those like it, 1 for those that are worse, and 2 for those that are better."""
+    typical = max(observations[len(observations) // 2 :], key=lambda each: np.isfinite(each.features[0]).sum())
+    groups = np.zeros(len(observations), int)
+    for row in range(0, len(observations), 1 + len(observations) // MOST_COMPARED):
+        worse, better = (pair_score(*pair, baseline) for pair in permutations([observations[row], typical]))
+        groups[row] = 0 if max(worse, better) < APART else 1 if worse > better else 2
+    return groups
+
+
+def _median_logs(lessons: Sequence[Lesson]) -> Floats:
+    logs = [lesson.modal.features[0, :MODES_COMPARED, 0] for lesson in lessons if lesson.modal]
+    return np.ma.median(np.ma.masked_invalid(logs), axis=0)

@@ -1,0 +1,68 @@
+"""What one healthy window gives."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from afterquake.errors import CannotSay
+from afterquake.methods import method_named
+from afterquake.nouns.baseline import Spectrum
+from afterquake.nouns.building import Building
+from afterquake.nouns.evidence import Observation
+from afterquake.nouns.mode import Mode
+from afterquake.nouns.record import Record
+from afterquake.nouns.shaking import FELT_RMS
+from afterquake.pipeline.plausibility import out_of_scale
+from afterquake.pipeline.screen import screen, window_of
+from afterquake.pipeline.spectrum import spectrum_of
+
+SHORTEST_AMBIENT_SECONDS, SHORTEST_EARTHQUAKE_SECONDS = 30.0, 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    name: str
+    digest: str
+    observation: Observation | None = None
+    modal: Observation | None = None  # by the default method, which judges whether the windows agree
+    frequencies: tuple[float, ...] = ()
+    spectrum: Spectrum | None = None
+    faults: frozenset[str] = frozenset()  # the channels that were left out
+    remark: str = ""  # why, or why there is no observation
+    warnings: tuple[str, ...] = ()  # of the reader
+
+
+def lesson_of(record: Record, building: Building, method: str, modes: Sequence[Mode]) -> Lesson:
+    name = f"{record.name} at {record.start:.0f} s" if record.start else record.name
+    lesson = Lesson(
+        name,
+        hashlib.sha256(np.ascontiguousarray(record.values[:, ::16]).data).hexdigest()[:20],
+        warnings=record.warnings,
+    )
+    screened, window = window_of(screen(record, building), building, modes)
+    if implausible := out_of_scale(screened.matched, screened.event, learnt=True):
+        return replace(lesson, remark=implausible)
+    shaken = screened.event or window.amplitude > FELT_RMS
+    if record.duration < (SHORTEST_EARTHQUAKE_SECONDS if shaken else SHORTEST_AMBIENT_SECONDS):
+        return replace(lesson, remark=f"too short, at {record.duration:.3g} s. Give a minute or more.")
+    horizontal = {sensor.channel for sensor in building.sensors if sensor.axis != "z"}
+    faults = [problem for problem in screened.problems if problem.excluded and problem.channel in horizontal]
+    lesson = replace(
+        lesson,
+        faults=frozenset(problem.channel for problem in faults),
+        remark=" ".join(dict.fromkeys(problem.detail for problem in faults)),
+    )
+    if not window.sightings:
+        return replace(lesson, remark=f"no horizontal sensor above the ground is working. {lesson.remark}")
+    try:
+        observation = method_named(method).observe(window)
+    except CannotSay as reason:
+        return replace(lesson, remark=str(reason))
+    with suppress(CannotSay):
+        lesson = replace(lesson, modal=observation if method == "modal" else method_named("modal").observe(window))
+    calm = not window.sightings[0].shaken
+    frequencies = tuple(mode.frequency if mode and calm else np.nan for mode in window.modes)
+    return replace(lesson, observation=observation, frequencies=frequencies, spectrum=spectrum_of(window))
