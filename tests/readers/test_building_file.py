@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +85,8 @@ def test_an_azimuth_becomes_the_nearest_axis_and_the_angle_from_it(azimuth):
         ("4.0, 3", "4.0, nan", "storey_heights, entry 2: should be a finite number"),
         ("4.0, 3", "4.0, 0", "greater than 0"),
         ("4.0, 3", "4000, 3000", "metres"),
+        ("4.0, 3", "15, 12.5", 'probably in feet. Add length_units = "ft"'),
+        ("name", 'length_units = "in"\nname', "length_units: 'in' is not taken"),
         ("4.0, 3", "4, 3, 3", "columns has 2 entries for 3 storeys"),
         ("name", "floor_masses = [1e5]\nname", "floor_masses has 1 entries for 2 storeys"),
         ("name", "storeys = 3\nname", "storey_heights has 2 entries for 3 storeys"),
@@ -152,3 +155,31 @@ def test_a_plain_table_is_read_without_heavy_imports(tmp_path):
     modules = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert "numpy" in modules
     assert not modules & {"polars", "scipy", "pydantic", "obspy", "pandas", "h5py", "pymseed"}
+
+
+def test_every_length_may_be_in_feet(tmp_path):
+    text = TEXT.replace("4.0, 3", "15, 10").replace("line = 2", "position = [10, -20]")
+    building = read_building(save(tmp_path / "a.toml", 'length_units = "feet"\n' + text))
+    assert building.storey_heights == pytest.approx((4.572, 3.048))
+    assert building.sensors[1].position == pytest.approx((3.048, -6.096))
+    assert building.frame.bay_widths == pytest.approx((1.8288,))
+    beam = building.frame.beams[0]
+    assert (beam.area, beam.inertia, building.frame.elastic_modulus) == pytest.approx((9.290304e-4, 4.315487e-6, 2e11))
+    assert parse_building(building_text(building)) == building
+
+
+def test_tall_storeys_are_believed_if_stated_or_if_one_is_usual(tmp_path):
+    path, tall = tmp_path / "a.toml", TEXT.replace("4.0, 3", "15, 10")
+    stated = read_building(save(path, 'length_units = "m"\n' + tall))
+    assert stated.storey_heights == (15, 10)
+    assert read_building(save(path, building_text(stated))) == parse_building(tall) == stated
+    assert read_building(save(path, TEXT.replace("4.0, 3", "15, 4"))).storey_heights == (15, 4)
+    hangar = 'storey_heights = [20]\n[[sensors]]\nchannel = "A"\nfloor = 1\ndirection = "x"'
+    assert read_building(save(path, hangar)).storey_heights == (20,)
+
+
+def test_a_baseline_of_tall_storeys_opens(tmp_path):
+    baseline = afterquake.load_baseline(Path(__file__).parents[1] / "fixtures" / "baseline-1-modal.aq")
+    tall = replace(baseline.building, storey_heights=(12.0,) * baseline.building.storeys)
+    afterquake.save_baseline(replace(baseline, building=tall), tmp_path / "tall.baseline")
+    assert afterquake.load_baseline(tmp_path / "tall.baseline").building == tall

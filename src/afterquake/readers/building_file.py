@@ -22,6 +22,7 @@ Entry = TypeVar("Entry")
 MAX_LENGTH = 250.0
 MAX_DRIFT_LIMIT = 0.2
 MIN_ELASTIC_MODULUS = 1e8
+TALLEST_USUAL_STOREY = 8.0  # m; and no storey is lower than this in feet
 
 
 def as_building(building: str | PathLike[str] | Building, unfinished: bool = False) -> Building:
@@ -36,14 +37,21 @@ def read_building(path: str | PathLike[str], unfinished: bool = False) -> Buildi
             data = stream.read(MAX_BUILDING_FILE_BYTES + 1)
         if len(data) > MAX_BUILDING_FILE_BYTES or data.startswith(b"PK\3\4"):
             raise InputError("this is not a building file, which is a short TOML text. `afterquake init` drafts one.")
-        return parse_building(decode(data), path.stem, unfinished)
+        table = _table(decode(data), unfinished)
+        _check_length_units(table)
+        return _building(table, path.stem)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Give the path of a building file.") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def parse_building(text: str, default_name: str = "Building", unfinished: bool = False) -> Building:
+def parse_building(text: str) -> Building:
+    """A description that was accepted before, such as a store's: its lengths are not doubted again."""
+    return _building(_table(text, unfinished=False), "Building")
+
+
+def _table(text: str, unfinished: bool) -> "BuildingTable":
     from afterquake.readers.building_schema import validate
 
     try:
@@ -52,12 +60,26 @@ def parse_building(text: str, default_name: str = "Building", unfinished: bool =
         raise InputError(
             f'not valid TOML: {error}. Text needs straight "quotes", and numbers a decimal point.'
         ) from None
-    return _building(validate(without_open_values(document, unfinished)), default_name)
+    return validate(without_open_values(document, unfinished))
+
+
+def _check_length_units(table: "BuildingTable") -> None:
+    """Feet taken for metres would make every drift ratio 3.3 times too small."""
+    if table.length_units:
+        return
+    heights = table.storey_heights or []
+    _check_range("storey_heights", heights, MAX_LENGTH, "metres")
+    _check_range("bay_widths", table.frame.bay_widths if table.frame else None, MAX_LENGTH, "metres")
+    if len(heights) > 1 and min(heights) > TALLEST_USUAL_STOREY:
+        raise InputError(
+            f"every storey is over {TALLEST_USUAL_STOREY:g} m high, so storey_heights is probably in feet. "
+            'Add length_units = "ft" at the top of the file, or length_units = "m" if they are metres.'
+        )
 
 
 def building_text(building: Building) -> str:
     """TOML that reads back as `building`."""
-    top = asdict(building)
+    top = asdict(building) | {"length_units": "m"}
     records = {key: top.pop(key) for key in ("units", "sample_rate")}
     frame, sensors = top.pop("frame"), top.pop("sensors")
     for sensor in sensors:
@@ -87,7 +109,7 @@ def _building(table: "BuildingTable", default_name: str) -> Building:
     storeys = table.storeys or len(table.storey_heights or ())
     if not storeys:
         raise InputError("storey_heights is missing. Add it or, if the heights are unknown, their number: storeys = 5.")
-    _check_range("storey_heights", table.storey_heights, MAX_LENGTH, "metres")
+    heights = table.storey_heights and list(map(table.in_metres, table.storey_heights))
     _check_range("drift_limit", table.drift_limit, MAX_DRIFT_LIMIT, "a fraction (0.5% is 0.005)")
     channels = [sensor.channel for sensor in table.sensors] + [table.temperature_channel or ""]
     for channel, count in Counter(channels).items():
@@ -100,7 +122,7 @@ def _building(table: "BuildingTable", default_name: str) -> Building:
         name=table.name or default_name,
         storeys=storeys,
         sensors=tuple(_sensor(sensor, table, storeys) for sensor in table.sensors),
-        storey_heights=_one_a_storey("storey_heights", table.storey_heights, storeys),
+        storey_heights=_one_a_storey("storey_heights", heights, storeys),
         floor_masses=_one_a_storey("floor_masses", table.floor_masses, storeys),
         drift_limit=_one_a_storey("drift_limit", table.drift_limit, storeys, or_one=True),
         acceleration_limit=table.acceleration_limit,
@@ -133,14 +155,16 @@ def _frame(table: "BuildingTable", storeys: int) -> Frame | None:
         return None
     if table.storey_heights is None:
         raise InputError("a [frame] needs storey_heights. Add them, or remove the [frame].")
-    _check_range("bay_widths", frame.bay_widths, MAX_LENGTH, "metres")
     if frame.elastic_modulus < MIN_ELASTIC_MODULUS:
         raise InputError(f"elastic_modulus is {frame.elastic_modulus:g}. Give it in pascals (steel is 2.0e11).")
     columns, beams = (
-        tuple(Section(one.area, one.inertia) for one in _one_a_storey(key, sections, storeys, or_one=True) or ())
+        tuple(
+            Section(table.in_metres(one.area, 2), table.in_metres(one.inertia, 4))
+            for one in _one_a_storey(key, sections, storeys, or_one=True) or ()
+        )
         for key, sections in (("columns", frame.columns), ("beams", frame.beams))
     )
-    return Frame(tuple(frame.bay_widths), frame.elastic_modulus, columns, beams)
+    return Frame(tuple(map(table.in_metres, frame.bay_widths)), frame.elastic_modulus, columns, beams)
 
 
 def _sensor(sensor: "SensorTable", table: "BuildingTable", storeys: int) -> Sensor:
@@ -159,5 +183,7 @@ def _sensor(sensor: "SensorTable", table: "BuildingTable", storeys: int) -> Sens
         from_x = (table.x_azimuth - sensor.direction) % 360
         axis = "y" if 45 <= from_x % 180 < 135 else "x"
         angle = round(180 - (180 - from_x + 90 * (axis == "y")) % 360, 9)
-    position = None if sensor.position is None else (sensor.position[0], sensor.position[1])
+    position = (
+        None if sensor.position is None else (table.in_metres(sensor.position[0]), table.in_metres(sensor.position[1]))
+    )
     return Sensor(sensor.channel, floor, axis, angle, sensor.line, position, sensor.scale)

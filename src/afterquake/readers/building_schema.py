@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from afterquake.errors import InputError
 from afterquake.nouns.hazus import BUILDING_TYPES
 from afterquake.readers.limits import MAX_CHANNELS, MAX_STOREYS
-from afterquake.readers.units import USUAL_UNITS, standard_units, to_si
+from afterquake.readers.units import METRES, USUAL_UNITS, standard_units, to_si
 
 MOST_FAULTS_SHOWN = 5
 
@@ -100,6 +100,7 @@ class FrameTable(_Table):
 
 class BuildingTable(_Table):
     name: Name | None = None
+    length_units: str | None = None
     storeys: Annotated[int, Field(ge=1, le=MAX_STOREYS)] | None = None
     storey_heights: Annotated[list[Positive], Field(min_length=1, max_length=MAX_STOREYS)] | None = None
     floor_masses: list[Positive] | None = None
@@ -112,6 +113,16 @@ class BuildingTable(_Table):
     records: RecordsTable | None = None
     sensors: Annotated[list[SensorTable], Field(min_length=1, max_length=MAX_CHANNELS)]
     frame: FrameTable | None = None
+
+    def in_metres(self, length: float, power: int = 1) -> float:
+        return length * METRES[self.length_units or "m"] ** power
+
+    @field_validator("length_units")
+    @classmethod
+    def _metres_or_feet(cls, units: str) -> str | None:
+        if standard_units(units) not in METRES:
+            raise ValueError(f'{units!r} is not taken. Give the lengths in "m" or "ft"')
+        return standard_units(units)
 
     @field_validator("system")
     @classmethod

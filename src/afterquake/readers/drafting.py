@@ -21,10 +21,11 @@ def draft_building(summary: Summary, remark: str = "") -> str:
     channels = summary.channels
     lines = [
         f"# A building file for {_comment(summary.record)}. Replace each {toml_value(OPEN)}, and remove the sensors",
-        "# that are not on the building. Lengths are in metres and masses in kilograms.",
+        "# that are not on the building. Masses are in kilograms.",
         *([f"# {_comment(remark)}"] if remark else []),
         f"name = {toml_value(Path(summary.record).stem)}",
         _line("storeys", None, "how many lie above the base; not needed with storey_heights"),
+        '# length_units = "ft"               # of every length in this file; if absent, metres',
         "# storey_heights = [4.0, 3.5, 3.5]  # from the ground up; without them, no drift ratio is given",
         "# floor_masses = [3e5, 3e5, 2e5]    # if absent, taken as equal",
         '# system = "S1"                     # a Hazus building type, which sets the drift limit',

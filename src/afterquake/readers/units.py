@@ -14,6 +14,7 @@ ACCELERATIONS = {
 }  # fmt: skip
 USUAL_UNITS = "m/s2, g, mg, gal, cm/s2, mm/s2, in/s2 or ft/s2"
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
+METRES = {"m": 1.0, "ft": 0.3048}
 _LENGTHS = ("m", "cm", "mm", "um", "nm", "in", "ft", "mil")
 _QUANTITIES = {
     "acceleration": tuple(ACCELERATIONS),
