@@ -79,7 +79,7 @@ def _check_length_units(table: "BuildingTable") -> None:
 
 def building_text(building: Building) -> str:
     """TOML that reads back as `building`."""
-    top = asdict(building) | {"length_units": "m"}
+    top: dict[str, Any] = asdict(building) | {"length_units": "m"}
     records = {key: top.pop(key) for key in ("units", "sample_rate")}
     frame, sensors = top.pop("frame"), top.pop("sensors")
     for sensor in sensors:
