@@ -151,13 +151,13 @@ def movella(clock=2**32 - 10**6):
     return "sep=,\nStartTime: ,2024-03-21_07:05:09_000 PDT\n© Movella\n\n" + header + "".join(rows)
 
 
-def miniseed(channels=None, start=START_SECONDS, rate=RATE, version=2):
+def miniseed(channels=None, start=START_SECONDS, rate=RATE, version=2, code="HN"):
     from pymseed import DataEncoding, MS3TraceList
 
     channels = channels or dict(zip("EN", np.rint(SIGNAL * COUNTS_IN_ONE), strict=True))
     traces = MS3TraceList()
     for letter, values in channels.items():
-        source = f"FDSN:XX_TALL__H_N_{letter}"
+        source = f"FDSN:XX_TALL__{code[0]}_{code[1]}_{letter}"
         traces.add_data(source, np.asarray(values, np.int32), "i", rate, starttime=round(start * 1e6) * 1000)
     return b"".join(traces.generate(max_record_length=256, encoding=DataEncoding.STEIM2, format_version=version))
 

@@ -5,6 +5,10 @@ import hashlib
 import re
 from typing import Literal, NamedTuple
 
+from afterquake.errors import InputError
+from afterquake.nouns.building import Building
+from afterquake.readers.seed_codes import other_instrument
+
 SEED_NAME = re.compile(r"([A-Z0-9]{1,2})\.([A-Z0-9]{1,5})\.([A-Z0-9]{0,2})\.([A-Z0-9]{3})")
 
 # SeedLink has no units: whole numbers are counts, and others are plain numbers that the building file explains.
@@ -30,3 +34,12 @@ def stream_of(channel: str) -> Stream:
         return Stream(*match.groups())
     digest = base64.b32encode(hashlib.sha256(channel.encode()).digest()).decode()
     return Stream("XX", digest[:5], digest[5:7], "HN1")
+
+
+def check_accelerometers(building: Building) -> None:
+    """A SeedLink stream states no units, so its code is all that tells a geophone from an accelerometer."""
+    for sensor in building.sensors:
+        if why := other_instrument(".".join(stream_of(sensor.channel))):
+            raise InputError(
+                f"{building.name}: channel {sensor.channel!r} is not an acceleration: {why}. List accelerometers only."
+            )

@@ -64,6 +64,11 @@ def gain(trace: Trace, name: str, units: str | None, scale: float | None, requir
                 f"({standard_units(units)}). Correct one of them, or leave out `units`."
             )
         return own * (scale or 1)
+    if trace.other_instrument and (required or stated):
+        raise InputError(
+            f"channel {name!r} is not an acceleration: {trace.other_instrument}. List accelerometers only. "
+            "If this is one, put the StationXML that says so beside it."
+        )
     if trace.units and scale is None and (required or measured == "raw"):
         if not required and not stated:
             return None

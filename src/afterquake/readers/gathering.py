@@ -66,7 +66,7 @@ def _told_apart(contents: list[tuple[Path, Content]]) -> Iterator[Trace]:
 
 
 def with_stations(content: Content, files: Iterable[File]) -> Content:
-    if not any(trace.networked and trace.units == "counts" for trace in content.traces):
+    if not any(trace.uncalibrated for trace in content.traces):
         return content
     from afterquake.readers.formats.stationxml import calibrated
 

@@ -8,6 +8,7 @@ import numpy as np
 from afterquake.errors import InputError
 from afterquake.nouns.record import Record
 from afterquake.readers.formats.arrays import named_content
+from afterquake.readers.seed_codes import other_instrument
 from afterquake.readers.tables.columns import array_columns, table_content
 from afterquake.readers.trace import Clock, Content, Trace
 
@@ -38,7 +39,15 @@ def _of_record(record: Record) -> Content:
     clock = Clock(record.sample_rate, start, dated=start is not None)
     numbered = [channel.name for channel in record.channels] == [str(n + 1) for n in range(len(record.channels))]
     traces = (
-        Trace(channel.name, row, clock, channel.units, unnamed=numbered, networked=True)
-        for channel, row in zip(record.channels, record.values, strict=True)
+        Trace(
+            one.name,
+            row,
+            clock,
+            one.units,
+            unnamed=numbered,
+            networked=True,
+            other_instrument=other_instrument(one.name),
+        )
+        for one, row in zip(record.channels, record.values, strict=True)
     )
     return Content("record", tuple(traces), record.warnings)

@@ -57,8 +57,14 @@ class Trace:
     networked: bool = False  # a seismic network's format: the name is the station's, and the units are the format's
     corrected: bool = False  # an agency's processed product, which takes the place of the raw one
     measures: str | None = None  # what its name or header says it is, if not an acceleration
+    other_instrument: str | None = None  # why its SEED code rules out an accelerometer, where nothing overrules it
     place: Place = Place()
     origin: str = ""  # the stem of its file, or its sheet
+
+    @property
+    def uncalibrated(self) -> bool:
+        """A seismic network's channel, of which StationXML may tell more."""
+        return self.networked and self.units in (None, "counts") and not self.sensitivity
 
     @property
     def duration(self) -> float | None:

@@ -1,5 +1,6 @@
 """ObsPy's streams, and through ObsPy the binary formats that we do not read ourselves, such as SAC and EVT."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,9 +16,12 @@ from afterquake.errors import InputError, import_extra
 from afterquake.readers.file import File
 from afterquake.readers.formats.fortran import CUT_SHORT, direction
 from afterquake.readers.formats.stationxml import with_response
+from afterquake.readers.seed_codes import other_instrument
 from afterquake.readers.trace import Clock, Content, NotARecord, Place, Samples, Trace
+from afterquake.readers.units import quantity
 
-_SAC_MEASURES = {6: "displacement", 7: "velocity"}
+_SAC_MEASURES = {6: "displacement", 7: "velocity", 8: "acceleration"}
+_OUTPUTS = {"DISP": "displacement", "VEL": "velocity", "ACC": "acceleration"}
 _SAC_VOLTS = 50
 _NEVER = ("PICKLE", "CSS", "NNSA_KB_CORE", "Q")  # a pickle runs code, and the others point to further files
 _CALIBRATED = ("KINEMETRICS_EVT", "KNET")  # whose `calib` leads to m/s2
@@ -62,21 +66,32 @@ def stream_content(stream: Iterable[Any], format: str | None = None) -> Content:
         trace = seed_trace(given.id, values, values[:: max(1, len(values) // 1000)], clock)
         if given.id == "...":
             trace = replace(trace, name=str(number), unnamed=True)
-        kind = stats.get("sac", {}).get("idep")
-        if kind in _SAC_MEASURES or kind == _SAC_VOLTS:
-            trace = replace(trace, measures=_SAC_MEASURES.get(kind), units="V" if kind == _SAC_VOLTS else None)
-        elif trace.units and stats.get("_format", format) in _CALIBRATED:
-            trace = replace(trace, sensitivity=float(stats.calib))
-        elif trace.units and (response := getattr(stats.get("response"), "instrument_sensitivity", None)):
-            trace = with_response(trace, response.value, response.input_units)
-        traces.append(trace)
+        traces.append(_as_stated(trace, stats, format))
     if not traces:
         raise NotARecord("it holds no samples. Give a record of accelerations.")
     return Content("ObsPy stream", tuple(traces))
+
+
+def _as_stated(trace: Trace, stats: Any, format: str | None) -> Trace:
+    """With what ObsPy's header and history say that the samples are."""
+    kind = stats.get("sac", {}).get("idep")
+    outputs = re.findall(r"remove_response\(.*output='(DISP|VEL|ACC)'", "\n".join(stats.get("processing", ())))
+    measured = _OUTPUTS[outputs[-1]] if outputs else _SAC_MEASURES.get(kind)
+    if "acceleration" in (measured, quantity(stats.get("ascii", {}).get("unit"))):
+        trace = replace(trace, other_instrument=None)
+    elif measured:
+        return replace(trace, measures=measured, units=None)
+    if kind == _SAC_VOLTS:
+        return replace(trace, units="V")
+    if trace.units and stats.get("_format", format) in _CALIBRATED:
+        return replace(trace, sensitivity=float(stats.calib))
+    response = getattr(stats.get("response"), "instrument_sensitivity", None)
+    return with_response(trace, response.value, response.input_units) if response else trace
 
 
 def seed_trace(name: str, values: Samples, some: Any, clock: Clock) -> Trace:
     """These formats state no units, but whole numbers (judged by `some` of them) are a digitiser's counts."""
     whole = some.dtype.kind in "iu" or (len(np.unique(some)) > 3 and not (np.nan_to_num(some) % 1).any())
     pointing = direction(name[-1]) if name[-1] in "NEZ" else None
-    return Trace(name, values, clock, "counts" if whole else None, networked=True, place=Place("", pointing))
+    units, instrument = "counts" if whole else None, other_instrument(name)
+    return Trace(name, values, clock, units, networked=True, other_instrument=instrument, place=Place("", pointing))

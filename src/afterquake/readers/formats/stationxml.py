@@ -31,10 +31,9 @@ def is_stationxml(file: File) -> bool:
 
 
 def calibrated(content: Content, files: Iterable[File]) -> Content:
-    """`files` are opened only if some channel is in counts."""
-    waiting = {one for one in content.traces if one.networked and one.units == "counts" and not one.sensitivity}
+    waiting = {one for one in content.traces if one.uncalibrated}
     epochs: dict[str, list[Epoch]] = defaultdict(list)
-    for file in files if waiting else ():
+    for file in files:
         try:
             with explained():
                 for name, own in _epochs(file.read()).items() if is_stationxml(file) else ():
@@ -53,9 +52,10 @@ def calibrated(content: Content, files: Iterable[File]) -> Content:
 
 def with_response(trace: Trace, counts: float, units: str | None) -> Trace:
     """An accelerometer's response is flat where buildings sway, so its overall sensitivity is enough."""
-    if counts and (size := to_si(units)):
-        return replace(trace, sensitivity=size / counts)
-    return replace(trace, measures=quantity(units)) if quantity(units) not in (None, "raw", "acceleration") else trace
+    in_counts = trace.units == "counts"  # fractions have been converted already, to units that nothing states
+    if size := to_si(units):
+        return replace(trace, sensitivity=size / counts if counts and in_counts else None, other_instrument=None)
+    return replace(trace, measures=quantity(units)) if in_counts and quantity(units) not in (None, "raw") else trace
 
 
 @lru_cache(maxsize=4)
