@@ -1,10 +1,12 @@
 """Cut and garbled files meet a clear error, and limits a quick one."""
 
+import errno
 import gzip
 import io
 import pickle
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -34,6 +36,7 @@ def outcome(path, data):
         return afterquake.read(save(path, data))
     except InputError as error:
         assert str(error).startswith("record: ") and "\n" not in str(error)
+        assert "fault in Afterquake" not in str(error)
         return None
 
 
@@ -150,3 +153,36 @@ def test_limits_are_refused_by_name(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="larger than the limit"):
         afterquake.read(tmp_path / "huge.csv")
     (tmp_path / "huge.csv").unlink()
+
+
+@pytest.mark.parametrize(
+    ("failure", "reason"),
+    [
+        (MemoryError(), "does not fit in memory"),
+        (OSError(errno.ENOMEM, "Cannot allocate memory"), "does not fit in memory"),
+        (ImportError("failed to map segment"), "library that reads it cannot be loaded"),
+        (TypeError("unexpected keyword argument 'extra_columns'"), "fault in Afterquake or in a library"),
+    ],
+)
+@pytest.mark.parametrize(("format", "step"), [("toa5", "polars.read_csv"), ("npy", "numpy.load")])
+def test_a_sound_file_is_not_blamed_for_a_library(format, step, failure, reason, path, monkeypatch):
+    monkeypatch.setattr(step, Mock(side_effect=failure))
+    with pytest.raises(InputError, match=reason) as caught:
+        afterquake.read(save(path, sample(format)))
+    assert "damaged" not in str(caught.value)
+
+
+def test_a_sound_file_is_not_blamed_for_our_own_bug(path, monkeypatch):
+    monkeypatch.setattr("afterquake.readers.tables.columns.read_clock", Mock(side_effect=IndexError("off by one")))
+    with pytest.raises(InputError, match=r"IndexError: off by one.*fault in Afterquake"):
+        afterquake.read(save(path, zipped({"a.csv": writers.table()})))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [bytes(range(256)) * 9, "Corrected accelerogram\nof another agency\n" + writers.fields(SIGNAL[0], "9.3f", 8)],
+)
+def test_a_foreign_format_is_called_that(data, path):
+    with pytest.raises(InputError, match="this format is not read") as caught:
+        afterquake.read(save(path, data))
+    assert "damaged" not in str(caught.value)

@@ -111,6 +111,41 @@ def smc(kind="2 CORRECTED ACCELEROGRAM"):
     return header + fields(SIGNAL[0] * 100, "10.3E", 8)
 
 
+def csmip_even():
+    return (
+        _csmip_header(1, 7, "Roof").upper()
+        + f"NO. OF POINTS =  {COUNT}  RECORD LENGTH = 2.400 SEC   AT 100 SAMPLES/SEC\nUNITS OF UNCOR ACCEL IS G.\n"
+        + f"  {COUNT} POINTS OF ACCEL DATA EQUALLY SPACED AT .010 SEC.  (UNITS: G)\n"
+        + fields(SIGNAL[0] / G, "9.6f", 8)
+        + "/&  ----------  END OF DATA FOR CHANNEL  1  ----------\n"
+    )
+
+
+def usc():
+    text = "CORRECTED ACCELEROGRAM  IIBB127  94.610.0 COMP N08W\nFILE 0 OF UNCORRECTED ACCELEROGRAM DATA\nCOMP N08W\n"
+    for kind, units, values in (("ACC", "CM/SEC/SEC", SIGNAL[0] * 100), ("VEL", "CM/SEC", TIMES)):
+        text += f"   {COUNT} POINTS OF {kind} DATA EQUALLY SPACED AT   .010 SEC.  IN UNITS {units}\n"
+        text += fields(values, "10.3f", 8)
+    return text
+
+
+def geonet(component="S16W", row=0, corrected=True, sensor=20, where="Town Hall"):
+    """A corrected record has 1 s of padding before its buffer's start."""
+    integers, reals, padding = np.zeros(40, int), np.zeros(60), 100 * corrected
+    integers[[8, 9, 18, 19, 38, 39]] = 2024, 3, 21, 14, 5, 9000 + 10 * padding
+    integers[30:36] = COUNT - padding, padding, 0, COUNT, COUNT * corrected, COUNT * corrected
+    reals[[0, 24, 25]] = 200, 0.005, 0.01
+    lines = [
+        f"{'Corrected' if corrected else 'Uncorrected'} accelerogram 20240321_140500_TALL_{sensor} GNS Science",
+        "Site TALL      41 00 00S  175 00 00E", where, *"-" * 7,
+        "Instrument corrected data" if corrected else "Raw readings in units of 1.00 mm/s/s  at intervals of 0.010 s",
+        "-", f"Component {component}  Accelerometer Axis", *"-" * 3,
+    ]  # fmt: skip
+    series = [SIGNAL[row] * 1000, *[TIMES] * 2 * corrected]
+    header = "\n".join(lines) + "\n" + fields(integers, "8d", 10) + fields(reals, "8.3f", 10)
+    return header + "".join(fields(values, "8.1f", 10) for values in series)
+
+
 def knet():
     return (
         "Origin Time       2024/03/21 23:05:00\nStation Code      ABC001\nRecord Time       2024/03/21 23:05:24\n"
@@ -151,15 +186,16 @@ def movella(clock=2**32 - 10**6):
     return "sep=,\nStartTime: ,2024-03-21_07:05:09_000 PDT\n© Movella\n\n" + header + "".join(rows)
 
 
-def miniseed(channels=None, start=START_SECONDS, rate=RATE, version=2, code="HN"):
+def miniseed(channels=None, start=START_SECONDS, rate=RATE, version=2, code="HN", kind="i"):
     from pymseed import DataEncoding, MS3TraceList
 
     channels = channels or dict(zip("EN", np.rint(SIGNAL * COUNTS_IN_ONE), strict=True))
     traces = MS3TraceList()
     for letter, values in channels.items():
         source = f"FDSN:XX_TALL__{code[0]}_{code[1]}_{letter}"
-        traces.add_data(source, np.asarray(values, np.int32), "i", rate, starttime=round(start * 1e6) * 1000)
-    return b"".join(traces.generate(max_record_length=256, encoding=DataEncoding.STEIM2, format_version=version))
+        traces.add_data(source, np.asarray(values, kind), kind, rate, starttime=round(start * 1e6) * 1000)
+    encoding = DataEncoding.STEIM2 if kind == "i" else DataEncoding.FLOAT64
+    return b"".join(traces.generate(max_record_length=256, encoding=encoding, format_version=version))
 
 
 def stationxml(units="M/S**2"):
@@ -261,14 +297,19 @@ def _xlsx(stream):
     book.save(stream)
 
 
-def _uff(binary):
+def uff_164(lengths_in_a_metre):
+    factors = f"{lengths_in_a_metre:25.17E}{1:25.17E}{1:25.17E}\n{273.15:25.17E}".replace("E", "D")
+    return f"    -1\n   164\n         9User                         2\n{factors}\n    -1\n".encode()
+
+
+def _uff(binary, label="m/s^2", gain=1):
     import pyuff
 
     sets = [
         pyuff.prepare_58(
-            binary=binary, func_type=1, id1=name, rsp_node=1, rsp_dir=1, ref_node=0, ref_dir=0, data=row, x=TIMES,
+            binary=binary, func_type=1, id1=name, rsp_node=1, rsp_dir=1, ref_node=0, ref_dir=0, x=TIMES,
             abscissa_spacing=1, abscissa_spec_data_type=17, ordinate_spec_data_type=12, orddenom_spec_data_type=0,
-            ordinate_axis_units_lab="m/s^2",
+            ordinate_axis_units_lab=label, data=gain * row,
         )
         for name, row in zip("AB", SIGNAL, strict=True)
     ]  # fmt: skip
@@ -292,6 +333,11 @@ FORMATS = {
     "csmip-v2": (csmip_v2, ["7", "8"], True),
     "csmip-v1": (csmip_v1, ["7"], True),
     "csmip-film": (csmip_film, ["7"], True),
+    "csmip-even": (csmip_even, ["7"], True),
+    "usc": (usc, ["N08W"], False),
+    "geonet-v1a": (lambda: geonet(corrected=False), ["TALL.20.S16W"], True),
+    "geonet-v2a": (geonet, ["TALL.20.S16W"], True),
+    "cosmos-csmip-end": (lambda: cosmos().replace("End-of-data", "/&  -----  End of data"), ["NP.11..HNE"], True),
     "cosmos-v2": (cosmos, ["NP.11..HNE"], True),
     "cosmos-v0": (lambda: cosmos(counts=True), ["NP.11..HNE"], True),
     "smc": (smc, ["NP.11.RC.HN2"], True),
@@ -307,6 +353,7 @@ FORMATS = {
     "slist": (lambda: _through_obspy("SLIST"), SEED[:1], True),
     "tdms": (lambda: _in_memory(_tdms), ["A", "B"], True),
     "uff": (lambda: _uff(0), ["A", "B"], False),
+    "uff-164": (lambda: uff_164(1000) + _uff(0, "NONE", 1000), ["A", "B"], False),
     "uff-binary": (lambda: _uff(1), ["A", "B"], False),
     "hdf5": (lambda: _in_memory(_hdf5), ["A", "B"], False),
     "mat": (lambda: _in_memory(_mat), ["A", "B"], False),

@@ -7,9 +7,12 @@ import numpy as np
 from afterquake.errors import InputError
 from afterquake.nouns.hazus import GRAVITY
 from afterquake.nouns.record import SI_ACCELERATION, Record
+from afterquake.readers.faults import (
+    NoAcceleration,
+)
 from afterquake.readers.naming import Channels
 from afterquake.readers.tables.columns import with_rate
-from afterquake.readers.trace import Clock, NoAcceleration, Trace
+from afterquake.readers.trace import Clock, Trace
 from afterquake.readers.units import quantity, standard_units, to_si
 
 SLOWEST_RATE = 1.0  # Hz; anything slower cannot follow a building
@@ -50,13 +53,20 @@ def gain(trace: Trace, name: str, units: str | None, scale: float | None, requir
     why = why_no_acceleration(trace)
     if why and (not trace.measures or trace.networked or trace.measures in ("displacement", "velocity")):
         raise InputError(f"channel {name!r} is not an acceleration: it is {why}. List accelerometers only.")
+    if required and trace.place.dip is not None:
+        raise InputError(
+            f"channel {name!r} has a dip of {trace.place.dip:g} degrees, so it is neither horizontal nor vertical. "
+            "Rotate its sensor's three channels to Z, N and E, or remove it from the building file."
+        )
     if trace.sensitivity:
         if scale is not None and not 0.9 < abs(scale * (stated or 1) / trace.sensitivity) < 1.1:
             raise InputError(
                 f"channel {name!r} has a scale of {scale:g}, but its own calibration gives {trace.sensitivity:.4g} "
                 "m/s2 a count. Remove the scale from the building file."
             )
-        return trace.sensitivity if scale is None else scale * (stated or 1)
+        if scale is None:
+            return trace.sensitivity
+        return abs(scale) * (stated or 1) * (-1 if min(scale, trace.sensitivity) < 0 else 1)  # either may reverse it
     if own := to_si(trace.units):
         if stated and stated != own and not trace.networked:
             raise InputError(
@@ -72,6 +82,8 @@ def gain(trace: Trace, name: str, units: str | None, scale: float | None, requir
     if trace.units and scale is None and (required or measured == "raw"):
         if not required and not stated:
             return None
+        if trace.missing_epoch:
+            raise InputError(f"channel {name!r} is in counts, and {trace.missing_epoch}. Fetch the one for that date.")
         xml = "Put its StationXML beside it, or give" if trace.networked else "Give"
         raise InputError(
             f"channel {name!r} is in {trace.units}{'' if measured else ', which is no unit that we know'}. "

@@ -7,8 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from afterquake.errors import InputError
+from afterquake.readers.faults import (
+    NoAcceleration,
+    NotARecord,
+)
 from afterquake.readers.file import File
-from afterquake.readers.trace import Content, NoAcceleration, NotARecord, Trace
+from afterquake.readers.trace import Content, Trace
 
 _ANCILLARY_SUFFIXES = (
     r"\.(toml|md|rst|pdf|ps|png|jpe?g|gif|svg|tiff?|html?|json|jsonl|ya?ml|ini|cfg|docx?|pptx?|kml|kmz|py|ipynb|m|"

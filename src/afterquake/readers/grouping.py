@@ -10,11 +10,14 @@ from afterquake.errors import InputError
 from afterquake.nouns.building import Building
 from afterquake.progress import track
 from afterquake.readers.calibration import accelerations
+from afterquake.readers.faults import (
+    NoAcceleration,
+    NotARecord,
+)
 from afterquake.readers.file import File
 from afterquake.readers.formats import read_file
 from afterquake.readers.gathering import should_be_a_record
 from afterquake.readers.naming import listed_channels, name_channels, overlap
-from afterquake.readers.trace import NotARecord
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,9 @@ def _outline(path: Path, building: Building | None) -> _Outline:
         channels = name_channels(content.traces)
         listed = listed_channels(channels, building) if building else {}
     except NotARecord as error:
-        return _Outline(path, "alone" if should_be_a_record(path) and type(error) is NotARecord else "other")
+        return _Outline(
+            path, "alone" if should_be_a_record(path) and not isinstance(error, NoAcceleration) else "other"
+        )
     except InputError:
         return _Outline(path, "alone")
     role = "other"

@@ -1,6 +1,7 @@
 """Putting one channel's samples on the record's instants."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil, floor
 
 import numpy as np
@@ -12,6 +13,7 @@ from afterquake.signals.resampling import interpolate, reach
 
 IN_STEP = 0.02  # of a sample: nearer than this to an instant, a sample is taken as it is
 LONGEST_BRIDGE = 2.5  # steps between uneven samples; more is a gap
+CONTINUOUS = 0.05  # of a sample: stretches nearer than this to one grid are joined
 EMPTIEST = 100  # times as many instants as samples
 
 
@@ -64,7 +66,8 @@ def evened(trace: Trace) -> Samples:
 def place(stretches: list[Stretch], start: float, rate: float, out: Floats) -> None:
     """Fill `out` with the channel at `start`, `start + 1 / rate`, ... Where stretches overlap, the earlier stands."""
     out[:] = np.nan
-    for run in reversed(_runs(stretches, start, start + len(out) / rate, rate)):
+    runs = _runs(stretches, start, start + len(out) / rate, rate)
+    for run in reversed(runs):
         step, first, length = run.rate / rate, (start - run.start) * run.rate, len(run.values)
         begin, end = max(0, ceil((-0.5 - first) / step)), min(len(out), ceil((length - 0.5 - first) / step))
         if begin >= end:
@@ -75,6 +78,23 @@ def place(stretches: list[Stretch], start: float, rate: float, out: Floats) -> N
             out[begin:end] = interpolate(np.asarray(run.values[:], float), first + begin * step, step, end - begin)
         if run.gain != 1:
             out[begin:end] *= run.gain
+    for before, after in pairwise(runs):
+        _bridge_tear(before, after, start, rate, out)
+
+
+def _bridge_tear(before: Stretch, after: Stretch, start: float, rate: float, out: Floats) -> None:
+    """An instant between two stretches that lie a fraction of a sample out of step comes from both: a cubic."""
+    last = before.end - 1 / before.rate
+    apart = (after.start - last) * rate
+    if (
+        not (before.rate == after.rate == rate and 0.5 <= apart <= 1.5)
+        or min(len(before.values), len(after.values)) < 2
+    ):
+        return
+    first = (last - start) * rate
+    instants = np.arange(max(ceil(first + IN_STEP), 0), min(ceil(first + apart - IN_STEP), len(out)))
+    values = np.concatenate([before.gain * before.values[-2:], after.gain * after.values[:2]])
+    out[instants] = np.vander(instants - first, 4) @ np.linalg.solve(np.vander([-1, 0, apart, apart + 1]), values)
 
 
 def place_slow(stretches: list[Stretch], start: float, rate: float, out: Floats) -> None:
@@ -98,7 +118,7 @@ def _runs(stretches: list[Stretch], start: float, end: float, rate: float) -> li
         part = Stretch(stretch.values[begin:stop], stretch.start + begin / stretch.rate, stretch.rate, stretch.gain)
         if runs and (runs[-1].rate, runs[-1].gain) == (part.rate, part.gain):
             repeated = (runs[-1].end - part.start) * part.rate
-            if repeated > -0.1 and abs(repeated - round(repeated)) < 0.1:
+            if repeated > -CONTINUOUS and abs(repeated - round(repeated)) < CONTINUOUS:
                 values = np.concatenate([runs[-1].values[:], part.values[round(repeated) :]])
                 runs[-1] = Stretch(values, runs[-1].start, part.rate, part.gain)
                 continue

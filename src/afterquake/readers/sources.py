@@ -10,9 +10,12 @@ from afterquake.errors import InputError
 from afterquake.nouns.building import Building
 from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
 from afterquake.readers.calibration import RATE_TOLERANCE, accelerations, check_plausible, gain, with_known_rate
+from afterquake.readers.faults import (
+    explained,
+)
 from afterquake.readers.file import File
 from afterquake.readers.finding import Source, find_sources
-from afterquake.readers.formats import explained, read_file
+from afterquake.readers.formats import read_file
 from afterquake.readers.gathering import gather, with_stations
 from afterquake.readers.joining import join
 from afterquake.readers.memory import held_content
@@ -79,7 +82,10 @@ def read_content(source: Source) -> Content:
         return held_content(source.held)
     files = [File(path) for path in source.paths]
     content = read_file(files[0]) if len(files) == 1 else gather(files, read_file)
-    return with_stations(content, map(File, _xml_files(source)))
+    content = with_stations(content, map(File, _xml_files(source)))
+    missed = {one.name: one.missing_epoch for one in content.traces if one.missing_epoch}
+    notes = [f"Channel {name!r} is not calibrated: {why}." for name, why in missed.items()]
+    return replace(content, warnings=(*content.warnings, *notes))
 
 
 def _xml_files(source: Source) -> Iterator[Path]:

@@ -3,16 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from afterquake.errors import InputError
 from afterquake.nouns.arrays import Floats
-
-
-class NotARecord(InputError):
-    """A sound file of another kind. Beside records, in a folder or an archive, it is passed over."""
-
-
-class NoAcceleration(NotARecord):
-    """A record of something else."""
 
 
 class Samples(Protocol):
@@ -41,6 +32,9 @@ class Place:
 
     words: str = ""
     direction: str | float | None = None  # "z", "-z" or an azimuth
+    component: str = ""  # the file's own word for the direction, such as "Tran" or "S16W"
+    station: str = ""  # its name, which may give the number of storeys
+    dip: float | None = None  # degrees below the horizontal, of a sensor that is neither level nor upright
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +52,7 @@ class Trace:
     corrected: bool = False  # an agency's processed product, which takes the place of the raw one
     measures: str | None = None  # what its name or header says it is, if not an acceleration
     other_instrument: str | None = None  # why its SEED code rules out an accelerometer, where nothing overrules it
+    missing_epoch: str | None = None  # what its StationXML covers, if not this record's date
     place: Place = Place()
     origin: str = ""  # the stem of its file, or its sheet
 

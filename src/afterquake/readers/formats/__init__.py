@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
 
 from afterquake.errors import InputError
+from afterquake.readers.faults import Declined, NotARecord, explained
 from afterquake.readers.file import File
-from afterquake.readers.trace import Content, NotARecord
+from afterquake.readers.trace import Content
 
 TEXT_TABLE = "text_table.read"
-# How each format's first bytes look, and its reader. The first that matches wins.
+# Those whose signature is words that a table's title may hold too.
+TITLED = {"csmip.read", "esm.read", "peer.read", "seismic.read"}
+# How each format's first bytes look, and its reader. Those that match are tried in this order.
 SIGNATURES = (
     (rb"\x93NUMPY", "arrays.read_npy"),
     (rb"(.{512})?\x89HDF\r\n", "hdf5.read"),
@@ -28,13 +31,15 @@ SIGNATURES = (
     (rb"LabVIEW Measurement", "lvm.read"),
     (rb"\s* {4}-1 *\r?\n +\d+b?\s", "uff.read"),
     (rb"(?i)[^\n]*\(Format v[\d.]+ with +\d+ text lines", "cosmos.read"),
+    (rb"(?i)\s*(un)?corrected accelerogram[^\n]*\nsite ", "geonet.read"),
     (rb"(?i)\s*(un)?corrected accelerogram", "csmip.read"),
     (rb"(?i)response and fourier|\s*\d+ = N,", "csmip.read_spectra"),
     (rb"(?i)[0-6] +((un)?corrected accelerogram|velocity|displacement|response spectra|fourier)", "smc.read"),
     (rb"Origin Time +\d{4}/", "knet.read"),
     (rb"EVENT_NAME:", "esm.read"),
     (rb"(?i)([^\n]*\n){0,5}[^\n]*NPTS\s*(=\s*\d+\W+|,\s*)DT", "peer.read"),
-    (rb"TIMESERIES |(BEGIN GSE|WID[12] )|DELTA: .*LENGTH: |( +-?[\d.e+-]+){5}\s*\n.{0,2000}-12345 ", "seismic.read"),
+    (rb"TIMESERIES |BEGIN GSE|XW01|WID[12] |DATASET \S+\s+FILE_TYPE |DELTA: .*LENGTH: ", "seismic.read"),
+    (rb"( +-?[\d.e+-]+){5}\s*\n.{0,2000}-12345 ", "seismic.read"),
     (rb"\xff\xfe|\xfe\xff|([^\0]\0){40}|(\0[^\0]){40}", TEXT_TABLE),
     (rb".{0,1000}?[\0-\x08]", "seismic.read"),
 )
@@ -43,39 +48,49 @@ SIGNATURES = (
 def read_file(file: File, skim: bool = False) -> Content:
     """With `skim`, only the channels' names and times need be right."""
     with explained(), np.errstate(all="ignore"):
-        reader = _reader(file)
-        module, function = ("text_table.skim" if skim and reader == TEXT_TABLE else reader).split(".")
-        content: Content = getattr(import_module(f"{__name__}.{module}"), function)(file)
+        content = _first_to_read(file, skim)
     if not any(len(trace.values) for trace in content.traces):
         raise NotARecord("it holds no samples. Give a record of accelerations.")
     traces = (one if one.origin else replace(one, origin=file.path.stem) for one in content.traces if len(one.values))
     return replace(content, traces=tuple(traces))
 
 
-@contextmanager
-def explained() -> Iterator[None]:
-    """A damaged file makes other people's parsers, and arithmetic on its header, fail in every possible way."""
+def _first_to_read(file: File, skim: bool) -> Content:
+    """If the likeliest reader declines and no other succeeds, its reason is the one that is given."""
+    readers = _readers(file)
     try:
-        yield
-    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        return _read(next(readers), file, skim)
+    except Declined:
+        for reader in readers:
+            with suppress(InputError):
+                content = _read(reader, file, skim)
+                if reader != TEXT_TABLE or _is_plainly_a_table(file, content):
+                    return content
         raise
-    except MemoryError as error:
-        raise InputError("it does not fit in memory. Split it into shorter files.") from error
-    except (FileNotFoundError, PermissionError) as error:
-        raise InputError(f"it cannot be opened ({error.strerror}). Check the path.") from error
-    except BaseException as error:  # a panic in a Rust library is no Exception
-        cause = " ".join(str(error).split())[:160] or type(error).__name__
-        raise InputError(f"it is damaged or cut short ({cause}). Download or export it again.") from error
 
 
-def _reader(file: File) -> str:
+def _read(reader: str, file: File, skim: bool) -> Content:
+    module, function = ("text_table.skim" if skim and reader == TEXT_TABLE else reader).split(".")
+    return getattr(import_module(f"{__name__}.{module}"), function)(file)
+
+
+def _is_plainly_a_table(file: File, content: Content) -> bool:
+    """An agency's block of values would pass for so many channels, but it has no time column and no separators."""
+    separated = re.search(rb"\d[,;\t] *[-+.\d]", file.head[-200:])
+    return bool(separated) or (len(content.traces) < 4 and content.traces[0].clock.start is not None)
+
+
+def _readers(file: File) -> Iterator[str]:
     if not file.head:
         raise InputError("it is empty. Download or export it again.")
     if re.match(rb"(?i)\W{0,20}<(\?xml|!doctype|html)", file.head):
         raise NotARecord("it is a web page or XML, and holds no samples. Give the record; its StationXML is found.")
     if re.search(rb"(?m)^(\[\[sensors]]|storey_heights *=|storeys *=)", file.head):
         raise NotARecord("it is a building file. Give a record here.")
+    head, matched = file.head.removeprefix(b"\xef\xbb\xbf"), set()
     for signature, reader in SIGNATURES:
-        if re.match(signature, file.head.removeprefix(b"\xef\xbb\xbf"), re.DOTALL):
-            return reader
-    return TEXT_TABLE
+        if re.match(signature, head, re.DOTALL):
+            matched.add(reader)
+            yield reader
+    if not matched or (matched <= TITLED and b"\0" not in head):
+        yield TEXT_TABLE

@@ -1,17 +1,24 @@
 """Archives, expanded in memory and within limits. No member is ever written to a path of its choosing."""
 
 import zipfile
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from afterquake.errors import InputError
 from afterquake.readers import limits
+from afterquake.readers.faults import (
+    NoAcceleration,
+    parsing,
+)
 from afterquake.readers.file import File
 from afterquake.readers.formats import arrays, read_file, workbook
 from afterquake.readers.gathering import gather, is_ancillary
-from afterquake.readers.trace import Content, NoAcceleration
+from afterquake.readers.trace import Content
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
 
 
 @dataclass
@@ -37,23 +44,29 @@ _OUTER: ContextVar[_Allowance | None] = ContextVar("allowance", default=None)
 
 def read_zip(file: File) -> Content:
     allowance = _allowance(file)
-    with file.open() as stream, zipfile.ZipFile(stream) as archive:
+    with file.open() as stream, parsing("a zip", _DAMAGE), zipfile.ZipFile(stream) as archive:
         members = [member for member in archive.infolist() if not member.is_dir()]
         # zipfile never yields more than a member's stated size.
         allowance.spend(sum(member.file_size for member in members), len(members))
         names = [member.filename for member in members]
         if "baseline.json" in names:
             raise NoAcceleration("it is a baseline, and holds no acceleration. Give a record here.")
-        if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(names):
+        if is_workbook := bool({"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(names)):
             workbook.check_extent(archive)
-            return workbook.read(file)
-        if names and all(name.endswith(".npy") for name in names) and file.path.suffix.lower() != ".zip":
-            return arrays.read_npz(file)
-        if any(member.flag_bits & 1 for member in members):
-            raise InputError("it is locked with a password. Unpack it and give the folder.")
-        wanted = (member for member in members if not is_ancillary(Path(member.filename)))
-        files = (File(Path(member.filename), archive.read(member)) for member in wanted)
-        return replace(_contents(files, allowance), archive=True)
+    if is_workbook:
+        return workbook.read(file)
+    if names and all(name.endswith(".npy") for name in names) and file.path.suffix.lower() != ".zip":
+        return arrays.read_npz(file)
+    if any(member.flag_bits & 1 for member in members):
+        raise InputError("it is locked with a password. Unpack it and give the folder.")
+    return replace(_contents(_members(file), allowance), archive=True)
+
+
+def _members(file: File) -> Iterator[File]:
+    with file.open() as stream, parsing("a zip", _DAMAGE), zipfile.ZipFile(stream) as archive:
+        for member in archive.infolist():
+            if not member.is_dir() and not is_ancillary(path := Path(member.filename)):
+                yield File(path, archive.read(member))
 
 
 def read_compressed(file: File) -> Content:
@@ -65,7 +78,8 @@ def read_compressed(file: File) -> Content:
     allowance = _allowance(file)
     module = {b"\x1f": gzip, b"B": bz2, b"\xfd": lzma}[file.head[:1]]
     pieces = []
-    with file.open() as stream, module.open(stream) as expanding:
+    damage = (*_DAMAGE, gzip.BadGzipFile)
+    with file.open() as stream, parsing(module.__name__, damage), module.open(stream) as expanding:
         while piece := expanding.read(2**22):
             allowance.spend(len(piece), 0)
             pieces.append(piece)
@@ -79,7 +93,11 @@ def read_tar(file: File) -> Content:
 
     allowance = _allowance(file)
     files = []
-    with file.open() as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
+    with (
+        file.open() as stream,
+        parsing("a tar", (tarfile.ReadError,)),
+        tarfile.open(fileobj=stream, mode="r:") as archive,
+    ):
         for member in archive:
             # A plain member was paid for when the tar itself was expanded.
             allowance.spend(member.size * member.issparse(), 1)

@@ -7,10 +7,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from afterquake.errors import InputError
+from afterquake.readers.faults import (
+    NotARecord,
+    parsing,
+)
 from afterquake.readers.file import File
 from afterquake.readers.limits import MAX_VALUES, most_expanded
 from afterquake.readers.tables.cells import Dialect
@@ -19,7 +24,7 @@ from afterquake.readers.tables.columns import array_columns, table_content
 from afterquake.readers.tables.dates import read_stamps
 from afterquake.readers.tables.header import Heading, split_headings
 from afterquake.readers.tables.roles import TIME_NAMES, Column
-from afterquake.readers.trace import Content, NotARecord
+from afterquake.readers.trace import Content
 
 MAPPED_BYTES = 2**26
 _RATE = r"fs|sr|sfreq|rate|sampl(e|ing)_?(rate|freq(uency)?)(_hz)?"
@@ -29,9 +34,11 @@ _NAMES = r"(channels?|columns?|sensors?)_?(names|labels)?|names|labels|block0_it
 
 def read_npy(file: File) -> Content:
     if file.data is not None or file.size < MAPPED_BYTES:
-        with file.open() as stream:
-            return table_content("NumPy", array_columns(np.load(stream)))
-    array = np.load(file.path, mmap_mode="r")
+        with file.open() as stream, parsing("a NumPy array"):
+            array = np.load(stream)
+        return table_content("NumPy", array_columns(array))
+    with parsing("a NumPy array"):
+        array = np.load(file.path, mmap_mode="r")
     columns = array_columns(np.asarray(array))
     return table_content("NumPy", [replace(one, values=_Mapped(one.values, array.base)) for one in columns])
 
@@ -58,8 +65,9 @@ class _Mapped:
 
 
 def read_npz(file: File) -> Content:
-    with file.open() as stream, np.load(stream) as arrays:
-        return named_content("NumPy", dict(arrays))
+    with file.open() as stream, parsing("NumPy arrays", (BadZipFile,)), np.load(stream) as archive:
+        arrays = dict(archive)
+    return named_content("NumPy", arrays)
 
 
 def check_values(count: int, file: File) -> None:

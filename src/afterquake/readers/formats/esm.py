@@ -2,10 +2,14 @@
 
 import re
 
+from afterquake.readers.directions import direction
+from afterquake.readers.faults import (
+    NoAcceleration,
+)
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.formats.fortran import found
-from afterquake.readers.trace import Content, NoAcceleration, Place, Trace
+from afterquake.readers.trace import Content, Place, Trace
 
 
 def read(file: File) -> Content:
@@ -18,9 +22,9 @@ def read(file: File) -> Content:
     if kind != "acceleration":
         raise NoAcceleration(f"it holds no acceleration, but {kind[:40] or 'something unnamed'}. Give the ACC file.")
     count = int(found(r"^NDATA: *(\d+)", text, "NDATA")[1])
-    step = float(found(r"^SAMPLING_INTERVAL_S: *([\d.]+)", text, "SAMPLING_INTERVAL_S")[1])
+    step = fortran.number(found(r"^SAMPLING_INTERVAL_S: *([\d.]+)", text, "SAMPLING_INTERVAL_S")[1])
     stamp = header.get("DATE_TIME_FIRST_SAMPLE_YYYYMMDD_HHMMSS", "")
-    time = re.match(r"(\d{4})\D?(\d\d)\D?(\d\d)\D(\d\d):?(\d\d):?([\d.]+)", stamp)
+    time = re.match(r"(\d{4})\D?(\d\d)\D?(\d\d)\D(\d\d):?(\d\d):?(\d+\.?\d*)", stamp)
     trace = Trace(
         ".".join(header.get(key, "") for key in ("NETWORK", "STATION_CODE", "LOCATION", "STREAM")),
         fortran.free_numbers(text[first:], count),
@@ -28,6 +32,6 @@ def read(file: File) -> Content:
         header.get("UNITS") or None,
         networked=True,
         corrected=header.get("PROCESSING", "").lower() not in ("", "none"),
-        place=Place("", fortran.direction(header.get("STREAM", "")[-1:])),
+        place=Place("", direction(header.get("STREAM", "")[-1:])),
     )
     return Content("ESM", (trace,))

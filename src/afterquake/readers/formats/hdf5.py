@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from afterquake.readers.faults import (
+    parsing,
+)
 from afterquake.readers.file import File
 from afterquake.readers.formats.arrays import check_values, named_content, stated_rate
 from afterquake.readers.trace import Content
@@ -21,7 +24,7 @@ def read(file: File) -> Content:
         if isinstance(node, h5py.Dataset) and node.shape is not None and not (node.external or node.is_virtual):
             datasets[name] = node
 
-    with file.open() as stream, h5py.File(stream) as root:
+    with file.open() as stream, parsing("HDF5"), h5py.File(stream) as root:
         root.visititems(note)
         datasets = {name: node for name, node in datasets.items() if not name.startswith("#")}
         check_values(sum(node.size for node in datasets.values()), file)

@@ -6,7 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from afterquake.errors import InputError
+from afterquake.readers.faults import (
+    NoAcceleration,
+    damaged,
+    declined,
+)
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.tables.body import read_body
@@ -15,7 +19,7 @@ from afterquake.readers.tables.columns import table_content
 from afterquake.readers.tables.header import Heading
 from afterquake.readers.tables.layout import Layout
 from afterquake.readers.tables.roles import Column
-from afterquake.readers.trace import Clock, Content, NoAcceleration
+from afterquake.readers.trace import Clock, Content
 
 Header = dict[str, list[str]]
 
@@ -26,14 +30,14 @@ def read(file: File) -> Content:
     separator = "," if re.search(r"^Separator.Comma", text, re.M) else "\t"
     parts = re.split(rf"\n(?=Channels{separator})", text)[1:]
     if not parts:
-        raise InputError(f"it has no segment of data. {fortran.CUT_SHORT}")
+        raise declined("it has no segment of data")
     headers, bodies = zip(*(_segment(part, separator) for part in parts), strict=True)
     header, rows = headers[0], "\n".join(filter(None, bodies)) + "\n" * text.endswith("\n")
     if any(kind not in ("", "Time") for kind in header.get("X_Dimension", [])[1:]):
         raise NoAcceleration("it holds no acceleration: its first axis is not time. Save the waveforms.")
     names = [name for name in header.get("X_Value", []) if name != "Comment"]
     if len(names) < 2 or any(one.get("X_Value", header["X_Value"]) != header["X_Value"] for one in headers):
-        raise InputError(f"its segments do not name the same channels. {fortran.CUT_SHORT}")
+        raise declined("its segments do not name the same channels")
     timed = not rows.startswith(separator)
     kinds = ("number" if timed else "missing", *["number"] * (len(names) - 1))
     first_row = rows.partition("\n")[0].split(separator)[: len(names)]
@@ -68,7 +72,7 @@ def read(file: File) -> Content:
 def _segment(text: str, separator: str) -> tuple[Header, str]:
     head, ended, rest = text.partition("***End_of_Header***")
     if not ended:
-        raise InputError(f"a segment's header has no end. {fortran.CUT_SHORT}")
+        raise damaged("a segment's header has no end")
     rest = rest.partition("\n")[2]
     names, _, rows = rest.partition("\n") if rest.startswith("X_Value") else ("", "", rest)
     cells = [line.rstrip(separator).split(separator) for line in (*head.split("\n"), names)]
@@ -77,8 +81,8 @@ def _segment(text: str, separator: str) -> tuple[Header, str]:
 
 def _first(header: Header, key: str) -> float:
     if len(header.get(key, [])) < 2:
-        raise InputError(f"its header does not state {key}. {fortran.CUT_SHORT}")
-    return float(header[key][1].replace(",", "."))
+        raise declined(f"its header does not state {key}")
+    return fortran.number(header[key][1].replace(",", "."))
 
 
 def _x0(header: Header) -> float:
@@ -87,7 +91,7 @@ def _x0(header: Header) -> float:
 
 def _start(header: Header) -> float | None:
     stamp = " ".join((header.get(key, [])[1:] or [""])[0] for key in ("Date", "Time"))
-    time = re.fullmatch(r"(\d+)/(\d+)/(\d+) (\d+):(\d+):([\d.]+)", stamp.replace(",", "."))
+    time = re.fullmatch(r"(\d+)/(\d+)/(\d+) (\d+):(\d+):(\d+\.?\d*)", stamp.replace(",", "."))
     return fortran.epoch_seconds(*map(float, time.groups())) if time and int(time[1]) > 1904 else None
 
 

@@ -9,9 +9,13 @@ from typing import Any
 import numpy as np
 
 from afterquake.errors import InputError
+from afterquake.readers.faults import (
+    damaged,
+    declined,
+    parsing,
+)
 from afterquake.readers.file import File
 from afterquake.readers.formats.arrays import named_content
-from afterquake.readers.formats.fortran import CUT_SHORT
 from afterquake.readers.limits import most_expanded
 from afterquake.readers.trace import Content
 
@@ -24,6 +28,12 @@ _TYPES = {
 
 
 def read(file: File) -> Content:
+    with parsing("a MAT-file", (zlib.error,)):
+        variables = _all_variables(file)
+    return named_content("MATLAB", variables)
+
+
+def _all_variables(file: File) -> dict[str, Any]:
     data = memoryview(file.read())
     order, allowance = "<" if data[126:HEADER_BYTES] == b"IM" else ">", most_expanded(file.size)
     variables: dict[str, Any] = {}
@@ -34,12 +44,12 @@ def read(file: File) -> Content:
             if (allowance := allowance - len(expanded)) < 0:
                 raise InputError("it expands past the limit for a compressed file. Save a shorter record.")
             if not expander.eof:
-                raise InputError(f"one of its variables has no end. {CUT_SHORT}")
+                raise damaged("one of its variables has no end")
             ((kind, body),) = _elements(memoryview(expanded), order)
         if kind != MATRIX:
-            raise InputError(f"it holds something other than variables. {CUT_SHORT}")
+            raise declined("it holds something other than variables")
         variables |= {name: value for name, value in _variables(body, order, "") if name}
-    return named_content("MATLAB", variables)
+    return variables
 
 
 def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
@@ -50,7 +60,7 @@ def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
             yield kind & 0xFFFF, data[position + 4 : position + 4 + (kind >> 16)]
             size = 0
         elif position + 8 + size > len(data):
-            raise InputError(f"one of its variables has no end. {CUT_SHORT}")
+            raise damaged("one of its variables has no end")
         else:
             yield kind, data[position + 8 : position + 8 + size]
         position += 8 + size + (-size % 8 if kind != COMPRESSED else 0)

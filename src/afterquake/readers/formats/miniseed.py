@@ -4,22 +4,25 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from pymseed import MS3TraceList, clibmseed, ffi, sourceid2nslc
+from pymseed import MS3Record, MS3TraceList, clibmseed, ffi, sourceid2nslc
 
-from afterquake.errors import InputError
 from afterquake.nouns.arrays import Integers
+from afterquake.readers.faults import (
+    damaged,
+    parsing,
+)
 from afterquake.readers.file import File
-from afterquake.readers.formats import explained
-from afterquake.readers.formats.fortran import CUT_SHORT
+from afterquake.readers.formats.miniseed_tears import tears
 from afterquake.readers.formats.seismic import seed_trace
 from afterquake.readers.trace import Clock, Content
 
 CHUNK_BYTES = 2**22
 PIECE_BYTES = 2**16
-CONTINUOUS = 0.1  # of a sample; a clock that has drifted further starts a new stretch
+SHORTEST_RECORD = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +56,13 @@ class _Stretch:
     def _decode(self, index: int) -> Any:
         if self.decoded is None or self.decoded[0] != index:
             piece = self.pieces[index]
-            with explained(), self.file.open() as stream:
+            with self.file.open() as stream, parsing("miniSEED"):
                 stream.seek(first := piece.records[0, 0])
                 data = _joined(stream.read(piece.records[-1, 1] - first), piece.records - first)
                 with MS3TraceList.from_buffer(data, unpack_data=True) as traces:
                     values = traces[0][piece.segment].np_datasamples.copy()
             if len(values) != self.bounds[index + 1] - self.bounds[index]:
-                raise InputError(f"a record holds fewer samples than its header states. {CUT_SHORT}")
+                raise damaged("a record holds fewer samples than its header states")
             self.decoded = index, values
         return self.decoded[1]
 
@@ -67,31 +70,34 @@ class _Stretch:
 def read(file: File) -> Content:
     stretches: dict[str, list[_Stretch]] = defaultdict(list)
     end = 0
-    for offset, data, records in _pieces(file):
+    for offset, data, records, tear in _pieces(file):
         end = max(end, offset + int(records[-1, 1]))
-        with MS3TraceList.from_buffer(_joined(data, records)) as traces:
+        with parsing("miniSEED"), MS3TraceList.from_buffer(_joined(data, records)) as traces:
             for number, segment in enumerate(traces[0] if len(traces) else ()):
                 start, rate, own = segment.starttime_seconds, segment.samprate, stretches[traces[0].sourceid]
                 if rate <= 0 or not segment.samplecnt:  # a log
                     continue
                 last = own[-1] if own else None
-                if not last or last.rate != rate or abs((start - last.start) * rate - len(last)) > CONTINUOUS:
+                if not last or last.rate != rate or abs((start - last.start) * rate - len(last)) > tear:
                     own.append(last := _Stretch(file, start, rate))
                 last.pieces.append(_Piece(records + offset, number))
                 last.bounds.append(len(last) + segment.samplecnt)
     if not end:
-        raise InputError(f"it ends within its first record. {CUT_SHORT}")
+        raise damaged("it ends within its first record")
     found = []
     for source, own in stretches.items():
         some = own[0][:1000] if own else None
         for one in own:
             one.decoded = None
             found.append(seed_trace(".".join(sourceid2nslc(source)), one, some, Clock(one.rate, one.start, dated=True)))
-    cut = ("It ends in the middle of a record, which is left out. It may be cut short.",) * (end < file.size)
+    with file.open() as stream:
+        stream.seek(end)
+        whole = not (rest := stream.read(SHORTEST_RECORD)) or (len(rest) == SHORTEST_RECORD and _is_padding(rest))
+    cut = () if whole else ("It ends in the middle of a record, which is left out. It may be cut short.",)
     return Content(f"miniSEED {3 if file.head.startswith(b'MS') else 2}", tuple(found), cut)
 
 
-def _pieces(file: File) -> Iterator[tuple[int, bytes, Integers]]:
+def _pieces(file: File) -> Iterator[tuple[int, bytes, Integers, float]]:
     """Records of one channel at a time, so that an interleaved file is not decoded once for every channel."""
     version, offset = ffi.new("uint8_t *"), 0
     with file.open() as stream:
@@ -102,8 +108,11 @@ def _pieces(file: File) -> Iterator[tuple[int, bytes, Integers]]:
                 length = clibmseed.ms3_detect(pointer + position, left, version)
                 if length > left or (length <= 0 and left < 256):
                     break
+                if length <= 0 and _is_padding(data[position : position + SHORTEST_RECORD]):
+                    position += SHORTEST_RECORD
+                    continue
                 if length <= 0:
-                    raise InputError(f"no miniSEED record begins at byte {offset + position}. {CUT_SHORT}")
+                    raise damaged(f"no miniSEED record begins at byte {offset + position}")
                 name = (8, 20) if version[0] == 2 else (40, 40 + data[position + 33])
                 channels[data[position + name[0] : position + name[1]]] += position, position + length
                 position += length
@@ -111,10 +120,19 @@ def _pieces(file: File) -> Iterator[tuple[int, bytes, Integers]]:
                 return
             for edges in channels.values():
                 records = np.reshape(edges, (-1, 2))
+                with parsing("miniSEED"):
+                    rate = MS3Record.parse(data[edges[0] : edges[1]]).samprate
+                breaks, tear = tears(data, records[:, 0], rate)
                 most = max(1, PIECE_BYTES // (edges[1] - edges[0]))
-                yield from ((offset, data, records[n : n + most]) for n in range(0, len(records), most))
+                for begin, end in pairwise(sorted({*range(0, len(records), most), *breaks, len(records)})):
+                    yield offset, data, records[begin:end], tear
             offset += position
             stream.seek(offset)
+
+
+def _is_padding(data: bytes) -> bool:
+    """A logger's unused space, or SEED's blank record, which holds only its number."""
+    return not data[6:].strip(b"\0 ")
 
 
 def _joined(data: bytes, records: Integers) -> bytes:

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from afterquake.readers.faults import (
+    parsing,
+)
 from afterquake.readers.file import File
 from afterquake.readers.formats.arrays import check_values
 from afterquake.readers.tables.cells import Dialect
@@ -15,9 +18,10 @@ from afterquake.readers.trace import Content
 def read(file: File) -> Content:
     import polars as pl
 
-    table = pl.scan_parquet(file.read())
-    check_values(table.select(pl.len()).collect().item() * len(table.collect_schema()), file)
-    frame = table.collect()
+    with parsing("Parquet"):
+        table = pl.scan_parquet(file.read())
+        check_values(table.select(pl.len()).collect().item() * len(table.collect_schema()), file)
+        frame = table.collect()
     times: list[Column] = []
     numbers: list[Column] = []
     warnings: list[str] = []

@@ -2,9 +2,12 @@
 
 import re
 
+from afterquake.readers.faults import (
+    NoAcceleration,
+)
 from afterquake.readers.file import File
-from afterquake.readers.formats.fortran import even_clock, found, free_numbers, text_of
-from afterquake.readers.trace import Content, NoAcceleration, Trace
+from afterquake.readers.formats.fortran import even_clock, found, free_numbers, number, text_of
+from afterquake.readers.trace import Content, Trace
 from afterquake.readers.units import standard_units
 
 _COUNT_AND_STEP = r"NPTS\s*=\s*(\d+)\W+DT\s*=\s*([\d.]+(?:e[+-]?\d+)?).*$|^\s*(\d+)\s+([\d.]+)\s+NPTS,\s*DT.*$"
@@ -18,6 +21,6 @@ def read(file: File) -> Content:
         raise NoAcceleration(f"it holds no acceleration, but {other[1].lower()}. Give the AT2 file.")
     units = re.search(r"in units of +(\S+?)[.,]?(\s|$)", header, re.I)
     values = free_numbers(text[line.end() :], int(line[1] or line[3]))
-    clock = even_clock(float(line[2] or line[4]), None)
+    clock = even_clock(number(line[2] or line[4]), None)
     stated = units and (standard_units(units[1]) or units[1])
     return Content("PEER AT2", (Trace("1", values, clock, stated, unnamed=True),))

@@ -13,11 +13,17 @@ from typing import Any
 import numpy as np
 
 from afterquake.errors import InputError, import_extra
+from afterquake.readers.directions import direction
+from afterquake.readers.faults import (
+    NotARecord,
+    UnknownFormat,
+    damaged,
+    parsing,
+)
 from afterquake.readers.file import File
-from afterquake.readers.formats.fortran import CUT_SHORT, direction
 from afterquake.readers.formats.stationxml import with_response
 from afterquake.readers.seed_codes import other_instrument
-from afterquake.readers.trace import Clock, Content, NotARecord, Place, Samples, Trace
+from afterquake.readers.trace import Clock, Content, Place, Samples, Trace
 from afterquake.readers.units import quantity
 
 _SAC_MEASURES = {6: "displacement", 7: "velocity", 8: "acceleration"}
@@ -25,14 +31,13 @@ _OUTPUTS = {"DISP": "displacement", "VEL": "velocity", "ACC": "acceleration"}
 _SAC_VOLTS = 50
 _NEVER = ("PICKLE", "CSS", "NNSA_KB_CORE", "Q")  # a pickle runs code, and the others point to further files
 _CALIBRATED = ("KINEMETRICS_EVT", "KNET")  # whose `calib` leads to m/s2
-UNKNOWN = "it is damaged, or in no format that Afterquake reads. Export it as CSV or miniSEED."
 
 
 def read(file: File) -> Content:
     try:
         import_extra("obspy", "obspy")
     except InputError as error:
-        raise NotARecord(f"it is in no format that Afterquake reads by itself. {error}") from error
+        raise UnknownFormat(f"this format is not read by Afterquake itself. {error}") from error
     from obspy.core.util.base import ENTRY_POINTS, buffered_load_entry_point
 
     file.check_size()
@@ -48,8 +53,10 @@ def read(file: File) -> Content:
             with suppress(Exception):
                 known = name not in _NEVER and plugin("isFormat")(str(path))
             if known:
-                return replace(stream_content(plugin("readFormat")(str(path)), name), format=name)
-    raise NotARecord(UNKNOWN)
+                with parsing(name, bugs=()):  # some plug-ins claim any file, and then fail in any way
+                    stream = plugin("readFormat")(str(path))
+                return replace(stream_content(stream, name), format=name)
+    raise UnknownFormat("this format is not read. Export it as CSV or miniSEED.")
 
 
 def stream_content(stream: Iterable[Any], format: str | None = None) -> Content:
@@ -59,7 +66,7 @@ def stream_content(stream: Iterable[Any], format: str | None = None) -> Content:
         if given.data.dtype.kind not in "fiu" or stats.sampling_rate <= 0:
             continue
         if stats.npts != len(given.data):
-            raise InputError(f"its header states {stats.npts} samples, but it holds {len(given.data)}. {CUT_SHORT}")
+            raise damaged(f"its header states {stats.npts} samples, but it holds {len(given.data)}")
         values = np.ma.filled(given.data.astype(float), np.nan) if np.ma.isMaskedArray(given.data) else given.data
         start = stats.starttime.timestamp
         clock = Clock(float(stats.sampling_rate), start, dated=start > 86400)  # ObsPy's default is 1970

@@ -1,48 +1,70 @@
 """The USGS's SMC format: 11 lines of text, 48 integers, 50 reals, comments, then cm/s2."""
 
 import re
+from math import ceil
 
+from afterquake.nouns.arrays import Floats
+from afterquake.readers.directions import direction
+from afterquake.readers.faults import (
+    NoAcceleration,
+    declined,
+)
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.formats.cosmos import seed_name
 from afterquake.readers.formats.fortran import fixed_numbers
-from afterquake.readers.trace import Content, NoAcceleration, Place, Trace
+from afterquake.readers.trace import Content, Place, Trace
 
 UNKNOWN_INTEGER, UNKNOWN_REAL = -32768, 1e38
+BUILDING = 1  # among the kinds of structure
+MOST_STRAY_LINES = 3
 
 
 def read(file: File) -> Content:
     lines = fortran.text_of(file).split("\n")
     if "ACCELEROGRAM" not in lines[0].upper():
         raise NoAcceleration(f"it holds no acceleration, but {lines[0][2:40].strip().lower()}. Give the accelerogram.")
-    integers, reals = fixed_numbers(lines[11:17], 10, 48), fixed_numbers(lines[17:27], 15, 50)
-    first = 27 + max(int(integers[15]), 0)
+    integers = fortran.whole_numbers(fixed_numbers(lines[11:17], 10, 48))
+    reals = fixed_numbers(lines[17:27], 15, 50)
+    first = 27 + max(integers[15], 0)
     comments = "\n".join(lines[27:first])
-    rows = [line for line in lines[first:] if line.strip()]
-    # USGS's later converters write five wider values a line.
-    values = fixed_numbers(rows, 14 if rows and len(rows[0].rstrip()) == 70 else 10, int(integers[16]))
-    start = _start(lines[3], list(map(int, integers[:8])))
+    values, warnings = _values([line for line in lines[first:] if line.strip()], integers[16])
+    start = _start(lines[3], integers)
     if reals[1] < UNKNOWN_REAL:
-        clock = fortran.even_clock(1 / float(reals[1]) if reals[1] else 0, start)
+        clock = fortran.even_clock(fortran.step_of(float(reals[1])), start)
     else:
-        values, clock = values[1::2], fortran.film_clock(values[::2], start)
-    component = fortran.found(r"component *= *(\S*)", lines[5], "its component")[1]
-    station = str(int(integers[29])) if integers[29] > 0 else lines[2].strip()
-    where = re.search(r"<loclbl=?>(.*?)(<end>|$)", comments, re.M)
-    return Content(
-        "USGS SMC",
-        (
-            Trace(
-                seed_name(comments) or f"{station}.{component}",
-                values,
-                clock,
-                "cm/s2",
-                networked=True,
-                corrected=lines[0].startswith("2"),
-                place=Place(where[1].strip() if where else "", fortran.direction(component)),
-            ),
-        ),
-    )
+        values, clock = values[1::2], fortran.film_clock(values[:-1:2], start)
+    place = _place(lines[5], comments, integers)
+    station = str(integers[29]) if integers[29] > 0 else lines[2].strip()
+    name, corrected = seed_name(comments) or f"{station}.{place.component}", lines[0].startswith("2")
+    trace = Trace(name, values, clock, "cm/s2", networked=True, corrected=corrected, place=place)
+    return Content("USGS SMC", (trace,), warnings)
+
+
+def _values(rows: list[str], count: int) -> tuple[Floats, tuple[str, ...]]:
+    if count < 1:
+        raise declined("its header does not state its count")
+    # USGS's later converters write five wider values a line.
+    width, across = (14, 5) if rows and len(rows[0].rstrip()) == 70 else (10, 8)
+    needed = ceil(count / across)
+    if (stray := len(rows) - needed) > MOST_STRAY_LINES:
+        raise declined(f"{stray} lines follow the {count} values that its header states")
+    values = fixed_numbers(rows[:needed], width)
+    surplus = stray > 0 or values[count:].any()
+    warning = f"What follows the {count} values that its header states is left out."
+    return fortran.counted(values[:count], count), (warning,) if surplus else ()
+
+
+def _place(line: str, comments: str, integers: list[int]) -> Place:
+    names = fortran.found(r"^(?:station *=)?(.*?)component *= *(\S*)", line, "its component")
+    label = re.search(r"<loclbl=?>(.*?)(<end>|$)", comments, re.M)
+    from_up, azimuth, floor = integers[12], integers[13], integers[24]
+    if (pointed := direction(names[2])) is None:
+        pointed = float(azimuth % 360) if from_up == 90 and azimuth >= 0 else {0: "z", 180: "-z"}.get(from_up)
+    words = label[1].strip() if label else ""
+    if not words and integers[18] == BUILDING and floor != UNKNOWN_INTEGER:
+        words = f"Floor {floor}" if floor > 0 else f"Basement {1 - floor}"
+    return Place(words, pointed, names[2], names[1].strip())
 
 
 def _start(line: str, integers: list[int]) -> float | None:

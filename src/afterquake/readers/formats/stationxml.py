@@ -8,11 +8,17 @@ from functools import lru_cache
 from math import inf
 from xml.etree import ElementTree
 
+import numpy as np
+
 from afterquake.errors import InputError
+from afterquake.readers.faults import (
+    parsing,
+)
 from afterquake.readers.file import File
-from afterquake.readers.formats import explained
 from afterquake.readers.trace import Content, Place, Trace
 from afterquake.readers.units import quantity, to_si
+
+MOST_TILT = 10.0  # degrees from level or upright
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,10 @@ class Epoch:
     units: str
     place: Place
 
+    @property
+    def oriented(self) -> bool:
+        return self.place.direction is not None or self.place.dip is not None
+
 
 def is_stationxml(file: File) -> bool:
     return b"FDSNStationXML" in file.head
@@ -35,17 +45,20 @@ def calibrated(content: Content, files: Iterable[File]) -> Content:
     epochs: dict[str, list[Epoch]] = defaultdict(list)
     for file in files:
         try:
-            with explained():
+            with parsing("StationXML", (ElementTree.ParseError,)):
                 for name, own in _epochs(file.read()).items() if is_stationxml(file) else ():
                     epochs[name] += own
         except InputError as error:
             raise InputError(f"{file.path.name}: {error}") from error
     traces = []
     for trace in content.traces:
-        middle = sum(trace.span or (0, 0)) / 2
-        epoch = next((one for one in epochs[trace.name] if one.start <= middle < one.end), None)
-        if epoch and trace in waiting:
-            trace = replace(with_response(trace, epoch.counts, epoch.units), place=epoch.place)
+        middle, known = sum(trace.span or (0, 0)) / 2, epochs[trace.name] if trace in waiting else []
+        if epoch := next((one for one in known if one.start <= middle < one.end), None):
+            place = epoch.place if epoch.oriented else replace(epoch.place, direction=trace.place.direction)
+            trace = replace(with_response(trace, epoch.counts, epoch.units), place=place, missing_epoch=None)
+        elif known and trace.units:
+            covered = ", ".join(f"{_day(one.start)} to {_day(one.end)}" for one in known[-3:])
+            trace = replace(trace, missing_epoch=f"its StationXML has no epoch for {_day(middle)}, only {covered}")
         traces.append(trace)
     return replace(content, traces=tuple(traces))
 
@@ -67,18 +80,33 @@ def _epochs(data: bytes) -> dict[str, list[Epoch]]:
                 if (response := channel.find("{*}Response/{*}InstrumentSensitivity")) is None:
                     continue
                 location = channel.get("locationCode", "").strip(" -")
-                dip, azimuth = float(channel.findtext("{*}Dip") or 0), channel.findtext("{*}Azimuth")
-                pointing = "z" if dip < -45 else "-z" if dip > 45 else float(azimuth) % 360 if azimuth else None
+                place = _place(channel, station.findtext("{*}Site/{*}Name") or "")
                 epochs[f"{network.get('code')}.{station.get('code')}.{location}.{channel.get('code')}"].append(
                     Epoch(
                         _seconds(channel.get("startDate"), -inf),
                         _seconds(channel.get("endDate"), inf),
                         float(response.findtext("{*}Value") or 0),
                         response.findtext("{*}InputUnits/{*}Name") or "",
-                        Place((channel.findtext("{*}Description") or "").strip(), pointing),
+                        place,
                     )
                 )
     return epochs
+
+
+def _place(channel: ElementTree.Element, station: str) -> Place:
+    place = Place((channel.findtext("{*}Description") or "").strip(), station=station)
+    dip, azimuth = channel.findtext("{*}Dip"), channel.findtext("{*}Azimuth")
+    if not dip and channel.get("code", "").endswith("Z"):
+        return place
+    if abs(down := float(dip or 0)) >= 90 - MOST_TILT:
+        return replace(place, direction="z" if down < 0 else "-z")
+    if abs(down) > MOST_TILT:
+        return replace(place, dip=down)
+    return replace(place, direction=float(azimuth) % 360 if azimuth else None)
+
+
+def _day(seconds: float) -> str:
+    return "any time" if abs(seconds) == inf else str(np.datetime64(int(seconds), "s").astype("M8[D]"))
 
 
 def _seconds(text: str | None, otherwise: float) -> float:

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.errors import InputError
+from afterquake.readers.faults import (
+    damaged,
+    parsing,
+)
 from afterquake.readers.file import File
 from afterquake.readers.formats.arrays import named_content
-from afterquake.readers.formats.fortran import CUT_SHORT, even_clock
+from afterquake.readers.formats.fortran import even_clock
 from afterquake.readers.trace import Content, Trace
 
 LEAD_IN_BYTES = 28
@@ -22,10 +25,10 @@ def read(file: File) -> Content:
 
     file.check_size()
     warnings = () if _is_complete(file) else ("It was never closed, so its end may be missing.",)
-    with file.open() as stream:
+    with file.open() as stream, parsing("TDMS"):
         stated = sum(len(one) for group in TdmsFile.read_metadata(stream).groups() for one in group.channels())
         if stated > 8 * file.size:
-            raise InputError(f"its header states {stated} values, more than it can hold. {CUT_SHORT}")
+            raise damaged(f"its header states {stated} values, more than it can hold")
         stream.seek(0)
         groups = [group for group in TdmsFile.read(stream).groups() if any(map(len, group.channels()))]
     traces = []
@@ -64,5 +67,5 @@ def _is_complete(file: File) -> bool:
                 return False
             position += LEAD_IN_BYTES + length
     if position != file.size:
-        raise InputError(f"its segments do not end where the file does. {CUT_SHORT}")
+        raise damaged("its segments do not end where the file does")
     return True

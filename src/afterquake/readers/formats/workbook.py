@@ -7,10 +7,14 @@ from typing import Any
 from zipfile import ZipFile
 
 from afterquake.errors import InputError
+from afterquake.readers.faults import (
+    NotARecord,
+    parsing,
+)
 from afterquake.readers.file import File
 from afterquake.readers.formats import text_table
 from afterquake.readers.limits import MAX_CELLS
-from afterquake.readers.trace import Content, NotARecord
+from afterquake.readers.trace import Content
 
 _DECIMAL_COMMA = r"(^|\t)-?(0,\d+|\d+,(\d\d?|\d{4,}))(\t|$)"
 
@@ -20,10 +24,13 @@ def read(file: File) -> Content:
 
     file.check_size()
     sheets: dict[str, Content] = {}
+    faults: list[tuple[int, InputError]] = []
     with file.open() as stream:
-        workbook = CalamineWorkbook.from_filelike(stream)
+        with parsing("a workbook"):
+            workbook = CalamineWorkbook.from_filelike(stream)
         for name in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            with parsing("a workbook"):
+                rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
             text = "".join("\t".join(map(_cell, row)) + "\n" for row in rows)
             if re.search(_DECIMAL_COMMA, text, re.M):  # numbers kept as text, beside true ones
                 text = re.sub(r"(?<![^\t\n])(-?\d+),(?=\d+([eE][+-]?\d+)?[\t\n])", r"\1.", text)
@@ -31,10 +38,14 @@ def read(file: File) -> Content:
                 sheets[name] = text_table.read(File(file.path, text.encode()))
             except NotARecord:
                 continue
+            except InputError as error:
+                faults.append((len(rows), InputError(f"sheet {name!r}: {error}")))
+    # A sheet far shorter than the longest holds notes or a summary.
+    longest = max((len(sheet.traces[0].values) for sheet in sheets.values()), default=0)
+    if fault := next((error for length, error in faults if length > longest / 10), None):
+        raise fault
     if not sheets:
         raise NotARecord("none of its sheets holds a table of numbers. Put one channel in each column.")
-    # A sheet far shorter than the longest holds notes or a summary.
-    longest = max(len(sheet.traces[0].values) for sheet in sheets.values())
     sheets = {name: sheet for name, sheet in sheets.items() if len(sheet.traces[0].values) > longest / 10}
     traces = [replace(one, origin=name * (len(sheets) > 1)) for name, sheet in sheets.items() for one in sheet.traces]
     return Content("spreadsheet", tuple(traces), tuple(one for sheet in sheets.values() for one in sheet.warnings))

@@ -13,6 +13,9 @@ import numpy as np
 
 from afterquake.errors import InputError
 from afterquake.nouns.arrays import Booleans
+from afterquake.readers.faults import (
+    parsing,
+)
 from afterquake.readers.tables.cells import MISSING, Dialect
 from afterquake.readers.tables.layout import Layout
 from afterquake.readers.text import decode
@@ -120,7 +123,8 @@ def _frame(text: bytes, dialect: Dialect, schema: dict[str, Any]) -> Any:
         try:
             frame = pl.read_csv(text, null_values=list(MISSING), **options)
         except pl.exceptions.PolarsError:
-            frame = pl.read_csv(text, truncate_ragged_lines=True, **options | lenient)
+            with parsing("a table"):
+                frame = pl.read_csv(text, truncate_ragged_lines=True, **options | lenient)
     if quoted and frame.height != text.count(b"\n") + (not text.endswith(b"\n")):
         raise InputError(UNCLOSED)
     return frame

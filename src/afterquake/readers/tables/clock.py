@@ -13,6 +13,7 @@ LABVIEW_RANGE, LABVIEW_EPOCH = (2.9e9, 5e9), -2_082_844_800
 SPREADSHEET_RANGE, SPREADSHEET_EPOCH = (25_569, 60_000), 25_569
 LONGEST_STEP_IN_SECONDS = 0.25  # a unitless step beyond this may be milliseconds
 SLOW_STEPS = (1, 60, 300, 600, 900, 1800, 3600)  # of a thermometer
+LATEST = 1e20  # in any unit
 JITTER = 0.02  # of a step: less is no unevenness
 
 
@@ -22,6 +23,8 @@ def read_clock(times: Floats, unit: float | None, dated: bool = False) -> tuple[
     times = times if rows is None else times[rows]
     if len(times) < 2:
         raise InputError("it holds fewer than two instants. Give a longer record.")
+    if (furthest := max(-times[0], times[-1])) > LATEST:
+        raise InputError(f"its time column reaches {furthest:.3g}, which is no time. Mend that row.")
     coarse = rows is not None and bool((times[1:] == times[:-1]).any())
     step, positions = _coarse_clock(times) if coarse else _steps(times)
     if step is None:  # the stamps tell when it starts, but not its rate

@@ -7,6 +7,9 @@ import numpy as np
 
 from afterquake.errors import InputError
 from afterquake.nouns.arrays import Integers
+from afterquake.readers.faults import (
+    NotARecord,
+)
 from afterquake.readers.limits import MAX_CHANNELS
 from afterquake.readers.tables.clock import read_clock
 from afterquake.readers.tables.header import Heading, split_headings
@@ -18,7 +21,7 @@ from afterquake.readers.tables.roles import (
     role_of,
     with_calendar_joined,
 )
-from afterquake.readers.trace import Clock, Content, NotARecord, Trace
+from afterquake.readers.trace import Clock, Content, Trace
 from afterquake.readers.units import SECONDS, standard_units
 
 

@@ -5,9 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 from afterquake.errors import InputError
+from afterquake.readers.faults import (
+    NotARecord,
+)
 from afterquake.readers.limits import MAX_CHANNELS
 from afterquake.readers.tables.cells import Dialect, is_comment, is_label
-from afterquake.readers.trace import NotARecord
 
 BODY_CHARACTERS, FEWEST_BODY_ROWS = 1500, 8
 LOOK_AHEAD = 6
