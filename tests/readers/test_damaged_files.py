@@ -18,10 +18,12 @@ from afterquake import InputError
 from afterquake.readers import limits
 from afterquake.readers.building_file import parse_building
 from tests.readers import writers
-from tests.readers.writers import COUNT, FORMATS, SIGNAL, sample, save, zipped
+from tests.readers.writers import COUNT, FORMATS, TRIAD, sample, save, zipped
 
 # These state no count, so a cut at the end of a row, record or segment leaves a sound, shorter file.
-UNCOUNTED = {"csv", "opensees", "toa5", "movella", "lvm"}
+UNCOUNTED = {"csv", "opensees", "toa5", "movella", "lvm", "twincat", "twincat-filetime", "jma"}
+# These state a duration, which is rounded.
+UNCOUNTED |= {"cwa"}
 SHARES = st.integers(0, 9999).map(lambda number: (number * 0.6180339887) % 1)
 
 
@@ -51,10 +53,10 @@ def test_a_cut_file_is_never_silently_shorter(format, share, path):
         return
     rows, count = record.values.shape
     if format in UNCOUNTED:  # all that is left is read; only the last number may have lost digits
-        np.testing.assert_allclose(record.values[:, :-1], SIGNAL[:rows, : count - 1])
+        np.testing.assert_allclose(record.values[:, :-1], TRIAD[:rows, : count - 1])
         assert cut.count(b"\n") - count <= data.count(b"\n") - COUNT
     else:
-        np.testing.assert_allclose(record.values, SIGNAL[:rows], atol=6e-4)
+        np.testing.assert_allclose(record.values, TRIAD[:rows], atol=6e-4)
         assert rows == len(FORMATS[format][1]) or cut.rstrip().endswith((b"-", b"-1"))
 
 
@@ -180,7 +182,7 @@ def test_a_sound_file_is_not_blamed_for_our_own_bug(path, monkeypatch):
 
 @pytest.mark.parametrize(
     "data",
-    [bytes(range(256)) * 9, "Corrected accelerogram\nof another agency\n" + writers.fields(SIGNAL[0], "9.3f", 8)],
+    [bytes(range(256)) * 9, "Corrected accelerogram\nof another agency\n" + writers.fields(TRIAD[0], "9.3f", 8)],
 )
 def test_a_foreign_format_is_called_that(data, path):
     with pytest.raises(InputError, match="this format is not read") as caught:

@@ -15,7 +15,7 @@ def test_each_format_is_known_by_its_content_and_gives_the_same_accelerations(fo
     assert [channel.name for channel in record.channels] == names
     assert {channel.units for channel in record.channels} == {None if format in WITHOUT_UNITS else "m/s2"}
     assert (record.sample_rate, record.time, record.warnings) == (RATE, START if dated else None, ())
-    np.testing.assert_allclose(record.values, SIGNAL[: len(names)], atol=6e-4)
+    np.testing.assert_allclose(record.values, writers.TRIAD[: len(names)], atol=6e-4)
     first = afterquake.info(path).channels[0]
     assert (first.samples, first.sample_rate, first.gaps) == (COUNT, RATE, 0)
     assert first.peak == pytest.approx(np.abs(SIGNAL[0] - SIGNAL[0].mean()).max(), abs=1e-3)

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -100,6 +101,7 @@ def test_the_workbook_and_the_matlab_file_of_one_test_agree(data):
 def test_from_init_to_modes(record, storeys, example, frequency, data):
     path = next((data / "structures").glob(record))
     drafted = parse_building(afterquake.init(path).replace('storeys = "?"', f"storeys = {storeys}"))
-    assert set(afterquake.read_building(EXAMPLES / f"{example}.toml").sensors) <= set(drafted.sensors)
+    unplaced = {replace(sensor, position=None) for sensor in drafted.sensors}
+    assert set(afterquake.read_building(EXAMPLES / f"{example}.toml").sensors) <= unplaced
     first = afterquake.modes(path, drafted)[0].frequency
     assert first == pytest.approx(frequency, rel=0.02) if frequency else 0.5 < first < 2

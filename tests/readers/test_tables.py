@@ -9,7 +9,7 @@ import pytest
 import afterquake
 from afterquake import InputError
 from afterquake.readers.tables import blocks
-from tests.readers.writers import COUNT, RATE, SIGNAL, START, TIMES, G, building, save, table
+from tests.readers.writers import COUNT, RATE, SIGNAL, START, TIMES, G, building, fields, save, table
 
 CLEAN = table("time (s),A (g),B (g)")
 HEAD, _, ROWS = CLEAN.partition("\n")
@@ -71,6 +71,19 @@ SPELLINGS = {
     "padded with nulls": CLEAN + "\0" * 500,
     "time of day": stamped(lambda stamp: f"{stamp:%H:%M:%S.%f}"),
     "as Excel shows times": stamped(lambda stamp: f"{stamp:%M:%S.%f}"[:7]),
+    "label before the headings": "Columns," + CLEAN,
+    "unknown label before the headings": "Row 1," + CLEAN,
+    "labels before headings and units": "# Fields: time, A, B\n# Units: s, g, g\n" + ROWS,
+    "time column with no heading": "A (g),B (g)\n" + ROWS,
+    "row names with no heading": HEAD + "\n" + "".join(f'"{n}",{row}\n' for n, row in enumerate(ROWS.split(), 1)),
+    "units of the channels alone": "time,A,B\ng,g\n" + ROWS,
+    "heading for a comment that never comes": HEAD + ",Comment\n" + ROWS,
+    "title above no header": "Shake test of the frame, second run\n" + ROWS,
+    "comments after the data": CLEAN + "; 21 stopping, 3, 4\n# max,1.5,2.5\n! done\n",
+    "times with their unit": HEAD + "\n" + each_row(lambda line: line.replace(",", " s,", 1), ROWS),
+    "units beside each value": "time A B\n"
+    + each_row(lambda line: line.replace(",", " s ", 1).replace(",", " g ") + " g", ROWS),
+    "unnamed clock before each channel": each_row(lambda line: ",".join(np.array(line.split(","))[[0, 1, 0, 2]]), ROWS),
     "utf-8 with a mark": ("Süd\n" + CLEAN).encode("utf-8-sig"),
     "utf-8 with a mark and no header": ROWS.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
@@ -199,6 +212,18 @@ def test_missing_cells_are_gaps(word, timed, tmp_path):
         (table("time,C,D"), r"none of its channels \('C', 'D'\)"),
         (table("", None, SIGNAL[[0, 1, 0]]), "3 unnamed columns of samples, and the building has 2 sensors"),
         ("t,sensor,A\n" + "".join(f"{n // 2 / 100},{n % 2},0.{n}\n" for n in range(99)), "take turns"),
+        ("time,A,B,C\n" + ROWS, r"line 1 has 4 headings \('time, A, B, C'\), but the rows below have 3 columns"),
+        ("time,A\n" + ROWS, "line 1 has 2 headings"),
+        ("Kitchen,Attic,Cellar\n" + BARE, "line 1 has 3 headings"),
+        ("Time Acc X Acc Y\n" + ROWS.replace(",", " "), "line 1 has 5 headings"),
+        ("time,A,B\ns,g\n" + ROWS, "line 2 has 2 units"),
+        (
+            HEAD.replace(",", "\t") + "\n" + each_row(lambda line: line.replace(",", "\t") + " g", ROWS),
+            "is not a number",
+        ),
+        (fields(np.sin(np.arange(600) / 7), "9.4f", 6), "one series, wrapped at 6 values a line"),
+        (fields(np.c_[TIMES, SIGNAL[0]].ravel(), "9.4f", 10), "one series, wrapped at 10 values a line"),
+        ("Station\nDate\nEvent\nComp L\n" + 2 * (fields(SIGNAL[0], "9.3f", 7) + "Comp T\n"), "this format is not read"),
         (HEAD, "no table of numbers"),
         ("", "it is empty"),
     ],

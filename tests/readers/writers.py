@@ -17,6 +17,7 @@ START = datetime(2024, 3, 21, 14, 5, 9, tzinfo=UTC)
 START_SECONDS = START.timestamp()
 TIMES = np.arange(COUNT) / RATE
 SIGNAL = np.random.default_rng(7).normal(0, 0.5, (2, COUNT)).round(3)  # m/s2
+TRIAD = SIGNAL[[0, 1, 0]]
 COUNTS_IN_ONE = 1000
 
 
@@ -177,6 +178,75 @@ def toa5():
     return (
         '"TOA5","Site","CR1000X","1","Std.03","CPU:a.CR1X","2","Fast"\r\n"TIMESTAMP","RECORD","BattV","A","B"\r\n'
         '"TS","RN","Volts","m/s^2","m/s^2"\r\n"","","Smp","Smp","Smp"\r\n' + "".join(rows)
+    )
+
+
+def _rows(columns, spec, separator):
+    return "".join(separator.join(format(value, spec) for value in row) + "\n" for row in zip(*columns, strict=True))
+
+
+def gulf_coast():
+    """Its clock starts 0.25 s before its first row."""
+    return (
+        ";Title, http://www.gcdataconcepts.com, x2-2,Kionix\n;Start_time, 2024-03-21, 14:05:08.750\n"
+        ";Temperature, -999.00, deg C,  Vbat, 4222, mv\n;SampleRate, 100,Hz\n;Deadband, 0, counts\n"
+        ";Headers, time,Ax,Ay\n"
+        + _rows([TIMES + 0.25, *np.rint(SIGNAL * COUNTS_IN_ONE)], "g", ",")
+        + "; 2 stopping logging: shutdown: switched off\n"
+    )
+
+
+def twincat(separator="\t", filetime=False):
+    first = round((START_SECONDS + 11_644_473_600) * 10**7)
+    heads = {
+        "Name": "AB",
+        "Data-Type": ["REAL64"] * 2,
+        "SampleTime[ms]": ["10"] * 2,
+        "Offset": "00",
+        "Unit": ["m/s^2"] * 2,
+    }
+    lines = [["Name", "Scope Project"], ["Starttime of export", str(first), "21 March 2024", "15:05:09.000"], []]
+    lines += [[key, a, key, b] for key, (a, b) in heads.items()] + [[]]
+    clock = [str(first + 10**5 * n if filetime else 10 * n) for n in range(COUNT)]
+    lines += [[time, str(a), time, str(b)] for time, (a, b) in zip(clock, SIGNAL.T, strict=True)] + [[], ["EOF"]]
+    return "".join(separator.join(cells) + "\r\n" for cells in lines)
+
+
+def cwa():
+    return (
+        "#Earthquake Information\n#Origin Time(GMT+08): 2024/03/21-22:05:20\n\n#StationCode: ABC\n"
+        "#StartTime(GMT+08): 2024/03/21-22:05:09.000\n#RecordLength(sec): 2.4\n#SampleRate(Hz): 100\n"
+        "#AmplitudeUnit:  gal. DCoffset(corr)\n#AmplitudeMAX. U:    1.196~   -1.017\n"
+        "#DataSequence: Time U(+); N(+); E(+)\n#Data: 4F10.3 \n" + _rows([TIMES, *100 * TRIAD], "10.3f", "")
+    )
+
+
+def afad(count=COUNT, date="21/03/2024"):
+    return (
+        "STRONG GROUND MOTION RECORDS OF TURKIYE\nPLACE                   : AYDIN GERMENCİK\n"
+        f"EARTHQUAKE DATE         : 2024/03/21 14:05:20 (GMT)\nRECORD TIME             : {date} 14:05:09.000000 (GMT)\n"
+        f"NUMBER OF DATA          : {count}\nSAMPLING INTERVAL (sec) : 0.01\n"
+        "RAW PGA VALUES (gal)    : (N-S) 13.2 (E-W) 12.1 (U-D) 9.8\nCopyright EARTHQUAKE DEPARTMENT\n"
+        "       N-S          E-W          U-D\n" + _rows(100 * TRIAD, "13.6f", "")
+    ).encode("cp1254")
+
+
+def jma():
+    return (
+        "SITE CODE= 00000試験点,35.0,135.0, 10,6.0\n LAT.=   35.0000\n LON.=  135.0000\n SAMPLING RATE= 100Hz\n"
+        " UNIT  = gal(cm/s/s)\nINITIAL TIME = 2024 03 21 23 05 09\n NS,EW,UD\n" + _rows(100 * TRIAD, ".3f", ",")
+    ).encode("shift_jis")
+
+
+def unam():
+    return (
+        "ARCHIVO ESTANDAR DE ACELERACION:\nCOORDENADAS DE LA ESTACION             : 19.33024 LAT. N\n"
+        "                                       : 99.181076 LONG. W\nALTITUD (msnm)                         : 2240\n"
+        "INTERVALO DE MUESTREO, C1-C6 (s)       : /0.01/0.01/0.01\n"
+        f"NUM. TOTAL DE MUESTRAS, C1-C6          : /{COUNT}/{COUNT}/{COUNT}\n"
+        "UNIDADES DE LOS DATOS                  : Gal (cm/s/s)\nDATOS DE ACELERACION:\n---------+---------+\n"
+        "   CANAL-1   CANAL-2   CANAL-3\n         V      N90E      N00E\n---------+---------+\n"
+        + _rows(100 * TRIAD, "10.3f", "")
     )
 
 
@@ -346,6 +416,12 @@ FORMATS = {
     "esm": (esm, ["IT.ABC..HNE"], True),
     "lvm": (lvm, ["A", "B"], True),
     "toa5": (toa5, ["A", "B"], True),
+    "twincat": (twincat, ["A", "B"], True),
+    "twincat-filetime": (lambda: twincat(",", filetime=True), ["A", "B"], True),
+    "cwa": (cwa, ["U", "N", "E"], True),
+    "afad": (afad, ["N-S", "E-W", "U-D"], True),
+    "jma": (jma, ["NS", "EW", "UD"], True),
+    "unam": (unam, ["V", "N90E", "N00E"], False),
     "movella": (movella, ["Acc_X", "Acc_Y"], True),
     "miniseed2-zip": (lambda: zipped({"a.mseed": miniseed(), "a.xml": stationxml()}), SEED, True),
     "miniseed3-zip": (lambda: zipped({"a.xml": stationxml(), "a.ms3": miniseed(version=3)}), SEED, True),

@@ -1,6 +1,7 @@
 """Reading a record, saying what it holds, and drafting its building file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -37,18 +38,37 @@ def info(record: Any) -> Summary:
 
 def info_all(records: Any) -> Iterator[Summary | InputError]:
     """The same for every record in some files or folders. One that cannot be read gives its error."""
-    for source in _sources(records, None):
-        try:
-            yield summarise(source)
-        except InputError as error:
-            yield error
+    yield from map(_summary, _sources(records, None))
 
 
 def init(record: Any) -> str:
     """A commented building file with the record's channels. What the record does not state is left as "?"."""
-    first, *others = _sources(record, None)
-    remark = f'This is the first of {len(others) + 1} records. If each file is one floor, name channels "FILE/NAME".'
-    return draft_building(summarise(first), remark if others else "")
+    sources = _sources(record, None)
+    beside = [
+        one
+        for one in sources
+        if len(one.paths) == 1 and one.paths[0].parent in [path.parent for path in sources[0].paths]
+    ]
+    if len(beside) > 1 and all(isinstance(one, Summary) and _is_one_channel(one) for one in map(_summary, beside)):
+        paths = tuple(one.paths[0] for one in beside)
+        joined = summarise(replace(sources[0], name=paths[0].parent.name, paths=paths))
+        return draft_building(
+            joined, "Each file is taken as one sensor. If they are runs of the same sensor, keep one."
+        )
+    remark = f'This is the first of {len(sources)} records. If each file is one floor, name channels "FILE/NAME".'
+    return draft_building(summarise(sources[0]), remark if sources[1:] else "")
+
+
+def _summary(source: Source) -> Summary | InputError:
+    try:
+        return summarise(source)
+    except InputError as error:
+        return error
+
+
+def _is_one_channel(summary: Summary) -> bool:
+    """Dated files that belong together have been joined already."""
+    return len(summary.channels) == 1 and summary.channels[0].time is None
 
 
 def _sources(record: Any, building: Building | None) -> list[Source]:

@@ -40,6 +40,7 @@ def _text(summary: "Summary") -> str:
     count = len(summary.channels)
     lines = [f"{summary.record}: {summary.format}, {count} channel{'s' * (count > 1)}"]
     lines += ["  " + "  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    lines += [f"  Not for a building file: {one.name}: {one.unusable}." for one in summary.channels if one.unusable]
     lines += [f"  Left out: {name} is {why}." for name, why in summary.ignored.items()]
     return "\n".join("".join(one if one.isprintable() else "?" for one in line) for line in lines)
 
@@ -54,6 +55,12 @@ def _row(channel: "ChannelSummary") -> tuple[str, ...]:
         (channel.units or "unknown") + f" (from {channel.stated_units})" * converted,
         f"{channel.gaps} ({channel.missing_samples} missing)" if channel.gaps else "none",
         (channel.time or "").removesuffix("+00:00").replace("T", " ")[:23],
-        f"{channel.direction:g}°" if isinstance(channel.direction, float) else channel.direction or "",
+        _direction(channel),
         channel.location or "",
     )
+
+
+def _direction(channel: "ChannelSummary") -> str:
+    known = f"{channel.direction:g}°" if isinstance(channel.direction, float) else channel.direction
+    word = channel.component if channel.component and not channel.component.isdigit() else None
+    return f"{known} ({word})" if known and word else known or word or ""

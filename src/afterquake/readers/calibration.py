@@ -42,6 +42,13 @@ def accelerations(channels: Channels) -> tuple[Channels, dict[str, str]]:
     return kept, others
 
 
+def why_unusable(trace: Trace) -> str | None:
+    """Why no building can list a channel that `info` and `modes` still take."""
+    if trace.place.dip is not None:
+        return f"it has a dip of {trace.place.dip:g} degrees, so it is neither horizontal nor vertical"
+    return None if own_gain(trace) else trace.other_instrument
+
+
 def own_gain(trace: Trace) -> float | None:
     """m/s2 in one of the channel's samples, by its file alone."""
     return trace.sensitivity or to_si(trace.units)
@@ -55,7 +62,7 @@ def gain(trace: Trace, name: str, units: str | None, scale: float | None, requir
         raise InputError(f"channel {name!r} is not an acceleration: it is {why}. List accelerometers only.")
     if required and trace.place.dip is not None:
         raise InputError(
-            f"channel {name!r} has a dip of {trace.place.dip:g} degrees, so it is neither horizontal nor vertical. "
+            f"channel {name!r} cannot be used: {why_unusable(trace)}. "
             "Rotate its sensor's three channels to Z, N and E, or remove it from the building file."
         )
     if trace.sensitivity:
@@ -113,9 +120,10 @@ def with_known_rate(trace: Trace, rate: float | None, insisted: bool) -> Trace:
                 "it states no sample rate, and has no time column that gives one. Give sample_rate (in Hz) under "
                 "[records] in the building file (`modes` also takes --sample-rate)."
             )
-        settled = replace(clock, sample_rate=rate)
+        settled = replace(clock, sample_rate=rate / clock.stride)
     clock = settled or clock
-    if insisted and rate and abs((clock.sample_rate or rate) / rate - 1) > RATE_TOLERANCE:
+    own = clock.sample_rate or 0.0
+    if insisted and rate and min(abs(own / rate - 1), abs(own * clock.stride / rate - 1)) > RATE_TOLERANCE:
         raise InputError(f"it is sampled at {clock.sample_rate:g} Hz, not at the stated {rate:g} Hz. Leave that out.")
     return trace if clock is trace.clock else replace(trace, clock=clock)
 

@@ -3,35 +3,39 @@
 import re
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
+from afterquake.errors import InputError
 from afterquake.nouns.record import SI_ACCELERATION
 from afterquake.readers.building_file import toml_value
+from afterquake.readers.locations import is_off_the_building, level_of, side_of, storeys_above_ground
 from afterquake.readers.open_values import OPEN
 from afterquake.readers.summary import ChannelSummary, Summary
 from afterquake.readers.units import USUAL_UNITS
 
-_BASEMENT = r"basement|bsmt|foundation"
-_GROUND = r"\b(ground|grnd|gnd|base)\b"
-_NUMBERED = (
-    r"\b(\d{1,3}) ?(?:st|nd|rd|th)? (?:floor|flr|level|storey|story)|\b(?:floor|flr|level|storey|story) ?(\d{1,3})"
-)
+ASSUMED_HALF_WIDTH = 10.0  # m
+_AXES = {"l": "x", "long": "x", "t": "y", "tran": "y", "trans": "y"}
 
 
 def draft_building(summary: Summary, remark: str = "") -> str:
-    channels = summary.channels
+    channels, left_out = _sensors(summary)
+    floors, storeys = _floors(channels, summary)
+    azimuths = [one.direction % 180 for one in channels if isinstance(one.direction, float)]
+    x_azimuth = Counter(azimuths).most_common(1)[0][0] if azimuths else None
+    positions = _positions(channels, x_azimuth)
     lines = [
         f"# A building file for {_comment(summary.record)}. Replace each {toml_value(OPEN)}, and remove the sensors",
         "# that are not on the building. Masses are in kilograms.",
         *([f"# {_comment(remark)}"] if remark else []),
         f"name = {toml_value(Path(summary.record).stem)}",
-        _line("storeys", None, "how many lie above the base; not needed with storey_heights"),
+        _line("storeys", storeys, "how many lie above the base; not needed with storey_heights"),
         '# length_units = "ft"               # of every length in this file; if absent, metres',
         "# storey_heights = [4.0, 3.5, 3.5]  # from the ground up; without them, no drift ratio is given",
         "# floor_masses = [3e5, 3e5, 2e5]    # if absent, taken as equal",
         '# system = "S1"                     # a Hazus building type, which sets the drift limit',
     ]
-    if azimuths := [one.direction % 180 for one in channels if isinstance(one.direction, float)]:
-        lines.append(_line("x_azimuth", Counter(azimuths).most_common(1)[0][0], "x is taken along these sensors"))
+    if x_azimuth is not None:
+        lines.append(_line("x_azimuth", x_azimuth, "x is taken along these sensors"))
     lines += ["", "[records]  # used where a file does not say"]
     if any(one.units != SI_ACCELERATION for one in channels):
         lines.append(_line("units", None, USUAL_UNITS))
@@ -41,41 +45,81 @@ def draft_building(summary: Summary, remark: str = "") -> str:
         lines.append("# This record states its own units and rate.")
     lines += ["", '# floor: 0 is the base, and floor n tops storey n; "roof" is the top one.']
     lines.append('# direction: "x", "y", "z", "-x" for a reversed sensor, or an azimuth.')
-    for channel, floor in zip(channels, _floors(channels), strict=True):
-        lines += ["", "[[sensors]]", _line("channel", channel.name, channel.location)]
+    if any(positions):
+        lines.append(
+            f"# position: only the side is known; the edges are taken as {ASSUMED_HALF_WIDTH:g} m from the centre."
+        )
+    for channel, floor, position in zip(channels, floors, positions, strict=True):
+        lines += ["", "[[sensors]]", _line("channel", _name(channel), channel.location)]
         lines.append(_line("floor", floor, None if floor is None or channel.location else "from its name: check it"))
-        axis = re.search(r"(?:^|[^a-z]|acc)([xyz])$", channel.name.lower()) if channel.direction is None else None
-        lines.append(_line("direction", axis[1] if axis else channel.direction, axis and "from its name: check it"))
+        axis = _named_axis(channel, x_azimuth)
+        lines.append(_line("direction", axis or channel.direction, axis and "from its name: check it"))
+        if position:
+            lines.append(_line("position", position, "assumed distances: check them"))
         if channel.units not in (None, SI_ACCELERATION):
             lines.append(_line("scale", None, f"from {channel.units} to the units above"))
-    lines += ["", *(f"# Left out: {_comment(name)} is {_comment(why)}." for name, why in summary.ignored.items())]
+    lines += ["", *(f"# Left out: {_comment(why)}." for why in left_out)]
     return "\n".join(lines).rstrip() + "\n"
 
 
-def _floors(channels: tuple[ChannelSummary, ...]) -> list[int | str | None]:
-    levels = [_level(channel.location or re.sub(r"[\W_]+", " ", channel.name)) for channel in channels]
-    basement = "basement" in levels
-    # The agencies count as Americans do: their first floor is on the ground, and is the base if nothing lies below.
-    american = any(channel.location for channel in channels) and not ("ground" in levels and 1 in levels)
-    shift = basement - american
-    words: dict[str | None, int | str] = {"basement": 0, "ground": int(basement), "roof": "roof"}
-    return [max(level + shift, 0) if isinstance(level, int) else words.get(level) for level in levels]
+def _sensors(summary: Summary) -> tuple[list[ChannelSummary], list[str]]:
+    """The building's accelerometers, and why each other channel is not one."""
+    usable = [one for one in summary.channels if not one.unusable]
+    left_out = [f"{one.name}: {one.unusable}" for one in summary.channels if one.unusable]
+    if not usable:
+        raise InputError(f"{summary.record}: it has no channel that a building can list ({left_out[0]}).")
+    kept = [one for one in usable if not is_off_the_building(one.location or "")] or usable
+    left_out += [f"{one.name} is not on the building ({one.location})" for one in usable if one not in kept]
+    return kept, left_out + [f"{name} is {why}" for name, why in summary.ignored.items()]
 
 
-def _level(words: str) -> int | str | None:
-    words = words.lower()
-    if re.search(r"free.?field|penthouse|near|on ground", words) and not re.match(r"roof|basement|\d", words):
+def _name(channel: ChannelSummary) -> str:
+    """A file of one unnamed channel goes by its own name."""
+    return channel.file or channel.name
+
+
+def _floors(channels: list[ChannelSummary], summary: Summary) -> tuple[list[int | str | None], int | None]:
+    """Each sensor's floor and the number of storeys, counted from the lowest level that has a sensor."""
+    levels = [level_of(one.location or re.sub(r"[\W_]+", " ", _name(one))) for one in channels]
+    ground = max(level.depth or 0 for level in levels)
+    # American agencies' first floor is on the ground.
+    british = "GeoNet" in summary.format or (
+        any(one.depth == 0 for one in levels) and any(one.number == 1 for one in levels)
+    )
+    shift = ground - (any(one.location for one in channels) and not british)
+    numbers = [
+        ground - one.depth if one.depth is not None else None if one.number is None else max(one.number + shift, 0)
+        for one in levels
+    ]
+    above = storeys_above_ground(summary.station or "")
+    roofs = [number for number, level in zip(numbers, levels, strict=True) if level.roof and number]
+    storeys = max(roofs) if roofs else above + ground if above else None
+    if storeys and storeys < max(number or 0 for number in numbers):
+        storeys = None
+    return [
+        "roof" if level.roof and not number else number for number, level in zip(numbers, levels, strict=True)
+    ], storeys
+
+
+def _named_axis(channel: ChannelSummary, x_azimuth: float | None) -> str | None:
+    if channel.direction is not None:
         return None
-    if "roof" in words:
-        return "roof"
-    if re.search(_BASEMENT, words):
-        return "basement"
-    if numbered := re.search(_NUMBERED, words):
-        return int(numbered[1] or numbered[2])
-    return "ground" if re.search(_GROUND, words) else None
+    if letter := re.search(r"(?:^|[^a-z]|acc|^a|^gf)([xyz])$", _name(channel).lower()):
+        return letter[1]
+    return _AXES.get((channel.component or "").lower()) if x_azimuth is None else None
 
 
-def _line(key: str, value: str | float | None, comment: str | None) -> str:
+def _positions(channels: list[ChannelSummary], x_azimuth: float | None) -> list[list[float] | None]:
+    """A building's "east side" is the one that faces nearest to east, whichever way it is turned."""
+    sides = [side_of(one.location or "") for one in channels]
+    if x_azimuth is None or len(set(sides) - {None}) < 2:
+        return [None] * len(channels)
+    to_plan = ASSUMED_HALF_WIDTH * 1j ** (round(x_azimuth / 90) - 1)
+    points = [side and complex(*side) * to_plan for side in sides]
+    return [None if point is None else [round(point.real), round(point.imag)] for point in points]
+
+
+def _line(key: str, value: Any, comment: str | None) -> str:
     value = int(value) if isinstance(value, float) and value.is_integer() else value
     return f"{key} = {toml_value(OPEN if value is None else value)}" + (f"  # {_comment(comment)}" if comment else "")
 

@@ -61,12 +61,19 @@ def gather(files: Iterable[File], read: Callable[[File], Content]) -> Content:
 
 
 def _told_apart(contents: list[tuple[Path, Content]]) -> Iterator[Trace]:
-    """Files of one name, such as floor1/data.csv and floor2/data.csv, also go by their folder or archive."""
+    """Files of one name, such as floor1/data.csv and floor2/data.csv, also go by their folder, archive or ending."""
     homes = [(path.stem if content.archive else path.parent.name, content) for path, content in contents]
     places = Counter(origin for origin, _ in {(one.origin, home) for home, content in homes for one in content.traces})
+    endings = Counter(
+        (home, origin)
+        for home, origin, _ in {(home, one.origin, one.file_name) for home, content in homes for one in content.traces}
+    )
     for home, content in homes:
         for trace in content.traces:
-            yield replace(trace, origin=f"{home}/{trace.origin}") if places[trace.origin] > 1 else trace
+            # An agency's V1 and V2 are one channel.
+            origin = trace.file_name if endings[home, trace.origin] > 1 and not trace.networked else trace.origin
+            origin = f"{home}/{origin}" if places[trace.origin] > 1 else origin
+            yield trace if origin == trace.origin else replace(trace, origin=origin)
 
 
 def with_stations(content: Content, files: Iterable[File]) -> Content:

@@ -70,7 +70,8 @@ def _compare_clocks(lanes: list[Lane]) -> tuple[bool, bool]:
     clocks = [trace.clock for trace in firsts]
     one_file = len({trace.origin for trace in firsts}) == 1
     if all(clock.dated for clock in clocks):
-        return True, one_file or all(clock.shared for clock in clocks)
+        alike = len({clock.stated_start for clock in clocks}) == 1
+        return True, one_file or (alike and all(clock.shared for clock in clocks))
     if all(clock.start is not None and not clock.dated for clock in clocks):
         spans = [(lane.traces[0].clock.start or 0, (lane.traces[-1].span or (0, 0))[1]) for lane in lanes]
         meet = all(overlap(spans[0], span) for span in spans)

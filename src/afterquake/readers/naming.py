@@ -47,8 +47,11 @@ def listed_channels(channels: Channels, building: Building) -> Channels:
     spellings: dict[str, set[str]] = defaultdict(set)
     for name, (trace, *_) in channels.items():
         if name not in wanted:
-            alone = trace.origin if files[trace.origin] == 1 else None
-            for spelling in filter(None, (name, trace.name, f"{trace.origin}/{trace.name}", trace.alias, alone)):
+            homes = trace.origin, trace.file_name
+            alone = homes if files[trace.origin] == 1 else ()
+            for spelling in filter(
+                None, (name, trace.name, *(f"{home}/{trace.name}" for home in homes), trace.alias, *alone)
+            ):
                 spellings[spelling].add(name)
                 spellings["\0" + _loosely(spelling)].add(name)
     found: dict[str, str] = {}

@@ -1,5 +1,6 @@
 """What a record holds, channel by channel, before any joining."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from itertools import pairwise
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from afterquake.nouns.record import SI_ACCELERATION
-from afterquake.readers.calibration import accelerations, own_gain
+from afterquake.readers.calibration import accelerations, own_gain, why_unusable
 from afterquake.readers.joining import EPOCH
 from afterquake.readers.limits import FILL_VALUE
 from afterquake.readers.naming import name_channels
@@ -32,6 +33,9 @@ class ChannelSummary:
     missing_samples: int
     location: str | None
     direction: str | float | None  # an axis or an azimuth
+    component: str | None  # the file's own word for that
+    file: str | None  # the name of its file, if that is its only name
+    unusable: str | None  # why a building cannot list it
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Summary:
     channels: tuple[ChannelSummary, ...]
     ignored: dict[str, str]  # what each other channel is
     warnings: tuple[str, ...]
+    station: str | None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"channels": list(map(asdict, self.channels)), "warnings": list(self.warnings)}
@@ -50,11 +55,15 @@ def summarise(source: Source) -> Summary:
     with named(source):
         content = read_content(source)
         kept, ignored = accelerations(name_channels(content.traces))
-        channels = tuple(_channel(name, traces) for name, traces in kept.items())
-    return Summary(source.name, content.format, channels, ignored, content.warnings)
+        files = Counter(traces[0].origin for traces in kept.values())
+        channels = tuple(
+            _channel(name, traces, len(files) > 1 and files[traces[0].origin] == 1) for name, traces in kept.items()
+        )
+    station = next((one.place.station for one in content.traces if one.place.station), None)
+    return Summary(source.name, content.format, channels, ignored, content.warnings, station)
 
 
-def _channel(name: str, traces: list[Trace]) -> ChannelSummary:
+def _channel(name: str, traces: list[Trace], alone_in_file: bool) -> ChannelSummary:
     first, clock = traces[0], traces[0].clock
     known = all(map(own_gain, traces))
     total, count, low, high = 0.0, 0, np.inf, -np.inf
@@ -87,4 +96,7 @@ def _channel(name: str, traces: list[Trace]) -> ChannelSummary:
         missing_samples=sum(gaps),
         location=first.place.words or None,
         direction=first.place.direction,
+        component=first.place.component or None,
+        file=first.origin if alone_in_file and first.unnamed else None,
+        unusable=why_unusable(first),
     )

@@ -24,6 +24,8 @@ class Clock:
     tick: float | None = None  # the step of a time column that states no unit
     gapless: bool = False  # a long step between its samples is no gap
     shared: bool = True  # False for a device's own clock, which cannot align it with another device
+    stated_start: float | None = None  # of a table's preamble: too coarse to align it with a file that states another
+    stride: float = 1.0  # rows of its table to one sample; `tick` is a row's
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Trace:
     missing_epoch: str | None = None  # what its StationXML covers, if not this record's date
     place: Place = Place()
     origin: str = ""  # the stem of its file, or its sheet
+    file_name: str = ""  # with its ending, which may be all that tells "roof.NS" from "roof.EW"
 
     @property
     def uncalibrated(self) -> bool:

@@ -51,7 +51,11 @@ def read_file(file: File, skim: bool = False) -> Content:
         content = _first_to_read(file, skim)
     if not any(len(trace.values) for trace in content.traces):
         raise NotARecord("it holds no samples. Give a record of accelerations.")
-    traces = (one if one.origin else replace(one, origin=file.path.stem) for one in content.traces if len(one.values))
+    traces = (
+        replace(one, origin=one.origin or file.path.stem, file_name=one.file_name or file.path.name)
+        for one in content.traces
+        if len(one.values)
+    )
     return replace(content, traces=tuple(traces))
 
 

@@ -1,26 +1,31 @@
-"""Text tables: CSV and its kin, OpenSees recorder text, and the tables of Campbell and Movella loggers."""
+"""Text tables: CSV and its kin, OpenSees recorder text, and the tables of loggers and agencies."""
 
-import re
 from dataclasses import replace
-from datetime import UTC, datetime
-from itertools import pairwise
 
 import numpy as np
 
 from afterquake.errors import InputError
+from afterquake.readers.faults import declined
 from afterquake.readers.file import File
 from afterquake.readers.tables.body import Body, read_body
+from afterquake.readers.tables.cells import is_comment
 from afterquake.readers.tables.columns import table_content
-from afterquake.readers.tables.dates import read_stamps, zone_offset
-from afterquake.readers.tables.header import Heading, read_headings, stated_rate, stated_units
-from afterquake.readers.tables.layout import Layout, find_layout
+from afterquake.readers.tables.dates import read_stamps
+from afterquake.readers.tables.header import Heading
+from afterquake.readers.tables.heading_rows import read_headings
+from afterquake.readers.tables.layout import find_layout
+from afterquake.readers.tables.loggers import movella, twincat_headings, with_makers_units
+from afterquake.readers.tables.preamble import Preamble, read_preamble
+from afterquake.readers.tables.refusals import refuse_interleaved, refuse_wrapped
 from afterquake.readers.tables.roles import Column
 from afterquake.readers.text import decode, with_newlines
-from afterquake.readers.trace import Content
+from afterquake.readers.trace import Clock, Content
+from afterquake.readers.units import quantity
 
 HEAD_BYTES = 2**20
 HEAD_LINES = 1000
 SKIM_BYTES = 2**17
+LATEST_FIRST_ROW = 5.0  # seconds
 
 
 def read(file: File) -> Content:
@@ -35,18 +40,33 @@ def read(file: File) -> Content:
         middle = stream.read(SKIM_BYTES).split(b"\n", 21)[1:-1] if len(head) == HEAD_LINES else []
         layout = find_layout(lines, decode(b"\n".join(middle)).splitlines())
         above = lines[: layout.first]
-        headings = read_headings(lines, layout)
-        _refuse_interleaved(lines[layout.first : layout.first + 300], layout, headings)
+        rows = lines[layout.first : layout.first + 300]
+        refuse_wrapped(rows, layout)
+        headings = twincat_headings(above, layout) or read_headings(lines, layout)
+        headings = _with_units_beside(headings, layout.dialect.split(rows[0]) if rows else [], layout.kinds)
+        refuse_interleaved(rows, layout, headings)
         layout = replace(layout, kinds=(*layout.kinds, *["missing"] * (len(headings) - len(layout.kinds))))
         stream.seek(sum(len(line) + 1 for line in head[: layout.first]) or 3 * file.head.startswith(b"\xef\xbb\xbf"))
-        body = read_body(stream, file.size, layout, above)
-    columns = _columns(headings, layout.kinds, body)
+        try:
+            body = read_body(stream, file.size, layout, above)
+        except InputError as error:
+            if layout.dialect.separator == " " and _is_agency_header(above) and not any(one.name for one in headings):
+                raise declined(str(error).partition(". ")[0]) from error
+            raise
+    columns = with_makers_units(_columns(headings, layout.kinds, body), "\n".join(above))
     if any(heading.name == "SampleTimeFine" for heading in headings):
-        content = _movella(columns, "\n".join(above))
+        content = movella(columns, "\n".join(above))
     else:
+        stated = read_preamble(above)
         toa5 = file.head.lstrip(b'\xef\xbb\xbf"').startswith(b"TOA5")
-        content = table_content("TOA5" if toa5 else "text table", columns, stated_rate(above), stated_units(above))
+        content = table_content("TOA5" if toa5 else "text table", columns, stated.rate, stated.units)
+        body.warnings += _doubts(stated, body.numbers.shape[1], content)
+        content = _with_start(content, stated)
     return replace(content, warnings=(*body.warnings, *content.warnings))
+
+
+def _is_agency_header(above: list[str]) -> bool:
+    return sum(bool(line.strip()) and not is_comment(line, " ") for line in above) >= 4
 
 
 def skim(file: File) -> Content:
@@ -59,19 +79,14 @@ def skim(file: File) -> Content:
         return read(File(file.path, head + stream.read().partition(b"\n")[2]))
 
 
-def _refuse_interleaved(lines: list[str], layout: Layout, headings: list[Heading]) -> None:
-    """With one row for each sensor in turn, all the sensors would pass for one."""
-    for column, (heading, kind) in enumerate(zip(headings, layout.kinds, strict=False)):
-        if kind == "text" or re.fullmatch(r"(sensor|channel|device|node).?(id|no)?|id", heading.name, re.I):
-            labels = [cells[column] for cells in map(layout.dialect.split, lines) if len(cells) > column]
-            count = len(set(labels))
-            repeats = sum(one == other for one, other in zip(labels, labels[count:], strict=False))
-            changes = sum(one != other for one, other in pairwise(labels))
-            if 1 < count <= len(labels) / 3 and min(repeats + count, changes + 1) > 0.8 * len(labels):
-                raise InputError(
-                    f"its rows take turns between {', '.join(map(repr, labels[:2]))} and so on (column {column + 1}). "
-                    "Save it with one column for each channel."
-                )
+def _with_units_beside(headings: list[Heading], row: list[str], kinds: tuple[str, ...]) -> list[Heading]:
+    """A column that repeats "g" beside each value gives its neighbour's units."""
+    beside = {
+        column: word
+        for column, (word, kind) in enumerate(zip(row[1:], kinds[1:], strict=False))
+        if kind == "text" and quantity(word) in ("time", "acceleration") and len(word) + word.islower() > 1
+    }
+    return [replace(one, units=one.units or beside.get(column)) for column, one in enumerate(headings)]
 
 
 def _columns(headings: list[Heading], kinds: tuple[str, ...], body: Body) -> list[Column]:
@@ -97,20 +112,28 @@ def _is_channel(index: int, heading: Heading, kinds: tuple[str, ...], body: Body
     return bool(heading.name) or between or bool(np.isfinite(body.numbers[index]).any())
 
 
-def _movella(columns: list[Column], preamble: str) -> Content:
-    """Each device counts microseconds in 32 bits from its own switching on, and writes m/s2."""
-    for index, column in enumerate(columns):
-        name = column.heading.name
-        if name == "SampleTimeFine":
-            columns[index] = Column(Heading(name, "us"), np.unwrap(column.values - column.values[0], period=2.0**32))
-        elif re.fullmatch("(Free)?Acc_[XYZ]", name):
-            if column.values[0] == 0:  # written before the first reading
-                column.values[0] = np.nan
-            columns[index] = Column(Heading(name, "m/s2"), column.values)
-    content = table_content("Movella CSV", columns)
-    start = None
-    if found := re.search(r"StartTime:\W*(\d{4}-\d\d-\d\d_\d\d:\d\d:\d\d_\d{3}) ?([\w+:-]*)", preamble):
-        start = datetime.strptime(found[1], "%Y-%m-%d_%H:%M:%S_%f").replace(tzinfo=UTC).timestamp()
-        start -= zone_offset(found[2])
-    clock = replace(content.traces[0].clock, start=start, dated=start is not None, shared=False)
-    return replace(content, traces=tuple(replace(trace, clock=clock) for trace in content.traces))
+def _with_start(content: Content, stated: Preamble) -> Content:
+    """A time column that begins far from zero may count from the stated start or from anything else."""
+
+    def dated(clock: Clock) -> Clock:
+        elapsed = clock.start or 0.0
+        if clock.dated or not 0 <= elapsed <= LATEST_FIRST_ROW or (clock.tick and not clock.sample_rate):
+            return clock
+        return replace(clock, start=(stated.start or 0) + elapsed, dated=True, tick=None, stated_start=stated.start)
+
+    if stated.start is None:
+        return content
+    return replace(content, traces=tuple(replace(trace, clock=dated(trace.clock)) for trace in content.traces))
+
+
+def _doubts(stated: Preamble, rows: int, content: Content) -> list[str]:
+    first = content.traces[0]
+    doubts = [stated.doubt] if stated.doubt and not first.clock.dated else []
+    if stated.count and rows < stated.count != rows * len(content.traces):
+        return [*doubts, f"Its header states {stated.count:,} samples, but it holds {rows:,}. It may be cut short."]
+    if stated.duration and first.duration and first.duration < 0.99 * stated.duration - 0.5:
+        return [
+            *doubts,
+            f"Its header states {stated.duration:g} s, but it holds {first.duration:g} s. It may be cut short.",
+        ]
+    return doubts

@@ -66,13 +66,19 @@ def _mend(
     while block.last and footer > max(count - MOST_FOOTER_LINES, 0) and _is_footer(lines[footer - 1], kinds, dialect):
         footer -= 1
     kept[footer:] = False
-    below = [dialect.split(line.decode()) for line in lines[footer:count]]
+    below = [
+        dialect.split(line.decode()) for line in lines[footer:count] if not is_comment(line.decode(), dialect.separator)
+    ]
     if any(len(cells) >= needed > 1 and dialect.number(cells[needed - 1]) for cells in below):
         warnings.append(f"From line {lines_before + footer + 1} on it is taken as a summary, and left out.")
     for row in np.flatnonzero(block.doubtful[:footer]):
         line, where = lines[row].decode().strip("\r"), f"line {lines_before + row + 1}"
         cells = dialect.split(line)
-        if not line.strip(" ") or is_comment(line) or (any(cells) and "".join(line.split()) in repeats):
+        if (
+            not line.strip(" ")
+            or is_comment(line, layout.dialect.separator)
+            or (any(cells) and "".join(line.split()) in repeats)
+        ):
             kept[row] = False
         elif not any(cells):
             empty[row], numbers[:, row] = True, np.nan
@@ -93,8 +99,10 @@ def _is_cut(cells: list[str], needed: int, dialect: Dialect) -> bool:
 
 
 def _is_footer(line: bytes, kinds: tuple[str, ...], dialect: Dialect) -> bool:
-    """Blank, or words (such as "Mean") where a row of data has its first number or time."""
-    cells = dialect.split(line.decode())
+    """Blank, a comment, or words (such as "Mean") where a row of data has its first number or time."""
+    cells = dialect.split(text := line.decode())
+    if is_comment(text, dialect.separator) or (len(cells) == 2 and not cells[0] and len(cells[1].split()) > 2):
+        return True
     first = next(column for column, kind in enumerate(kinds) if kind in ("number", "stamp"))
     if len(cells) <= first or not any(cells):
         return not any(cells) or is_label(cells[0])

@@ -21,6 +21,7 @@ _TO_PYTHON = {
 _STAMP = re.compile(
     r"\d{1,2}:\d\d|\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|\d{8}T\d{6}", re.I
 )
+DURATION = r"(-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?) ?(s|sec|ms|us|µs|ns)"  # as MATLAB and spreadsheets write them
 
 
 @dataclass(frozen=True)
@@ -45,19 +46,22 @@ class Dialect:
         return float(cell.translate(_TO_PYTHON[self.decimal]))
 
     def kind(self, cell: str) -> str:
-        """ "number", "missing", "stamp" (a date or a time of day) or "text"."""
+        """ "number", "missing", "stamp" (a date, a time of day or a duration) or "text"."""
         if self.number(cell) is not None:
             return "number"
-        return "missing" if is_missing(cell) else "stamp" if _STAMP.search(cell[:60]) else "text"
+        stamp = _STAMP.search(cell[:60]) or re.fullmatch(DURATION, cell)
+        return "missing" if is_missing(cell) else "stamp" if stamp else "text"
 
 
 def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
-def is_comment(line: str) -> bool:
+def is_comment(line: str, separator: str) -> bool:
     """A spreadsheet's errors, such as #N/A and #DIV/0!, are cells."""
-    return re.match(r"\s*(#(?!N/A|NV\b|[A-Z/0]+[!?]|#{3,}[,;\t])|%|//)", line) is not None
+    return re.match(r"\s*(#(?!N/A|NV\b|[A-Z/0]+[!?]|#{3,}[,;\t])|%|//|!)", line) is not None or (
+        separator != ";" and line.startswith(";")
+    )
 
 
 def is_label(cell: str) -> bool:

@@ -10,6 +10,7 @@ from afterquake.readers.trace import Clock
 
 EPOCH_RANGE = (3e8, 2.9e9)  # 1979 to 2061
 LABVIEW_RANGE, LABVIEW_EPOCH = (2.9e9, 5e9), -2_082_844_800
+FILETIME_RANGE, FILETIME_TICK, FILETIME_EPOCH = (1.19e17, 1.46e17), 1e-7, -11_644_473_600  # Windows counts from 1601
 SPREADSHEET_RANGE, SPREADSHEET_EPOCH = (25_569, 60_000), 25_569
 LONGEST_STEP_IN_SECONDS = 0.25  # a unitless step beyond this may be milliseconds
 SLOW_STEPS = (1, 60, 300, 600, 900, 1800, 3600)  # of a thermometer
@@ -30,6 +31,8 @@ def read_clock(times: Floats, unit: float | None, dated: bool = False) -> tuple[
     if step is None:  # the stamps tell when it starts, but not its rate
         return Clock(None, float(times[0]) if dated else None, dated, shared=False), rows
     start, tick = float(times[0]), None
+    if FILETIME_RANGE[0] < start < FILETIME_RANGE[1]:
+        start, unit, dated = start + FILETIME_EPOCH / FILETIME_TICK, FILETIME_TICK, True
     if unit is None and SPREADSHEET_RANGE[0] < start < SPREADSHEET_RANGE[1] and step < 3e-6:
         start, unit, dated = start - SPREADSHEET_EPOCH, 86400.0, True
     for scale in (1.0, 1e-3, 1e-6, 1e-9) if unit is None else (unit,):

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Integers
+from afterquake.nouns.arrays import Booleans, Integers
+from afterquake.readers.directions import directions_of_columns
 from afterquake.readers.faults import (
     NotARecord,
 )
 from afterquake.readers.limits import MAX_CHANNELS
 from afterquake.readers.tables.clock import read_clock
 from afterquake.readers.tables.header import Heading, split_headings
+from afterquake.readers.tables.held_values import fresh_rows, own_samples
 from afterquake.readers.tables.roles import (
     Column,
     advances,
@@ -20,9 +22,10 @@ from afterquake.readers.tables.roles import (
     measured_by_name,
     role_of,
     with_calendar_joined,
+    with_repeated_clocks,
 )
-from afterquake.readers.trace import Clock, Content, Trace
-from afterquake.readers.units import SECONDS, standard_units
+from afterquake.readers.trace import Clock, Content, Place, Trace
+from afterquake.readers.units import SECONDS, quantity, standard_units
 
 
 def table_content(format: str, columns: list[Column], rate: float | None = None, units: str | None = None) -> Content:
@@ -33,23 +36,28 @@ def table_content(format: str, columns: list[Column], rate: float | None = None,
     roles: list[str] = []
     for column in columns:
         roles.append(role_of(column, leading="channel" not in roles and len(roles) < len(columns) - 1))
+    roles = with_repeated_clocks(columns, roles) if columns else roles
     channels = [index for index, role in enumerate(roles) if role == "channel"]
     if not channels or len(columns[0].values) < 2:
         raise NotARecord("it holds no channel of samples. Give a table with one column a channel.")
     timed = [index for index, role in enumerate(roles) if role == "time"]
-    counted = [index for index, role in enumerate(roles) if role == "counter" and advances(columns[index].values)]
-    clocks: dict[tuple[int, ...], tuple[Clock, Integers | None]] = {}
+    counters = [one for one, role in zip(columns, roles, strict=True) if role == "counter" and advances(one.values)]
+    clocks: dict[tuple[tuple[int, ...], int], tuple[Clock, Integers | None]] = {}
     traces: list[Trace] = []
     warnings: list[str] = []
-    for number, index in enumerate(channels, 1):
+    pointings = directions_of_columns([columns[index].heading.name for index in channels])
+    updates = fresh_rows([columns[index].values for index in channels])
+    for number, (index, pointing, fresh) in enumerate(zip(channels, pointings, updates, strict=True), 1):
         # Some loggers give each channel a time column of its own, on its left.
         left = [one for one in timed if one < index]
         own = tuple(one for one in left if "channel" not in roles[one : left[-1]]) or tuple(timed)
-        if own not in clocks:
-            clocks[own] = _clock([columns[one] for one in own], [columns[one] for one in counted], rate)
-        clock, rows = clocks[own]
+        if (key := (own, id(fresh))) not in clocks:
+            times = [columns[one] for one in own]
+            clocks[key] = _clock(times, counters, rate) if fresh is None else _held_clock(times, counters, rate, fresh)
+        clock, rows = clocks[key]
         heading, values = columns[index].heading, columns[index].values
-        if rows is not None and np.isfinite(values[:]).sum() > np.isfinite(values[rows]).sum() and not warnings:
+        lost = fresh is None and rows is not None and np.isfinite(values[:]).sum() > np.isfinite(values[rows]).sum()
+        if lost and rows is not None and not warnings:
             warnings.append(f"Rows that repeat an earlier time, or have none, are left out: {len(values) - len(rows)}.")
         measures = None if heading.units else measured_by_name(heading.name)
         traces.append(
@@ -61,9 +69,28 @@ def table_content(format: str, columns: list[Column], rate: float | None = None,
                 alias=_alias(heading),
                 unnamed=not heading.name,
                 measures="a magnitude" if is_magnitude(heading.name, columns) else measures,
+                place=Place(direction=pointing),
             )
         )
+    moving = [one for one in traces if not one.measures and quantity(one.units) in (None, "raw", "acceleration")]
+    if held := next((one for one in moving if one.clock.stride != 1), None):
+        warnings.append(f"Its rows come faster than the samples of {held.name!r}, so only the new values are read.")
     return Content(format, tuple(traces), tuple(warnings))
+
+
+def _held_clock(
+    times: list[Column], counters: list[Column], rate: float | None, fresh: Booleans
+) -> tuple[Clock, Integers]:
+    """Rows of several sensors may share a time, and the last of them holds all their news."""
+    lasts = [np.diff(one.values[:], append=np.inf) != 0 for one in times]
+    times = [
+        replace(one, values=np.where(last, one.values[:], np.nan)) if last.sum() > 0.9 * fresh.sum() else one
+        for one, last in zip(times, lasts, strict=True)
+    ]
+    clock, rows = _clock(times, counters, rate)
+    rows = np.arange(len(fresh)) if rows is None else rows
+    clock, samples = own_samples(clock, np.diff(np.cumsum(fresh)[rows], prepend=0) != 0)
+    return clock, rows[samples]
 
 
 def _clock(times: list[Column], counters: list[Column], rate: float | None) -> tuple[Clock, Integers | None]:
@@ -91,9 +118,10 @@ def with_rate(clock: Clock, rate: float) -> Clock | None:
     for unit in (1.0, 1e-3, 1e-6, 1e-9) if clock.tick else ():
         if clock.tick and abs(clock.tick * unit * rate - 1) < 0.02:
             start = None if clock.start is None else clock.start * unit
-            exact = clock.sample_rate if unit == 1 and clock.sample_rate else float(f"{1 / (clock.tick * unit):.7g}")
+            step = clock.tick * unit * clock.stride
+            exact = clock.sample_rate if unit == 1 and clock.sample_rate else float(f"{1 / step:.7g}")
             return replace(clock, sample_rate=exact, start=start, tick=None)
-    return Clock(rate, positions=clock.positions) if clock.tick == 1 else None
+    return Clock(rate / clock.stride, positions=clock.positions, stride=clock.stride) if clock.tick == 1 else None
 
 
 def _time_unit(heading: Heading) -> str | None:

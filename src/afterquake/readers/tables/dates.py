@@ -8,6 +8,8 @@ import numpy as np
 
 from afterquake.errors import InputError
 from afterquake.nouns.arrays import Floats
+from afterquake.readers.tables.cells import DURATION
+from afterquake.readers.units import SECONDS, standard_units
 
 DAY = 86400.0
 ZONES = {
@@ -26,7 +28,16 @@ def read_stamps(stamps: Any) -> tuple[Floats, bool, str | None]:
     """Seconds for a Polars series of text, whether they count from 1970, and a warning if the date is in doubt."""
     import polars as pl
 
-    stamps = stamps.str.strip_chars().str.replace(r"^\d+ days? ", "")
+    stamps = stamps.str.strip_chars()
+    if stamps.head(50).str.contains(f"^{DURATION}$").any():
+        figure, unit = stamps.str.extract_groups(f"^{DURATION}$").struct.unnest()
+        sizes = {word: SECONDS[standard_units(word) or ""] for word in unit.drop_nulls().unique()}
+        return (
+            (figure.str.replace(",", ".").cast(pl.Float64) * unit.replace_strict(sizes, default=None)).to_numpy(),
+            False,
+            None,
+        )
+    stamps = stamps.str.replace(r"^\d+ days? ", "")
     stamps = stamps.str.replace(r"^(\d{8})T(\d\d)(\d\d)(\d\d)", "$1 $2:$3:$4")
     parts = stamps.str.extract_groups(_STAMP).struct.unnest()
     bare = parts["second"].is_null()  # a date alone is its midnight
@@ -51,9 +62,9 @@ def read_stamps(stamps: Any) -> tuple[Floats, bool, str | None]:
         seconds = seconds.copy()
         seconds[known] = np.unwrap(seconds[known], period=DAY if np.nanmax(seconds) >= 3600 else 3600)
         return seconds, False, None
-    midnights, doubt = _midnights(dates)
-    days = parts["date"].replace_strict(dict(zip(dates, midnights, strict=True)), default=None).to_numpy()
-    return (days - midnights[0] * bool(doubt)) + seconds, not doubt, doubt
+    starts, doubt = midnights(dates)
+    days = parts["date"].replace_strict(dict(zip(dates, starts, strict=True)), default=None).to_numpy()
+    return (days - starts[0] * bool(doubt)) + seconds, not doubt, doubt
 
 
 def zone_offset(zone: str) -> float:
@@ -63,7 +74,7 @@ def zone_offset(zone: str) -> float:
     return 3600.0 * ZONES.get(zone.strip(), 0)
 
 
-def _midnights(dates: list[str]) -> tuple[list[float], str | None]:
+def midnights(dates: list[str]) -> tuple[list[float], str | None]:
     words = [" ".join(re.findall(r"\d+|[A-Za-z]{3,}", date)) for date in dates]
     words = [re.sub(r"^(mon|tue|wed|thu|fri|sat|sun)\w* ", "", date, flags=re.I) for date in words]
     if sure := _parse(words, _UNAMBIGUOUS):

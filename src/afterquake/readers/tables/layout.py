@@ -10,10 +10,11 @@ from afterquake.readers.faults import (
 )
 from afterquake.readers.limits import MAX_CHANNELS
 from afterquake.readers.tables.cells import Dialect, is_comment, is_label
+from afterquake.readers.units import standard_units
 
 BODY_CHARACTERS, FEWEST_BODY_ROWS = 1500, 8
 LOOK_AHEAD = 6
-NO_TABLE = "it holds no table of numbers, and is in no other format that Afterquake reads. Export it as CSV."
+NO_TABLE = "it holds no table of numbers, so this format is not read. Export it as CSV."
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,11 @@ class Layout:
 
 def find_layout(lines: list[str], further: list[str]) -> Layout:
     """From the lines at a file's start, and a few from `further` on."""
-    filled = [line for line in lines if re.search(r"\d|nan", line, re.I) and not is_comment(line)]
+    filled = [
+        line
+        for line in lines
+        if re.search(r"\d|nan", line, re.I) and not re.match(r"; ?[^\W\d]", line) and not is_comment(line, ";")
+    ]
     # The later lines are past any preamble, and a spread of them sees beyond a quiet or empty start.
     later = filled[len(filled) // 2 :] if len(filled) > 3 else filled[-2:]
     if not later:
@@ -46,7 +51,7 @@ def _dialect(body: list[str], lines: list[str]) -> Dialect:
     def merit(dialect: Dialect) -> float:
         """How many numbers it finds, less those that it leaves stuck together in one cell."""
         cells = [cell for line in body for cell in dialect.split(line)]
-        kinds = [dialect.kind(cell) for cell in cells]
+        kinds = [_kind_between_separators(cell, dialect) for cell in cells]
         sound = sum(
             sum(map(str.isdigit, cell))
             for cell, kind in zip(cells, kinds, strict=True)
@@ -65,6 +70,12 @@ def _dialect(body: list[str], lines: list[str]) -> Dialect:
     if best.separator == " " and all(len(best.split(line)) == 1 for line in body):
         best = Dialect(";", best.decimal)  # so that the one heading may hold blanks
     return _settle_decimal_mark(best, body)
+
+
+def _kind_between_separators(cell: str, dialect: Dialect) -> str:
+    """The blank in "0.12 g" must not pass for the separator."""
+    figure, _, units = cell.partition(" ")
+    return dialect.kind(figure if standard_units(units) else cell)
 
 
 # One date or time, with nothing of a neighbouring cell attached.
@@ -95,7 +106,8 @@ def _settle_decimal_mark(dialect: Dialect, body: list[str]) -> Dialect:
 
 def _meant_kind(cell: str, dialect: Dialect) -> str:
     """A column of "0.12 g" must be refused by name, not passed over as text."""
-    return "number" if re.fullmatch(r"\W{0,2}\d*[.,]\d+([eE][+-]?\d+)?\D{0,8}", cell) else dialect.kind(cell)
+    kind = dialect.kind(cell)
+    return "number" if kind == "text" and re.fullmatch(r"\W{0,2}\d*[.,]\d+([eE][+-]?\d+)?\D{0,8}", cell) else kind
 
 
 def _column_kinds(rows: list[list[str]]) -> tuple[str, ...]:
@@ -113,7 +125,7 @@ def _first_data_line(lines: list[str], dialect: Dialect, kinds: tuple[str, ...])
 
     def role(line: str) -> str:
         cells = dialect.split(line)
-        if is_comment(line) or not any(cells):
+        if is_comment(line, dialect.separator) or not any(cells):
             return "blank"
         seen = [dialect.kind(cell) for cell in cells]
         if len(cells) <= numeric[-1]:
@@ -134,6 +146,8 @@ def _first_data_line(lines: list[str], dialect: Dialect, kinds: tuple[str, ...])
         ahead = range(index + 1, min(index + LOOK_AHEAD, len(roles)))
         # Numbers in a preamble are followed by a heading that has not been seen before.
         preamble = "heading" not in roles[:index] and any(roles[later] == "heading" for later in ahead)
+        preamble |= sum(roles[later] in ("heading", "other") for later in ahead) > LOOK_AHEAD // 2
+        preamble |= roles[index] == "spoilt" and ":" in lines[index] and "stamp" not in kinds
         if roles[index] in ("data", "spoilt", "short") and not (preamble and len(lines) > index + LOOK_AHEAD):
             following = [line for line in lines[index + 1 : index + 30] if line.strip()]
             numbered = "heading" not in roles[:index] and _are_channel_numbers(lines[index], following, dialect)

@@ -9,6 +9,7 @@ import numpy as np
 from afterquake.readers.tables.header import Heading
 from afterquake.readers.units import quantity, standard_units
 
+CLOCK_ROWS = 200
 TIME_NAMES = (
     r"t|x_value|zaman|tid|czas|utc|epoch|時間|時刻|时间|시간|"
     r".*(time|zeit|tiempo|temps|tempo|tijd|elapsed)(.?(stamp|stempel|utc|local|s|sec|ms|us|ns|\d+))*|time\b.*"
@@ -24,7 +25,7 @@ _MEASURES = {
     "displacement": r"disp(l|lacements?)?|lvdt|drift",
     "velocity": r"vel|veloc(ity|ities)|speed",
     "temperature": r"p?temp|temperat\w+|tmax|tmin",
-    "rotation": r"gyro?|gyroscope|euler|quat|roll|pitch|yaw|tilt",
+    "rotation": r"gyro?|angular|gyroscope|euler|quat|roll|pitch|yaw|tilt",
     "another quantity": r"mag|magnetic|batt?v?|battery|humidity|rh|pressure|strain|force|wind|status|flag|comments?|"
     r"notes?|lat|lon|latitude|longitude|altitude|year|month|day|hour|minute|date",
 }
@@ -55,6 +56,25 @@ def role_of(column: Column, leading: bool) -> str:
     return "channel"
 
 
+def with_repeated_clocks(columns: list[Column], roles: list[str]) -> list[str]:
+    """A clock before each channel shows itself, however it is headed, by climbing as the first one does."""
+    if roles[0] not in ("time", "counter") or columns[0].stamped or len(columns[0].values) < 3:
+        return roles
+    heads = [np.asarray(one.values[:CLOCK_ROWS], float) for one in columns[:-1]]
+    spans = [
+        head[-1] - head[0] if role != "other" and (head[1:] >= head[:-1]).all() else 0
+        for head, role in zip(heads, roles, strict=False)
+    ]
+    paired = len(columns) % 2 == 0 and all(span > 0 for span in spans[::2])
+    clocks = [
+        index
+        for index, span in enumerate(spans)
+        if roles[index] == "channel" and span > 0 and not quantity(columns[index].heading.units)
+        if (index % 2 == 0 if paired else abs(span - spans[0]) < 0.02 * span) and advances(columns[index].values)
+    ]
+    return [roles[0] if index in clocks else role for index, role in enumerate(roles)]
+
+
 def advances(values: Any) -> bool:
     """Whether a column climbs steadily from top to bottom, as no acceleration does."""
     for part in (values[:count] for count in (2000, None)):
@@ -69,6 +89,8 @@ def advances(values: Any) -> bool:
 
 
 def measured_by_name(name: str) -> str | None:
+    if name in ("wx", "wy", "wz"):  # omega
+        return "rotation"
     words = re.findall(r"[^\W\d_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())
     if any(word.startswith(("acc", "acel")) for word in words):
         return None
@@ -77,7 +99,8 @@ def measured_by_name(name: str) -> str | None:
 
 def is_magnitude(name: str, columns: list[Column]) -> bool:
     """A phone's "Absolute acceleration" beside its three axes."""
-    return name.lower().startswith("absolute") and any(one.heading.name.lower().endswith(" z") for one in columns)
+    total = re.fullmatch(r"aT|TgF|(?i:absolute.*|(a|acc\w*?|gf)?[ _]?(total|magnitude|resultant))", name)
+    return bool(total) and any(one.heading.name.lower().endswith("z") for one in columns)
 
 
 def with_calendar_joined(columns: list[Column]) -> list[Column]:
