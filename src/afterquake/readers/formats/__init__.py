@@ -41,7 +41,7 @@ SIGNATURES = (
     (rb"TIMESERIES |BEGIN GSE|XW01|WID[12] |DATASET \S+\s+FILE_TYPE |DELTA: .*LENGTH: ", "seismic.read"),
     (rb"( +-?[\d.e+-]+){5}\s*\n.{0,2000}-12345 ", "seismic.read"),
     (rb"\xff\xfe|\xfe\xff|([^\0]\0){40}|(\0[^\0]){40}", TEXT_TABLE),
-    (rb".{0,1000}?[\0-\x08]", "seismic.read"),
+    (rb"\d{6}V |[^\0]{0,1000}\0|[^\1-\x08]*+[\1-\x08]", "seismic.read"),
 )
 
 
@@ -91,6 +91,8 @@ def _readers(file: File) -> Iterator[str]:
         raise NotARecord("it is a web page or XML, and holds no samples. Give the record; its StationXML is found.")
     if re.search(rb"(?m)^(\[\[sensors]]|storey_heights *=|storeys *=)", file.head):
         raise NotARecord("it is a building file. Give a record here.")
+    if re.search(rb"(?m)^B05\dF\d\d ", file.head):
+        raise NotARecord("it is a RESP file, and this format is not read. Give the record, with its StationXML.")
     head, matched = file.head.removeprefix(b"\xef\xbb\xbf"), set()
     for signature, reader in SIGNATURES:
         if re.match(signature, head, re.DOTALL):

@@ -13,6 +13,7 @@ from pymseed import MS3Record, MS3TraceList, clibmseed, ffi, sourceid2nslc
 from afterquake.nouns.arrays import Integers
 from afterquake.readers.faults import (
     damaged,
+    declined,
     parsing,
 )
 from afterquake.readers.file import File
@@ -87,7 +88,7 @@ def read(file: File) -> Content:
     found = []
     for source, own in stretches.items():
         some = own[0][:1000] if own else None
-        for one in own:
+        for one in own if some is not None and some.dtype.kind != "S" else ():  # text is a log
             one.decoded = None
             found.append(seed_trace(".".join(sourceid2nslc(source)), one, some, Clock(one.rate, one.start, dated=True)))
     with file.open() as stream:
@@ -111,7 +112,9 @@ def _pieces(file: File) -> Iterator[tuple[int, bytes, Integers, float]]:
                 if length <= 0 and _is_padding(data[position : position + SHORTEST_RECORD]):
                     position += SHORTEST_RECORD
                     continue
-                if length <= 0:
+                if length == 0 or (length < 0 and not offset + position):
+                    raise declined("its records do not state their length")
+                if length < 0:
                     raise damaged(f"no miniSEED record begins at byte {offset + position}")
                 name = (8, 20) if version[0] == 2 else (40, 40 + data[position + 33])
                 channels[data[position + name[0] : position + name[1]]] += position, position + length

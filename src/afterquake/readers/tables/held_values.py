@@ -18,7 +18,7 @@ FEWEST_REPEATS = 0.08  # of the rows
 LONGEST_HOLD = 4  # times the usual one; a longer one is a stall
 # Gaussian steps of median size m, digitised in quanta q, repeat a value 0.27 q / m of the time. This is 2.5 times that.
 BEYOND_CHANCE = 0.68
-FEWEST_LEVELS = 4  # a clipped channel holds only its limits
+MOST_AT_ONE_LEVEL = 0.3  # of the holds: a clipped channel holds only its limits, and a squelched one only zero
 ONE_SENSOR = 0.35  # the correlation between the rows in which two of its axes change
 
 
@@ -94,14 +94,13 @@ def _is_held(values: Floats) -> bool:
     steady = holds <= LONGEST_HOLD * usual
     repeated = steady & (holds > 1)
     repeats = 1 - steady.sum() / holds[steady].sum()
-    if repeats < FEWEST_REPEATS:
+    if repeats < FEWEST_REPEATS or holds[steady].sum() < len(values) / 2:
         return False
     if np.isnan(values[rows[:-1][repeated] + 1]).mean() > 0.5:
         return usual > 1
     chance = BEYOND_CHANCE * _quantile(jumps, 0.05) / _quantile(jumps[repeated], 0.5)
-    return bool(
-        chance < min(repeats, BEYOND_CHANCE * 0.9) and len(np.unique(values[rows[:-1][repeated]])) >= FEWEST_LEVELS
-    )
+    levels = np.unique(values[rows[:-1][repeated]], return_counts=True)[1]
+    return bool(chance < min(repeats, 0.9 * BEYOND_CHANCE) and levels.max() < MOST_AT_ONE_LEVEL * levels.sum())
 
 
 def _quantile(values: Any, share: float) -> Any:

@@ -14,7 +14,7 @@ from afterquake.readers.units import standard_units
 
 BODY_CHARACTERS, FEWEST_BODY_ROWS = 1500, 8
 LOOK_AHEAD = 6
-NO_TABLE = "it holds no table of numbers, so this format is not read. Export it as CSV."
+NO_TABLE = "it holds no table of numbers. If it holds samples, this format is not read: export it as CSV."
 
 
 @dataclass(frozen=True)
