@@ -159,3 +159,10 @@ def test_a_twincat_channel_of_a_slower_task_keeps_its_own_rate(tmp_path):
     rows = [f"{10 * n}\t{SIGNAL[0, n]}\t{n // 2 * 20}\t{SIGNAL[1, n // 2]}\n" for n in range(COUNT)]
     summary = afterquake.info(save(tmp_path / "a.csv", "Name\tA\tName\tB\n\n" + "".join(rows)))
     assert [(one.name, one.samples, one.sample_rate) for one in summary.channels] == [("A", 240, 100), ("B", 120, 50)]
+
+
+def test_a_twincat_channel_that_ends_early_costs_the_others_nothing(tmp_path):
+    lines = writers.twincat().split("\r\n")
+    lines[109:] = ["\t".join(line.split("\t")[:2]) for line in lines[109:]]
+    summary = afterquake.info(save(tmp_path / "a.csv", "\n".join(lines)))
+    assert [(one.name, one.samples) for one in summary.channels] == [("A", COUNT), ("B", 100)]

@@ -84,6 +84,10 @@ SPELLINGS = {
     "units beside each value": "time A B\n"
     + each_row(lambda line: line.replace(",", " s ", 1).replace(",", " g ") + " g", ROWS),
     "unnamed clock before each channel": each_row(lambda line: ",".join(np.array(line.split(","))[[0, 1, 0, 2]]), ROWS),
+    "comment mark that is also the separator": ";Deadband;0;sec;x\n;Headers;" + EUROPEAN,
+    "keys and values above no header": "Sensor type,ADXL355\nRange,2g\n" + ROWS,
+    "units in a title": "All values in g\n" + ROWS.replace(",", " "),
+    "headings lined up with tabs": HEAD.replace(",", "\t\t") + "\n" + ROWS.replace(",", "\t"),
     "utf-8 with a mark": ("Süd\n" + CLEAN).encode("utf-8-sig"),
     "utf-8 with a mark and no header": ROWS.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),

@@ -83,7 +83,9 @@ def _samples(text: str, header: str, corrected: bool, ended: bool) -> tuple[Floa
         raise declined("its header does not state its count and step")
     # Five pairs of time and acceleration a line, as from film.
     count, units = int(found(r"no\. of points *= *(\d+)", header, "its count")[1]), _uncorrected_units(header)
-    pairs = fixed_numbers(text.rstrip().split("\n")[-ceil(count / 5) :], 7, 2 * count)
+    if len(lines := text.rstrip().split("\n")) <= ceil(count / 5):
+        raise damaged(f"its header states {count} values, but it holds fewer")
+    pairs = fixed_numbers(lines[-ceil(count / 5) :], 7, 2 * count)
     return pairs[1::2], fortran.film_clock(pairs[::2], start), units
 
 

@@ -21,7 +21,9 @@ _TO_PYTHON = {
 _STAMP = re.compile(
     r"\d{1,2}:\d\d|\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|\d{8}T\d{6}", re.I
 )
-DURATION = r"(-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?) ?(s|sec|ms|us|µs|ns)"  # as MATLAB and spreadsheets write them
+DURATION = (
+    r"(-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?) ?([muµn]?(?:s|secs?|seconds?))"  # as MATLAB and spreadsheets write them
+)
 
 
 @dataclass(frozen=True)

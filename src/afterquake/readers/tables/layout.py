@@ -44,6 +44,10 @@ def find_layout(lines: list[str], further: list[str]) -> Layout:
     first = _first_data_line(lines, dialect, kinds) if "number" in kinds else None
     if first is None:
         raise NotARecord(NO_TABLE)
+    before = [[dialect.kind(cell) for cell in dialect.split(line)] for line in lines[:first][-FEWEST_BODY_ROWS:]]
+    if dialect.separator != " " and sum(row.count("number") > len(kinds) for row in before) == FEWEST_BODY_ROWS:
+        kinds = _column_kinds(before)  # some columns end early
+        first = _first_data_line(lines, dialect, kinds) or 0
     return Layout(dialect, kinds, first)
 
 

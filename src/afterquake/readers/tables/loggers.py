@@ -20,17 +20,20 @@ _PHYSICS_TOOLBOX = {"gF[xyz]": "g", "a[xyz]": "m/s2", "w[xyz]": "rad/s", "B[xyz]
 
 def twincat_headings(above: list[str], layout: Layout) -> list[Heading] | None:
     """TwinCAT Scope gives each channel a clock on its left, and heads the pair "Name,Roof", "Unit,g" and so on."""
-    if not any(line.lstrip('"').startswith("Name") for line in above):
+    if not any(line.lstrip('"').startswith(("Name", "SampleTime[ms]")) for line in above):
         return None
     rows = {cells[0]: cells for cells in map(layout.dialect.split, above) if cells}
-    names, width = rows.get("Name", []), len(layout.kinds)
-    paired = names.count("Name") > 1 or "SampleTime[ms]" in rows or "Starttime of export" in rows
-    if not paired or not sum(kind != "missing" for kind in layout.kinds) <= len(names) <= width + 1:
+    width, filled = len(layout.kinds), sum(kind != "missing" for kind in layout.kinds)
+    key = next(
+        (key for key in ("Name", "SymbolName", "SampleTime[ms]") if filled <= len(rows.get(key, [])) <= width + 1), ""
+    )
+    if not key or not (rows[key].count(key) > 1 or rows.keys() & {"SampleTime[ms]", "Starttime of export"}):
         return None
-    names, units = ([*row, *[""] * width][:width] for row in (names, rows.get("Unit", [])))
+    cells = [cell if cell == key or key.endswith("Name") else "" for cell in rows[key]]
+    names, units = ([*row, *[""] * width][:width] for row in (cells, rows.get("Unit", [])))
     return [
         Heading("time", "ms")
-        if name == "Name"
+        if name == key
         else replace(own, units=standard_units(unit.removesuffix("(None)")) or own.units)
         for name, own, unit in zip(names, split_headings(names), units, strict=True)
     ]

@@ -17,7 +17,10 @@ _STEP = (
     r"\b(?:dt|time[ _]?step|sampl\w*[ _]?(?:interval|period)|intervalo de muestreo, c1-c6)"
     rf"{_GAP}(?:[(\[](\w+)[)\]])?{_GAP}{_FIGURE} *([a-zµ]*)"
 )
-_UNITS = r"(?:\b|amplitude|data|accel\w*?)(?:units?|einheit|unidades de los datos)(?: of| are)?(?![a-z])|raw pga values"
+_UNITS = (
+    r"(?:\b|amplitude|data|accel\w*?)(?:units?|eu|einheit|単位|unidades de los datos)(?: of| are)?(?![a-z])|"
+    r"raw pga values"
+)
 _NOT_OF_SAMPLES = r"range|scale|sensitiv|trigger|threshold|temperat"
 _COUNT = _KEY.format(
     r"(?:total |number of |no\.? of |num[ _]?)(?:data[ _]?)?(?:samples|points|data|rows)|npts|ndata|samples|"
@@ -72,7 +75,9 @@ def stated_units(text: str) -> str | None:
         for found in re.finditer(rf"^(.*?)(?:{_UNITS})(.*)", text, re.I | re.M)
         if not re.search(_NOT_OF_SAMPLES, found[1], re.I)
     ]
-    values = values or re.findall(r"(?im)^\W*acceleration(?:s| data| values)? ?(?:in |:)(\D.*)", text)
+    values = values or re.findall(
+        r"(?im)^\W*(?:accelerations?|(?:all |acceleration )?(?:data|values))(?: are)? ?(?:in |[:(\[])(\D.*)", text
+    )
     known = {_leading_units(cell) for value in values for cell in re.split(r"[,;|\t]", value)}
     known = {units for units in known if quantity(units) not in (None, "time", "temperature")}
     return known.pop() if len(known) == 1 else None
