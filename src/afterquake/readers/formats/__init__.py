@@ -14,6 +14,7 @@ from afterquake.readers.file import File
 from afterquake.readers.trace import Content
 
 TEXT_TABLE = "text_table.read"
+SKIMMERS = {TEXT_TABLE: "text_table.skim", "miniseed.read": "miniseed.skim"}
 # Those whose signature is words that a table's title may hold too.
 TITLED = {"csmip.read", "esm.read", "peer.read", "seismic.read"}
 # How each format's first bytes look, and its reader. Those that match are tried in this order.
@@ -74,7 +75,7 @@ def _first_to_read(file: File, skim: bool) -> Content:
 
 
 def _read(reader: str, file: File, skim: bool) -> Content:
-    module, function = ("text_table.skim" if skim and reader == TEXT_TABLE else reader).split(".")
+    module, function = (SKIMMERS.get(reader, reader) if skim else reader).split(".")
     return getattr(import_module(f"{__name__}.{module}"), function)(file)
 
 

@@ -54,7 +54,7 @@ def _channel(text: str, ended: bool) -> Trace | None:
     number = re.search(r"sta\.? chn:? *(\d+)", pointing, re.I) or line
     where = re.search(r"location: *(.*)", pointing, re.I)
     station = re.search(r"^station .*\n(.{0,42})", header, re.I | re.M)
-    corrected = text.lower().startswith("corrected")
+    corrected = header.lower().startswith("corrected")
     if not (samples := _samples(text, header, corrected, ended)):
         return None
     component = next(iter(re.sub(r"(?i)\(.*|location.*", "", pointing).split()), "")

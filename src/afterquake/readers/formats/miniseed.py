@@ -54,6 +54,13 @@ class _Stretch:
             self.decoded = None
         return np.concatenate(parts) if parts else np.empty(0)
 
+    def first_record(self) -> Any:
+        begin, end = self.pieces[0].records[0]
+        with self.file.open() as stream, parsing("miniSEED"):
+            stream.seek(begin)
+            values = MS3Record.parse(stream.read(end - begin), unpack_data=True).np_datasamples.copy()
+        return values if len(values) else self[:1000]
+
     def _decode(self, index: int) -> Any:
         if self.decoded is None or self.decoded[0] != index:
             piece = self.pieces[index]
@@ -68,10 +75,15 @@ class _Stretch:
         return self.decoded[1]
 
 
-def read(file: File) -> Content:
+def skim(file: File) -> Content:
+    """Its channels' names and times, with nothing decoded."""
+    return read(file, exact=False)
+
+
+def read(file: File, exact: bool = True) -> Content:
     stretches: dict[str, list[_Stretch]] = defaultdict(list)
     end = 0
-    for offset, data, records, tear in _pieces(file):
+    for offset, data, records, tear in _pieces(file, exact):
         end = max(end, offset + int(records[-1, 1]))
         with parsing("miniSEED"), MS3TraceList.from_buffer(_joined(data, records)) as traces:
             for number, segment in enumerate(traces[0] if len(traces) else ()):
@@ -87,9 +99,8 @@ def read(file: File) -> Content:
         raise damaged("it ends within its first record")
     found = []
     for source, own in stretches.items():
-        some = own[0][:1000] if own else None
-        for one in own if some is not None and some.dtype.kind != "S" else ():  # text is a log
-            one.decoded = None
+        some = own[0].first_record() if own and exact else np.empty(0)
+        for one in own if some.dtype.kind != "S" else ():  # text is a log
             found.append(seed_trace(".".join(sourceid2nslc(source)), one, some, Clock(one.rate, one.start, dated=True)))
     with file.open() as stream:
         stream.seek(end)
@@ -98,7 +109,7 @@ def read(file: File) -> Content:
     return Content(f"miniSEED {3 if file.head.startswith(b'MS') else 2}", tuple(found), cut)
 
 
-def _pieces(file: File) -> Iterator[tuple[int, bytes, Integers, float]]:
+def _pieces(file: File, exact: bool) -> Iterator[tuple[int, bytes, Integers, float]]:
     """Records of one channel at a time, so that an interleaved file is not decoded once for every channel."""
     version, offset = ffi.new("uint8_t *"), 0
     with file.open() as stream:
@@ -123,9 +134,7 @@ def _pieces(file: File) -> Iterator[tuple[int, bytes, Integers, float]]:
                 return
             for edges in channels.values():
                 records = np.reshape(edges, (-1, 2))
-                with parsing("miniSEED"):
-                    rate = MS3Record.parse(data[edges[0] : edges[1]]).samprate
-                breaks, tear = tears(data, records[:, 0], rate)
+                breaks, tear = tears(data, records) if exact else ([], 0.5)
                 most = max(1, PIECE_BYTES // (edges[1] - edges[0]))
                 for begin, end in pairwise(sorted({*range(0, len(records), most), *breaks, len(records)})):
                     yield offset, data, records[begin:end], tear

@@ -1,24 +1,37 @@
 """Where a channel's miniSEED records must be decoded apart: libmseed would join any within half a sample."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from pymseed import MS3Record
 
 from afterquake.nouns.arrays import Floats, Integers
+from afterquake.readers.faults import parsing
 
 TEAR = 0.05  # of a sample; a smaller step in the clock is no tear
 STAMP_SECONDS = 1e-4  # the resolution of miniSEED 2's times
 FEWEST_FOR_JITTER = 8
 MOST_BLOCKETTES = 4
+CORRECTION_APPLIED = 2
+_SECONDS = np.array([3600.0, 60.0, 1.0])
+_VERSION_2 = np.dtype({"names": ["time", "fraction", "count", "flags", "correction", "next"],
+                       "formats": ["3u1", "u2", "u2", "u1", "i4", "u2"],
+                       "offsets": [24, 28, 30, 36, 40, 46]})  # fmt: skip
+_BLOCKETTE = np.dtype([("kind", "u2"), ("next", "u2"), ("encoding", "u1"), ("microseconds", "i1")])
+_VERSION_3 = np.dtype({"names": ["nanoseconds", "time", "encoding", "count"],
+                       "formats": ["<u4", "3u1", "u1", "<u4"],
+                       "offsets": [4, 12, 15, 24]})  # fmt: skip
 
 
-def tears(data: bytes, starts: Integers, rate: float) -> tuple[list[int], float]:
+def tears(data: bytes, records: Integers) -> tuple[list[int], float]:
     """The records that change the encoding or leave the grid of those before, and how many samples off is a tear.
 
     Where every stamp jitters, as a computer's clock makes them, only a step well beyond the jitter is one.
     """
-    raw = np.frombuffer(data, np.uint8)
-    seconds, counts, encodings = (_version_3 if data.startswith(b"MS", starts[0]) else _version_2)(raw, starts)
+    starts = records[:, 0]
+    with parsing("miniSEED"):
+        rate = MS3Record.parse(data[starts[0] : records[0, 1]]).samprate
+    seconds, counts, encodings = (_version_3 if data.startswith(b"MS", starts[0]) else _version_2)(data, starts)
     steps = (np.diff(seconds) + 43200) % 86400 - 43200
     slips = steps * rate - counts[:-1]
     jitter = np.sort(np.abs(slips))[len(slips) // 4] if len(slips) >= FEWEST_FOR_JITTER else 0.0
@@ -34,29 +47,28 @@ def tears(data: bytes, starts: Integers, rate: float) -> tuple[list[int], float]
     return found, tolerance
 
 
-def _version_2(raw: Any, starts: Integers) -> tuple[Floats, Integers, Integers]:
+def _version_2(data: bytes, starts: Integers) -> tuple[Floats, Integers, Integers]:
     """Each record's time of day, count and encoding."""
-    order = ">" if 1900 <= _field(raw, starts[:1] + 20, ">u2")[0] <= 2100 else "<"
-    hour, minute, second, flags = (raw[starts + place].astype(int) for place in (24, 25, 26, 36))
-    unapplied = _field(raw, starts + 40, f"{order}i4") * ((flags & 2) == 0)
-    seconds = 3600 * hour + 60 * minute + second + STAMP_SECONDS * (_field(raw, starts + 28, f"{order}u2") + unapplied)
-    encodings, blockette = np.zeros(len(starts), int), _field(raw, starts + 46, f"{order}u2")
+    order: Literal["<", ">"] = ">" if 1900 <= int.from_bytes(data[starts[0] + 20 : starts[0] + 22]) <= 2100 else "<"
+    head = _at(data, starts, _VERSION_2.newbyteorder(order))
+    unapplied = head["correction"] * (head["flags"] & CORRECTION_APPLIED == 0)
+    seconds = head["time"] @ _SECONDS + STAMP_SECONDS * (head["fraction"] + unapplied)
+    encodings, following = np.zeros(len(starts), int), head["next"]
     for _ in range(MOST_BLOCKETTES):
-        if not blockette.any():
+        if not following.any():
             break
-        kind = _field(raw, starts + blockette, f"{order}u2") * (blockette > 0)
-        encodings += (kind == 1000) * _field(raw, starts + blockette + 4, "u1")
-        seconds += (kind == 1001) * 1e-6 * _field(raw, starts + blockette + 5, "i1")
-        blockette = _field(raw, starts + blockette + 2, f"{order}u2") * (blockette > 0)
-    return seconds, _field(raw, starts + 30, f"{order}u2"), encodings
+        blockette, present = _at(data, starts + following, _BLOCKETTE.newbyteorder(order)), following > 0
+        kind, following = blockette["kind"] * present, blockette["next"] * present
+        encodings += (kind == 1000) * blockette["encoding"]
+        seconds += (kind == 1001) * blockette["microseconds"] / 1e6
+    return seconds, head["count"], encodings
 
 
-def _version_3(raw: Any, starts: Integers) -> tuple[Floats, Integers, Integers]:
-    hour, minute, second, encodings = (raw[starts + place].astype(int) for place in range(12, 16))
-    seconds = 3600 * hour + 60 * minute + second + 1e-9 * _field(raw, starts + 4, "<u4")
-    return seconds, _field(raw, starts + 24, "<u4"), encodings
+def _version_3(data: bytes, starts: Integers) -> tuple[Floats, Integers, Integers]:
+    head = _at(data, starts, _VERSION_3)
+    return head["time"] @ _SECONDS + head["nanoseconds"] / 1e9, head["count"], head["encoding"]
 
 
-def _field(raw: Any, places: Integers, kind: str) -> Integers:
-    size = np.dtype(kind).itemsize
-    return np.ndarray(len(raw) - size + 1, kind, raw, strides=1)[np.minimum(places, len(raw) - size)].astype(int)
+def _at(data: bytes, places: Integers, fields: np.dtype) -> Any:
+    last = len(data) - fields.itemsize
+    return np.ndarray(last + 1, f"V{fields.itemsize}", data, strides=1)[np.minimum(places, last)].view(fields)

@@ -21,9 +21,10 @@ MOST_STRAY_LINES = 3
 
 
 def read(file: File) -> Content:
+    if b"ACCELEROGRAM" not in (title := file.head.splitlines()[0]).upper():
+        kind = title.decode("ascii", "ignore")[2:40].strip().lower()
+        raise NoAcceleration(f"it holds no acceleration, but {kind}. Give the accelerogram.")
     lines = fortran.text_of(file).split("\n")
-    if "ACCELEROGRAM" not in lines[0].upper():
-        raise NoAcceleration(f"it holds no acceleration, but {lines[0][2:40].strip().lower()}. Give the accelerogram.")
     integers = fortran.whole_numbers(fixed_numbers(lines[11:17], 10, 48))
     reals = fixed_numbers(lines[17:27], 15, 50)
     first = 27 + max(integers[15], 0)

@@ -21,6 +21,7 @@ _TO_PYTHON = {
 _STAMP = re.compile(
     r"\d{1,2}:\d\d|\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|\d{8}T\d{6}", re.I
 )
+_COMMENT = re.compile(r"\s*(#(?!N/A|NV\b|[A-Z/0]+[!?]|#{3,}[,;\t])|%|//|!)")
 DURATION = (
     r"(-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?) ?([muµn]?(?:s|secs?|seconds?))"  # as MATLAB and spreadsheets write them
 )
@@ -61,9 +62,7 @@ def is_missing(cell: str) -> bool:
 
 def is_comment(line: str, separator: str) -> bool:
     """A spreadsheet's errors, such as #N/A and #DIV/0!, are cells."""
-    return re.match(r"\s*(#(?!N/A|NV\b|[A-Z/0]+[!?]|#{3,}[,;\t])|%|//|!)", line) is not None or (
-        separator != ";" and line.startswith(";")
-    )
+    return _COMMENT.match(line) is not None or (separator != ";" and line.startswith(";"))
 
 
 def is_label(cell: str) -> bool:

@@ -74,7 +74,7 @@ def own_samples(clock: Clock, fresh: Booleans) -> tuple[Clock, Integers]:
 
 def _middle(values: Any) -> Any:
     begin = max(0, (len(values) - TRIAL_ROWS) // 2)
-    return values[begin : begin + TRIAL_ROWS]
+    return np.ascontiguousarray(values[begin : begin + TRIAL_ROWS])
 
 
 def _changes(values: Floats) -> Booleans:

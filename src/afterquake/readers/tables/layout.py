@@ -14,6 +14,7 @@ from afterquake.readers.units import standard_units
 
 BODY_CHARACTERS, FEWEST_BODY_ROWS = 1500, 8
 LOOK_AHEAD = 6
+_FIGURES = re.compile(r"(?!; ?[^\W\d]).*?(\d|nan)", re.I)  # but not after a semicolon that begins a comment
 NO_TABLE = "it holds no table of numbers. If it holds samples, this format is not read: export it as CSV."
 
 
@@ -26,11 +27,7 @@ class Layout:
 
 def find_layout(lines: list[str], further: list[str]) -> Layout:
     """From the lines at a file's start, and a few from `further` on."""
-    filled = [
-        line
-        for line in lines
-        if re.search(r"\d|nan", line, re.I) and not re.match(r"; ?[^\W\d]", line) and not is_comment(line, ";")
-    ]
+    filled = [line for line in filter(_FIGURES.match, lines) if not is_comment(line, ";")]
     # The later lines are past any preamble, and a spread of them sees beyond a quiet or empty start.
     later = filled[len(filled) // 2 :] if len(filled) > 3 else filled[-2:]
     if not later:
@@ -79,7 +76,7 @@ def _dialect(body: list[str], lines: list[str]) -> Dialect:
 def _kind_between_separators(cell: str, dialect: Dialect) -> str:
     """The blank in "0.12 g" must not pass for the separator."""
     figure, _, units = cell.partition(" ")
-    return dialect.kind(figure if standard_units(units) else cell)
+    return dialect.kind(figure if units and standard_units(units) else cell)
 
 
 # One date or time, with nothing of a neighbouring cell attached.
@@ -95,9 +92,11 @@ def _one_column_of_decimal_commas(body: list[str], lines: list[str]) -> bool:
 
 def _settle_decimal_mark(dialect: Dialect, body: list[str]) -> Dialect:
     """Where both marks give numbers, as with 1,234, the mark that is seen is the decimal one if it can be."""
+    if dialect.decimal == "," or not any("," in cell for line in body for cell in dialect.split(line)):
+        return dialect
     other = Dialect(dialect.separator, ",")
     cells = [cell for line in body for cell in dialect.split(line) if dialect.number(cell) is not None]
-    if dialect.decimal == "," or any("." in cell for cell in cells) or not any("," in cell for cell in cells):
+    if any("." in cell for cell in cells) or not any("," in cell for cell in cells):
         return dialect
     if any(other.number(cell) is None for cell in cells):
         return dialect

@@ -79,7 +79,7 @@ def advances(values: Any) -> bool:
     """Whether a column climbs steadily from top to bottom, as no acceleration does."""
     for part in (values[:count] for count in (2000, None)):
         steps = np.diff(np.asarray(part[np.isfinite(part)], float))
-        steps = steps * (np.sign(np.median(steps)) or 1) if len(steps) else steps
+        steps = steps * (np.sign(np.median(steps[:: 1 + len(steps) // 5000])) or 1) if len(steps) else steps
         rising = steps[steps > 0][:: max(1, len(steps) // 5000)]
         if len(steps) < 2 or (steps < 0).sum() > 0.02 * len(steps) or (steps > 0).sum() < 0.004 * len(steps) + 1:
             return False
