@@ -3,16 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from afterquake.errors import InputError
 from afterquake.nouns.arrays import Floats
-
-
-class NotARecord(InputError):
-    """A sound file of another kind. Beside records, in a folder or an archive, it is passed over."""
-
-
-class NoAcceleration(NotARecord):
-    """A record of something else."""
 
 
 class Samples(Protocol):
@@ -33,6 +24,8 @@ class Clock:
     tick: float | None = None  # the step of a time column that states no unit
     gapless: bool = False  # a long step between its samples is no gap
     shared: bool = True  # False for a device's own clock, which cannot align it with another device
+    stated_start: float | None = None  # of a table's preamble: too coarse to align it with a file that states another
+    stride: float = 1.0  # rows of its table to one sample; `tick` is a row's
 
 
 @dataclass(frozen=True)
@@ -41,6 +34,9 @@ class Place:
 
     words: str = ""
     direction: str | float | None = None  # "z", "-z" or an azimuth
+    component: str = ""  # the file's own word for the direction, such as "Tran" or "S16W"
+    station: str = ""  # its name, which may give the number of storeys
+    dip: float | None = None  # degrees below the horizontal, of a sensor that is neither level nor upright
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +53,16 @@ class Trace:
     networked: bool = False  # a seismic network's format: the name is the station's, and the units are the format's
     corrected: bool = False  # an agency's processed product, which takes the place of the raw one
     measures: str | None = None  # what its name or header says it is, if not an acceleration
+    other_instrument: str | None = None  # why its SEED code rules out an accelerometer, where nothing overrules it
+    missing_epoch: str | None = None  # what its StationXML covers, if not this record's date
     place: Place = Place()
     origin: str = ""  # the stem of its file, or its sheet
+    file_name: str = ""  # with its ending, which may be all that tells "roof.NS" from "roof.EW"
+
+    @property
+    def uncalibrated(self) -> bool:
+        """A seismic network's channel, of which StationXML may tell more."""
+        return self.networked and self.units in (None, "counts") and not self.sensitivity
 
     @property
     def duration(self) -> float | None:
