@@ -1,6 +1,7 @@
 """What was found, and what could not be seen, in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import LIKELY, Evidence, MemberLoss, StoreyLoss
@@ -16,9 +17,14 @@ def damage_sentence(evidence: Evidence, building: Building) -> str:
     storeys = sorted((storey for storey in evidence.storeys if storey.damaged), key=lambda storey: -storey.loss)
     two_ways = len({storey.direction for storey in evidence.storeys}) > 1
     places = [(_storey_name(storey, two_ways), storey.loss, storey.interval) for storey in storeys]
-    members = [member for member in evidence.members if member.likely]
-    doubt = _rivals(evidence.members)
-    if members and len(members) <= MOST_NAMED:
+    members = [member for member in evidence.members if member.likely and not member.alike]
+    doubt = " ".join(islice(_rivals(evidence.members), MOST_NAMED))
+    # A member that the sensors cannot tell from others is never named alone.
+    if (
+        members
+        and len(members) <= MOST_NAMED
+        and not (places and any(one.likely and one.alike for one in evidence.members))
+    ):
         places = [(_member_name(member), member.loss, member.interval) for member in members]
     if not places:
         return f"The building's vibration has changed by more than a healthy building's would. {doubt}".strip()
@@ -55,15 +61,17 @@ def unseen(evidence: Evidence, building: Building, problems: Sequence[SensorProb
     return sentences
 
 
-def _rivals(members: Sequence[MemberLoss]) -> str:
-    """Names the first group of members that share one piece of damage between them."""
+def _rivals(members: Sequence[MemberLoss]) -> Iterator[str]:
+    """Names each group of members that share one piece of damage between them."""
     chances = {member.name: member.probability or 0 for member in members}
+    named: set[str] = set()
     for member in members:
-        group = [name for name in (member.name, *member.alike) if 0.03 < chances[name] < LIKELY]
+        group = [name for name in (member.name, *member.alike) if member.likely or chances[name] > 0.03]
         weighty = sum(other.loss for other in members if other.name in group) >= WORTH_NAMING
-        if member.name in group and weighty and sum(chances[name] for name in group) >= LIKELY:
-            return f"The sensors cannot tell which of {', '.join(group)} is damaged: inspect them all."
-    return ""
+        shared = member.likely or (weighty and sum(chances[name] for name in group) >= LIKELY)
+        if shared and len(group) > 1 and member.name in set(group) - named:
+            named.update(group)
+            yield f"The sensors cannot tell which of {', '.join(group)} is damaged: inspect them all."
 
 
 def _storey_name(storey: StoreyLoss, two_ways: bool) -> str:

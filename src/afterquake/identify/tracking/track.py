@@ -30,7 +30,7 @@ def track_modes(
     usable = [
         n
         for n, mode in enumerate(known)
-        if FEWEST_CYCLES < duration * mode.frequency
+        if duration * mode.frequency > FEWEST_CYCLES
         and mode.frequency < 0.48 * sample_rate
         and not (abs(mode.shape) < FAINT).all()
     ]

@@ -1,5 +1,7 @@
 """Setting one healthy window against another, to find those that do not belong in a baseline."""
 
+import numpy as np
+
 from afterquake.methods.modal.calibration import LEAST_SCATTER, UNCHECKED_WIDENING
 from afterquake.methods.modal.comparing import compare
 from afterquake.methods.modal.fitting import unpacked
@@ -7,8 +9,6 @@ from afterquake.methods.modal.healthy import summarise
 from afterquake.methods.modal.reading import readings_of
 from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.evidence import Observation
-
-import numpy as np
 
 
 def pair_score(observation: Observation, reference: Observation, baseline: Baseline) -> float:

@@ -1,0 +1,74 @@
+"""Numbers that are not this building's accelerations."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import afterquake
+from afterquake.nouns.hazus import GRAVITY
+from tests.live.rehearsal import save_csv
+from tests.pipeline.test_all_clear import CLEAR, REFERENCES, shaken
+
+
+def described(baseline, **changes):
+    return replace(baseline, building=replace(baseline.building, **changes))
+
+
+def test_a_scale_applied_to_accelerations_is_named(site, tmp_path):
+    path, building = save_csv(shaken(site)[0], tmp_path / "si.csv"), site.structure.building
+    scaled = replace(building, units="m/s2", sensors=tuple(replace(one, scale=2.5e-6) for one in building.sensors))
+    assert afterquake.assess(building, path).verdict == "inspect"
+    assessment = afterquake.assess(scaled, path)
+    assert (assessment.verdict, "scale" in assessment.reason) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize("reference", REFERENCES)
+@pytest.mark.parametrize(("rows", "factor"), [(slice(None), 2.5e-6), (slice(None), 981), (-1, 2000)])
+def test_numbers_far_out_of_scale_support_no_verdict(site, references, reference, rows, factor):
+    record = shaken(site, after=200)[0]
+    record.values[rows] *= factor
+    assessment = afterquake.assess(references[reference], record)
+    assert (assessment.verdict, "units" in assessment.reason, assessment.storeys) == ("inconclusive", True, ())
+
+
+def test_healthy_records_far_out_of_scale_are_not_learnt(site):
+    record = site.structure.record(300, np.random.default_rng(80))
+    with pytest.raises(afterquake.InputError, match="too small to be a building's"):
+        afterquake.learn(site.structure.building, replace(record, values=2.5e-6 * record.values))
+
+
+@pytest.mark.parametrize("method", ["modal", "cvae", "kdme"])
+def test_a_file_in_g_is_doubted_where_that_would_pass_a_limit(site, references, method):
+    baseline = described(references[method], units="m/s2", sample_rate=100.0)
+    strong, weak = (shaken(site, drift, after=400)[0].values.T / GRAVITY for drift in (0.0067, 0.001))
+    assessment = afterquake.assess(baseline, strong)
+    assert (assessment.verdict, "It may be in g" in assessment.reason) == ("inconclusive", True)
+    assert "in g" not in afterquake.assess(baseline, weak).reason
+
+
+def test_a_quiet_night_in_stated_units_is_cleared(site):
+    record = shaken(site, 0.01)[0]
+    assert afterquake.assess(site.baseline, replace(record, values=record.values / 10)).verdict == CLEAR
+
+
+@pytest.mark.parametrize("method", ["modal", "cvae", "kdme"])
+@pytest.mark.parametrize("ratio", [1.2, 1.3, 1.6, 2.0])
+def test_another_building_is_not_put_down_to_frost(site, references, method, ratio):
+    record = site.structure.record(600, np.random.default_rng(81), weather=ratio**2)
+    assessment = afterquake.assess(references[method], record)
+    assert assessment.verdict == "inconclusive"
+    assert ratio > 1.3 or "another building's record" in assessment.reason
+
+
+@pytest.mark.parametrize("method", ["modal", "cvae", "kdme"])
+def test_halved_modes_raise_the_question_of_the_rate(site, references, method):
+    record = site.structure.record(600, np.random.default_rng(82))
+    untimed = afterquake.assess(described(references[method], units="m/s2", sample_rate=50.0), record.values.T)
+    assert (untimed.verdict, "100 Hz and not 50 Hz" in untimed.reason, untimed.storeys) == ("inconclusive", True, ())
+
+
+def test_a_record_with_its_own_rate_may_really_have_halved(site):
+    record = site.structure.record(600, np.random.default_rng(83), weather=0.25)
+    assessment = afterquake.assess(site.baseline, record)
+    assert (assessment.verdict, "Check the sample rate" in assessment.reason) == ("damaged", True)

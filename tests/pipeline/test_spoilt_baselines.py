@@ -1,0 +1,58 @@
+"""Records that are given as healthy, and are not."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import afterquake
+
+
+def records(site, seed, *states):
+    """Named by their place. A state is the losses by storey, or a factor on all stiffness."""
+    rng = np.random.default_rng(seed)
+    settings = [{"losses": [(0, state)]} if isinstance(state, dict) else {"weather": state} for state in states]
+    return [replace(site.structure.record(600, rng, **each), name=f"file{n}") for n, each in enumerate(settings)]
+
+
+@pytest.mark.parametrize("method", ["modal", "kdme"])
+@pytest.mark.parametrize(("place", "state"), [(0, {2: 0.15}), (2, {1: 0.5}), (3, {4: 0.3}), (1, 0.6), (2, 1.44)])
+def test_one_damaged_record_among_healthy_ones_is_left_out_and_named(site, method, place, state, caplog):
+    states = [0.99, 1.0, 1.01]
+    states.insert(place, state)
+    baseline = afterquake.learn(site.structure.building, records(site, 60, *states), method=method)
+    assert baseline.seconds == 1800
+    assert f"file{place} was left out" in caplog.text
+    assert method != "modal" or afterquake.assess(baseline, *records(site, 61, state)).verdict != "no-damage-found"
+
+
+@pytest.mark.parametrize(
+    "states", [({}, {2: 0.3}), ({2: 0.3}, {}, {}, {2: 0.3}), ({}, *[{2: 0.3}] * 3), (1.0, 0.7, 0.7)]
+)
+def test_with_no_clear_healthy_majority_nothing_is_learnt(site, states):
+    with pytest.raises(afterquake.InputError, match="no clear majority"):
+        afterquake.learn(site.structure.building, records(site, 62, *states))
+
+
+@pytest.mark.parametrize("states", [(1.0, 1.0, 1.18, 1.0), np.linspace(1.1, 0.9, 8)], ids=["frost", "seasons"])
+def test_weather_is_learnt(site, states, caplog):
+    assert afterquake.learn(site.structure.building, records(site, 63, *states)).seconds == 600 * len(states)
+    assert "left out" not in caplog.text
+
+
+@pytest.mark.parametrize("method", ["modal", "cvae", "kdme"])
+def test_a_damaged_record_does_not_extend_a_baseline(site, references, method, tmp_path, caplog):
+    afterquake.save_baseline(references[method], path := tmp_path / "baseline")
+    healthy, damaged, before = *records(site, 64, {}, {1: 0.6}), path.read_bytes()
+    with pytest.raises(afterquake.InputError, match=r"file1 differs from the baseline.*nothing was added"):
+        afterquake.learn(path, damaged, out=path)
+    assert path.read_bytes() == before
+    assert afterquake.learn(path, [healthy, damaged]).seconds == pytest.approx(references[method].seconds + 600)
+    assert "file1 was left out" in caplog.text
+
+
+def test_learn_says_when_a_baseline_cannot_clear_its_own_records(site, caplog):
+    afterquake.learn(site.structure.building, records(site, 65, 1.0, 1.0))
+    assert not caplog.text
+    afterquake.learn(site.structure.building, records(site, 65, *np.geomspace(1.0, 0.45, 14)))
+    assert "This baseline does not clear" in caplog.text
