@@ -129,3 +129,10 @@ def test_a_missing_epoch_is_named(tmp_path):
     assert named in afterquake.info(path).warnings[0]
     with pytest.raises(InputError, match=named):
         afterquake.read(path, building(*writers.SEED))
+
+
+def test_a_text_log_among_the_channels_is_passed_over(tmp_path):
+    from afterquake.live.packets import info_record
+
+    record = afterquake.read(save(tmp_path / "a.mseed", writers.miniseed() + info_record("GPS locked")))
+    assert [channel.name for channel in record.channels] == writers.SEED

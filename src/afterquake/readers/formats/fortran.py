@@ -26,7 +26,7 @@ def fixed_numbers(lines: list[str], width: int, count: int | None = None) -> Flo
         if broken is next(filter(None, reversed(lines))) and len(broken) < len(lines[0]):
             raise damaged("it ends in the middle of a number")
         raise declined(f"the line {broken[:40]!r} does not hold whole numbers {width} wide")
-    fields = np.frombuffer("".join(lines).upper().replace("D", "E").encode("ascii", "replace"), f"S{width}")
+    fields = np.frombuffer("".join(lines).encode("ascii", "replace").upper().replace(b"D", b"E"), f"S{width}")
     return counted(_as_floats(fields), count)
 
 

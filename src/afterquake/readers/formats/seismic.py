@@ -42,7 +42,7 @@ def read(file: File) -> Content:
 
     file.check_size()
     # Not obspy.read, which takes a path as a pattern and may unpack it. Several plug-ins open only paths.
-    with warnings.catch_warnings(), TemporaryDirectory() as folder:
+    with warnings.catch_warnings(record=True) as caught, TemporaryDirectory() as folder:
         warnings.simplefilter("ignore")
         path = file.path if file.data is None else Path(folder, "record")
         if file.data is not None:
@@ -53,9 +53,12 @@ def read(file: File) -> Content:
             with suppress(Exception):
                 known = name not in _NEVER and plugin("isFormat")(str(path))
             if known:
+                if name == "MSEED":  # ObsPy only warns of the records that it skips
+                    warnings.simplefilter("always", UserWarning)
                 with parsing(name, bugs=()):  # some plug-ins claim any file, and then fail in any way
                     stream = plugin("readFormat")(str(path))
-                return replace(stream_content(stream, name), format=name)
+                notes = tuple(f"ObsPy warns: {' '.join(str(one.message).split())}" for one in caught[:1])
+                return replace(stream_content(stream, name), format=name, warnings=notes)
     raise UnknownFormat("this format is not read. Export it as CSV or miniSEED.")
 
 
