@@ -117,7 +117,7 @@ class Structure:
         return np.pad(base, ((0, 2 - len(base)), (0, samples - base.shape[1])))
 
     def _response(self, base, forces, changes, weather):
-        """Absolute accelerations at the sensors, and displacements past the ground. Loads are straight between samples."""
+        """Absolute accelerations at the sensors, and displacements past the ground, for loads straight in each step."""
         storeys, width, sensors = self.building.storeys, len(self.lines[0].arm), self.building.sensors
         loads = forces - self.masses[:, None] * np.tile(np.eye(width, 2), (storeys, 1)) @ base
         position, velocity = np.zeros((2, len(self.masses)))

@@ -12,6 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 import afterquake
+from afterquake.nouns.hazus import GRAVITY
 from afterquake.cli import app
 from afterquake.errors import InputError
 from afterquake.report.templating import environment
@@ -196,7 +197,7 @@ def test_the_mark_does_not_change_the_reading(name, load, channels, tmp_path):
     record = afterquake.simulate(building, duration=200, seed=0, out=tmp_path / name)
     read = afterquake.read(tmp_path / name, building)
     assert (read.sample_rate, read.warnings) == (record.sample_rate, ())
-    for values in (read.values, load(tmp_path / name).T[-channels:]):
+    for values in (read.values, GRAVITY * load(tmp_path / name).T[-channels:]):
         np.testing.assert_allclose(values, record.values, rtol=1e-6)
 
 

@@ -79,3 +79,10 @@ def test_footfall_and_blows_raise_no_event_and_no_alert(tmp_path):
     force = footfall(rng, 900, 0.8 * structure.frequency, bouts=True) + 60 * blow(900, 400.3)
     store = in_peace(baseline, replace(pushed(structure, 900, rng, 3, force, 8), time=START), tmp_path / "store.db")
     assert (afterquake.events(store), ask(store, "SELECT * FROM alerts")) == ([], [])
+
+
+def test_a_stream_of_geophones_is_refused(hall_baseline, tmp_path):
+    building = hall_baseline.building
+    sensors = tuple(replace(one, channel=f"AM.R{one.floor}.00.EHE", scale=1e-6) for one in building.sensors)
+    with pytest.raises(afterquake.InputError, match="not an acceleration"):
+        afterquake.watch(replace(building, sensors=sensors), store=tmp_path / "store.db", seedlink="127.0.0.1:1")

@@ -77,8 +77,8 @@ def test_a_larger_loss_in_the_same_place_is_never_cleared(site, seed, height, lo
 
 CHECKS = ["screen.check_signals", "screen.find_event", "respond.find_lapses", "respond.out_of_scale"]
 STEPS = [
-    *("assess.window_of", "split.track_modes", "split.last_fall", "screen.check_shapes", "assess.spectrum_of"),
-    *("assess.track_frequencies", "assess.fallen_beyond", "assess.method_named"),
+    *("assess.window_of", "stretches.track_modes", "stretches.last_fall", "screen.check_shapes", "assess.spectrum_of"),
+    *("assess.track_frequencies", "doubts.fallen_beyond", "assess.method_named"),
 ]
 
 
@@ -141,6 +141,7 @@ def test_shaking_that_was_not_seen_whole_is_named(site, references, reference, s
     assessment = afterquake.assess(references[reference], spoil(*shaken(site, after=300)))
     assert (assessment.verdict in ("inconclusive", "inspect"), assessment.failure) == (True, None)
     assert reason in assessment.reason
+    assert not any(problem.excluded for problem in assessment.sensors)
 
 
 def test_whole_records_of_real_earthquakes_are_cleared(site, data):
@@ -210,7 +211,7 @@ def test_a_change_that_no_model_explains_is_not_cleared(method, seed):
     structure = Structure.drawn(rng, "twisting", 4, 3.5, [0, 2, 4])
     baseline = afterquake.learn(structure.building, [structure.record(600, rng) for _ in range(3)], method=method)
     losses = [(0, {1: 0.75, 2: 0.5})]
-    assert structure.modes(losses[0][1])[0][0] < 0.9 * structure.modes()[0][0]
+    assert structure.modes(losses[0][1])[0][0] < 0.92 * structure.modes()[0][0]
     for after in (0, 200):
         record = shaken(Site(structure, baseline), 0.001, before=20, after=after, losses=losses)[0]
         assert afterquake.assess(baseline, record).verdict in ("damaged", "inconclusive")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import afterquake
-from afterquake.pipeline import assess, respond, split
+from afterquake.pipeline import assess, respond, stretches
 from afterquake.pipeline.recall import MOST_KEPT, Recall
 from tests.truth import Truth, shear_building, synthetic_motion
 
@@ -36,7 +36,7 @@ def test_a_later_look_does_not_work_on_the_shaking_again(shaken, monkeypatch):
     assess.assessor(look(record, 120), baseline, recall)(0.002)
     alone = assess.assess_record(look(record, 180), baseline)
     tracked, measured = (
-        count_calls(monkeypatch, split, "track_modes"),
+        count_calls(monkeypatch, stretches, "track_modes"),
         count_calls(monkeypatch, respond, "measure_shaking"),
     )
     recalled = assess.assessor(look(record, 180), baseline, recall)(0.002)

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import afterquake
+from tests.structures import RATE, Structure
+from tests.truth import synthetic_motion
 
 
 def records(site, seed, *states):
@@ -16,7 +18,7 @@ def records(site, seed, *states):
 
 
 @pytest.mark.parametrize("method", ["modal", "kdme"])
-@pytest.mark.parametrize(("place", "state"), [(0, {2: 0.15}), (2, {1: 0.5}), (3, {4: 0.3}), (1, 0.6), (2, 1.44)])
+@pytest.mark.parametrize(("place", "state"), [(0, {2: 0.15}), (2, {1: 0.5}), (3, {4: 0.3}), (1, 0.6)])
 def test_one_damaged_record_among_healthy_ones_is_left_out_and_named(site, method, place, state, caplog):
     states = [0.99, 1.0, 1.01]
     states.insert(place, state)
@@ -27,7 +29,7 @@ def test_one_damaged_record_among_healthy_ones_is_left_out_and_named(site, metho
 
 
 @pytest.mark.parametrize(
-    "states", [({}, {2: 0.3}), ({2: 0.3}, {}, {}, {2: 0.3}), ({}, *[{2: 0.3}] * 3), (1.0, 0.7, 0.7)]
+    "states", [({}, {2: 0.3}), ({2: 0.3}, {}, {}, {2: 0.3}), ({}, *[{2: 0.3}] * 3), (1.0, 0.7, 0.7), (1.0, 1.44, 1.0)]
 )
 def test_with_no_clear_healthy_majority_nothing_is_learnt(site, states):
     with pytest.raises(afterquake.InputError, match="no clear majority"):
@@ -54,5 +56,10 @@ def test_a_damaged_record_does_not_extend_a_baseline(site, references, method, t
 def test_learn_says_when_a_baseline_cannot_clear_its_own_records(site, caplog):
     afterquake.learn(site.structure.building, records(site, 65, 1.0, 1.0))
     assert not caplog.text
-    afterquake.learn(site.structure.building, records(site, 65, *np.geomspace(1.0, 0.45, 14)))
+    # One earthquake at one sensor, with the ground's motion unknown, leaves the frequency too unsure.
+    tower, rng = (
+        replace(Structure.drawn(np.random.default_rng(66), "frame", 8, 1.2, [8]), damping=0.1),
+        np.random.default_rng(67),
+    )
+    afterquake.learn(tower.building, tower.record(40, rng, ground=synthetic_motion(rng, RATE)))
     assert "This baseline does not clear" in caplog.text

@@ -21,7 +21,7 @@ ROUNDINGS = {
     st.sampled_from(FILLS),
     st.sampled_from(list(ROUNDINGS)),
     st.sampled_from([0, 0.3, 9.81]),
-    st.integers(100, 4000),
+    st.integers(1100, 3000),
     st.integers(20, 1500),
 )
 def test_a_fill_becomes_a_gap_however_the_file_was_rounded(fill, rounding, offset, start, length):

@@ -56,7 +56,7 @@ def channels_and_modes(
     if record.values.shape[1] < FEWEST_SAMPLES:
         raise _too_short(record)
     record = replace(record, values=without_fills(record.values, record.sample_rate))
-    if (missing := np.isnan(record.values).any(axis=0)).any() and not missing.all():
+    if (missing := np.isnan(record.values.sum(axis=0))).any() and not missing.all():
         log.warning("%s: it has %s.", record.name, gaps_in_words(*runs(missing), record.sample_rate, record.start))
     if known is None:
         channels = tuple(channel.name for channel in record.channels)

@@ -20,6 +20,7 @@ from afterquake.errors import InputError
 from afterquake.live.courier import deliver, targets_of
 from afterquake.live.ledger import register
 from afterquake.live.messages import plain
+from afterquake.live.seed_names import check_accelerometers
 from afterquake.live.seedlink_client import check_address
 from afterquake.live.settings import Settings
 from afterquake.live.shard import watch_apart, watch_here
@@ -90,6 +91,8 @@ def _subjects(given: Sequence[Reference], folder: Path | None) -> list[Subject]:
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"Two baselines are of a building named {twice[0]!r}. Give each building its own name.")
     if folder is None:
+        for building in buildings:
+            check_accelerometers(building)
         _warn_of_shared_channels(buildings)
         return [Subject(reference) for reference in references]
     if len(references) == 1:

@@ -27,7 +27,7 @@ class Mode:
         """The modal assurance criterion over the sensors that both shapes have; 1 if there are none."""
         both = np.isfinite(self.shape + other.shape)
         one, another = self.shape[both], other.shape[both]
-        return float((one @ another) ** 2 / max((one @ one) * (another @ another), 1e-300)) if both.any() else 1.0
+        return float((one @ another) ** 2 / ((one @ one) * (another @ another) + 1e-300)) if both.any() else 1.0
 
 
 @dataclass(frozen=True, eq=False)

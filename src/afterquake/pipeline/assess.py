@@ -19,14 +19,13 @@ from afterquake.nouns.record import Record
 from afterquake.nouns.shaking import FrequencyTrack, Shaking
 from afterquake.nouns.window import Window
 from afterquake.parallel import one_blas_thread
-from afterquake.pipeline.healthy_range import fallen_beyond, risen_beyond
+from afterquake.pipeline.doubts import Doubts, doubts_of
 from afterquake.pipeline.match import oblique_warnings
-from afterquake.pipeline.plausibility import rate_in_question
 from afterquake.pipeline.recall import Recall
 from afterquake.pipeline.respond import ALONE, Context, Survey, respond, survey
-from afterquake.pipeline.screen import window_of
+from afterquake.pipeline.screen import Screened, window_of
 from afterquake.pipeline.spectrum import spectrum_of
-from afterquake.pipeline.unlearnt import evidence_from_tracks, unfollowed
+from afterquake.pipeline.unlearnt import evidence_from_tracks
 from afterquake.pipeline.verdict import NEXT_STEPS, Findings, decide
 from afterquake.pipeline.wording import unseen
 from afterquake.shaking.frequency import track_frequencies
@@ -101,28 +100,16 @@ def _assessor(
     record: Record, found: Survey, reference: Baseline | Building, recall: Recall, earlier: Shaking | None
 ) -> Callable[[float], Assessment]:
     baseline = reference if isinstance(reference, Baseline) else None
-    building, healthy, steps, event = (
-        building_of(reference),
-        baseline.modes if baseline else (),
-        _Steps(),
-        found.screened.event,
-    )
+    building, healthy = building_of(reference), baseline.modes if baseline else ()
+    steps, event = _Steps(), found.screened.event
     with one_blas_thread():
         first = steps.run("measuring the shaking", respond, found, reference, recall) or (None, found.implausible)
         tracked = steps.run("tracking the modes", window_of, found.screened, building, healthy, recall)
         screened, window = tracked or (found.screened, Window(building, found.screened.measurement, 0.0, event))
         observation = baseline and tracked and steps.run("reading the modes", _observed, window, baseline)
         spectrum = steps.run("finding the spectrum", spectrum_of, window)
-        tracks: tuple[FrequencyTrack, ...] = ()
-        if event and not event.steady:
-            tracks = (
-                steps.run("following the frequency", track_frequencies, screened.measurement, building, event) or ()
-            )
-        outdated, foreign, unexplained, question = (
-            steps.run("checking the frequencies", _doubts, window, baseline, tracks, first[0]) or (None,) * 4
-        )
-    # A file with no times of its own takes its rate from the building file, which may be wrong for it.
-    foreign = foreign or (question if building.sample_rate == record.sample_rate else None)
+        tracks = steps.run("following the frequency", _tracks, screened, building) or ()
+        doubts = steps.run("checking the frequencies", doubts_of, window, baseline, tracks, first[0]) or Doubts()
 
     @cache
     def without(faults: tuple[SensorProblem, ...]) -> tuple[Shaking | None, str | None]:
@@ -142,13 +129,16 @@ def _assessor(
                 evidence = steps.run("weighing the change", evidence_from_tracks, tracks, event, not found.lapses)
             evidence = evidence or Evidence()
             (shaking, implausible), problems = without(evidence.sensors), screened.besides(evidence.sensors).problems
-        evidence = replace(evidence, notes=(*evidence.notes, question)) if question else evidence
+        evidence, implausible = (
+            replace(evidence, notes=evidence.notes + doubts.notes),
+            implausible or doubts.implausible,
+        )
         failure = " ".join(dict.fromkeys(steps.failures)) or None
         findings = Findings(
-            evidence, shaking, earlier, problems, outdated, implausible or foreign, unexplained, failure
+            evidence, shaking, earlier, problems, doubts.outdated, implausible, doubts.unexplained, failure
         )
         verdict, reason = decide(findings, building)
-        believed = Evidence() if findings.implausible else evidence
+        believed = Evidence() if implausible else evidence
         return Assessment(
             building=building,
             record=record.name,
@@ -180,22 +170,9 @@ def _assessor(
     return assessed
 
 
-def _doubts(
-    window: Window, baseline: Baseline | None, tracks: Sequence[FrequencyTrack], shaking: Shaking | None
-) -> tuple[str | None, ...]:
-    """Whether the state is an old one, the record another building's, a change unexplained, or the rate wrong."""
-    if baseline is None:
-        return unfollowed(window, tracks, shaking), None, None, None
-    outdated = None
-    if window.changed_at is not None and not window.modes[0]:
-        seconds = window.measurement.start + window.changed_at
-        outdated = f"The building may have changed at {seconds:.0f} s, and too little is seen of it after that."
-    return (
-        outdated,
-        risen_beyond(window, baseline),
-        fallen_beyond(window, baseline, tracks),
-        rate_in_question(window, baseline),
-    )
+def _tracks(screened: Screened, building: Building) -> tuple[FrequencyTrack, ...]:
+    event = screened.event
+    return track_frequencies(screened.measurement, building, event) if event and not event.steady else ()
 
 
 def _observed(window: Window, baseline: Baseline) -> Observation | str:

@@ -1,7 +1,6 @@
 """Which of the records given as healthy agree on the building. A damaged one would hide its damage for good."""
 
 from collections.abc import Callable, Sequence
-from itertools import permutations
 
 import numpy as np
 
@@ -45,13 +44,14 @@ def dissenters(lessons: Sequence[Lesson], of_all: Baseline, learner: Learner) ->
         few = [lesson for lesson, own in zip(lessons, groups, strict=True) if own == group]
         rises = _median_logs(few) - _median_logs(core)
         frost = np.ptp(rises) < rises.mean() / 2 < FROST / 2 and groups[0] != group
-        if group != largest and few[0] not in left and not frost and _looks_damaged(core[len(core) // 2], learner(few)):
+        softer = few[0] in left and rises.mean() < 0
+        if group != largest and not (frost or softer) and _looks_damaged(core[len(core) // 2], learner(few)):
             raise _no_majority(few[0], core[0])
     return left
 
 
 def outsiders(baseline: Baseline, lessons: list[Lesson], relearn: Callable[[list[Lesson]], Baseline]) -> list[Lesson]:
-    """Those that the baseline cannot take in, even once it has learnt the others: seasons join up, and damage does not."""
+    """Those that the baseline cannot take in, even once it has learnt the others. Seasons join up; damage does not."""
     left = lessons
     for _ in range(MOST_ROUNDS):
         before, left = left, [lesson for lesson in left if _looks_damaged(lesson, baseline)]
@@ -86,8 +86,9 @@ def _is_grave(evidence: Evidence) -> bool:
 
 def _no_majority(one: Lesson, other: Lesson) -> InputError:
     return InputError(
-        f"The healthy records disagree, and no clear majority shows which is the healthy building: {other.name} differs "
-        f"from {one.name} as damage, repair or another building would. Learn from the records of one state only."
+        "The healthy records disagree, and no clear majority shows which is the healthy building: "
+        f"{other.name} differs from {one.name} as damage, repair or another building would. "
+        "Learn from the records of one state only."
     )
 
 
@@ -96,7 +97,10 @@ def _groups(observations: list[Observation], baseline: Baseline) -> Integers:
     typical = max(observations[len(observations) // 2 :], key=lambda each: np.isfinite(each.features[0]).sum())
     groups = np.zeros(len(observations), int)
     for row in range(0, len(observations), 1 + len(observations) // MOST_COMPARED):
-        worse, better = (pair_score(*pair, baseline) for pair in permutations([observations[row], typical]))
+        worse, better = (
+            pair_score(observations[row], typical, baseline),
+            pair_score(typical, observations[row], baseline),
+        )
         groups[row] = 0 if max(worse, better) < APART else 1 if worse > better else 2
     return groups
 

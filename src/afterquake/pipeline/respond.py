@@ -76,6 +76,8 @@ def _taking_in(event: Event | None, lapses: tuple[Lapse, ...], duration: float) 
     first, last = max(lapses[0].first - LAPSE_MARGIN, 0.0), min(lapses[-1].last + LAPSE_MARGIN, duration)
     if event is None:
         return Event(first, last, last, last_shock=first)
+    if event.steady:
+        return replace(event, steady=False, last_shock=first)
     if first > event.end:
         return replace(event, strong_end=last, end=last, last_shock=first)
     return replace(event, onset=min(event.onset, first), end=max(event.end, last))

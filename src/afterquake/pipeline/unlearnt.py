@@ -47,13 +47,14 @@ def unfollowed(window: Window, tracks: Sequence[FrequencyTrack], shaking: Shakin
     followed = {track.direction for track in tracks if track.times[-1] > event.last_shock}
     shaken = {drift.direction for drift in shaking.drifts if drift.peak > HARMLESS_SHARE * drift.limit}
     if lost := sorted((shaken | {track.direction for track in tracks}) - followed):
-        return f"The frequency along {lost[0]} could not be followed to the end of the shaking. A baseline would settle it."
+        return f"The frequency along {lost[0]} could not be followed to the end. A baseline would settle it."
     for track in tracks:
-        top = measurement.between(event.end, measurement.duration).acceleration[measurement.rows_along(track.direction)]
+        after = measurement.between(event.end, measurement.duration)
+        top = after.acceleration[after.rows_along(track.direction)]
         fall = last_fall(top[-1:], measurement.sample_rate, [Mode(track.coda, 0.0, 0.0, np.ones(1))])
         if fall and fall.sure:
             return (
-                f"The vibration along {track.direction} grew slower at {measurement.start + event.end + fall.seconds:.0f} s, "
+                f"The vibration along {track.direction} grew slower at {after.start + fall.seconds:.0f} s, "
                 "after the shaking that was judged. A baseline would settle it."
             )
     return None

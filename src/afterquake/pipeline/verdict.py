@@ -60,7 +60,8 @@ def decide(findings: Findings, building: Building) -> tuple[Verdict, str]:
         )
     if doubts:
         return "inconclusive", doubts
-    found = f"No damage was found. A loss of {evidence.detectable_loss:.0%} of the stiffness of every storey would have shown."
+    shown = evidence.detectable_loss
+    found = f"No damage was found. A loss of {shown:.0%} of the stiffness of every storey would have shown."
     if building.storeys > 1 and not (
         evidence.storeys and all(each.storey == each.through for each in evidence.storeys)
     ):

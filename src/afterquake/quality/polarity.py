@@ -9,7 +9,7 @@ from afterquake.quality.rigid_motion import Mismatch, compare_with_ground, rigid
 from afterquake.quality.shapes import swap_problems
 from afterquake.quality.slow_spectra import SlowSpectra
 from afterquake.quality.swaps import likest_ground, true_ground
-from afterquake.signals.envelope import bridge_gaps, quantile
+from afterquake.signals.envelope import BRIDGEABLE_GAP, bridge_gaps, quantile, runs
 from afterquake.signals.integration import without_offset
 from afterquake.signals.offsets import Step, slowest_terms, typical_row, without_steps
 
@@ -39,9 +39,8 @@ def _check_along(measurement: Measurement, axis: str) -> list[SensorProblem]:
     rows, rate = measurement.rows_along(axis), measurement.sample_rate
     if len(rows) < 2 or measurement.above[rows[0]]:
         return []
-    ground = bridge_gaps(measurement.acceleration[rows[0], None])[0]
-    strongest, reach = int(np.abs(ground - ground.mean()).argmax()), round(REACH * rate)
-    around = measurement.acceleration[:, max(strongest - reach, 0) : strongest + reach]
+    if (around := _around_the_peak(measurement, rows[0])) is None:
+        return []
     values, steps = without_steps(without_offset(bridge_gaps(around[rows])), rate)
     channels, floors = zip(
         *((measurement.sensors[row].channel, measurement.sensors[row].floor) for row in rows), strict=True
@@ -61,6 +60,23 @@ def _check_along(measurement: Measurement, axis: str) -> list[SensorProblem]:
         if (row := _stand_in(values, others, rate)) is not None:
             return list(swap_problems(channels[0], measurement.channels[across[row]]))
     return _blame(channels[0], judged, len(rows) - 1)
+
+
+def _around_the_peak(measurement: Measurement, ground: int) -> Floats | None:
+    """Every sensor, as far as the ground's record is unbroken. A fragment of shaking vouches for none of them."""
+    motion, rate = measurement.acceleration[ground], measurement.sample_rate
+    if np.isnan(motion).all():
+        return None
+    peak, reach = int(np.nanargmax(np.abs(motion - np.nanmean(motion)))), round(REACH * rate)
+    starts, stops = runs(np.isnan(motion))
+    long = stops - starts > BRIDGEABLE_GAP * rate
+    first, last = stops[long & (stops <= peak)].max(initial=0), starts[long & (starts > peak)].min(initial=len(motion))
+    cut_off = np.nanstd(motion[max(last - round(FEWEST_SECONDS * rate), first) : last]) > 2 * np.nanstd(
+        motion[first:last]
+    )
+    if last - first < FEWEST_SECONDS * rate or (cut_off and last - peak < FEWEST_SECONDS * rate):
+        return None
+    return measurement.acceleration[:, max(peak - reach, first) : min(peak + reach, last)]
 
 
 def _jumped(values: Floats, steps: list[Step], sample_rate: float) -> list[int]:

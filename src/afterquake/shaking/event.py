@@ -20,7 +20,7 @@ FEWEST_SAMPLES = 32
 
 
 def find_event(measurement: Measurement, building: Building | None = None) -> Event | None:
-    """A burst that the sensors share and the ground bears out; or else steady vibration, if it could have reached one of the limits.
+    """A burst that the sensors share and the ground bears out; or else vibration that could have reached a limit.
 
     With no building, the limits are the default ones.
     """

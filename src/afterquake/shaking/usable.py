@@ -9,14 +9,13 @@ from afterquake.nouns.arrays import Floats
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.shaking import Event
 from afterquake.shaking.floors import HORIZONTAL
-from afterquake.signals.envelope import bridge_gaps, runs
+from afterquake.signals.envelope import BRIDGEABLE_GAP, bridge_gaps, runs
 from afterquake.signals.integration import without_offset
 from afterquake.signals.offsets import Step, without_steps
 
 # All in seconds.
 MARGIN = 30.0
 LEAST_QUIET = 5.0
-BRIDGEABLE_GAP = 0.025
 LONG_GAP = 2.0
 
 LOUD_SHARE = 0.25  # of a channel's peak

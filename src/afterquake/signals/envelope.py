@@ -9,6 +9,7 @@ from afterquake.nouns.arrays import Booleans, Floats, Integers
 # A block's mean counts as motion only where it departs from the mean of this many blocks around it.
 OFFSET_BLOCKS = 11
 SUSTAINED_BLOCKS = 3
+BRIDGEABLE_GAP = 0.025  # seconds
 
 
 def block_length(samples: int, sample_rate: float) -> int:

@@ -115,7 +115,7 @@ class Spectra:
         """Whether this peak is too steady to be a resonance with the healthy `damping`."""
         near = abs(self.frequencies / pole.frequency - 1) < 3 * max(damping, pole.damping)
         band = shape @ self.response[:, near] if shape.any() else self.response[-1, near]
-        return near.any() and holds_its_level(band, 2 * np.pi * damping * pole.frequency / self.step)
+        return bool(near.any()) and holds_its_level(band, 2 * np.pi * damping * pole.frequency / self.step)
 
     @property
     def step(self) -> float:

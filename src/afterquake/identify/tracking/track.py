@@ -105,14 +105,11 @@ def _unforced(spectra: Spectra, shapes: Floats, healthy: list[Pole], fitted: Fit
     forced = [row for row in away if spectra.is_forced(shapes[row], poles[row], healthy[row].damping)]
     if not (at_home or forced):
         return None
-    chosen = [(again, fits, current) if row in at_home else fitted for row in range(len(poles))]
-    poles, fits, current = ([each[part][row] for row, each in enumerate(chosen)] for part in range(3))
-    lost = set(forced) - set(at_home)
-    return (
-        [replace(pole, clear=False) if row in lost else pole for row, pole in enumerate(poles)],
-        fits,
-        np.array(current),
-    )
+    poles = [replace(pole, clear=False) if row in forced else pole for row, pole in enumerate(poles)]
+    kept_fits, kept_shapes = list(fitted[1]), fitted[2].copy()
+    for row in at_home:
+        poles[row], kept_fits[row], kept_shapes[row] = again[row], fits[row], current[row]
+    return poles, kept_fits, kept_shapes
 
 
 def _steadied(known: Floats, fit: ShapeFit | None) -> Floats:

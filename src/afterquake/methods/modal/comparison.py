@@ -77,8 +77,8 @@ class Comparison:
         fell = (change / sds).min() < -max(2, (change / sds).max())
         return float(np.logaddexp(uniform, np.log(ANY_PATTERN_SHARE / chance) if fell else -np.inf))
 
-    def lone_mover(self) -> int | None:
-        """The one mode whose frequency moved while the rest kept still, if there is one."""
+    def lone_mover(self, furthest: float) -> int | None:
+        """The one mode whose frequency moved, no further than `furthest`, while the rest kept still."""
         change = (self.now - self.healthy)[:, 0]
         if len(change) < 2:
             return None
@@ -86,7 +86,8 @@ class Comparison:
         rest = np.delete(change, row)
         weather = np.clip(np.median(rest), -WEATHER, WEATHER)
         sds = np.sqrt(np.delete(self.covariance[:, 0, 0], row))
-        return row if abs(change[row] - weather) > LONE * (abs(rest - weather) - sds).max(initial=STILL) else None
+        others = (abs(rest - weather) - sds).max(initial=STILL)
+        return row if LONE * others < abs(change[row] - weather) < furthest else None
 
     def has_fallen(self) -> bool:
         """Whether the lowest mode, or most of the others, fell by more than can be put down to measurement."""

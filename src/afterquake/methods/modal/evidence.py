@@ -20,6 +20,8 @@ from afterquake.nouns.evidence import Evidence, Observation
 
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 AGREEMENT = 3.0  # standard deviations
+# A soft or isolated ground storey does move the first mode alone, and further than a tone can pull it.
+GOOD_FIT, ISOLATED_FALL = 2.0, 0.15
 FORCED_ERROR = 4.0  # times the stated errors
 UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
 
@@ -98,7 +100,8 @@ def _odds(
         return odds
     # Footfall and machines pull at the modes near their harmonics, where damage would move the others too.
     rivals = [replace(comparison, covariance=FORCED_ERROR**2 * comparison.covariance)] if forced else []
-    if (lone := comparison.lone_mover()) is not None:
+    fits = explanation is not None and explanation.misfit < GOOD_FIT and not explanation.hypotheses[0].widespread
+    if (lone := comparison.lone_mover(ISOLATED_FALL if fits else np.inf)) is not None:
         rivals.append(comparison.without(lone))
     # A change that no damage explains must show in the lowest modes, since the higher ones are easily mistaken.
     if explanation is None or explanation.damage_odds < 0 or explanation.misfit > UNEXPLAINED_MISFIT:

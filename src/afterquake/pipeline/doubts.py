@@ -1,0 +1,36 @@
+"""What the frequencies of a window say against an all-clear, whichever method weighs it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from afterquake.nouns.baseline import Baseline
+from afterquake.nouns.shaking import FrequencyTrack, Shaking
+from afterquake.nouns.window import Window
+from afterquake.pipeline.healthy_range import fallen_beyond, risen_beyond
+from afterquake.pipeline.plausibility import rate_in_question
+from afterquake.pipeline.unlearnt import unfollowed
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """Each is a sentence, or None."""
+
+    outdated: str | None = None
+    implausible: str | None = None
+    unexplained: str | None = None
+    notes: tuple[str, ...] = ()  # these change no verdict
+
+
+def doubts_of(
+    window: Window, baseline: Baseline | None, tracks: Sequence[FrequencyTrack], shaking: Shaking | None
+) -> Doubts:
+    if baseline is None:
+        return Doubts(outdated=unfollowed(window, tracks, shaking))
+    outdated, rate = None, rate_in_question(window, baseline)
+    if window.changed_at is not None and not any(window.modes[:1]):
+        seconds = window.measurement.start + window.changed_at
+        outdated = f"The building may have changed at {seconds:.0f} s, and too little is seen of it after that."
+    # A file with no times of its own takes its rate from the building file, which may be wrong for it.
+    assumed = baseline.building.sample_rate == window.measurement.sample_rate
+    implausible = risen_beyond(window, baseline) or (rate if assumed else None)
+    return Doubts(outdated, implausible, fallen_beyond(window, baseline, tracks), (rate,) if rate else ())

@@ -1,0 +1,128 @@
+"""Finding the known modes in any stretch of one window."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from afterquake.identify.tracking.falls import Fall, last_fall
+from afterquake.identify.tracking.track import track_modes
+from afterquake.nouns.arrays import Floats, Integers
+from afterquake.nouns.building import Building
+from afterquake.nouns.measurement import Measurement
+from afterquake.nouns.mode import Mode, TrackedMode
+from afterquake.nouns.window import Sighting
+from afterquake.pipeline.recall import Recall
+from afterquake.signals.envelope import block_moments, runs
+
+STILL_FADING = 4.0  # in energy, from a stretch's first third to its last
+LONG_GAP_SECONDS = 1.0
+
+
+class Stretches:
+    """`checked` holds the sensors that passed their checks. Times are in seconds after its first sample."""
+
+    def __init__(self, checked: Measurement, building: Building, known: Sequence[Mode], recall: Recall) -> None:
+        self.measurement, self.known = _prepared(checked), known
+        self._checked, self._building, self._recall = checked, building, recall
+
+    @cached_property
+    def _energy(self) -> Floats:
+        variances = block_moments(self.measurement.acceleration, self.measurement.sample_rate)[1]
+        return np.nan_to_num(variances)[self.measurement.above].mean(0)
+
+    def peak_from(self, first: float) -> float:
+        """When the floors move most."""
+        seconds = self.measurement.duration / len(self._energy)
+        block = min(int(first / seconds), len(self._energy) - 1)
+        return (block + int(self._energy[block:].argmax())) * seconds
+
+    def recorded_from(self, first: float) -> float:
+        """The seconds of data, without the gaps."""
+        return np.count_nonzero(self._from(first).acceleration[-1]) / self.measurement.sample_rate
+
+    def fall_from(self, first: float) -> Fall | None:
+        part = self._from(first)
+        fall = last_fall(part.acceleration[part.above], part.sample_rate, _as_seen(self.known, part, self._building))
+        return fall and fall._replace(seconds=first + fall.seconds)
+
+    def calm_from(self, first: float) -> Sighting:
+        blocks = self._blocks(first, self.measurement.duration)
+        # The ground may still be ringing after the event, at frequencies of its own.
+        thirds = np.array_split(blocks, 3)
+        driven = first > 0 and not self.measurement.above.all() and thirds[0].sum() > STILL_FADING * thirds[-1].sum()
+        return Sighting(_tracked(self._from(first), self._building, self.known, driven), _amplitude(blocks), False)
+
+    def shaken(self, first: float, last: float) -> Sighting:
+        # Prepared on its own, the shaking reads the same however much calm follows it.
+        part = self._checked.between(first, last)
+        modes = self._recall.result("modes", part, lambda: _tracked(_prepared(part), self._building, self.known, True))
+        return Sighting(modes, _amplitude(self._blocks(first, last)), True)
+
+    def _from(self, first: float) -> Measurement:
+        return self.measurement.between(first, self.measurement.duration)
+
+    def _blocks(self, first: float, last: float) -> Floats:
+        blocks_a_second = len(self._energy) / self.measurement.duration
+        return self._energy[int(first * blocks_a_second) : int(np.ceil(last * blocks_a_second))]
+
+
+def _amplitude(energy: Floats) -> float:
+    """Weighted by itself, so that a long quiet tail does not dilute it."""
+    return float(np.sqrt((energy @ energy + 1e-60) / (energy.sum() + 1e-30)))
+
+
+def _prepared(measurement: Measurement) -> Measurement:
+    """A gap in one channel is made a gap in all, for otherwise it would look like a loss of gain."""
+    measurement = measurement.without([sensor.channel for sensor in measurement.sensors if sensor.axis == "z"])
+    values = measurement.acceleration
+    means = values.mean(axis=1, keepdims=True)
+    if np.isfinite(means).all():
+        return replace(measurement, acceleration=values - means)
+    whole = np.isfinite(values).all(axis=0)
+    means = values[:, whole].sum(axis=1, keepdims=True) / max(whole.sum(), 1)
+    return replace(measurement, acceleration=np.where(whole, values - means, 0))
+
+
+def _rows(part: Measurement, building: Building) -> Integers:
+    """The place among the building's sensors of each one above the ground."""
+    place = {sensor.channel: row for row, sensor in enumerate(building.sensors)}
+    return np.array([place[channel] for channel in part.channels])[part.above]
+
+
+def _as_seen(known: Sequence[Mode], part: Measurement, building: Building) -> list[Mode]:
+    rows = _rows(part, building)
+    return [replace(mode, shape=mode.shape[rows] * (1 if part.synchronised else np.nan)) for mode in known]
+
+
+def _tracked(
+    part: Measurement, building: Building, known: Sequence[Mode], shaken: bool
+) -> tuple[TrackedMode | None, ...]:
+    values = part.acceleration
+    if (silent := values[0] == 0).any():
+        starts, stops = runs(silent & ~values.any(axis=0))
+        long = stops - starts > LONG_GAP_SECONDS * part.sample_rate
+        edges = np.bincount(starts[long], minlength=len(silent) + 1) - np.bincount(
+            stops[long], minlength=len(silent) + 1
+        )
+        values = values[:, np.cumsum(edges)[:-1] == 0]
+    above, rows, seen = part.above, _rows(part, building), _as_seen(known, part, building)
+    ground = replace(part, acceleration=values).ground()
+    found = track_modes(values if above.all() else values[above], part.sample_rate, seen, ground, shaken)
+
+    def placed(entries: Floats, blank: float) -> Floats:
+        everywhere = np.full((len(building.sensors), *entries.shape[1:]), blank)
+        everywhere[rows] = entries
+        return everywhere
+
+    return tuple(
+        mode
+        and replace(
+            mode,
+            shape=placed(mode.shape, np.nan),
+            quadrature=None if mode.quadrature is None else placed(mode.quadrature, np.nan),
+            spread=np.vstack([mode.spread[:1], placed(mode.spread[1:], 0.0)]),
+        )
+        for mode in found
+    )
