@@ -12,9 +12,9 @@ import pytest
 from click.testing import CliRunner
 
 import afterquake
-from afterquake.nouns.hazus import GRAVITY
 from afterquake.cli import app
 from afterquake.errors import InputError
+from afterquake.nouns.hazus import GRAVITY
 from afterquake.report.templating import environment
 from tests.report import samples
 

@@ -55,8 +55,8 @@ def judge(occasion: Occasion, assessment: Assessment, strict: Assessment, needed
     shaking = assessment.shaking
     if assessment.verdict not in ALARMING:
         # Quiet windows cannot tell how far the building drifted, or what a failed step would have found.
-        unsettled = assessment.failure or (shaking and shaking.unmeasured)
-        lasting = occasion in ("final", "file") and bool(unsettled)
+        unmeasured = occasion == "final" and bool(shaking and shaking.unmeasured)
+        lasting = unmeasured or (occasion in ("final", "file") and bool(assessment.failure))
         return Finding(assessment.verdict, assessment.reason, lasting, run if assessment.score is None else 0)
     exceeded = shaking.exceeded if shaking else ()
     if not needs_confirming(occasion, assessment):

@@ -62,11 +62,11 @@ class Schedule:
             return list(self._begin())
         if change == "ended":
             self.shaking_end = self.cursor
-            return [self._event("shaking", self.heard), self._event("interim", self.heard)]
+            return [self._event(kind, self.heard, goes_on=True) for kind in ("shaking", "interim")]
         if self.shaking_end is not None and due:
             if last >= self.shaking_end + REST + window:
                 return [self._close(min(last, self.heard))]
-            return [self._event("interim", last)] if has_data and last > self.shaking_end else []
+            return [self._event("interim", last, goes_on=True)] if has_data and last > self.shaking_end else []
         if not (due and has_data):
             return []
         sliding = self.onset is None and last - window >= self.origin
@@ -90,16 +90,16 @@ class Schedule:
     def _begin(self) -> Iterator[Look]:
         assert self.trigger.onset is not None
         if self.shaking_end is not None:
-            yield replace(self._close(self.trigger.onset), judged_after=True)
+            yield self._close(self.trigger.onset, goes_on=True)
         self.onset = self.trigger.onset
 
-    def _close(self, last: int) -> Look:
+    def _close(self, last: int, goes_on: bool = False) -> Look:
         assert self.shaking_end is not None
-        look = self._event("final", last)
+        look = self._event("final", last, goes_on)
         self.origin, self.onset, self.shaking_end, self.after_shaking = self.shaking_end, None, None, True
         return look
 
-    def _event(self, kind: Kind, last: int) -> Look:
+    def _event(self, kind: Kind, last: int, goes_on: bool = False) -> Look:
         assert self.onset is not None
         before = BEFORE_PEAKS if kind == "shaking" else BEFORE_SHAKING
-        return Look(kind, max(self.origin, self.onset - before), last, self.onset, self.after_shaking)
+        return Look(kind, max(self.origin, self.onset - before), last, self.onset, self.after_shaking, goes_on)

@@ -38,7 +38,7 @@ class TrackedMode(Mode):
     spread: Floats
     shape_sd: float
     from_ground: bool  # whether the frequency came from input and output
-    forced: bool = False  # whether footfall or a machine put peaks of its own among the modes
+    misfit: float = 1.0  # of its band's spectrum to one resonance, as a mean square; infinite beside a forced peak
 
     @property
     def shape_error(self) -> float:

@@ -26,6 +26,7 @@ class Record:
     start: float = 0.0  # seconds from the source's first sample to this window's
     synchronised: bool = True  # False where the channels' clocks could not be aligned
     warnings: tuple[str, ...] = ()
+    rate_assumed: bool = False  # the file states no rate, and the building file's was taken
 
     @property
     def duration(self) -> float:

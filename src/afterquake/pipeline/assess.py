@@ -109,7 +109,10 @@ def _assessor(
         observation = baseline and tracked and steps.run("reading the modes", _observed, window, baseline)
         spectrum = steps.run("finding the spectrum", spectrum_of, window)
         tracks = steps.run("following the frequency", _tracks, screened, building) or ()
-        doubts = steps.run("checking the frequencies", doubts_of, window, baseline, tracks, first[0]) or Doubts()
+        doubts = (
+            steps.run("checking the frequencies", doubts_of, window, baseline, tracks, first[0], record.rate_assumed)
+            or Doubts()
+        )
 
     @cache
     def without(faults: tuple[SensorProblem, ...]) -> tuple[Shaking | None, str | None]:
@@ -129,16 +132,21 @@ def _assessor(
                 evidence = steps.run("weighing the change", evidence_from_tracks, tracks, event, not found.lapses)
             evidence = evidence or Evidence()
             (shaking, implausible), problems = without(evidence.sensors), screened.besides(evidence.sensors).problems
-        evidence, implausible = (
-            replace(evidence, notes=evidence.notes + doubts.notes),
-            implausible or doubts.implausible,
-        )
+        unbelievable = implausible or doubts.foreign
+        evidence = Evidence() if unbelievable else replace(evidence, notes=evidence.notes + doubts.notes)
         failure = " ".join(dict.fromkeys(steps.failures)) or None
         findings = Findings(
-            evidence, shaking, earlier, problems, doubts.outdated, implausible, doubts.unexplained, failure
+            evidence,
+            shaking,
+            earlier,
+            problems,
+            doubts.outdated,
+            unbelievable or found.wild,
+            doubts.unexplained,
+            failure,
+            believable=not unbelievable,
         )
         verdict, reason = decide(findings, building)
-        believed = Evidence() if implausible else evidence
         return Assessment(
             building=building,
             record=record.name,
@@ -146,23 +154,23 @@ def _assessor(
             end=record.start + record.duration,
             time=record.time,
             method=baseline.method if baseline else "modal",
-            level=believed.level,
+            level=evidence.level,
             verdict=verdict,
             reason=reason,
             next_step=NEXT_STEPS[verdict],
-            score=believed.score,
-            threshold=believed.threshold,
-            detectable_loss=believed.detectable_loss,
+            score=evidence.score,
+            threshold=evidence.threshold,
+            detectable_loss=evidence.detectable_loss,
             modes=_changes(window, healthy),
-            storeys=believed.storeys,
-            members=believed.members,
+            storeys=evidence.storeys,
+            members=evidence.members,
             sensors=problems,
             shaking=shaking,
             frequency_tracks=tracks,
             spectrum=spectrum,
             healthy_spectrum=baseline.spectrum if baseline else None,
             healthy_seconds=baseline.seconds if baseline else 0.0,
-            unseen=(*unseen(believed, building, problems, record.synchronised), *(shaking.notes if shaking else ())),
+            unseen=(*unseen(evidence, building, problems, record.synchronised), *(shaking.notes if shaking else ())),
             warnings=(*record.warnings, *oblique_warnings(screened.measurement)),
             failure=failure,
         )

@@ -16,21 +16,23 @@ class Doubts:
     """Each is a sentence, or None."""
 
     outdated: str | None = None
-    implausible: str | None = None
+    foreign: str | None = None  # not this building's record, or not at its true rate
     unexplained: str | None = None
     notes: tuple[str, ...] = ()  # these change no verdict
 
 
 def doubts_of(
-    window: Window, baseline: Baseline | None, tracks: Sequence[FrequencyTrack], shaking: Shaking | None
+    window: Window,
+    baseline: Baseline | None,
+    tracks: Sequence[FrequencyTrack],
+    shaking: Shaking | None,
+    rate_assumed: bool,
 ) -> Doubts:
     if baseline is None:
         return Doubts(outdated=unfollowed(window, tracks, shaking))
     outdated, rate = None, rate_in_question(window, baseline)
-    if window.changed_at is not None and not any(window.modes[:1]):
+    if window.changed_at is not None and (window.sightings[0].shaken or not any(window.modes[:1])):
         seconds = window.measurement.start + window.changed_at
         outdated = f"The building may have changed at {seconds:.0f} s, and too little is seen of it after that."
-    # A file with no times of its own takes its rate from the building file, which may be wrong for it.
-    assumed = baseline.building.sample_rate == window.measurement.sample_rate
-    implausible = risen_beyond(window, baseline) or (rate if assumed else None)
-    return Doubts(outdated, implausible, fallen_beyond(window, baseline, tracks), (rate,) if rate else ())
+    foreign = risen_beyond(window, baseline) or (rate if rate_assumed else None)
+    return Doubts(outdated, foreign, fallen_beyond(window, baseline, tracks), (rate,) if rate else ())

@@ -9,13 +9,14 @@ from afterquake.methods.modal.allowances import OTHER_FOUNDATION, UNRECOVERED_SH
 from afterquake.nouns.arrays import Booleans
 from afterquake.nouns.baseline import Baseline, HealthyRange
 from afterquake.nouns.evidence import Observation
-from afterquake.nouns.shaking import FrequencyTrack
+from afterquake.nouns.shaking import FELT_RMS, FrequencyTrack
 from afterquake.nouns.window import Window
 
 STRAY_SHARE = 0.01  # of the healthy windows, at each end of the range
 BEYOND = 3.0  # standard deviations
 BEYOND_AFTER_A_FALL = 1.5  # the same, where the record itself shows the frequencies falling
 LASTING = 0.07
+LONGEST_EARTHQUAKE_SECONDS = 100.0
 FROST = 0.12  # the most that weather is allowed to raise the frequencies
 MODES_A_FLOOR = 3  # two sways and a twist
 
@@ -26,8 +27,14 @@ def range_of(method: str, observations: Sequence[Observation], modes: int) -> He
     for mode, column in enumerate(np.transpose(rows)):
         if (found := column[np.isfinite(column)]).size:
             ends[:, mode] = np.quantile(found, [STRAY_SHARE, 1 - STRAY_SHARE])
-    ambient = [each.amplitude for each in observations if not np.ravel(each.details.get("shaken", False))[0]]
+    ambient = [each.amplitude for each in observations if _is_ambient(each)]
     return HealthyRange(ends[0], ends[1], min(ambient, default=np.nan), max(ambient, default=np.nan))
+
+
+def _is_ambient(observation: Observation) -> bool:
+    """The calm after an earthquake is not, and a short, strong record may be shaking throughout."""
+    shaken = np.any(observation.details.get("shaken", False))
+    return not shaken and (observation.amplitude < FELT_RMS or observation.duration > LONGEST_EARTHQUAKE_SECONDS)
 
 
 def fallen_beyond(window: Window, baseline: Baseline, tracks: Sequence[FrequencyTrack] = ()) -> str | None:

@@ -7,7 +7,7 @@ from afterquake.nouns.hazus import GRAVITY
 from afterquake.nouns.measurement import Measurement
 from afterquake.nouns.shaking import Event, Shaking
 from afterquake.nouns.window import Window
-from afterquake.signals.envelope import block_moments, quantile
+from afterquake.signals.envelope import block_moments, quantile, sustained
 
 # m/s2.
 HIGHEST_PEAK = 20 * GRAVITY
@@ -15,22 +15,24 @@ STILLEST_BUILDING = 1e-6  # RMS
 FAINTEST_EARTHQUAKE = 2e-4  # RMS in its strongest second: under the ambient vibration of most buildings
 WEAK_EARTHQUAKE = 5e-3  # the same: beyond it, a perfectly still start is only padding
 
-# How many times quieter than all that was learnt a record may be. Night against day gives three.
-QUIETER_IF_UNITS_ASSUMED, QUIETER_IF_UNITS_STATED = 3.5, 30.0
+# How many times quieter than all that was learnt a record may be. A quiet night gives four.
+QUIETER_IF_UNITS_ASSUMED, QUIETER_IF_UNITS_STATED = 6.0, 30.0
 RATE_RATIOS = np.array([1 / 2, 2 / 5, 1 / 3])  # between the rates that loggers offer
 SAME_RATIO, WEATHER_AND_SOFTENING, SAME_SHAPE = 0.03, 0.06, 0.95
 
 
 def out_of_scale(measurement: Measurement, event: Event | None, learnt: bool) -> str | None:
-    """`measurement` holds every sensor, since the checks would drop one that is far out of scale."""
     values = measurement.acceleration
+    if not values.size:
+        return None
     swings = (np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1)) / 2
-    if (swings > HIGHEST_PEAK).any():
-        row = int(np.nanargmax(swings))
-        return (
-            f"{measurement.channels[row]} reaches {swings[row] / GRAVITY:,.0f} g, which no building does. The numbers "
-            "are probably counts, or in a smaller unit. Check the units and each sensor's scale."
-        )
+    for row in np.flatnonzero(swings > HIGHEST_PEAK).tolist():
+        # A glitch is over at once.
+        if np.nanmax(sustained(block_moments(values[[row]], measurement.sample_rate)[1]), initial=0) > GRAVITY**2:
+            return (
+                f"{measurement.channels[row]} reaches {swings[row] / GRAVITY:,.0f} g, which no building does. The "
+                "numbers are probably counts, or in a smaller unit. Check the units and each sensor's scale."
+            )
     if not (swings > 0).any() or np.nanmax(swings) > 10 * WEAK_EARTHQUAKE:
         return None
     quiet, loudest = _levels(measurement)
@@ -45,20 +47,21 @@ def out_of_scale(measurement: Measurement, event: Event | None, learnt: bool) ->
 
 def too_quiet(measurement: Measurement, shaking: Shaking, baseline: Baseline) -> str | None:
     """A quiet night is harmless, unless the shaking would pass a limit at the scale of the healthy records."""
-    building, quiet = baseline.building, _levels(measurement)[0]
-    ratio = baseline.healthy.quietest / quiet if quiet else 0.0
-    if not ratio > (QUIETER_IF_UNITS_ASSUMED if building.units else QUIETER_IF_UNITS_STATED):
-        return None
-    shares = [(drift.upper or drift.peak) / drift.limit for drift in shaking.drifts] or [1.0]
-    shares += [
-        floor.peak / building.acceleration_limit for floor in shaking.accelerations if building.acceleration_limit
-    ]
-    if max(shares) * max(ratio, GRAVITY) < 1:
-        return None
-    return (
-        f"The record's quiet part is {ratio:.0f} times weaker than any that was learnt, and at the healthy records' "
-        "scale its shaking would pass a limit. It may be in g or another larger unit. Check the units and the scales."
-    )
+    building = baseline.building
+    for axis in dict.fromkeys(sensor.axis for sensor in measurement.sensors if sensor.axis != "z"):
+        quiet = _levels(measurement.without([one.channel for one in measurement.sensors if one.axis != axis]))[0]
+        ratio = baseline.healthy.quietest / quiet if quiet else 0.0
+        shares = [(drift.upper or drift.peak) / drift.limit for drift in shaking.drifts if drift.direction == axis]
+        if limit := building.acceleration_limit:
+            shares += [floor.peak / limit for floor in shaking.accelerations if floor.direction == axis]
+        quieter = ratio > (QUIETER_IF_UNITS_ASSUMED if building.units else QUIETER_IF_UNITS_STATED)
+        if quieter and max(shares, default=1.0) * max(ratio, GRAVITY) >= 1:
+            return (
+                f"The record's quiet part along {axis} is {ratio:.0f} times weaker than any that was learnt, and at the "
+                "healthy records' scale its shaking would pass a limit. It may be in g or another larger unit. Check "
+                "the units and the scales."
+            )
+    return None
 
 
 def rate_in_question(window: Window, baseline: Baseline) -> str | None:

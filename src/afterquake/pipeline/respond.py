@@ -36,7 +36,8 @@ class Survey:
 
     screened: Screened
     lapses: tuple[Lapse, ...]
-    implausible: str | None
+    implausible: str | None  # why the sensors that passed their checks cannot be believed
+    wild: str | None  # the same, of one that was left out
 
 
 def survey(record: Record, reference: Baseline | Building, context: Context = ALONE) -> Survey:
@@ -48,7 +49,11 @@ def survey(record: Record, reference: Baseline | Building, context: Context = AL
     )
     if lapses:
         screened = replace(screened, event=_taking_in(screened.event, lapses, record.duration))
-    return Survey(screened, lapses, out_of_scale(screened.matched, screened.event, learnt))
+    implausible = out_of_scale(screened.measurement, screened.event, learnt)
+    wild = (
+        out_of_scale(screened.matched, screened.event, learnt) if screened.measurement is not screened.matched else None
+    )
+    return Survey(screened, lapses, implausible, wild)
 
 
 def respond(
@@ -62,22 +67,23 @@ def respond(
     shaking = recall.result(
         ("shaking", event, part.start, urgent), part, lambda: measure_shaking(part, building, event, urgent)
     )
-    if isinstance(reference, Baseline) and not (implausible or shaking.exceeded):
-        implausible = too_quiet(measurement, shaking, reference)
     if implausible:
         return replace(shaking, exceeded=(), unmeasured=implausible), implausible
     if found.lapses:
         shaking = replace(shaking, unmeasured=found.lapses[0].sentence(measurement.start))
+    elif isinstance(reference, Baseline) and not shaking.exceeded:
+        shaking = replace(shaking, unmeasured=too_quiet(measurement, shaking, reference) or shaking.unmeasured)
     return shaking, None
 
 
 def _taking_in(event: Event | None, lapses: tuple[Lapse, ...], duration: float) -> Event:
-    """Shaking that was not recorded is an event too, however little of it shows."""
+    """Shaking that was not recorded is an event too, however little of it shows. Doubtful shaking is no alarm."""
     first, last = max(lapses[0].first - LAPSE_MARGIN, 0.0), min(lapses[-1].last + LAPSE_MARGIN, duration)
-    if event is None:
-        return Event(first, last, last, last_shock=first)
-    if event.steady:
-        return replace(event, steady=False, last_shock=first)
+    if not any(lapse.earthquake for lapse in lapses):
+        return event or Event(0.0, duration, duration, steady=True)
+    if event is None or event.steady:
+        onset = 0.0 if event or duration < MARGIN else first
+        return Event(onset, last, event.end if event else last, last_shock=onset)
     if first > event.end:
         return replace(event, strong_end=last, end=last, last_shock=first)
     return replace(event, onset=min(event.onset, first), end=max(event.end, last))

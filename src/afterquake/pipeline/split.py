@@ -49,7 +49,11 @@ def _latest_calm(stretches: Stretches, first: float) -> tuple[Sighting, float | 
     if fall is None or not (fall.sure or stretches.recorded_from(fall.seconds) > SHAKEN_SECONDS):
         return whole, None
     rest = stretches.calm_from(fall.seconds)
-    changed = _has_fallen(rest, whole, MOST_MODES) or (fall.sure and bool(rest.modes[0]) != bool(whole.modes[0]))
+    # A coda that fades into the sensors' noise loses its modes too.
+    faded = not rest.modes[0] and rest.amplitude < whole.amplitude / 2
+    changed = _has_fallen(rest, whole, MOST_MODES) or (
+        fall.sure and not faded and bool(rest.modes[0]) != bool(whole.modes[0])
+    )
     return (rest, fall.seconds) if changed else (whole, None)
 
 
@@ -64,7 +68,8 @@ def _after(
     shaken = stretches.shaken(late, end)
     outdated = replace(shaken, modes=(None,) * len(shaken.modes))  # only its amplitude still counts
     if stretches.recorded_from(peak) < AFTER_PEAK_SECONDS:
-        return (outdated,), peak
+        # It can still show earlier damage, unless it is a mere fragment.
+        return (shaken if stretches.shaking_from(event.last_shock) >= SHAKEN_SECONDS else outdated,), peak
     # A frequency that slides as the building yields makes no peak until it has settled.
     if slid := bool(shaken.modes and not shaken.modes[0] and late < coda_start):
         shaken = max(shaken, stretches.shaken(coda_start, end), key=lambda each: each.modes[0] is not None)

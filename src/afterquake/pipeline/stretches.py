@@ -42,6 +42,11 @@ class Stretches:
         """The seconds of data, without the gaps."""
         return np.count_nonzero(self._from(first).acceleration[-1]) / self.measurement.sample_rate
 
+    def shaking_from(self, first: float) -> int:
+        """The seconds in which the floors reach a tenth of their peak."""
+        energy = self._blocks(first, self.measurement.duration)
+        return int(np.count_nonzero(energy > 0.01 * energy.max(initial=0)))
+
     def fall_from(self, first: float) -> Fall | None:
         part = self._from(first)
         fall = last_fall(part.acceleration[part.above], part.sample_rate, _as_seen(self.known, part, self._building))

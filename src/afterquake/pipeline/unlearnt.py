@@ -9,8 +9,10 @@ from afterquake.nouns.evidence import Evidence
 from afterquake.nouns.mode import Mode
 from afterquake.nouns.shaking import Event, FrequencyTrack, Shaking
 from afterquake.nouns.window import Window
+from afterquake.shaking.frequency import SMALL_DROP, ambient_frequency
 
 HARMLESS_SHARE = 0.25  # of the drift limit
+OTHER_STATE = 0.7  # of the ambient frequency: lower than any softening that passes
 
 
 def evidence_from_tracks(tracks: Sequence[FrequencyTrack], event: Event | None, whole: bool) -> Evidence:
@@ -48,15 +50,27 @@ def unfollowed(window: Window, tracks: Sequence[FrequencyTrack], shaking: Shakin
     shaken = {drift.direction for drift in shaking.drifts if drift.peak > HARMLESS_SHARE * drift.limit}
     if lost := sorted((shaken | {track.direction for track in tracks}) - followed):
         return f"The frequency along {lost[0]} could not be followed to the end. A baseline would settle it."
-    for track in tracks:
-        after = measurement.between(event.end, measurement.duration)
-        top = after.acceleration[after.rows_along(track.direction)]
-        fall = last_fall(top[-1:], measurement.sample_rate, [Mode(track.coda, 0.0, 0.0, np.ones(1))])
-        if fall and fall.sure:
-            return (
-                f"The vibration along {track.direction} grew slower at {after.start + fall.seconds:.0f} s, "
-                "after the shaking that was judged. A baseline would settle it."
-            )
+    return next(filter(None, (_belied(track, window, event) for track in tracks)), None)
+
+
+def _belied(track: FrequencyTrack, window: Window, event: Event) -> str | None:
+    """The ambient vibration on either side of the shaking can show a state that the track missed."""
+    measurement, storeys = window.measurement, window.building.storeys
+    top, rate = measurement.acceleration[measurement.rows_along(track.direction)[-1]], measurement.sample_rate
+    before, after = top[: round(event.onset * rate)], top[round(event.end * rate) :]
+    first = ambient_frequency(before, rate, storeys)
+    if first and not track.lasting_drop and track.coda < OTHER_STATE * first:
+        return (
+            f"The first frequency along {track.direction} was {first:.3g} Hz before the shaking, and only "
+            f"{track.coda:.3g} Hz after it. A baseline would settle it."
+        )
+    fall = last_fall(after[None], rate, [Mode(track.coda, 0.0, 0.0, np.ones(1))])
+    last = ambient_frequency(after[round(fall.seconds * rate) :], rate, storeys) if fall and fall.sure else None
+    if fall and last and last < (1 - SMALL_DROP) * track.coda:
+        return (
+            f"The first frequency along {track.direction} fell at {measurement.start + event.end + fall.seconds:.0f} s, "
+            "after the shaking that was judged. A baseline would settle it."
+        )
     return None
 
 

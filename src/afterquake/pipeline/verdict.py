@@ -36,14 +36,17 @@ class Findings:
     implausible: str | None
     unexplained: str | None
     failure: str | None
+    believable: bool = True  # False where the numbers are so implausible that they support no verdict
 
 
 def decide(findings: Findings, building: Building) -> tuple[Verdict, str]:
-    """The verdict and its reason. Numbers that cannot be believed support none."""
+    """The verdict and its reason."""
     evidence, shaking, earlier = findings.evidence, findings.shaking, findings.earlier
-    if findings.implausible:
-        return "inconclusive", findings.implausible
     exceeded = shaking.exceeded if shaking else ()
+    if not findings.believable:
+        return "inconclusive", _joined(
+            findings.implausible, *(("Taken as it is, it passes a limit.", *exceeded) if exceeded else ())
+        )
     if earlier and earlier.exceeded and not exceeded:
         exceeded = (EARLIER, *earlier.exceeded)
     if evidence.changed:

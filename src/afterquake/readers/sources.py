@@ -33,6 +33,7 @@ class Opened:
 
     source: Source
     timeline: Timeline
+    rate_assumed: bool
 
     @property
     def seconds(self) -> float:
@@ -51,9 +52,15 @@ class Opened:
     def _checked(self, record: Record) -> Record:
         check_plausible(record)
         if not isinstance(held := self.source.held, Record):
-            return record
+            return replace(record, rate_assumed=self.rate_assumed)
         # A window of a longer record keeps its place in it.
-        return replace(record, time=held.time, start=held.start + record.start, synchronised=held.synchronised)
+        return replace(
+            record,
+            time=held.time,
+            start=held.start + record.start,
+            synchronised=held.synchronised,
+            rate_assumed=held.rate_assumed,
+        )
 
 
 def open_source(
@@ -61,7 +68,7 @@ def open_source(
 ) -> Opened:
     """`units` and `sample_rate` serve where the file states none, and come before the building's."""
     with named(source):
-        return Opened(source, _timeline(source, building, units, sample_rate))
+        return _opened(source, building, units, sample_rate)
 
 
 def read_source(
@@ -103,7 +110,7 @@ def named(source: Source) -> Iterator[None]:
         raise InputError(f"{source.name}: {error}") from error
 
 
-def _timeline(source: Source, building: Building | None, units: str | None, rate: float | None) -> Timeline:
+def _opened(source: Source, building: Building | None, units: str | None, rate: float | None) -> Opened:
     if units is not None and to_si(units) is None:
         raise InputError(f"{units!r} is no unit of acceleration. Use {USUAL_UNITS}.")
     if rate is not None and not (isfinite(rate) and rate > 0):
@@ -134,8 +141,8 @@ def _timeline(source: Source, building: Building | None, units: str | None, rate
     timeline = join(source.name, lanes, content.warnings)
     if usual_rate and not rate and source.paths and abs(timeline.rate / usual_rate - 1) > RATE_TOLERANCE:
         note = f"It is read at its own {timeline.rate:g} Hz, not at the building file's sample_rate of {usual_rate:g}."
-        return replace(timeline, warnings=(*timeline.warnings, note))
-    return timeline
+        timeline = replace(timeline, warnings=(*timeline.warnings, note))
+    return Opened(source, timeline, any(traces[0].clock.sample_rate is None for traces in channels.values()))
 
 
 def _is_scaled(source: Source, trace: Trace) -> bool:

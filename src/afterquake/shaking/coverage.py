@@ -30,6 +30,7 @@ LULL = 3.0  # a fall by this much parts two shocks
 BUILDING_UP = np.array([0.3, 0.1])
 CODA, CODA_OF_FLOORS_ALONE = np.array([0.3, 0.5]), 0.3
 DIED_AWAY = 0.04
+STRONG_RMS = 0.2  # m/s2: more than a blow or a gust gives
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Lapse:
     kind: Literal["start", "gap", "end"]
     first: float
     last: float
+    earthquake: bool  # the floors felt it and the ground moved; otherwise it may be only a lorry, a gust or a blow
 
     def sentence(self, start: float) -> str:
         where = {
@@ -62,23 +64,30 @@ def find_lapses(measurement: Measurement, event: Event | None, loudest_ambient: 
     pooled, firsts = np.hstack(levels), np.cumsum([0, *(level.shape[1] for level in levels)])
     burst = event if event and not event.steady else None
 
-    def shaking(block: int, sample: int) -> bool:
+    def shaking(block: int, sample: int, ending: bool) -> bool:
         if burst is None:
-            return _is_loud(pooled, block) or _is_beyond(pooled, block, loudest_ambient)
-        return _is_loud(pooled, block) or burst.onset <= sample / rate <= min(burst.end, burst.strong_end + CODA_GAP)
+            return _is_loud(pooled, block, ending) or _is_beyond(pooled, block, loudest_ambient)
+        return _is_loud(pooled, block, ending) or burst.onset <= sample / rate <= min(
+            burst.end, burst.strong_end + CODA_GAP
+        )
 
     for after in range(len(stretches) + 1):
         start = stretches[after - 1][1] if after else 0
         stop = stretches[after][0] if after < len(stretches) else measurement.acceleration.shape[1]
-        cut_off = after > 0 and shaking(firsts[after] - 1, start) and not _ends_in_coda(levels[after - 1])
-        joined_late = after < len(stretches) and shaking(firsts[after], stop)
+        cut_off = after > 0 and shaking(firsts[after] - 1, start, True) and not _ends_in_coda(levels[after - 1])
+        joined_late = after < len(stretches) and shaking(firsts[after], stop, False)
         if joined_late and after and stop - start < CODA_GAP * rate:
             joined_late = bool(levels[after][-1, 0] > levels[after - 1][-1, -3:].max())
         joined_late = joined_late and not _starts_at_rest(levels[after], _first_instant(parts[after], rate, groups))
         if cut_off or joined_late:
             kind: Literal["start", "end"] = "end" if cut_off else "start"
             inside = stop - start > SHORT_GAP * rate
-            yield Lapse("gap" if inside else kind, start / rate, stop / rate)
+            yield Lapse(
+                "gap" if inside else kind,
+                start / rate,
+                stop / rate,
+                _is_earthquake(pooled[:, max(firsts[after] - 3, 0) : firsts[after] + 3]),
+            )
 
 
 def _recorded(measurement: Measurement) -> list[tuple[int, int]]:
@@ -102,11 +111,19 @@ def _first_instant(values: Floats, sample_rate: float, groups: list[np.ndarray])
     return _rms((motion**2).mean(axis=1), groups)
 
 
-def _is_loud(levels: Floats, block: int) -> bool:
+def _is_earthquake(levels: Floats) -> bool:
+    return bool(levels.max() > FELT_RMS and levels[0].max() > STILL_GROUND * levels[-1].max())
+
+
+def _is_loud(levels: Floats, block: int, ending: bool) -> bool:
     """Against the minute around it. Faint motion counts only where the ground and the floors share it."""
-    near, now = levels[:, max(block - BACKGROUND_REACH, 0) : block + BACKGROUND_REACH + 1], levels[:, block]
-    loud = now > LOUD * np.minimum(quantile(near, 0.5), 3 * quantile(near, 0.1))
-    return bool((loud & (now > FELT_RMS)).any() or (loud.all() and now.max() > FAINTEST_RMS))
+    near, now = (levels[:, max(block - reach, 0) : block + reach + 1] for reach in (BACKGROUND_REACH, 1))
+    now, background = now.max(axis=1), np.minimum(quantile(near, 0.5), 3 * quantile(near, 0.1))
+    loud = now > LOUD * background
+    shared = loud[0] and now[-1] > LOUD / 2 * background[-1] and now.max() > FAINTEST_RMS
+    # The floors can ring on after the ground, but they do not start without it, unless its sensor has failed.
+    least = STRONG_RMS if ending and not loud[0] else FELT_RMS
+    return bool(shared or (loud & (now > least)).any())
 
 
 def _is_beyond(levels: Floats, block: int, loudest_ambient: float) -> bool:

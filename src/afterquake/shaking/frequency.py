@@ -16,7 +16,7 @@ from afterquake.shaking.floors import HORIZONTAL, map_floors
 from afterquake.shaking.limits import drift_limits, drifts_per_metre
 from afterquake.shaking.oscillator_fit import STEPS_A_WINDOW, SlidingFit, fit_oscillator
 from afterquake.shaking.usable import MARGIN, around_event
-from afterquake.signals.envelope import running_mean
+from afterquake.signals.envelope import bridge_gaps, running_mean
 from afterquake.signals.sway import first_frequency
 
 # Shares of the frequency.
@@ -141,6 +141,12 @@ def _on_each_side(
     return FrequencyTrack(
         axis, times, frequencies, before.frequency, float(frequencies.min()), after.frequency, smallest, detectable
     )
+
+
+def ambient_frequency(motion: Floats, sample_rate: float, storeys: int) -> float | None:
+    """The first frequency in one floor's ambient vibration, if it shows clearly."""
+    level = _ambient_level(bridge_gaps(motion[None])[0], sample_rate, storeys)
+    return level.frequency if level and level.spread < CLEAR_SPREADS[0] else None
 
 
 def _ambient_level(motion: Floats, sample_rate: float, storeys: int) -> _Level | None:

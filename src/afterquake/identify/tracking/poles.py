@@ -23,6 +23,7 @@ class Pole:
     damping_sd: float = np.inf
     clear: bool = False  # whether it stands out from its background
     from_ground: bool = False
+    misfit: float = 1.0  # the mean square of the spectrum's departures from the fit, in their standard deviations
 
     @property
     def loose(self) -> bool:
@@ -74,8 +75,15 @@ def poles_from_output(bands: list[tuple[Floats, Floats]], starts: list[Pole], re
     peak = values[:, 2] - 2 * np.log(2 * np.exp(values[:, 1]))
     clear = inside & (gain > LEAST_PEAK) & (peak > values[:, 4]) & (values[:, 1] < np.log(0.8 * MOST_DAMPING))
     return [
-        Pole(float(f * np.exp(v[0])), float(np.exp(v[1])), float(s[0]), float(np.exp(v[1]) * s[1]), bool(c))
-        for f, v, s, c in zip(centre, values, sd, clear, strict=True)
+        Pole(
+            float(f * np.exp(v[0])),
+            float(np.exp(v[1])),
+            float(s[0]),
+            float(np.exp(v[1]) * s[1]),
+            bool(c),
+            misfit=float(m),
+        )
+        for f, v, s, c, m in zip(centre, values, sd, clear, misfit, strict=True)
     ]
 
 

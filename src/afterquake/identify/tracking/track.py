@@ -17,6 +17,7 @@ MOST_PASSES = 3
 FAINT = 0.15  # of its largest entry: a mode is out of sight once only such channels are left
 WEATHER_SHIFT = 0.02
 SAME_SHAPE = 0.9
+NARROW = 0.3  # of the healthy damping
 
 Fitted = tuple[list[Pole], list[ShapeFit | None], Floats]  # with the unit shapes that the filters were made from
 
@@ -44,8 +45,7 @@ def track_modes(
     starts = spectra.search(shapes, poles)
     started = [replace(pole, frequency=float(start)) for pole, start in zip(poles, starts, strict=True)]
     fitted = _fitted(spectra, shapes, started)
-    unforced = _unforced(spectra, shapes, poles, fitted)
-    poles, fits, current = unforced or fitted
+    healthy, (poles, fits, current) = poles, _unforced(spectra, shapes, poles, fitted)
 
     # With few channels, shapes say little about which mode a peak is.
     vague = shapes.any(0).sum() < len(shapes)
@@ -53,7 +53,10 @@ def track_modes(
     claims, families = (current * shapes).sum(1) ** 2 - 3 * abs(shifts), families_of(shapes)
     for row, (pole, fit) in enumerate(zip(poles, fits, strict=True)):
         if pole.clear and not _is_another(row, poles, current, claims, modes, vague * (families == families[row])):
-            found[usable[row]] = replace(_tracked(pole, fit, len(acceleration)), forced=unforced is not None)
+            # A peak that had to be passed over, or one far narrower than the mode, is the mark of a forcing.
+            forced = not earthquake and (pole is not fitted[0][row] or pole.damping < NARROW * healthy[row].damping)
+            misfit = np.inf if forced else pole.misfit
+            found[usable[row]] = replace(_tracked(pole, fit, len(acceleration)), misfit=misfit)
     return found
 
 
@@ -76,40 +79,43 @@ def _fitted(spectra: Spectra, shapes: Floats, poles: list[Pole]) -> Fitted:
     return poles, fits, current
 
 
-def _unforced(spectra: Spectra, shapes: Floats, healthy: list[Pole], fitted: Fitted) -> Fitted | None:
-    """A mode has moved only if it has left its place. Footfall or a machine adds a peak, and leaves the mode's own.
+def _unforced(spectra: Spectra, shapes: Floats, healthy: list[Pole], fitted: Fitted) -> Fitted:
+    """Footfall or a machine adds a peak and leaves the mode's own, so a mode has moved only if it has left its place.
 
-    Gives the fit without such peaks, or None if there are none.
+    A peak that is too steady for a resonance is no mode, wherever it lies.
     """
-    poles = fitted[0]
+    poles, fits, current = list(fitted[0]), list(fitted[1]), fitted[2].copy()
     shifts = np.log([pole.frequency / old.frequency for pole, old in zip(poles, healthy, strict=True)])
     widths = np.array([max(old.damping, WEATHER_SHIFT) for old in healthy])
-    still = np.array([pole.clear for pole in poles]) & (abs(shifts) < 1.5 * widths)
-    away = np.flatnonzero((abs(shifts) > 1.5 * widths) & [not pole.from_ground for pole in poles]).tolist()
-    if not away:
-        return None
+    moved = abs(shifts) > 1.5 * widths
+    still = ~moved & [pole.clear for pole in poles]
+
+    def is_forced(row: int, pole: Pole) -> bool:
+        return not pole.from_ground and spectra.is_forced(shapes[row], pole, healthy[row].damping)
+
+    for row, pole in enumerate(poles):
+        if (moved[row] or pole.damping < 2 * NARROW * healthy[row].damping) and is_forced(row, pole):
+            poles[row] = replace(pole, clear=False)
+    if not (away := [row for row in np.flatnonzero(moved).tolist() if not poles[row].from_ground]):
+        return poles, fits, current
+
     common = float(np.median(shifts[still])) if still.any() else 0.0
     homes = {row: replace(healthy[row], frequency=healthy[row].frequency * math.exp(common)) for row in away}
-    again = [homes.get(row, pole) for row, pole in enumerate(poles)]
     masked = spectra.without({row: (poles[row].frequency, home.frequency) for row, home in homes.items()})
-    again, fits, current = _fitted(masked, shapes, again)
+    again = _fitted(masked, shapes, [homes.get(row, pole) for row, pole in enumerate(poles)])
     at_home = [
         row
         for row, home in homes.items()
-        if again[row].clear
-        and abs(math.log(again[row].frequency / home.frequency)) < min(widths[row], abs(shifts[row] - common) / 2)
-        and (not shapes.any() or (current[row] @ shapes[row]) ** 2 > SAME_SHAPE)
+        if (pole := again[0][row]).clear
+        and abs(math.log(pole.frequency / home.frequency)) < min(widths[row], abs(shifts[row] - common) / 2)
+        and (not shapes.any() or (again[2][row] @ shapes[row]) ** 2 > SAME_SHAPE)
+        and pole.damping > NARROW * home.damping
+        and not is_forced(row, pole)
     ]
     # One mode alone proves nothing: another may have fallen into its empty place.
-    at_home = at_home if len(at_home) + still.sum() > 1 else []
-    forced = [row for row in away if spectra.is_forced(shapes[row], poles[row], healthy[row].damping)]
-    if not (at_home or forced):
-        return None
-    poles = [replace(pole, clear=False) if row in forced else pole for row, pole in enumerate(poles)]
-    kept_fits, kept_shapes = list(fitted[1]), fitted[2].copy()
-    for row in at_home:
-        poles[row], kept_fits[row], kept_shapes[row] = again[row], fits[row], current[row]
-    return poles, kept_fits, kept_shapes
+    for row in at_home if len(at_home) + still.sum() > 1 else ():
+        poles[row], fits[row], current[row] = again[0][row], again[1][row], again[2][row]
+    return poles, fits, current
 
 
 def _steadied(known: Floats, fit: ShapeFit | None) -> Floats:

@@ -10,12 +10,11 @@ from afterquake.locate.change import Change, by_gain
 from afterquake.locate.hypotheses import LOG_LOSS_SD
 from afterquake.locate.sensitivity import unit_rows
 from afterquake.locate.updating import Explanation, Solver
-from afterquake.methods.modal.allowances import WEATHER, Allowances
+from afterquake.methods.modal.allowances import Allowances
 from afterquake.nouns.arrays import Booleans, Floats, Integers
 
 SAME_SHAPE, MIXED_SHAPE = 0.75, 0.4
 FUNDAMENTALS = 3  # two sways and a twist
-LONE, STILL = 2.5, 0.005  # times the next largest change; and a change that is none
 # Without a model to say which patterns damage makes, each mode must be allowed more of its own.
 EACH_MODE_ALONE = 0.007
 UNIFORM_SHARE, ANY_PATTERN_SHARE = 0.05, 0.02
@@ -76,18 +75,6 @@ class Comparison:
         sds = np.sqrt(covariance.diagonal())
         fell = (change / sds).min() < -max(2, (change / sds).max())
         return float(np.logaddexp(uniform, np.log(ANY_PATTERN_SHARE / chance) if fell else -np.inf))
-
-    def lone_mover(self, furthest: float) -> int | None:
-        """The one mode whose frequency moved, no further than `furthest`, while the rest kept still."""
-        change = (self.now - self.healthy)[:, 0]
-        if len(change) < 2:
-            return None
-        row = int(abs(change).argmax())
-        rest = np.delete(change, row)
-        weather = np.clip(np.median(rest), -WEATHER, WEATHER)
-        sds = np.sqrt(np.delete(self.covariance[:, 0, 0], row))
-        others = (abs(rest - weather) - sds).max(initial=STILL)
-        return row if LONE * others < abs(change[row] - weather) < furthest else None
 
     def has_fallen(self) -> bool:
         """Whether the lowest mode, or most of the others, fell by more than can be put down to measurement."""

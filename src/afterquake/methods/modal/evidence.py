@@ -17,11 +17,11 @@ from afterquake.methods.modal.reading import Reading, readings_of
 from afterquake.methods.modal.threshold import doubtful_score, threshold_of
 from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.evidence import Evidence, Observation
+from afterquake.nouns.shaking import FELT_RMS
 
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 AGREEMENT = 3.0  # standard deviations
-# A soft or isolated ground storey does move the first mode alone, and further than a tone can pull it.
-GOOD_FIT, ISOLATED_FALL = 2.0, 0.15
+WORSE_MISFIT = 2.5
 FORCED_ERROR = 4.0  # times the stated errors
 UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
 
@@ -66,7 +66,7 @@ def _examined(reading: Reading, baseline: Baseline) -> tuple[Condition, Comparis
     if comparison is None:
         raise CannotSay("None of the modes that were learnt shows in this record. A longer one would settle it.")
     found = explained(comparison, solver, condition.scatter, baseline.building.sensors)
-    return condition, comparison, found, 2 * _odds(comparison, found[0], solver, condition, reading.forced)
+    return condition, comparison, found, 2 * _odds(comparison, found[0], solver, condition, reading)
 
 
 def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence:
@@ -92,21 +92,32 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
 
 
 def _odds(
-    comparison: Comparison, explanation: Explanation | None, solver: Solver, condition: Condition, forced: bool
+    comparison: Comparison, explanation: Explanation | None, solver: Solver, condition: Condition, reading: Reading
 ) -> float:
     """An alarm must stand under each rival reading of the same modes. One that does not is still a doubt."""
     odds = comparison.odds(explanation)
     if odds <= UNCONFIRMED_ODDS:
         return odds
-    # Footfall and machines pull at the modes near their harmonics, where damage would move the others too.
-    rivals = [replace(comparison, covariance=FORCED_ERROR**2 * comparison.covariance)] if forced else []
-    fits = explanation is not None and explanation.misfit < GOOD_FIT and not explanation.hypotheses[0].widespread
-    if (lone := comparison.lone_mover(ISOLATED_FALL if fits else np.inf)) is not None:
-        rivals.append(comparison.without(lone))
+    rivals = []
+    if _is_forced(reading, condition):
+        # Footfall and machines pull hard at one mode, and a little at those near their harmonics.
+        rivals.append(replace(comparison, covariance=FORCED_ERROR**2 * comparison.covariance))
+        if len(comparison.modes) == 1:
+            return UNCONFIRMED_ODDS
+        rivals.append(comparison.without(int(abs(comparison.now - comparison.healthy)[:, 0].argmax())))
     # A change that no damage explains must show in the lowest modes, since the higher ones are easily mistaken.
-    if explanation is None or explanation.damage_odds < 0 or explanation.misfit > UNEXPLAINED_MISFIT:
+    unexplained = explanation is None or explanation.damage_odds < 0 or explanation.misfit > UNEXPLAINED_MISFIT
+    if unexplained and len(comparison.modes) > 2 * FUNDAMENTALS:
         rivals.append(comparison.without(slice(2 * FUNDAMENTALS, None)))
     # With few sensors a higher mode may be a blend of two.
     if comparison.crowded:
         rivals += map(comparison.without, range(2, len(comparison.modes)))
     return min([odds, *(max(rival.first_odds(solver, condition.scatter), UNCONFIRMED_ODDS) for rival in rivals)])
+
+
+def _is_forced(reading: Reading, condition: Condition) -> bool:
+    """Whether the spectrum is less like the building's resonances than it was when healthy."""
+    if reading.shaken:
+        # Faint shaking that the ground does not bear out may be people, too.
+        return reading.amplitude < FELT_RMS and not reading.from_ground.any()
+    return bool((reading.misfit >= WORSE_MISFIT * np.maximum(condition.misfit, 1)).any())

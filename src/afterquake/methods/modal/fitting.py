@@ -30,6 +30,7 @@ class Condition:
     healthy: Healthy
     inflation: Floats  # of each mode's covariance
     scatter: Floats  # of each storey's log stiffness, and of each sensor's log gain
+    misfit: Floats  # of each mode's spectrum, in the worse of the healthy readings
 
 
 def fit(building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
@@ -45,7 +46,8 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
     scores = []
     for name, group in groups.items():
         inflation, scatter, held_out = calibrated(group, solver)
-        arrays = summaries[name].arrays() | {"inflation": inflation, "scatter": scatter}
+        misfit = np.quantile([reading.misfit for reading in group], 0.75, axis=0, method="lower")
+        arrays = summaries[name].arrays() | {"inflation": inflation, "scatter": scatter, "misfit": misfit}
         state |= {f"{name}.{key}": value for key, value in arrays.items()}
         scores += held_out
     return Fit(state, np.array(scores))
@@ -64,7 +66,12 @@ def _unpacked(building: Building, state: Arrays) -> tuple[Solver, list[Condition
     conditions = []
     for name in CONDITIONS:
         if arrays := {key.partition(".")[2]: value for key, value in state.items() if key.startswith(f"{name}.")}:
-            conditions.append(Condition(name == "shaken", Healthy.of(arrays), arrays["inflation"], arrays["scatter"]))
+            errors = (
+                arrays["inflation"],
+                arrays["scatter"],
+                arrays.get("misfit", np.full_like(arrays["inflation"], np.inf)),
+            )
+            conditions.append(Condition(name == "shaken", Healthy.of(arrays), *errors))
     model = building_model(building, bool(state["model.bending"]))
     return Solver(TunedModel(model, state["model.draws"], state["model.places"])), conditions
 

@@ -27,7 +27,7 @@ class Reading:
     earthquake_amplitude: float  # of the earthquake in the same window; zero without one
     time: float | None
     temperature: float | None
-    forced: bool = False
+    misfit: Floats
 
     @property
     def frequency_variances(self) -> Floats:
@@ -66,7 +66,7 @@ def observe(window: Window) -> Observation:
     stretches = {
         "amplitude": np.array([sighting.amplitude for sighting in window.sightings]),
         "shaken": np.array([sighting.shaken for sighting in window.sightings]),
-        "forced": np.array([any(mode and mode.forced for mode in sighting.modes) for sighting in window.sightings]),
+        "misfit": np.array([[mode.misfit if mode else 1.0 for mode in each.modes] for each in window.sightings]),
     }
     return window.observation(
         table, {"spread": spread, "shape_sd": shape_sd, "damping": damping, "from_ground": from_ground, **stretches}
@@ -88,7 +88,7 @@ def readings_of(observation: Observation) -> list[Reading]:
             earthquake,
             observation.time,
             observation.temperature,
-            "forced" in details and bool(details["forced"][n]),
+            details["misfit"][n] if "misfit" in details else np.ones(len(table)),
         )
         for n, table in enumerate(observation.features)
         if np.isfinite(table).any()
