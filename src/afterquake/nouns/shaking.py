@@ -106,7 +106,12 @@ class FrequencyTrack:
     coda: float
     smallest_drop: float  # from before to the coda, that is large and beyond doubt and passing softening
     detectable_drop: float  # that would have shown 95 times in 100; 1 if the record starts too late to tell
+    doubtful_drop: float = 1.0  # that is beyond doubt and passing softening, though it may be too small to call damage
+
+    @property
+    def drop(self) -> float:
+        return 1 - self.coda / self.before
 
     @property
     def lasting_drop(self) -> bool:
-        return 1 - self.coda / self.before > self.smallest_drop
+        return self.drop > self.smallest_drop

@@ -16,7 +16,8 @@ from afterquake.pipeline.lesson import Lesson
 
 MOST_COMPARED = 300  # evenly spaced windows stand for the rest
 MODES_COMPARED = 6
-APART = 8.0  # a score that is worth a closer look
+FALLEN = 0.035  # of a frequency: with a sign of damage, more than a day's weather
+APART = 4.0  # a score that is worth a closer look
 CLEAR_MAJORITY, WORTH_HEARING = 0.6, 0.15  # shares of the windows
 MOST_ROUNDS = 4
 # A smaller change can be a season's or the sun's, and has to be learnt or it would raise alarms for ever.
@@ -70,9 +71,11 @@ def _looks_damaged(lesson: Lesson, baseline: Baseline) -> bool:
     if rises.count() and np.ma.median(rises) > 1 + FROST:
         return True
     try:
-        return _is_grave(method_named(baseline.method).weigh(observation, baseline, DEFAULT_FALSE_ALARM_RATE))
+        evidence = method_named(baseline.method).weigh(observation, baseline, DEFAULT_FALSE_ALARM_RATE)
     except CannotSay:
         return False
+    fell = (np.array(lesson.frequencies) < (1 - FALLEN) * baseline.healthy.lowest)[:1].any()
+    return _is_grave(evidence) or bool(evidence.cannot_say and fell)
 
 
 def _is_grave(evidence: Evidence) -> bool:

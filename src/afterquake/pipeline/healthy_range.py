@@ -14,8 +14,8 @@ from afterquake.nouns.window import Window
 
 STRAY_SHARE = 0.01  # of the healthy windows, at each end of the range
 BEYOND = 3.0  # standard deviations
-BEYOND_AFTER_A_FALL = 1.5  # the same, where the record itself shows the frequencies falling
-LASTING = 0.07
+BEYOND_IN_DOUBT = 1.5  # the same, where the record shows the frequencies falling, or a forced peak may hide a fall
+FORCED_MISFIT = 3.0
 LONGEST_EARTHQUAKE_SECONDS = 100.0
 FROST = 0.12  # the most that weather is allowed to raise the frequencies
 MODES_A_FLOOR = 3  # two sways and a twist
@@ -45,14 +45,13 @@ def fallen_beyond(window: Window, baseline: Baseline, tracks: Sequence[Frequency
     latest, usual = window.sightings[0], np.array([mode.frequency for mode in baseline.modes])
     strongest = max(sighting.amplitude for sighting in window.sightings)
     # Softening that is still there in the coda has not passed.
-    passing = not latest.shaken or all(track.coda > (1 - LASTING) * track.before for track in tracks)
+    passing = not latest.shaken or all(track.drop < track.doubtful_drop for track in tracks)
     softening = max(expected_softening(latest.amplitude) * passing, UNRECOVERED_SHARE * expected_softening(strongest))
     ground_lost = window.measurement.above.all() and any(not sensor.floor for sensor in baseline.building.sensors)
     allowance = np.sqrt((sd / now) ** 2 + WEATHER**2 + softening**2 + (OTHER_FOUNDATION * ground_lost) ** 2)
-    fell = (
-        np.log(np.fmin(baseline.healthy.lowest, usual) / now)
-        > (BEYOND if window.changed_at is None else BEYOND_AFTER_A_FALL) * allowance
-    )
+    forced = any(mode and mode.misfit > FORCED_MISFIT for mode in window.modes[:MODES_A_FLOOR])
+    margin = BEYOND_IN_DOUBT if forced or window.changed_at is not None else BEYOND
+    fell = np.log(np.fmin(baseline.healthy.lowest, usual) / now) > margin * allowance
     # One higher mode may have been mistaken for another peak.
     if not (fell & _fundamentals(baseline)).any() and fell.sum() < 2:
         return None

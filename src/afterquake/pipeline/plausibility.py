@@ -11,7 +11,7 @@ from afterquake.signals.envelope import block_moments, quantile, sustained
 
 # m/s2.
 HIGHEST_PEAK = 20 * GRAVITY
-STILLEST_BUILDING = 1e-6  # RMS
+STILLEST_BUILDING = 4e-6  # RMS
 FAINTEST_EARTHQUAKE = 2e-4  # RMS in its strongest second: under the ambient vibration of most buildings
 WEAK_EARTHQUAKE = 5e-3  # the same: beyond it, a perfectly still start is only padding
 
@@ -28,7 +28,10 @@ def out_of_scale(measurement: Measurement, event: Event | None, learnt: bool) ->
     swings = (np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1)) / 2
     for row in np.flatnonzero(swings > HIGHEST_PEAK).tolist():
         # A glitch is over at once.
-        if np.nanmax(sustained(block_moments(values[[row]], measurement.sample_rate)[1]), initial=0) > GRAVITY**2:
+        if (
+            np.nanmax(sustained(block_moments(values[[row]], measurement.sample_rate)[1]), initial=0)
+            > (HIGHEST_PEAK / 7) ** 2
+        ):
             return (
                 f"{measurement.channels[row]} reaches {swings[row] / GRAVITY:,.0f} g, which no building does. The "
                 "numbers are probably counts, or in a smaller unit. Check the units and each sensor's scale."
@@ -62,6 +65,15 @@ def too_quiet(measurement: Measurement, shaking: Shaking, baseline: Baseline) ->
                 "the units and the scales."
             )
     return None
+
+
+def too_faint(window: Window, baseline: Baseline) -> str | None:
+    if not 0 < QUIETER_IF_UNITS_STATED * window.amplitude < baseline.healthy.quietest:
+        return None
+    return (
+        f"The motion is {baseline.healthy.quietest / window.amplitude:.0f} times weaker than any that was learnt. Check "
+        "the units and each sensor's scale."
+    )
 
 
 def rate_in_question(window: Window, baseline: Baseline) -> str | None:

@@ -17,6 +17,7 @@ from afterquake.pipeline.stretches import Stretches
 CALM_SECONDS, CALM_CYCLES = 30.0, 25  # the least calm after an earthquake that is worth reading
 SHAKEN_SECONDS, SHAKEN_CYCLES = 12.0, 14
 AFTER_PEAK_SECONDS = 6.0  # less shows only the building as it was before
+FRAGMENT_SECONDS = 8.0
 LATEST_SECONDS, LATEST_CYCLES = 900.0, 500
 SURE_CYCLES, MISTAKEN_FALL = 100, 0.1
 CLEAR_FALL = 6.0  # the sum of the modes' squared standard scores, less their mean
@@ -69,7 +70,7 @@ def _after(
     outdated = replace(shaken, modes=(None,) * len(shaken.modes))  # only its amplitude still counts
     if stretches.recorded_from(peak) < AFTER_PEAK_SECONDS:
         # It can still show earlier damage, unless it is a mere fragment.
-        return (shaken if stretches.shaking_from(event.last_shock) >= SHAKEN_SECONDS else outdated,), peak
+        return (shaken if stretches.shaking_from(event.last_shock) >= FRAGMENT_SECONDS else outdated,), peak
     # A frequency that slides as the building yields makes no peak until it has settled.
     if slid := bool(shaken.modes and not shaken.modes[0] and late < coda_start):
         shaken = max(shaken, stretches.shaken(coda_start, end), key=lambda each: each.modes[0] is not None)

@@ -27,13 +27,20 @@ def evidence_from_tracks(tracks: Sequence[FrequencyTrack], event: Event | None, 
             cannot_say="The building's frequency could not be followed from the record's start to its end, and there "
             "is no baseline. A record with more time before and after the shaking, or a baseline, would settle it."
         )
-    worst = max(tracks, key=lambda track: (track.lasting_drop, _drop(track) / track.smallest_drop))
+    worst = max(tracks, key=lambda track: (track.lasting_drop, track.drop / track.smallest_drop))
     least_shown = max(track.detectable_drop for track in tracks)
+    unsure = [track for track in tracks if track.doubtful_drop < track.drop and not track.lasting_drop]
     return Evidence(
-        score=_drop(worst) / worst.smallest_drop,
+        cannot_say=(
+            f"The first frequency along {unsure[0].direction} fell by {unsure[0].drop:.0%} and stayed down. That is too "
+            "little to call damage, and too much to pass over. A baseline would settle it."
+        )
+        if unsure
+        else None,
+        score=worst.drop / worst.smallest_drop,
         threshold=1.0,
         detectable_loss=1 - (1 - min(least_shown, 1)) ** 2,
-        finding=f"The first frequency along {worst.direction} fell by {_drop(worst):.0%}, from {worst.before:.3g} to "
+        finding=f"The first frequency along {worst.direction} fell by {worst.drop:.0%}, from {worst.before:.3g} to "
         f"{worst.coda:.3g} Hz, and stayed down to the record's end.",
         provisional="Recovery can take days, so this alone does not show damage.",
         confirmable=whole,
@@ -72,7 +79,3 @@ def _belied(track: FrequencyTrack, window: Window, event: Event) -> str | None:
             "after the shaking that was judged. A baseline would settle it."
         )
     return None
-
-
-def _drop(track: FrequencyTrack) -> float:
-    return 1 - track.coda / track.before

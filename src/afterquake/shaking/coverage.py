@@ -120,7 +120,7 @@ def _is_loud(levels: Floats, block: int, ending: bool) -> bool:
     near, now = (levels[:, max(block - reach, 0) : block + reach + 1] for reach in (BACKGROUND_REACH, 1))
     now, background = now.max(axis=1), np.minimum(quantile(near, 0.5), 3 * quantile(near, 0.1))
     loud = now > LOUD * background
-    shared = loud[0] and now[-1] > LOUD / 2 * background[-1] and now.max() > FAINTEST_RMS
+    shared = loud[0] and now[-1] > LOUD / 2 * background[-1] and now[0] > FAINTEST_RMS / 2 and now.max() > FAINTEST_RMS
     # The floors can ring on after the ground, but they do not start without it, unless its sensor has failed.
     least = STRONG_RMS if ending and not loud[0] else FELT_RMS
     return bool(shared or (loud & (now > least)).any())
@@ -143,7 +143,7 @@ def _own_shock(levels: Floats) -> Floats:
     levels = levels if levels[0].max() > STILL_GROUND * levels[-1].max() else levels[-1:]
     drive = levels[0]
     envelope = np.maximum(drive, np.maximum(np.roll(drive, -1), np.roll(drive, 1)))[1:-1]
-    lulls = np.flatnonzero(envelope < drive[0] / LULL)
+    lulls = np.flatnonzero((envelope < drive[0] / LULL) & (drive[0] > FAINTEST_RMS / 2))
     return levels[:, : lulls[0] + 2] if lulls.size else levels
 
 

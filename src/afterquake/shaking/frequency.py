@@ -106,13 +106,14 @@ def _through_the_shaking(axis: str, fit: SlidingFit, event: Event, harmless: flo
     passing = PASSING_SOFTENING * max(coda.sway**0.5 - alike.sway**0.5, 0)
     past_alike = 1 - (1 - coda.telling_drop(alike, SMALL_DROP + passing)) * alike.frequency / before.frequency
     smallest = min(max(coda.telling_drop(before, SMALL_DROP), past_alike), coda.telling_drop(before, BEYOND_PASSING))
+    doubtful = SMALL_DROP + passing + 3 * coda.doubt(alike) + max(1 - alike.frequency / before.frequency, 0)
     too_late = fit.amplitudes[: early[0] + 1].max() > max(TOO_LATE_SHARE * fit.amplitudes.max(), harmless)
     detectable = 1.0 if too_late else smallest + MARGIN_95 * coda.doubt(before)
     shown = fit.frequencies[windows]
     held = np.median(sliding_window_view(shown, STEPS_A_WINDOW), axis=1)
     lowest = min(float(held.min()), before.frequency, coda.frequency)
     return FrequencyTrack(
-        axis, fit.times[windows], shown, before.frequency, lowest, coda.frequency, smallest, detectable
+        axis, fit.times[windows], shown, before.frequency, lowest, coda.frequency, smallest, detectable, doubtful
     )
 
 

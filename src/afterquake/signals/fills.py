@@ -44,13 +44,16 @@ def _fills(channel: Floats) -> Iterator[tuple[int, int]]:
     if not steps.all():
         rounding = _rounding(channel[1:], np.abs(steps))
         for start, stop in _even_runs(channel, steps == 0, rounding, 1):
-            if channel[start] not in rails or stop - start > MOST_BESIDE:
+            # A sensor that is at rest, or at a smooth peak, leaves its value by a single step.
+            jumps = np.abs(steps[[max(start - 1, 0), min(stop - 1, len(steps) - 1)]]) > FLICKER * rounding[start]
+            if jumps.any() and (channel[start] not in rails or stop - start > MOST_BESIDE):
                 yield start, stop
     bends = np.abs(np.diff(steps))
     rounding = _rounding(channel[1:-1], bends)
     for start, stop in _even_runs(channel, bends <= 1.5 * rounding, rounding, 2):
         # A line joins two true samples, and the next ones may lie near it by chance.
-        inner = channel[start + 2 : stop - 2]
+        margin = max(2, (stop - start) // 20)
+        inner = channel[start + margin : stop - margin]
         if len(inner) > 2 and inner[0] != inner[-1] and _swing(inner, 2) <= 2 * rounding[start : stop - 2].max():
             yield start + 1, stop - 1
 

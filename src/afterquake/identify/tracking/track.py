@@ -17,6 +17,7 @@ MOST_PASSES = 3
 FAINT = 0.15  # of its largest entry: a mode is out of sight once only such channels are left
 WEATHER_SHIFT = 0.02
 SAME_SHAPE = 0.9
+RESOLVED_BINS = 2  # in a half-width
 NARROW = 0.3  # of the healthy damping
 
 Fitted = tuple[list[Pole], list[ShapeFit | None], Floats]  # with the unit shapes that the filters were made from
@@ -54,7 +55,9 @@ def track_modes(
     for row, (pole, fit) in enumerate(zip(poles, fits, strict=True)):
         if pole.clear and not _is_another(row, poles, current, claims, modes, vague * (families == families[row])):
             # A peak that had to be passed over, or one far narrower than the mode, is the mark of a forcing.
-            forced = not earthquake and (pole is not fitted[0][row] or pole.damping < NARROW * healthy[row].damping)
+            resolved = healthy[row].damping * pole.frequency * duration > RESOLVED_BINS
+            narrow = resolved and pole.damping < NARROW * healthy[row].damping
+            forced = not earthquake and (pole is not fitted[0][row] or narrow)
             misfit = np.inf if forced else pole.misfit
             found[usable[row]] = replace(_tracked(pole, fit, len(acceleration)), misfit=misfit)
     return found

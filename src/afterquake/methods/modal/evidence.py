@@ -21,7 +21,7 @@ from afterquake.nouns.shaking import FELT_RMS
 
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 AGREEMENT = 3.0  # standard deviations
-WORSE_MISFIT = 2.5
+WORSE_MISFIT = 3.0
 FORCED_ERROR = 4.0  # times the stated errors
 UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
 
@@ -98,10 +98,10 @@ def _odds(
     odds = comparison.odds(explanation)
     if odds <= UNCONFIRMED_ODDS:
         return odds
-    rivals = []
-    if _is_forced(reading, condition):
-        # Footfall and machines pull hard at one mode, and a little at those near their harmonics.
-        rivals.append(replace(comparison, covariance=FORCED_ERROR**2 * comparison.covariance))
+    # Footfall and machines pull hard at one mode, and a little at those near their harmonics.
+    forced = _is_forced(reading, condition)
+    rivals = [replace(comparison, covariance=FORCED_ERROR**2 * comparison.covariance)] if forced else []
+    if forced or reading.after_fall:
         if len(comparison.modes) == 1:
             return UNCONFIRMED_ODDS
         rivals.append(comparison.without(int(abs(comparison.now - comparison.healthy)[:, 0].argmax())))
@@ -120,4 +120,4 @@ def _is_forced(reading: Reading, condition: Condition) -> bool:
     if reading.shaken:
         # Faint shaking that the ground does not bear out may be people, too.
         return reading.amplitude < FELT_RMS and not reading.from_ground.any()
-    return bool((reading.misfit >= WORSE_MISFIT * np.maximum(condition.misfit, 1)).any())
+    return bool((reading.misfit >= WORSE_MISFIT * np.maximum(condition.misfit, 1))[: 2 * FUNDAMENTALS].any())

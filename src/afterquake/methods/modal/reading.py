@@ -28,6 +28,7 @@ class Reading:
     time: float | None
     temperature: float | None
     misfit: Floats
+    after_fall: bool  # the stretch was chosen because its frequencies looked lower
 
     @property
     def frequency_variances(self) -> Floats:
@@ -66,6 +67,7 @@ def observe(window: Window) -> Observation:
     stretches = {
         "amplitude": np.array([sighting.amplitude for sighting in window.sightings]),
         "shaken": np.array([sighting.shaken for sighting in window.sightings]),
+        "after_fall": np.array(window.changed_at is not None and not window.sightings[0].shaken),
         "misfit": np.array([[mode.misfit if mode else 1.0 for mode in each.modes] for each in window.sightings]),
     }
     return window.observation(
@@ -89,6 +91,7 @@ def readings_of(observation: Observation) -> list[Reading]:
             observation.time,
             observation.temperature,
             details["misfit"][n] if "misfit" in details else np.ones(len(table)),
+            bool(details.get("after_fall", False)),
         )
         for n, table in enumerate(observation.features)
         if np.isfinite(table).any()
