@@ -265,3 +265,17 @@ def test_a_wandering_tone_beside_a_mode_breaks_no_step(site, seed, ratio, mode, 
     rng, structure = np.random.default_rng(seed), site.structure
     force = tone(rng, 120, ratio * structure.modes()[0][mode] / (2 * np.pi), wander)
     assert afterquake.assess(site.baseline, pushed(structure, 120, rng, 4, force, times)).failure is None
+
+
+def test_with_no_baseline_a_fall_too_far_to_follow_is_not_cleared(site):
+    for seed in range(6):
+        peak = shaken(site, seed=seed)[1]
+        for loss in (0.3, 0.92, 0.97):
+            record = shaken(site, 0.0003, seed, losses=[(peak - 1, {1: loss, 2: loss})])[0]
+            assert afterquake.assess(site.structure.building, record).verdict != CLEAR
+
+
+def test_a_fragment_at_the_end_of_a_file_is_no_sign_of_damage(site):
+    record = shaken(site)[0]
+    verdicts = {afterquake.assess(site.baseline, between(record, 0, QUIET + t)).verdict for t in np.arange(1, 8, 0.5)}
+    assert verdicts <= {"inconclusive", "inspect"}

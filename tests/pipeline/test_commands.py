@@ -140,7 +140,7 @@ def test_a_baseline_is_extended_once_by_each_record(folder, caplog):
 
 
 def test_learn_warns_of_a_step_and_leaves_out_a_faulty_record(folder, caplog):
-    records = [milli_g(100, 10 + n, dict.fromkeys((1, 2, 3), 0.06) if n >= 5 else None) for n in range(9)]
+    records = [milli_g(100, 10 + n, dict.fromkeys((1, 2, 3, 4), 0.052) if n >= 5 else None) for n in range(9)]
     records[2][:, 1] *= -1
     assert len(afterquake.learn(folder / "block.toml", records).observations) == 8
     assert "F2 points the other way" in caplog.text

@@ -81,3 +81,25 @@ def test_a_column_that_the_sensors_cannot_tell_from_others_is_named_with_them():
     for reason, member in doubtful:
         assert f"olumn {member.name}" not in reason
         assert all(name in reason for name in (member.name, *member.alike))
+
+
+def test_a_fan_that_starts_late_is_no_damage(site):
+    rng, structure = np.random.default_rng(96), site.structure
+    for ratio in (0.8, 0.85, 0.92):
+        for left in (25, 50):
+            force = tone(rng, 300, ratio * structure.frequency) * (np.arange(30000) > 100 * (300 - left))
+            assert afterquake.assess(site.baseline, pushed(structure, 300, rng, 4, force, 1.5)).verdict != "damaged"
+
+
+def test_a_tone_in_a_mode_s_old_place_hides_no_damage(site):
+    rng, structure = np.random.default_rng(97), site.structure
+    for ratio in np.linspace(0.9, 1.0, 6):
+        record = pushed(structure, 300, rng, 4, tone(rng, 300, ratio * structure.frequency), 3, losses=[(0, {2: 0.4})])
+        assert afterquake.assess(site.baseline, record).verdict != CLEAR
+
+
+def test_a_lorry_at_the_end_of_a_file_is_no_earthquake(site):
+    rng = np.random.default_rng(98)
+    ground = np.pad(rng.normal(0, 0.003, 300), (29700, 0))
+    assessment = afterquake.assess(site.baseline, site.structure.record(300, rng, ground=ground))
+    assert (assessment.verdict, assessment.shaking.event.steady) == ("inconclusive", True)

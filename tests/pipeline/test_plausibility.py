@@ -24,10 +24,10 @@ def test_a_scale_applied_to_accelerations_is_named(site, tmp_path):
 
 
 @pytest.mark.parametrize("reference", REFERENCES)
-@pytest.mark.parametrize(("rows", "factor"), [(slice(None), 2.5e-6), (slice(None), 981), (-1, 2000)])
-def test_numbers_far_out_of_scale_support_no_verdict(site, references, reference, rows, factor):
+@pytest.mark.parametrize("factor", [2.5e-6, 981])
+def test_numbers_far_out_of_scale_support_no_verdict(site, references, reference, factor):
     record = shaken(site, after=200)[0]
-    record.values[rows] *= factor
+    record.values[:] *= factor
     assessment = afterquake.assess(references[reference], record)
     assert (assessment.verdict, "units" in assessment.reason, assessment.storeys) == ("inconclusive", True, ())
 
@@ -72,3 +72,17 @@ def test_a_record_with_its_own_rate_may_really_have_halved(site):
     record = site.structure.record(600, np.random.default_rng(83), weather=0.25)
     assessment = afterquake.assess(site.baseline, record)
     assert (assessment.verdict, "Check the sample rate" in assessment.reason) == ("damaged", True)
+
+
+def test_glitches_and_one_wild_channel_do_not_erase_a_passed_limit(site):
+    glitched, wild = (shaken(site, after=200)[0] for _ in range(2))
+    glitched.values[[1, 1, 3, 3], [20000, 21000, 22000, 23000]] = 300, 280, -260, 290
+    wild.values[2] *= 1000
+    assert [afterquake.assess(site.baseline, each).verdict for each in (glitched, wild)] == ["inspect"] * 2
+
+
+def test_a_sensor_far_out_of_scale_costs_the_all_clear_though_it_is_left_out(site):
+    record = shaken(site, 0.001)[0]
+    record.values[2] *= 1e4
+    assessment = afterquake.assess(site.baseline, record)
+    assert (assessment.verdict, "F2 reaches" in assessment.reason) == ("inconclusive", True)

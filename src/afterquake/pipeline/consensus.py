@@ -16,7 +16,7 @@ from afterquake.pipeline.lesson import Lesson
 
 MOST_COMPARED = 300  # evenly spaced windows stand for the rest
 MODES_COMPARED = 6
-FALLEN = 0.035  # of a frequency: with a sign of damage, more than a day's weather
+FALLEN = 0.03  # of a frequency: with a sign of damage, more than a day's weather
 APART = 4.0  # a score that is worth a closer look
 CLEAR_MAJORITY, WORTH_HEARING = 0.6, 0.15  # shares of the windows
 MOST_ROUNDS = 4
@@ -75,7 +75,7 @@ def _looks_damaged(lesson: Lesson, baseline: Baseline) -> bool:
     except CannotSay:
         return False
     fell = (np.array(lesson.frequencies) < (1 - FALLEN) * baseline.healthy.lowest)[:1].any()
-    return _is_grave(evidence) or bool(evidence.cannot_say and fell)
+    return _is_grave(evidence) or bool(fell and (evidence.cannot_say or (evidence.score or 0) > 0))
 
 
 def _is_grave(evidence: Evidence) -> bool:
@@ -104,7 +104,9 @@ def _groups(observations: list[Observation], baseline: Baseline) -> Integers:
             pair_score(observations[row], typical, baseline),
             pair_score(typical, observations[row], baseline),
         )
-        groups[row] = 0 if max(worse, better) < APART else 1 if worse > better else 2
+        fall = typical.features[0, 0, 0] - observations[row].features[0, 0, 0]
+        if max(worse, better) > APART or abs(fall) > FALLEN:
+            groups[row] = 1 if worse > better else 2
     return groups
 
 

@@ -27,14 +27,11 @@ def range_of(method: str, observations: Sequence[Observation], modes: int) -> He
     for mode, column in enumerate(np.transpose(rows)):
         if (found := column[np.isfinite(column)]).size:
             ends[:, mode] = np.quantile(found, [STRAY_SHARE, 1 - STRAY_SHARE])
-    ambient = [each.amplitude for each in observations if _is_ambient(each)]
-    return HealthyRange(ends[0], ends[1], min(ambient, default=np.nan), max(ambient, default=np.nan))
-
-
-def _is_ambient(observation: Observation) -> bool:
-    """The calm after an earthquake is not, and a short, strong record may be shaking throughout."""
-    shaken = np.any(observation.details.get("shaken", False))
-    return not shaken and (observation.amplitude < FELT_RMS or observation.duration > LONGEST_EARTHQUAKE_SECONDS)
+    calm = [each for each in observations if not np.any(each.details.get("shaken", False))]
+    # A short, strong record may be shaking throughout, and so says nothing of how quiet the building is.
+    quiet = [each.amplitude for each in calm if each.amplitude < FELT_RMS or each.duration > LONGEST_EARTHQUAKE_SECONDS]
+    loudest = max((each.amplitude for each in calm), default=np.nan)
+    return HealthyRange(ends[0], ends[1], min(quiet, default=np.nan), loudest)
 
 
 def fallen_beyond(window: Window, baseline: Baseline, tracks: Sequence[FrequencyTrack] = ()) -> str | None:

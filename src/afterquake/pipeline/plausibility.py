@@ -12,8 +12,7 @@ from afterquake.signals.envelope import block_moments, quantile, sustained
 # m/s2.
 HIGHEST_PEAK = 20 * GRAVITY
 STILLEST_BUILDING = 4e-6  # RMS
-FAINTEST_EARTHQUAKE = 2e-4  # RMS in its strongest second: under the ambient vibration of most buildings
-WEAK_EARTHQUAKE = 5e-3  # the same: beyond it, a perfectly still start is only padding
+WEAK_EARTHQUAKE = 5e-3  # RMS in its strongest second: less than triggers any agency's recorder
 
 # How many times quieter than all that was learnt a record may be. A quiet night gives four.
 QUIETER_IF_UNITS_ASSUMED, QUIETER_IF_UNITS_STATED = 6.0, 30.0
@@ -39,8 +38,7 @@ def out_of_scale(measurement: Measurement, event: Event | None, learnt: bool) ->
     if not (swings > 0).any() or np.nanmax(swings) > 10 * WEAK_EARTHQUAKE:
         return None
     quiet, loudest = _levels(measurement)
-    faint = event is not None and not learnt and loudest < FAINTEST_EARTHQUAKE
-    if faint or (quiet < STILLEST_BUILDING and loudest < WEAK_EARTHQUAKE):
+    if loudest < WEAK_EARTHQUAKE and (quiet < STILLEST_BUILDING or (event is not None and not learnt)):
         return (
             f"The motion is too small to be a building's: its peak is {np.nanmax(swings):.2g} m/s2. A scale has "
             "probably been applied to numbers that were already accelerations. Check the units and each sensor's scale."
@@ -60,9 +58,9 @@ def too_quiet(measurement: Measurement, shaking: Shaking, baseline: Baseline) ->
         quieter = ratio > (QUIETER_IF_UNITS_ASSUMED if building.units else QUIETER_IF_UNITS_STATED)
         if quieter and max(shares, default=1.0) * max(ratio, GRAVITY) >= 1:
             return (
-                f"The record's quiet part along {axis} is {ratio:.0f} times weaker than any that was learnt, and at the "
-                "healthy records' scale its shaking would pass a limit. It may be in g or another larger unit. Check "
-                "the units and the scales."
+                f"The record's quiet part along {axis} is {ratio:.0f} times weaker than any that was learnt, and at "
+                "the healthy records' scale its shaking would pass a limit. It may be in g or another larger unit. "
+                "Check the units and the scales."
             )
     return None
 
@@ -71,8 +69,8 @@ def too_faint(window: Window, baseline: Baseline) -> str | None:
     if not 0 < QUIETER_IF_UNITS_STATED * window.amplitude < baseline.healthy.quietest:
         return None
     return (
-        f"The motion is {baseline.healthy.quietest / window.amplitude:.0f} times weaker than any that was learnt. Check "
-        "the units and each sensor's scale."
+        f"The motion is {baseline.healthy.quietest / window.amplitude:.0f} times weaker than any that was learnt. "
+        "Check the units and each sensor's scale."
     )
 
 

@@ -47,7 +47,7 @@ def survey(record: Record, reference: Baseline | Building, context: Context = AL
     lapses = tuple(
         each for each in find_lapses(screened.measurement, screened.event, loudest) if not excused[each.kind]
     )
-    if lapses:
+    if any(lapse.earthquake for lapse in lapses):
         screened = replace(screened, event=_taking_in(screened.event, lapses, record.duration))
     implausible = out_of_scale(screened.measurement, screened.event, learnt)
     wild = (
@@ -61,26 +61,27 @@ def respond(
 ) -> tuple[Shaking | None, str | None]:
     """The shaking, if there is any; and why the numbers cannot be believed, if they cannot."""
     measurement, event, implausible = found.screened.measurement, found.screened.event, found.implausible
+    unrecorded = found.lapses[0].sentence(measurement.start) if found.lapses else None
     if event is None:
-        return None, implausible
+        # What may be only a lorry costs the all-clear, but is no earthquake to measure or to raise an alert for.
+        steady = Event(0.0, measurement.duration, measurement.duration, steady=True)
+        return Shaking(steady, unmeasured=unrecorded) if unrecorded else None, implausible
     part, building = measurement.between(0, event.end + MARGIN), building_of(reference)
     shaking = recall.result(
         ("shaking", event, part.start, urgent), part, lambda: measure_shaking(part, building, event, urgent)
     )
     if implausible:
         return replace(shaking, exceeded=(), unmeasured=implausible), implausible
-    if found.lapses:
-        shaking = replace(shaking, unmeasured=found.lapses[0].sentence(measurement.start))
+    if unrecorded:
+        shaking = replace(shaking, unmeasured=unrecorded)
     elif isinstance(reference, Baseline) and not shaking.exceeded:
         shaking = replace(shaking, unmeasured=too_quiet(measurement, shaking, reference) or shaking.unmeasured)
     return shaking, None
 
 
 def _taking_in(event: Event | None, lapses: tuple[Lapse, ...], duration: float) -> Event:
-    """Shaking that was not recorded is an event too, however little of it shows. Doubtful shaking is no alarm."""
+    """Shaking that was not recorded is an event too, however little of it shows."""
     first, last = max(lapses[0].first - LAPSE_MARGIN, 0.0), min(lapses[-1].last + LAPSE_MARGIN, duration)
-    if not any(lapse.earthquake for lapse in lapses):
-        return event or Event(0.0, duration, duration, steady=True)
     if event is None or event.steady:
         onset = 0.0 if event or duration < MARGIN else first
         return Event(onset, last, event.end if event else last, last_shock=onset)

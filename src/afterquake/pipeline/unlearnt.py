@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from afterquake.identify.tracking.falls import last_fall
+from afterquake.nouns.arrays import Floats
 from afterquake.nouns.evidence import Evidence
 from afterquake.nouns.mode import Mode
 from afterquake.nouns.shaking import Event, FrequencyTrack, Shaking
@@ -12,7 +13,8 @@ from afterquake.nouns.window import Window
 from afterquake.shaking.frequency import SMALL_DROP, ambient_frequency
 
 HARMLESS_SHARE = 0.25  # of the drift limit
-OTHER_STATE = 0.7  # of the ambient frequency: lower than any softening that passes
+FEWEST_CYCLES, LEAST_SECONDS = 10, 30.0
+VACANT = 1 / 30  # of the power of the highest peak above it
 
 
 def evidence_from_tracks(tracks: Sequence[FrequencyTrack], event: Event | None, whole: bool) -> Evidence:
@@ -32,8 +34,8 @@ def evidence_from_tracks(tracks: Sequence[FrequencyTrack], event: Event | None, 
     unsure = [track for track in tracks if track.doubtful_drop < track.drop and not track.lasting_drop]
     return Evidence(
         cannot_say=(
-            f"The first frequency along {unsure[0].direction} fell by {unsure[0].drop:.0%} and stayed down. That is too "
-            "little to call damage, and too much to pass over. A baseline would settle it."
+            f"The first frequency along {unsure[0].direction} fell by {unsure[0].drop:.0%} and stayed down. That is "
+            "too little to call damage, and too much to pass over. A baseline would settle it."
         )
         if unsure
         else None,
@@ -50,7 +52,7 @@ def evidence_from_tracks(tracks: Sequence[FrequencyTrack], event: Event | None, 
 
 def unfollowed(window: Window, tracks: Sequence[FrequencyTrack], shaking: Shaking | None) -> str | None:
     """Why the tracks do not show the building as it is at the record's end, if they do not."""
-    event, measurement = window.event, window.measurement
+    event = window.event
     if not (tracks and shaking and event):
         return None
     followed = {track.direction for track in tracks if track.times[-1] > event.last_shock}
@@ -65,17 +67,28 @@ def _belied(track: FrequencyTrack, window: Window, event: Event) -> str | None:
     measurement, storeys = window.measurement, window.building.storeys
     top, rate = measurement.acceleration[measurement.rows_along(track.direction)[-1]], measurement.sample_rate
     before, after = top[: round(event.onset * rate)], top[round(event.end * rate) :]
-    first = ambient_frequency(before, rate, storeys)
-    if first and not track.lasting_drop and track.coda < OTHER_STATE * first:
+    if not track.lasting_drop and _stood_higher(before, rate, track.coda):
         return (
-            f"The first frequency along {track.direction} was {first:.3g} Hz before the shaking, and only "
-            f"{track.coda:.3g} Hz after it. A baseline would settle it."
+            f"The first frequency along {track.direction} is {track.coda:.3g} Hz after the shaking, and the vibration "
+            "before it shows no mode so low. A baseline would settle it."
         )
     fall = last_fall(after[None], rate, [Mode(track.coda, 0.0, 0.0, np.ones(1))])
-    last = ambient_frequency(after[round(fall.seconds * rate) :], rate, storeys) if fall and fall.sure else None
+    rest = after[max(min(round(fall.seconds * rate), len(after) - round(LEAST_SECONDS * rate)), 0) :] if fall else after
+    last = ambient_frequency(rest, rate, storeys) if fall and fall.sure else None
     if fall and last and last < (1 - SMALL_DROP) * track.coda:
         return (
-            f"The first frequency along {track.direction} fell at {measurement.start + event.end + fall.seconds:.0f} s, "
-            "after the shaking that was judged. A baseline would settle it."
+            f"The first frequency along {track.direction} fell at {measurement.start + event.end + fall.seconds:.0f} "
+            "s, after the shaking that was judged. A baseline would settle it."
         )
     return None
+
+
+def _stood_higher(ambient: Floats, sample_rate: float, frequency: float) -> bool:
+    """Whether the spectrum is empty at this frequency, and peaks higher up. A track can miss a very large fall."""
+    if len(ambient) * frequency < FEWEST_CYCLES * sample_rate:
+        return False
+    power = np.abs(np.fft.rfft(ambient * np.hanning(len(ambient)))) ** 2
+    ratios = np.fft.rfftfreq(len(ambient), 1 / sample_rate) / frequency
+    bands = [power[abs(ratios / centre - 1) < 0.12] for centre in np.geomspace(1, 5, 15)]
+    levels = [band.mean() for band in bands if band.size]
+    return bool(levels[0] < VACANT * max(levels) and levels[0] < 2 * max(levels[2:4], default=0))

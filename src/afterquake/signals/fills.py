@@ -91,7 +91,10 @@ def _even_runs(channel: Floats, even: Booleans, rounding: Floats, order: int) ->
         sides = channel[max(start - reach, 0) : start], channel[stop + order : stop + order + reach]
         swings = np.array([_swing(side[np.isfinite(side)], order) for side in sides if np.isfinite(side).sum() > order])
         swings /= rounding[start:stop].max()
-        if len(swings) and swings.min() > FLICKER and np.log(swings).mean() > np.log(LIVELY * order**2):
+        # No curve passes for a line that is far longer than its sides, and noise does not keep to one direction.
+        steps = np.diff(channel[start + MOST_BESIDE // 2 : max(stop - MOST_BESIDE // 2, 0)])
+        least = FLICKER if len(steps) > 2 * MOST_BESIDE and steps.min() * steps.max() >= 0 else LIVELY * order**2
+        if len(swings) and swings.min() > FLICKER and np.log(swings).mean() > np.log(least):
             yield start, stop + order
 
 
