@@ -37,7 +37,8 @@ def dissenters(lessons: Sequence[Lesson], of_all: Baseline, learner: Learner) ->
         return []
     largest = np.bincount(groups).argmax()
     core = [lesson for lesson, group in zip(lessons, groups, strict=True) if group == largest]
-    left = outsiders(learner(core), [one for one in lessons if one not in core], lambda more: learner(core + more))
+    others = [lesson for lesson, group in zip(lessons, groups, strict=True) if group != largest]
+    left = outsiders(learner(core), others, lambda more: learner(core + more))
     if len(lessons) - len(left) <= CLEAR_MAJORITY * len(lessons):
         raise _no_majority(core[0], left[0])
     # Beside a damaged majority, a healthy record looks only stiffer.
@@ -58,8 +59,13 @@ def outsiders(baseline: Baseline, lessons: list[Lesson], relearn: Callable[[list
         before, left = left, [lesson for lesson in left if _looks_damaged(lesson, baseline)]
         if not left or len(left) == len(before):
             break
-        baseline = relearn([lesson for lesson in lessons if lesson not in left])
+        baseline = relearn(without(left, lessons))
     return left
+
+
+def without(left: Sequence[Lesson], lessons: Sequence[Lesson]) -> list[Lesson]:
+    unwanted = set(left)
+    return [lesson for lesson in lessons if lesson not in unwanted]
 
 
 def _looks_damaged(lesson: Lesson, baseline: Baseline) -> bool:
@@ -99,14 +105,15 @@ def _groups(observations: list[Observation], baseline: Baseline) -> Integers:
     """Against one typical window: 0 for those like it, 1 for those that are worse, and 2 for those that are better."""
     typical = max(observations[len(observations) // 2 :], key=lambda each: np.isfinite(each.features[0]).sum())
     groups = np.zeros(len(observations), int)
-    for row in range(0, len(observations), 1 + len(observations) // MOST_COMPARED):
+    step = 1 + len(observations) // MOST_COMPARED
+    for row in range(0, len(observations), step):
         worse, better = (
             pair_score(observations[row], typical, baseline),
             pair_score(typical, observations[row], baseline),
         )
         fall = typical.features[0, 0, 0] - observations[row].features[0, 0, 0]
         if max(worse, better) > APART or abs(fall) > FALLEN:
-            groups[row] = 1 if worse > better else 2
+            groups[row : row + step] = 1 if worse > better else 2
     return groups
 
 

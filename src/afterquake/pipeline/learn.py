@@ -15,7 +15,7 @@ from afterquake.nouns.baseline import Baseline, Spectrum
 from afterquake.nouns.building import Building
 from afterquake.nouns.evidence import Evidence, Observation
 from afterquake.nouns.mode import Mode
-from afterquake.pipeline.consensus import MOST_COMPARED, Learner, dissenters, outsiders
+from afterquake.pipeline.consensus import MOST_COMPARED, Learner, dissenters, outsiders, without
 from afterquake.pipeline.healthy_range import range_of
 from afterquake.pipeline.lesson import Lesson
 from afterquake.pipeline.spectrum import FREQUENCIES
@@ -59,7 +59,7 @@ def baseline_from(
     else:
         left = []
     _warn([f"{lesson.name} was left out: it differs from the other healthy data as damage would." for lesson in left])
-    kept = [lesson for lesson in kept if lesson not in left]
+    kept = without(left, kept)
     if step := lasting_step(
         [lesson.frequencies for lesson in kept], [mode.frequency for mode in modes] if earlier else None
     ):

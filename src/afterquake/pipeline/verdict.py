@@ -44,9 +44,7 @@ def decide(findings: Findings, building: Building) -> tuple[Verdict, str]:
     evidence, shaking, earlier = findings.evidence, findings.shaking, findings.earlier
     exceeded = shaking.exceeded if shaking else ()
     if not findings.believable:
-        return "inconclusive", _joined(
-            findings.implausible, *(("Taken as it is, it passes a limit.", *exceeded) if exceeded else ())
-        )
+        return "inconclusive", _joined(findings.implausible, "Taken as it is:" if exceeded else None, *exceeded)
     if earlier and earlier.exceeded and not exceeded:
         exceeded = (EARLIER, *earlier.exceeded)
     if evidence.changed:

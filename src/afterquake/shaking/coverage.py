@@ -40,7 +40,7 @@ class Lapse:
     kind: Literal["start", "gap", "end"]
     first: float
     last: float
-    earthquake: bool  # the floors felt it and the ground moved; otherwise it may be only a lorry, a gust or a blow
+    earthquake: bool  # the ground moved, and it was felt or cut the data; or else it may be a lorry, a gust or a blow
 
     def sentence(self, start: float) -> str:
         where = {
@@ -65,11 +65,11 @@ def find_lapses(measurement: Measurement, event: Event | None, loudest_ambient: 
     burst = event if event and not event.steady else None
 
     def shaking(block: int, sample: int, ending: bool) -> bool:
+        if _is_loud(pooled, block, ending):
+            return True
         if burst is None:
-            return _is_loud(pooled, block, ending) or _is_beyond(pooled, block, loudest_ambient)
-        return _is_loud(pooled, block, ending) or burst.onset <= sample / rate <= min(
-            burst.end, burst.strong_end + CODA_GAP
-        )
+            return _is_beyond(pooled, block, loudest_ambient)
+        return burst.onset <= sample / rate <= min(burst.end, burst.strong_end + CODA_GAP)
 
     for after in range(len(stretches) + 1):
         start = stretches[after - 1][1] if after else 0
@@ -82,12 +82,9 @@ def find_lapses(measurement: Measurement, event: Event | None, loudest_ambient: 
         if cut_off or joined_late:
             kind: Literal["start", "end"] = "end" if cut_off else "start"
             inside = stop - start > SHORT_GAP * rate
-            yield Lapse(
-                "gap" if inside else kind,
-                start / rate,
-                stop / rate,
-                _is_earthquake(pooled[:, max(firsts[after] - 3, 0) : firsts[after] + 3]),
-            )
+            beside = pooled[:, max(firsts[after] - 3, 0) : firsts[after] + 3].max(axis=1)
+            earthquake = (inside or beside.max() > FELT_RMS) and beside[0] > STILL_GROUND * beside[-1]
+            yield Lapse("gap" if inside else kind, start / rate, stop / rate, bool(earthquake))
 
 
 def _recorded(measurement: Measurement) -> list[tuple[int, int]]:
@@ -109,10 +106,6 @@ def _first_instant(values: Floats, sample_rate: float, groups: list[np.ndarray])
     early = bridge_gaps(values[:, : round(CODA_GAP * sample_rate)])
     motion = early[:, : max(round(FIRST_INSTANT * sample_rate), 2)] - early.mean(axis=1, keepdims=True)
     return _rms((motion**2).mean(axis=1), groups)
-
-
-def _is_earthquake(levels: Floats) -> bool:
-    return bool(levels.max() > FELT_RMS and levels[0].max() > STILL_GROUND * levels[-1].max())
 
 
 def _is_loud(levels: Floats, block: int, ending: bool) -> bool:
