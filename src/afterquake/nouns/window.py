@@ -25,7 +25,7 @@ class Window:
     measurement: Measurement  # horizontal sensors that passed the checks, offsets removed, gaps set to zero
     amplitude: float  # RMS acceleration above the ground, m/s2
     event: Event | None = None  # the earthquake in it, if any
-    sightings: tuple[Sighting, ...] = ()  # the latest first: the calm after an earthquake, then the earthquake
+    sightings: tuple[Sighting, ...] = ()  # the latest first, as the calm after an earthquake and then the earthquake
     changed_at: float | None = (
         None  # the second of a late change, or of shaking at the very end; only what follows counts
     )

@@ -11,6 +11,7 @@ from afterquake.nouns.arrays import Floats, Integers
 from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.evidence import Evidence, Observation
+from afterquake.nouns.shaking import FELT_RMS
 from afterquake.pipeline.healthy_range import FROST
 from afterquake.pipeline.lesson import Lesson
 
@@ -19,6 +20,7 @@ MODES_COMPARED = 6
 FALLEN = 0.03  # of a frequency: with a sign of damage, more than a day's weather
 APART = 4.0  # a score that is worth a closer look
 CLEAR_MAJORITY, WORTH_HEARING = 0.6, 0.15  # shares of the windows
+LIKE_AMPLITUDE = 2.0
 MOST_ROUNDS = 4
 # A smaller change can be a season's or the sun's, and has to be learnt or it would raise alarms for ever.
 STOREY_LOSS, MEMBER_LOSS = 0.05, 0.2
@@ -47,7 +49,10 @@ def dissenters(lessons: Sequence[Lesson], of_all: Baseline, learner: Learner) ->
         rises = _median_logs(few) - _median_logs(core)
         frost = np.ptp(rises) < rises.mean() / 2 < FROST / 2 and groups[0] != group
         softer = few[0] in left and rises.mean() < 0
-        if group != largest and not (frost or softer) and _looks_damaged(core[len(core) // 2], learner(few)):
+        # A sound building is softer in stronger shaking, so like is held against like.
+        gaps = np.abs(np.log([_softening_level(lesson) / _softening_level(few[0]) for lesson in core]))
+        alike = gaps.min() < np.log(LIKE_AMPLITUDE)
+        if group != largest and alike and not (frost or softer) and _looks_damaged(core[gaps.argmin()], learner(few)):
             raise _no_majority(few[0], core[0])
     return left
 
@@ -120,3 +125,8 @@ def _groups(observations: list[Observation], baseline: Baseline) -> Integers:
 def _median_logs(lessons: Sequence[Lesson]) -> Floats:
     logs = [lesson.modal.features[0, :MODES_COMPARED, 0] for lesson in lessons if lesson.modal]
     return np.ma.median(np.ma.masked_invalid(logs), axis=0)
+
+
+def _softening_level(lesson: Lesson) -> float:
+    """Ambient vibration softens nothing, whatever its level."""
+    return max(lesson.modal.amplitude if lesson.modal else 0.0, FELT_RMS)

@@ -7,7 +7,7 @@ from afterquake.nouns.baseline import Baseline
 from afterquake.nouns.shaking import FrequencyTrack, Shaking
 from afterquake.nouns.window import Window
 from afterquake.pipeline.healthy_range import fallen_beyond, risen_beyond
-from afterquake.pipeline.plausibility import rate_in_question, too_faint
+from afterquake.pipeline.plausibility import rate_in_question
 from afterquake.pipeline.unlearnt import unfollowed
 
 
@@ -16,7 +16,7 @@ class Doubts:
     """Each is a sentence, or None."""
 
     outdated: str | None = None
-    foreign: str | None = None  # not this building's record, or not at its true scale or rate
+    foreign: str | None = None  # not this building's record, or not at its true rate
     unexplained: str | None = None
     notes: tuple[str, ...] = ()  # these change no verdict
 
@@ -34,5 +34,5 @@ def doubts_of(
     if window.changed_at is not None and (window.sightings[0].shaken or not any(window.modes[:1])):
         seconds = window.measurement.start + window.changed_at
         outdated = f"The building may have changed at {seconds:.0f} s, and too little is seen of it after that."
-    foreign = too_faint(window, baseline) or risen_beyond(window, baseline) or (rate if rate_assumed else None)
+    foreign = risen_beyond(window, baseline) or (rate if rate_assumed else None)
     return Doubts(outdated, foreign, fallen_beyond(window, baseline, tracks), (rate,) if rate else ())

@@ -65,15 +65,6 @@ def too_quiet(measurement: Measurement, shaking: Shaking, baseline: Baseline) ->
     return None
 
 
-def too_faint(window: Window, baseline: Baseline) -> str | None:
-    if not 0 < QUIETER_IF_UNITS_STATED * window.amplitude < baseline.healthy.quietest:
-        return None
-    return (
-        f"The motion is {baseline.healthy.quietest / window.amplitude:.0f} times weaker than any that was learnt. "
-        "Check the units and each sensor's scale."
-    )
-
-
 def rate_in_question(window: Window, baseline: Baseline) -> str | None:
     """A record that is read at half its true rate shows every mode halved, and every shape as it was."""
     pairs = [(now, healthy) for now, healthy in zip(window.modes, baseline.modes, strict=False) if now][:4]

@@ -37,25 +37,24 @@ def split(
     period = 1 / min((mode.frequency for mode in known), default=1.0)
     latest = max(measurement.duration - max(LATEST_SECONDS, LATEST_CYCLES * period), 0.0)
     if event is None or event.steady:
-        calm, changed_at = _latest_calm(stretches, latest)
-        sightings: tuple[Sighting, ...] = (calm,)
+        sightings, changed_at = _latest_calm(stretches, latest)
     else:
         sightings, changed_at = _after(event, stretches, latest, period)
     return Window(building, measurement, sightings[0].amplitude, event, sightings, changed_at)
 
 
-def _latest_calm(stretches: Stretches, first: float) -> tuple[Sighting, float | None]:
-    """The calm from this second to the end; or only from a fall of the frequencies in it, and that second."""
+def _latest_calm(stretches: Stretches, first: float) -> tuple[tuple[Sighting, ...], float | None]:
+    """The calm from this second to the end. If the frequencies fell in it, what follows that second comes first."""
     whole, fall = stretches.calm_from(first), stretches.fall_from(first)
     if fall is None or not (fall.sure or stretches.recorded_from(fall.seconds) > SHAKEN_SECONDS):
-        return whole, None
+        return (whole,), None
     rest = stretches.calm_from(fall.seconds)
     # A coda that fades into the sensors' noise loses its modes too.
     faded = not rest.modes[0] and rest.amplitude < whole.amplitude / 2
     changed = _has_fallen(rest, whole, MOST_MODES) or (
         fall.sure and not faded and bool(rest.modes[0]) != bool(whole.modes[0])
     )
-    return (rest, fall.seconds) if changed else (whole, None)
+    return ((rest, whole), fall.seconds) if changed else ((whole,), None)
 
 
 def _after(
@@ -76,9 +75,9 @@ def _after(
         shaken = max(shaken, stretches.shaken(coda_start, end), key=lambda each: each.modes[0] is not None)
 
     if duration - event.end >= max(CALM_SECONDS, CALM_CYCLES * period):
-        calm, changed_at = _latest_calm(stretches, max(event.end, latest))
+        (calm, *whole_calm), changed_at = _latest_calm(stretches, max(event.end, latest))
         if changed_at is not None:
-            return (calm, outdated), changed_at
+            return (calm, *whole_calm, outdated), changed_at
         # Many sensors record only their own noise once the earthquake is over.
         if 2 * sum(map(bool, calm.modes)) > sum(map(bool, shaken.modes)):
             brief = duration - event.end < SURE_CYCLES * period

@@ -61,7 +61,11 @@ def _fills(channel: Floats) -> Iterator[tuple[int, int]]:
             # A line joins two true samples, and the next ones may lie near it by chance.
             margin = max(2, (stop - start) // 20)
             inner = channel[start + margin : stop - margin]
-            if len(inner) > 2 and inner[0] != inner[-1] and _swing(inner, 2) <= 2 * rounding[start : stop - 2].max():
+            if (
+                len(inner) > FEWEST_BESIDE
+                and inner[0] != inner[-1]
+                and _swing(inner, 2) <= 2 * rounding[start : stop - 2].max()
+            ):
                 yield start + 1, stop - 1
 
 

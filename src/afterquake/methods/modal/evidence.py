@@ -33,7 +33,8 @@ def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float)
     if evidence.changed:
         return evidence
     # The earthquake itself shows the modes more sharply. It counts where the calm after it bears it out.
-    if earlier and _agree(latest, earlier[0]):
+    # So does the whole of a calm whose last part was read apart: less data must not hide what more data show.
+    if earlier and (latest.after_fall or _agree(latest, earlier[0])):
         with suppress(CannotSay):
             if (sharper := _weighed(earlier[0], baseline, threshold)).changed and sharper.storeys:
                 return replace(sharper, detectable_loss=evidence.detectable_loss)

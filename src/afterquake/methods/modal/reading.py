@@ -91,7 +91,7 @@ def readings_of(observation: Observation) -> list[Reading]:
             observation.time,
             observation.temperature,
             details["misfit"][n] if "misfit" in details else np.ones(len(table)),
-            bool(details.get("after_fall", False)),
+            n == 0 and bool(details.get("after_fall", False)),
         )
         for n, table in enumerate(observation.features)
         if np.isfinite(table).any()
