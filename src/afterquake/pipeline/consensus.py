@@ -86,7 +86,7 @@ def _looks_damaged(lesson: Lesson, baseline: Baseline) -> bool:
     except CannotSay:
         return False
     fell = (np.array(lesson.frequencies) < (1 - FALLEN) * baseline.healthy.lowest)[:1].any()
-    return _is_grave(evidence) or bool(fell and (evidence.cannot_say or (evidence.score or 0) > 0))
+    return _is_grave(evidence) or bool(fell and evidence.cannot_say)
 
 
 def _is_grave(evidence: Evidence) -> bool:

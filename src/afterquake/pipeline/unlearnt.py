@@ -67,7 +67,9 @@ def _belied(track: FrequencyTrack, window: Window, event: Event) -> str | None:
     measurement, storeys = window.measurement, window.building.storeys
     top, rate = measurement.acceleration[measurement.rows_along(track.direction)[-1]], measurement.sample_rate
     before, after = top[: round(event.onset * rate)], top[round(event.end * rate) :]
-    if not track.lasting_drop and _stood_higher(before, rate, track.coda):
+    # The first faint waves can come well before the onset, and fill the spectrum.
+    leads = before, before[: 2 * len(before) // 3]
+    if not track.lasting_drop and any(_stood_higher(lead, rate, track.coda) for lead in leads):
         return (
             f"The first frequency along {track.direction} is {track.coda:.3g} Hz after the shaking, and the vibration "
             "before it shows no mode so low. A baseline would settle it."
