@@ -85,8 +85,11 @@ def _looks_damaged(lesson: Lesson, baseline: Baseline) -> bool:
         evidence = method_named(baseline.method).weigh(observation, baseline, DEFAULT_FALSE_ALARM_RATE)
     except CannotSay:
         return False
-    fell = (np.array(lesson.frequencies) < (1 - FALLEN) * baseline.healthy.lowest)[:1].any()
-    return _is_grave(evidence) or bool(fell and evidence.cannot_say)
+    falls = np.ma.masked_invalid(1 - np.array(lesson.frequencies) / baseline.healthy.lowest)[:MODES_COMPARED]
+    # Weather moves all the modes alike.
+    uneven = falls.count() > 1 and falls.min() < falls.max() / 2
+    suspect = evidence.cannot_say or (uneven and (evidence.score or 0) > 0)
+    return _is_grave(evidence) or bool(suspect and falls.filled(0)[0] > FALLEN)
 
 
 def _is_grave(evidence: Evidence) -> bool:
