@@ -126,7 +126,7 @@ def _assessor(
         with one_blas_thread():
             evidence = None
             if baseline and observation:
-                evidence = steps.run("weighing the change", _weighed, observation, baseline, false_alarm_rate)
+                evidence = steps.run("weighing the change", weighed, observation, baseline, false_alarm_rate)
             # Where the baseline's method cannot say, the record may still speak for itself.
             if not baseline or ((not evidence or evidence.cannot_say) and any(each.lasting_drop for each in tracks)):
                 evidence = steps.run("weighing the change", evidence_from_tracks, tracks, event, not found.lapses)
@@ -193,7 +193,7 @@ def _observed(window: Window, baseline: Baseline) -> Observation | str:
         return str(reason)
 
 
-def _weighed(observation: Observation | str, baseline: Baseline, false_alarm_rate: float) -> Evidence:
+def weighed(observation: Observation | str, baseline: Baseline, false_alarm_rate: float) -> Evidence:
     if isinstance(observation, str):
         return Evidence(cannot_say=observation)
     try:

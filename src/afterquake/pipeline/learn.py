@@ -8,13 +8,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from afterquake.errors import CannotSay, InputError
+from afterquake.errors import InputError
 from afterquake.methods import method_named
 from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.nouns.baseline import Baseline, Spectrum
 from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Evidence, Observation
+from afterquake.nouns.evidence import Observation
 from afterquake.nouns.mode import Mode
+from afterquake.pipeline.assess import weighed
 from afterquake.pipeline.consensus import MOST_COMPARED, Learner, dissenters, outsiders, without
 from afterquake.pipeline.healthy_range import range_of
 from afterquake.pipeline.lesson import Lesson
@@ -108,10 +109,7 @@ def _check_against_its_own(baseline: Baseline) -> None:
     observations = baseline.observations[:: 1 + len(baseline.observations) // MOST_CHECKED]
     doubts: Counter[str] = Counter()
     for observation in observations:
-        try:
-            evidence = method_named(baseline.method).weigh(observation, baseline, DEFAULT_FALSE_ALARM_RATE)
-        except CannotSay as reason:
-            evidence = Evidence(cannot_say=str(reason))
+        evidence = weighed(observation, baseline, DEFAULT_FALSE_ALARM_RATE)
         if doubt := "They look damaged beside the others." if evidence.changed else why_blind(evidence):
             doubts[doubt] += 1
     if doubts.total() > (1 - MOSTLY) * len(observations):
