@@ -6,9 +6,9 @@ import logging
 
 import numpy as np
 
-from afterquake.identify.clustering import Candidate, stable_poles
-from afterquake.identify.covariance import WindowCovariance
-from afterquake.identify.subspace import Subspace
+from afterquake.oma.clustering import Candidate, stable_poles
+from afterquake.oma.covariance import WindowCovariance
+from afterquake.oma.subspace import Subspace
 
 RATE, BLOCK_ROWS, HIGHEST_ORDER = 100, 20, 60
 

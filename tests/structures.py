@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.signal import lfilter
 
-from afterquake.nouns.building import Building, Sensor
-from afterquake.nouns.record import sensor_record
+from afterquake.core.building import Building, Sensor
+from afterquake.core.record import sensor_record
 
 RATE, HEIGHT, AMBIENT_RMS, SETTLING = 100.0, 3.5, 1e-3, 30
 KINDS = ("frame", "wall", "twisting")

@@ -13,8 +13,8 @@ from click.testing import CliRunner
 
 import afterquake
 from afterquake.cli import app
+from afterquake.core.hazus import GRAVITY
 from afterquake.errors import InputError
-from afterquake.nouns.hazus import GRAVITY
 from afterquake.report.templating import environment
 from tests.report import samples
 

@@ -6,8 +6,8 @@ import numba
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 
-from afterquake.nouns.building import Building, Frame, Section, Sensor
-from afterquake.nouns.record import Channel, Record
+from afterquake.core.building import Building, Frame, Section, Sensor
+from afterquake.core.record import Channel, Record
 from afterquake.structure.frame import frame_model
 from afterquake.structure.model import FIXED, Model, Part
 from afterquake.structure.shear import shear_model

@@ -9,18 +9,18 @@ import openseespy.opensees as ops
 import torch
 from torch import nn
 
-from afterquake.locate.disassembly.gauges import column_gauges
-from afterquake.locate.disassembly.readings import joint_reading, own_responses, separate_reading
 from afterquake.methods.cvae.bands import BAND, band_modes
 from afterquake.methods.cvae.campaign import Campaign, draw_earthquake, run_campaign
 from afterquake.methods.cvae.library import nearest
-from afterquake.neural.autoencoder import initial_weights
-from afterquake.neural.encoder import latent_means
-from afterquake.neural.training import BATCH, OPTIMISER, run_epoch
+from afterquake.methods.cvae.network.autoencoder import initial_weights
+from afterquake.methods.cvae.network.encoder import latent_means
+from afterquake.methods.cvae.network.training import BATCH, OPTIMISER, run_epoch
 from afterquake.simulation.ambient import windward_freedoms
 from afterquake.simulation.response import respond
 from afterquake.structure.frame import frame_model
 from afterquake.studies.kim_song.paper import BUILDING, DAMPING
+from afterquake.updating.disassembly.gauges import column_gauges
+from afterquake.updating.disassembly.readings import joint_reading, own_responses, separate_reading
 from benchmarks.measure import Figure, seconds
 from benchmarks.tdd_peer import filtered_tdd
 from tests.simulation.opensees_frame import build_frame, time_history

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 import afterquake
-from afterquake.identify.automatic import identify_modes
+from afterquake.oma.automatic import identify_modes
 from afterquake.structure.frame import frame_model
 from benchmarks.measure import DATA, ROOT, Figure
 from benchmarks.ssi_peer import RATE, at_equal_settings, pyoma2
-from tests.identify import published, truths
-from tests.identify.truths import Truth, earthquake, ground_noise, noisy, pair_up, shear_building, soil
+from tests.oma import published, truths
+from tests.oma.truths import Truth, earthquake, ground_noise, noisy, pair_up, shear_building, soil
 
 FIRST_SEED = 7000  # the limits in identify/ were chosen on seeds below this
 BUILDINGS, PEER_BUILDINGS = 100, 30

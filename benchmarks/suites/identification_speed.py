@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from afterquake.identify.automatic import identify_modes
-from afterquake.identify.tdd import tdd
+from afterquake.oma.automatic import identify_modes
+from afterquake.oma.tdd import tdd
 from benchmarks.measure import Figure, in_fresh_process, once, seconds
 from benchmarks.ssi_peer import RATE, at_equal_settings, pyoma2
 from benchmarks.tdd_peer import filtered_tdd
-from tests.identify.truths import noisy, shear_building
+from tests.oma.truths import noisy, shear_building
 
 
 def run() -> Iterator[Figure]:

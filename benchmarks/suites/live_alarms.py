@@ -11,9 +11,9 @@ from scipy.signal import lfilter
 from scipy.special import ndtri
 
 import afterquake
+from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.live import policy
 from afterquake.methods import modal
-from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE
 from benchmarks.measure import Figure
 from tests.live.rehearsal import town_hall
 

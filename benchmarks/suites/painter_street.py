@@ -10,8 +10,8 @@ import zipfile
 import numpy as np
 
 import afterquake
-from afterquake.nouns.building import Building, Sensor
-from afterquake.nouns.hazus import GRAVITY
+from afterquake.core.building import Building, Sensor
+from afterquake.core.hazus import GRAVITY
 from afterquake.pipeline.assess import measure_record
 from afterquake.signals.integration import SineSeries
 from benchmarks.measure import DATA, Figure

@@ -9,11 +9,11 @@ from scipy.signal import resample_poly
 
 from afterquake.quality.polarity import check_against_ground
 from afterquake.quality.signal_checks import check_signals
-from afterquake.shaking.event import find_event
-from afterquake.shaking.frequency import track_frequencies
-from afterquake.shaking.measure import measure_shaking
+from afterquake.response.event import find_event
+from afterquake.response.frequency import track_frequencies
+from afterquake.response.measure import measure_shaking
 from benchmarks.measure import DATA, Figure
-from tests.shaking.shear_truth import linear, real_motions, softening, yielding
+from tests.response.shear_truth import linear, real_motions, softening, yielding
 
 BUILDINGS = ((2, 5.0), (4, 2.2), (6, 1.2), (10, 0.7), (16, 0.45))  # storeys, and first frequency
 NOISE = 0.001  # m/s2 RMS

@@ -3,15 +3,15 @@
 import eqsig
 import numpy as np
 
-from afterquake.nouns.building import Building, Sensor
-from afterquake.nouns.measurement import Measurement
+from afterquake.core.building import Building, Sensor
+from afterquake.core.measurement import Measurement
 from afterquake.quality.signal_checks import check_signals
-from afterquake.shaking.event import find_event
-from afterquake.shaking.intensity import PERIODS
-from afterquake.shaking.measure import measure_shaking
+from afterquake.response.event import find_event
+from afterquake.response.intensity import PERIODS
+from afterquake.response.measure import measure_shaking
 from afterquake.signals.response_spectrum import pseudo_accelerations
 from benchmarks.measure import Figure, seconds
-from tests.shaking.shear_truth import ambient, earthquake, linear
+from tests.response.shear_truth import ambient, earthquake, linear
 
 
 def run():

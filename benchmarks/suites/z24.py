@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.io import loadmat
 
-from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE
+from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.novelty.density import fit_density
 from afterquake.novelty.threshold import alarm_threshold, blocks
 from benchmarks.measure import DATA, Figure

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from afterquake.core.arrays import Arrays
 from afterquake.files import replacing
-from afterquake.nouns.arrays import Arrays
 
 
 def stage_folder(parent: Path, name: str, *inputs: object) -> Path:

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from afterquake.locate.disassembly.gauges import storey_gauges
 from afterquake.methods.cvae import campaign as module
 from afterquake.methods.cvae.bands import band_modes
 from afterquake.methods.cvae.campaign import Campaign, loaded_response, run_campaign
 from afterquake.structure.frame import frame_model
 from afterquake.structure.shear import shear_model
 from afterquake.studies.kim_song.paper import BUILDING
+from afterquake.updating.disassembly.gauges import storey_gauges
 from tests.truth import shear_building
 
 

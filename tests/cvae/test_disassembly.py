@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from afterquake.locate.disassembly.elements import element_losses
-from afterquake.locate.disassembly.gauges import column_gauges, storey_gauges
-from afterquake.locate.disassembly.readings import joint_reading, own_responses, separate_reading
 from afterquake.structure.frame import frame_model
 from afterquake.structure.shear import shear_model
 from afterquake.studies.kim_song.paper import BUILDING, CASES
+from afterquake.updating.disassembly.elements import element_losses
+from afterquake.updating.disassembly.gauges import column_gauges, storey_gauges
+from afterquake.updating.disassembly.readings import joint_reading, own_responses, separate_reading
 from tests.truth import frame_building, shear_building
 
 GAUGES = column_gauges(frame_model(BUILDING), BUILDING.sensors, (0, 1, 2))
@@ -24,7 +24,7 @@ def test_exact_for_a_statically_determinate_frame():
     bent = replace(
         portal,
         parts=portal.parts[::2],
-        part_freedoms=portal.part_freedoms[::2],
+        part_dofs=portal.part_dofs[::2],
         part_stiffness=portal.part_stiffness[::2],
     )
     losses = np.array([0.3, 0.55])

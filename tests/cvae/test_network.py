@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.signal import correlate2d
 
-from afterquake.neural.convolution import halved, overlay, patches
-from afterquake.neural.encoder import latent_means
-from afterquake.neural.training import annealing, train
+from afterquake.methods.cvae.network.convolution import halved, overlay, patches
+from afterquake.methods.cvae.network.encoder import latent_means
+from afterquake.methods.cvae.network.training import annealing, train
 
 
 @pytest.mark.parametrize("side", [1, 2, 7, 30])

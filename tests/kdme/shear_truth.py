@@ -6,10 +6,10 @@ import numpy as np
 from scipy import fft
 from scipy.linalg import eigh
 
-from afterquake.nouns.building import Building, Sensor
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
-from afterquake.nouns.window import Window
+from afterquake.core.building import Building, Sensor
+from afterquake.core.measurement import Measurement
+from afterquake.core.record import SI_ACCELERATION, Channel, Record
+from afterquake.core.window import Window
 
 LEVEL = 1e-3
 

@@ -7,12 +7,12 @@ import pytest
 from scipy.special import gamma
 
 import afterquake
+from afterquake.core.baseline import Baseline
+from afterquake.core.shaking import Event
 from afterquake.errors import CannotSay, InputError
 from afterquake.methods import kdme
 from afterquake.methods.kdme.intensity import EXPONENTS, cumulative_intensity
 from afterquake.methods.kdme.whitening import shifted
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.shaking import Event
 from tests.kdme.shear_truth import LEVEL, Truth, random_colour
 
 TRUTH = Truth(axes="xy")

@@ -4,10 +4,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from afterquake.core.building import Building, Sensor
 from afterquake.errors import InputError
-from afterquake.live import courier, messages
+from afterquake.live import alert_delivery, messages
 from afterquake.live.ledger import Ledger, register
-from afterquake.nouns.building import Building, Sensor
 from afterquake.store import queries
 from afterquake.store.database import Store, owning
 from tests.live.webhook import SECRET, Webhook, until
@@ -15,8 +15,8 @@ from tests.live.webhook import SECRET, Webhook, until
 
 @pytest.fixture(autouse=True)
 def _quick_retries(monkeypatch):
-    monkeypatch.setattr(courier, "FIRST_RETRY_SECONDS", 0.05)
-    monkeypatch.setattr(courier, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(alert_delivery, "FIRST_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(alert_delivery, "POLL_SECONDS", 0.02)
 
 
 def store_with_alerts(folder, *names):
@@ -30,8 +30,8 @@ def store_with_alerts(folder, *names):
 
 @contextmanager
 def delivering(path, *hooks):
-    targets, stop = courier.targets_of([hook.url for hook in hooks]), threading.Event()
-    threads = [threading.Thread(target=courier.deliver, args=(path, one, targets, stop)) for one in targets]
+    targets, stop = alert_delivery.targets_of([hook.url for hook in hooks]), threading.Event()
+    threads = [threading.Thread(target=alert_delivery.deliver, args=(path, one, targets, stop)) for one in targets]
     for thread in threads:
         thread.start()
     try:
@@ -83,5 +83,5 @@ def test_a_test_alert_says_whether_it_arrived_and_never_shows_the_url(cli):
         hook.up = False
         for url, cause in ((hook.url, "did not reach"), (f"nonsense://{SECRET}", "not one that Apprise knows")):
             with pytest.raises(InputError, match=cause) as refusal:
-                courier.send_test_alert([url])
+                alert_delivery.send_test_alert([url])
             assert SECRET not in str(refusal.value)

@@ -5,13 +5,13 @@ import pytest
 from scipy.signal import lfilter
 from scipy.special import ndtri
 
+from afterquake.core.assessment import Assessment
+from afterquake.core.building import Building, Sensor
+from afterquake.core.shaking import Event, FloorAcceleration, Shaking
 from afterquake.live import policy
 from afterquake.live.changes import event_change
 from afterquake.live.ledger import Ledger, Quake, Result, register
 from afterquake.live.stored import clear, events, status
-from afterquake.nouns.assessment import Assessment
-from afterquake.nouns.building import Building, Sensor
-from afterquake.nouns.shaking import Event, FloorAcceleration, Shaking
 from afterquake.store.database import Store, owning
 
 BUILDING = Building("Hall", 1, (Sensor("a", 1),))

@@ -16,13 +16,13 @@ import pytest
 from pymseed import MS3Record
 
 import afterquake
+from afterquake.core.record import Channel
 from afterquake.live import monitor, shard
 from afterquake.live.packets import packets_of
 from afterquake.live.replaying import replay_server
 from afterquake.live.seed_names import stream_of
 from afterquake.live.seedlink_server import Server
 from afterquake.live.site import Site
-from afterquake.nouns.record import Channel
 from afterquake.store.contents import json_text, unpack_record, unpack_text
 from tests.live.ordeal import ask, in_peace, in_trouble
 from tests.live.rehearsal import (

@@ -11,10 +11,10 @@ import httpx
 import numpy as np
 import pytest
 
+from afterquake.core.record import Channel, Record
 from afterquake.errors import InputError
 from afterquake.live.schedule import Schedule
 from afterquake.live.stored import clear, events, history, skipped, status
-from afterquake.nouns.record import Channel, Record
 from afterquake.store import queries
 from afterquake.store.contents import pack_record, unpack_record
 from afterquake.store.database import CannotWrite, Store, owning

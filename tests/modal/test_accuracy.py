@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import afterquake
-from afterquake.nouns.building import Sensor
+from afterquake.core.building import Sensor
 from tests import trials
 from tests.truth import Truth, frame_building, shear_building, synthetic_motion, twisting_truth
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from afterquake.locate.hypotheses import LOG_LOSS_SD, weigh_hypotheses
-from afterquake.locate.sensitivity import Solution
-from afterquake.locate.tuning import tune
-from afterquake.nouns.building import Sensor
-from afterquake.nouns.mode import Mode
+from afterquake.core.building import Sensor
+from afterquake.core.mode import Mode
 from afterquake.structure.shear import shear_model
 from afterquake.structure.whole import building_model
+from afterquake.updating.hypotheses import LOG_LOSS_SD, weigh_hypotheses
+from afterquake.updating.model_updating import tune
+from afterquake.updating.sensitivity import Solution
 from tests.truth import Truth, frame_building, shear_building
 
 

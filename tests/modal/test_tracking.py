@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from afterquake.identify.tracking.track import track_modes
-from afterquake.nouns.mode import Mode
+from afterquake.core.mode import Mode
+from afterquake.oma.tracking.track import track_modes
 from tests.truth import Truth, shear_building, synthetic_motion
 
 

@@ -10,11 +10,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import afterquake
-from afterquake.nouns.building import Building, Sensor
-from afterquake.nouns.record import sensor_record
+from afterquake.core.building import Building, Sensor
+from afterquake.core.record import sensor_record
 from tests.mishaps import FILLS, between, gapped, pushed, starting_at, tone
 from tests.ordeals import LIMIT, QUIET, Site, strong_part, whole_records
-from tests.shaking.shear_truth import linear, real_motions
+from tests.response.shear_truth import linear, real_motions
 from tests.structures import RATE, Structure
 from tests.truth import synthetic_motion
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import afterquake
-from afterquake.nouns.hazus import GRAVITY
+from afterquake.core.hazus import GRAVITY
 from tests.live.rehearsal import save_csv
 from tests.pipeline.test_all_clear import CLEAR, REFERENCES, shaken
 

@@ -7,7 +7,7 @@ import pytest
 
 import afterquake
 from afterquake.pipeline import assess, respond, stretches
-from afterquake.pipeline.recall import MOST_KEPT, Recall
+from afterquake.pipeline.cache import MOST_KEPT, Recall
 from tests.truth import Truth, shear_building, synthetic_motion
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import afterquake
-from afterquake.nouns.building import Building, Sensor
-from afterquake.nouns.record import Channel, Record
+from afterquake.core.building import Building, Sensor
+from afterquake.core.record import Channel, Record
 from afterquake.pipeline.match import match_channels
 from afterquake.pipeline.steps import lasting_step
 from tests.truth import Truth, shear_building, synthetic_motion

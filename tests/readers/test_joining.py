@@ -10,7 +10,7 @@ import pytest
 
 import afterquake
 from afterquake import InputError
-from afterquake.nouns.record import Channel
+from afterquake.core.record import Channel
 from afterquake.readers.sources import find_sources, read_chunks, read_source
 from afterquake.signals.resampling import resample
 from tests.readers import writers

@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from afterquake.nouns.assessment import Assessment, ModeChange
-from afterquake.nouns.baseline import Spectrum
-from afterquake.nouns.building import Building, Frame, Section, Sensor
-from afterquake.nouns.evidence import MemberLoss, StoreyLoss
-from afterquake.nouns.problem import SensorProblem
-from afterquake.nouns.shaking import (
+from afterquake.core.assessment import Assessment, ModeChange
+from afterquake.core.baseline import Spectrum
+from afterquake.core.building import Building, Frame, Section, Sensor
+from afterquake.core.evidence import MemberLoss, StoreyLoss
+from afterquake.core.problem import SensorProblem
+from afterquake.core.shaking import (
     Drift,
     Event,
     FloorAcceleration,

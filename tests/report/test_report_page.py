@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import afterquake
+from afterquake.core.assessment import VERDICTS_WORST_FIRST
+from afterquake.core.evidence import MemberLoss
 from afterquake.errors import InputError
-from afterquake.nouns.assessment import VERDICTS_WORST_FIRST
-from afterquake.nouns.evidence import MemberLoss
 from afterquake.report.elevation import UNCHANGED, elevation_svg, loss_colour
 from afterquake.report.findings import inspection_list
 from afterquake.report.history import worst

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from afterquake.nouns.building import Frame, Section, Sensor
+from afterquake.core.building import Frame, Section, Sensor
 from afterquake.readers.building_file import read_building
 from afterquake.simulation.ambient import windward_freedoms
 from afterquake.simulation.damage import damaged

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lsim
 
-from afterquake.nouns.building import Building, Sensor
+from afterquake.core.building import Building, Sensor
 from afterquake.simulation.response import BLOCK, respond
 from afterquake.structure.shear import shear_model
 

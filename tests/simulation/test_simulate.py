@@ -6,8 +6,8 @@ import pytest
 from scipy.signal import periodogram
 
 import afterquake
+from afterquake.core.building import Building, Sensor
 from afterquake.errors import InputError
-from afterquake.nouns.building import Building, Sensor
 from afterquake.simulation.ambient import ambient_response
 from afterquake.simulation.damage import damaged, parse_damage
 from afterquake.simulation.recording import building_models

@@ -7,11 +7,11 @@ from math import ceil, isfinite
 from typing import Any
 
 from afterquake.api.inputs import Reference, as_list, as_reference
+from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
+from afterquake.core.baseline import Baseline, building_of
+from afterquake.core.building import Building
+from afterquake.core.record import Record
 from afterquake.errors import InputError, failure_of
-from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
-from afterquake.nouns.baseline import Baseline, building_of
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import Record
 from afterquake.parallel import ordered_map
 from afterquake.pipeline.assess import SHORTEST_SECONDS, assess_record
 from afterquake.pipeline.dating import dated

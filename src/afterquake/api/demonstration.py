@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from afterquake.nouns.building import Building, Sensor
-from afterquake.nouns.record import Record, sensor_record
+from afterquake.core.building import Building, Sensor
+from afterquake.core.record import Record, sensor_record
 from afterquake.simulation.damage import damaged
 from afterquake.simulation.motions import synthetic_motion
 from afterquake.simulation.recording import building_models, record_response

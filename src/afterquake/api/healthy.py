@@ -7,9 +7,9 @@ from itertools import chain, islice
 
 import numpy as np
 
+from afterquake.core.building import Building
+from afterquake.core.record import Record
 from afterquake.errors import InputError
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import Record
 from afterquake.parallel import ordered_map
 from afterquake.pipeline.lesson import Lesson
 from afterquake.pipeline.windows import with_tail_joined

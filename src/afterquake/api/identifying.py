@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from afterquake.api.reading import read
+from afterquake.core.building import Building
+from afterquake.core.mode import Mode
+from afterquake.core.record import Record
 from afterquake.errors import InputError
-from afterquake.identify.automatic import identify_modes
-from afterquake.identify.search import FEWEST_SAMPLES
-from afterquake.identify.tracking.tones import steady_tones
-from afterquake.nouns.building import Building
-from afterquake.nouns.mode import Mode
-from afterquake.nouns.record import Record
+from afterquake.oma.automatic import identify_modes
+from afterquake.oma.search import FEWEST_SAMPLES
+from afterquake.oma.tracking.tones import steady_tones
 from afterquake.pipeline.match import match_channels
 from afterquake.quality.signal_checks import gaps_in_words
 from afterquake.readers.building_file import as_building

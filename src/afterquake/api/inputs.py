@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
+from afterquake.core.baseline import Baseline
+from afterquake.core.building import Building
 from afterquake.errors import InputError
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.building import Building
 from afterquake.store.baseline_file import is_baseline, load_baseline
 
 PathLike = str | os.PathLike[str]

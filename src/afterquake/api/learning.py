@@ -7,11 +7,11 @@ from typing import Any
 
 from afterquake.api.healthy import HealthyRecords
 from afterquake.api.inputs import PathLike, Reference, as_list, as_reference
+from afterquake.core.baseline import Baseline, building_of
+from afterquake.core.building import Building
+from afterquake.core.mode import Mode
 from afterquake.errors import InputError
 from afterquake.methods import method_named
-from afterquake.nouns.baseline import Baseline, building_of
-from afterquake.nouns.building import Building
-from afterquake.nouns.mode import Mode
 from afterquake.parallel import one_blas_thread
 from afterquake.pipeline.learn import baseline_from
 from afterquake.pipeline.lesson import SHORTEST_EARTHQUAKE_SECONDS, lesson_of

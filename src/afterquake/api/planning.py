@@ -7,11 +7,11 @@ import numpy as np
 from afterquake.api.inputs import PathLike
 from afterquake.api.learning import learn
 from afterquake.api.simulating import simulate
+from afterquake.core.building import Axis, Building, Sensor
+from afterquake.core.plan import MemberReach, Plan, StoreyReach
 from afterquake.errors import InputError
 from afterquake.methods import modal
-from afterquake.methods.modal.reach import Reach
-from afterquake.nouns.building import Axis, Building, Sensor
-from afterquake.nouns.plan import MemberReach, Plan, StoreyReach
+from afterquake.methods.modal.detectability import Reach
 from afterquake.parallel import one_blas_thread
 from afterquake.pipeline.screen import screen, window_of
 from afterquake.progress import track

@@ -5,9 +5,9 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+from afterquake.core.building import Building
+from afterquake.core.record import Record
 from afterquake.errors import InputError
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import Record
 from afterquake.readers.building_file import as_building
 from afterquake.readers.drafting import draft_building
 from afterquake.readers.naming import quoted

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from afterquake.nouns.assessment import Assessment
+from afterquake.core.assessment import Assessment
 from afterquake.report.page import render_report
 from afterquake.report.page_file import page_output
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
+from afterquake.core.building import Building
+from afterquake.core.record import SI_ACCELERATION, Record, sensor_record
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import SI_ACCELERATION, Record, sensor_record
 from afterquake.readers.building_file import as_building
 from afterquake.simulation.damage import Damage, damaged, parse_damage
 from afterquake.simulation.recording import AMBIENT_RMS, building_models, record_response

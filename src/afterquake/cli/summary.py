@@ -2,7 +2,7 @@
 
 import textwrap
 
-from afterquake.nouns.assessment import Assessment
+from afterquake.core.assessment import Assessment
 
 MOST_MEMBERS = 8
 WORTH_LISTING = 0.1

@@ -50,7 +50,7 @@ def watch(
 ) -> None:
     """Assess live data as it comes."""
     if test_alert:
-        from afterquake.live.courier import send_test_alert
+        from afterquake.live.alert_delivery import send_test_alert
 
         send_test_alert(alerts)
         print("The test alert was sent.")

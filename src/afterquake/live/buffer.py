@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 BLOCK = 1024
 LONGEST_LAG = 900.0  # seconds for which a channel that is still catching up holds back the others

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import SI_ACCELERATION, Record
+from afterquake.core.building import Building
+from afterquake.core.record import SI_ACCELERATION, Record
 from afterquake.readers.units import to_si
 from afterquake.store.contents import Json
 

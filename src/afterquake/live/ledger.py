@@ -5,12 +5,12 @@ import json
 import time
 from dataclasses import dataclass, field
 
+from afterquake.core.assessment import Assessment
+from afterquake.core.building import Building
+from afterquake.core.shaking import Event, Shaking
 from afterquake.live import messages
 from afterquake.live.changes import event_change, is_comparable
 from afterquake.live.policy import Finding, Occasion, is_worse, judge
-from afterquake.nouns.assessment import Assessment
-from afterquake.nouns.building import Building
-from afterquake.nouns.shaking import Event, Shaking
 from afterquake.readers.building_file import building_text
 from afterquake.store.contents import Json, json_text, pack_text, shaking_summary, unpack_text
 from afterquake.store.database import Row, Store

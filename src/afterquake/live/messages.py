@@ -4,9 +4,9 @@ import re
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from afterquake.core.assessment import Verdict
+from afterquake.core.hazus import GRAVITY
 from afterquake.live.policy import is_worse
-from afterquake.nouns.assessment import Verdict
-from afterquake.nouns.hazus import GRAVITY
 from afterquake.report.templating import VERDICT_NAMES, duration, figures, percent
 
 UNTIL_CLEARED = "It stands until someone runs `afterquake clear`."

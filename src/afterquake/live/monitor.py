@@ -9,7 +9,7 @@ from dataclasses import replace
 from statistics import median
 
 from afterquake.live.buffer import Buffer
-from afterquake.live.looking import Job, Looker
+from afterquake.live.jobs import Job, Looker
 from afterquake.live.policy import Test
 from afterquake.live.schedule import Look, Schedule
 from afterquake.live.seedlink_client import Samples

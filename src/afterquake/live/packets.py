@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from pymseed import DataEncoding, MS3Record
 
+from afterquake.core.arrays import Floats
+from afterquake.core.record import Record
 from afterquake.live.seed_names import Stream, stream_of
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.record import Record
 from afterquake.signals.envelope import runs
 
 RECORD_BYTES = 512

@@ -10,7 +10,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, VERDICTS_WORST_FIRST, Assessment, Verdict
+from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE, VERDICTS_WORST_FIRST, Assessment, Verdict
 
 YEAR = 365.25 * 86400
 FALSE_ALARMS_PER_YEAR = 0.02  # for each building

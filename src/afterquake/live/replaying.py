@@ -10,14 +10,14 @@ from functools import partial
 from typing import Any
 
 from afterquake.api.inputs import Reference, as_list, as_reference
+from afterquake.core.baseline import building_of
+from afterquake.core.building import Building
+from afterquake.core.record import SI_ACCELERATION, Record
 from afterquake.errors import InputError
 from afterquake.live.messages import moment, plain
 from afterquake.live.packets import Packet, packets_of
 from afterquake.live.seed_names import Form
 from afterquake.live.seedlink_server import Server
-from afterquake.nouns.baseline import building_of
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import SI_ACCELERATION, Record
 from afterquake.readers.sources import Source, find_sources, read_chunks
 
 DEFAULT_PORT = 18000

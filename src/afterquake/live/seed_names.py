@@ -5,8 +5,8 @@ import hashlib
 import re
 from typing import Literal, NamedTuple
 
+from afterquake.core.building import Building
 from afterquake.errors import InputError
-from afterquake.nouns.building import Building
 from afterquake.readers.seed_codes import other_instrument
 
 SEED_NAME = re.compile(r"([A-Z0-9]{1,2})\.([A-Z0-9]{1,5})\.([A-Z0-9]{0,2})\.([A-Z0-9]{3})")

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from pymseed import PymseedError
 from seedlink_client import SeedLink, SeedLinkError
 
+from afterquake.core.arrays import Floats
 from afterquake.errors import InputError
 from afterquake.live.seed_names import FORM, stream_of
-from afterquake.nouns.arrays import Floats
 
 log = logging.getLogger("afterquake")
 

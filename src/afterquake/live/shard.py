@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from afterquake.live import messages
-from afterquake.live.courier import targets_of
-from afterquake.live.dropping import FolderFeed
+from afterquake.live.alert_delivery import targets_of
+from afterquake.live.folder_feed import FolderFeed
 from afterquake.live.settings import Settings
 from afterquake.live.site import Site, Subject, announce
 from afterquake.live.streaming import StreamFeed

@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
+from afterquake.core.baseline import Baseline, building_of
+from afterquake.core.building import Building
+from afterquake.core.record import Record
+from afterquake.core.shaking import Shaking
 from afterquake.errors import InputError, failure_of
 from afterquake.live import messages
 from afterquake.live.ledger import Ledger, Quake, Result
 from afterquake.live.policy import Occasion, Test, needs_confirming
-from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
-from afterquake.nouns.baseline import Baseline, building_of
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import Record
-from afterquake.nouns.shaking import Shaking
 from afterquake.pipeline.assess import assessor, unassessed
-from afterquake.pipeline.recall import Recall
+from afterquake.pipeline.cache import Recall
 from afterquake.pipeline.respond import ALONE, Context
 from afterquake.report.page import render_report
 from afterquake.store.contents import pack_record, pack_text

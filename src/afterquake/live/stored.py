@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
+from afterquake.core.assessment import Verdict
 from afterquake.errors import InputError
 from afterquake.live.messages import moment
-from afterquake.nouns.assessment import Verdict
 from afterquake.store import queries
 from afterquake.store.contents import Json
 from afterquake.store.database import Store

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from afterquake.nouns.shaking import FAINTEST_RMS
+from afterquake.core.shaking import FAINTEST_RMS
 
 LOUD_RATIO = 5.0  # to the channel's background
 SPAN = 5  # seconds looked back on

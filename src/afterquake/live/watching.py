@@ -16,8 +16,10 @@ from typing import Any
 from joblib import cpu_count
 
 from afterquake.api.inputs import Reference, as_list, as_reference
+from afterquake.core.baseline import building_of
+from afterquake.core.building import Building
 from afterquake.errors import InputError
-from afterquake.live.courier import deliver, targets_of
+from afterquake.live.alert_delivery import deliver, targets_of
 from afterquake.live.ledger import register
 from afterquake.live.messages import plain
 from afterquake.live.seed_names import check_accelerometers
@@ -25,8 +27,6 @@ from afterquake.live.seedlink_client import check_address
 from afterquake.live.settings import Settings
 from afterquake.live.shard import watch_apart, watch_here
 from afterquake.live.site import Subject
-from afterquake.nouns.baseline import building_of
-from afterquake.nouns.building import Building
 from afterquake.store.database import Store, owning
 
 log = logging.getLogger("afterquake")

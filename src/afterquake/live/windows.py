@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
+from afterquake.core.building import Building
+from afterquake.core.record import SI_ACCELERATION, Channel, Record
 from afterquake.errors import InputError
 from afterquake.live.buffer import Buffer
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
 from afterquake.readers.sources import find_sources, read_source
 from afterquake.signals.resampling import resample
 

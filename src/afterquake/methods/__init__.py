@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Protocol, cast
 
+from afterquake.core.arrays import Floats
+from afterquake.core.baseline import Baseline, Fit
+from afterquake.core.building import Building
+from afterquake.core.evidence import Evidence, Observation
+from afterquake.core.window import Window
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.baseline import Baseline, Fit
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Evidence, Observation
-from afterquake.nouns.window import Window
 
 METHODS = ("modal", "cvae", "kdme")
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import ndtr
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 RANDOM_TRIALS, GUIDED_TRIALS = 10, 20
 CANDIDATES = 500

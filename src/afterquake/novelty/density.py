@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 ROWS_PER_REGIME = 150
 MOST_REGIMES = 6

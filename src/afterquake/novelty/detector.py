@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from afterquake.nouns.arrays import Arrays, Floats
+from afterquake.core.arrays import Arrays, Floats
 from afterquake.novelty.kurtosis import independent_rotation
 from afterquake.novelty.marginal import Marginal, fit_marginal
 from afterquake.novelty.principal import principal_axes

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Density
 from sklearn.utils import check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.novelty.kurtosis import independent_rotation
 from afterquake.novelty.marginal import MOST_MOMENTS, fit_marginal
 from afterquake.novelty.principal import principal_axes

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.polynomial import polynomial
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 MOST_ROUNDS = 1000
 FLAT_GRADIENT = 1e-9

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.novelty.bayesian import minimise
 from afterquake.novelty.max_entropy import GRID, Kernels, criterion, log_weights, multipliers
 

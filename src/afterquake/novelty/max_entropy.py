@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats, Integers
+from afterquake.core.arrays import Floats, Integers
 
 GRID = np.linspace(0, 1, 1000)
 STEP = GRID[1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 ROUNDING = 1e-13  # a variance this far below the largest is rounding error
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from afterquake.nouns.arrays import Floats, Integers
+from afterquake.core.arrays import Floats, Integers
 
 FOLDS, SHORTEST_RUN, MOST_RUNS = 5, 24, 100
 FEWEST_TAIL_SCORES = 10

@@ -7,28 +7,28 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment, ModeChange
+from afterquake.core.baseline import Baseline, building_of
+from afterquake.core.building import Building
+from afterquake.core.evidence import Evidence, Observation
+from afterquake.core.mode import Mode
+from afterquake.core.problem import SensorProblem
+from afterquake.core.record import Record
+from afterquake.core.shaking import FrequencyTrack, Shaking
+from afterquake.core.window import Window
 from afterquake.errors import CannotSay, InputError, failure_of
 from afterquake.methods import method_named
-from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment, ModeChange
-from afterquake.nouns.baseline import Baseline, building_of
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Evidence, Observation
-from afterquake.nouns.mode import Mode
-from afterquake.nouns.problem import SensorProblem
-from afterquake.nouns.record import Record
-from afterquake.nouns.shaking import FrequencyTrack, Shaking
-from afterquake.nouns.window import Window
 from afterquake.parallel import one_blas_thread
+from afterquake.pipeline.cache import Recall
 from afterquake.pipeline.doubts import Doubts, doubts_of
 from afterquake.pipeline.match import oblique_warnings
-from afterquake.pipeline.recall import Recall
+from afterquake.pipeline.no_baseline import evidence_from_tracks
 from afterquake.pipeline.respond import ALONE, Context, Survey, respond, survey
 from afterquake.pipeline.screen import Screened, window_of
 from afterquake.pipeline.spectrum import spectrum_of
-from afterquake.pipeline.unlearnt import evidence_from_tracks
 from afterquake.pipeline.verdict import NEXT_STEPS, Findings, decide
 from afterquake.pipeline.wording import unseen
-from afterquake.shaking.frequency import track_frequencies
+from afterquake.response.frequency import track_frequencies
 
 SHORTEST_SECONDS = 5.0
 

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from afterquake.core.arrays import Floats, Integers
+from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE
+from afterquake.core.baseline import Baseline
+from afterquake.core.evidence import Evidence, Observation
+from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay, InputError
 from afterquake.methods import method_named
 from afterquake.methods.modal.pairing import pair_score
-from afterquake.nouns.arrays import Floats, Integers
-from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.evidence import Evidence, Observation
-from afterquake.nouns.shaking import FELT_RMS
 from afterquake.pipeline.healthy_range import FROST
 from afterquake.pipeline.lesson import Lesson
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from afterquake.core.assessment import Assessment
 from afterquake.errors import InputError
-from afterquake.nouns.assessment import Assessment
 
 
 def dated(results: Iterable[Assessment | InputError]) -> Iterator[Assessment | InputError]:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.shaking import FrequencyTrack, Shaking
-from afterquake.nouns.window import Window
+from afterquake.core.baseline import Baseline
+from afterquake.core.shaking import FrequencyTrack, Shaking
+from afterquake.core.window import Window
 from afterquake.pipeline.healthy_range import fallen_beyond, risen_beyond
+from afterquake.pipeline.no_baseline import unfollowed
 from afterquake.pipeline.plausibility import rate_in_question
-from afterquake.pipeline.unlearnt import unfollowed
 
 
 @dataclass(frozen=True)

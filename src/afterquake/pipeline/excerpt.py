@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.assessment import Assessment
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import Record
-from afterquake.nouns.shaking import Shaking
+from afterquake.core.arrays import Floats
+from afterquake.core.assessment import Assessment
+from afterquake.core.baseline import Baseline
+from afterquake.core.building import Building
+from afterquake.core.record import Record
+from afterquake.core.shaking import Shaking
 from afterquake.pipeline.assess import assess_record
 from afterquake.pipeline.pieces import Piece, gravity, measured_pieces
 from afterquake.pipeline.respond import Context

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from afterquake.core.arrays import Booleans
+from afterquake.core.baseline import Baseline, HealthyRange
+from afterquake.core.evidence import Observation
+from afterquake.core.shaking import FELT_RMS, FrequencyTrack
+from afterquake.core.window import Window
 from afterquake.methods import method_named
 from afterquake.methods.modal.allowances import OTHER_FOUNDATION, UNRECOVERED_SHARE, WEATHER, expected_softening
-from afterquake.nouns.arrays import Booleans
-from afterquake.nouns.baseline import Baseline, HealthyRange
-from afterquake.nouns.evidence import Observation
-from afterquake.nouns.shaking import FELT_RMS, FrequencyTrack
-from afterquake.nouns.window import Window
 
 STRAY_SHARE = 0.01  # of the healthy windows, at each end of the range
 BEYOND = 3.0  # standard deviations

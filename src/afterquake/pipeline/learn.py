@@ -8,13 +8,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE
+from afterquake.core.baseline import Baseline, Spectrum
+from afterquake.core.building import Building
+from afterquake.core.evidence import Observation
+from afterquake.core.mode import Mode
 from afterquake.errors import InputError
 from afterquake.methods import method_named
-from afterquake.nouns.assessment import DEFAULT_FALSE_ALARM_RATE
-from afterquake.nouns.baseline import Baseline, Spectrum
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Observation
-from afterquake.nouns.mode import Mode
 from afterquake.pipeline.assess import weighed
 from afterquake.pipeline.consensus import MOST_COMPARED, Learner, dissenters, outsiders, without
 from afterquake.pipeline.healthy_range import range_of

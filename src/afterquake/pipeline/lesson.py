@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from afterquake.core.baseline import Spectrum
+from afterquake.core.building import Building
+from afterquake.core.evidence import Observation
+from afterquake.core.mode import Mode
+from afterquake.core.record import Record
+from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay
 from afterquake.methods import method_named
-from afterquake.nouns.baseline import Spectrum
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Observation
-from afterquake.nouns.mode import Mode
-from afterquake.nouns.record import Record
-from afterquake.nouns.shaking import FELT_RMS
 from afterquake.pipeline.plausibility import out_of_scale
 from afterquake.pipeline.screen import screen, window_of
 from afterquake.pipeline.spectrum import spectrum_of

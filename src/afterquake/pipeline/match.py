@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from afterquake.core.building import Building, Sensor
+from afterquake.core.measurement import Measurement
+from afterquake.core.record import SI_ACCELERATION, Record
 from afterquake.errors import InputError
-from afterquake.nouns.building import Building, Sensor
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.record import SI_ACCELERATION, Record
 from afterquake.signals.fills import without_fills
 
 SMALL_ANGLE = 20.0  # degrees; a lone sensor further off its axis than this reads too much of the other

@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from afterquake.core.baseline import Baseline
+from afterquake.core.building import Building
+from afterquake.core.record import Record
+from afterquake.core.shaking import Event, Shaking
 from afterquake.errors import InputError, failure_of
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import Record
-from afterquake.nouns.shaking import Event, Shaking
 from afterquake.pipeline.assess import measure_record
 from afterquake.pipeline.respond import Context
 from afterquake.pipeline.windows import joined, sliding, with_tail_joined

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.hazus import GRAVITY
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.shaking import Event, Shaking
-from afterquake.nouns.window import Window
+from afterquake.core.baseline import Baseline
+from afterquake.core.hazus import GRAVITY
+from afterquake.core.measurement import Measurement
+from afterquake.core.shaking import Event, Shaking
+from afterquake.core.window import Window
 from afterquake.signals.envelope import block_moments, quantile, sustained
 
 # m/s2.

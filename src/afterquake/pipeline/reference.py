@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from afterquake.identify.automatic import identify_modes
-from afterquake.locate.sensitivity import Solution
-from afterquake.nouns.building import Building
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.mode import Mode, TrackedMode
+from afterquake.core.building import Building
+from afterquake.core.measurement import Measurement
+from afterquake.core.mode import Mode, TrackedMode
+from afterquake.oma.automatic import identify_modes
 from afterquake.pipeline.screen import Screened
 from afterquake.pipeline.split import split
 from afterquake.quality.shapes import WORST_SHAPE_ERROR
 from afterquake.signals.sway import first_frequency
 from afterquake.structure.whole import building_model
+from afterquake.updating.sensitivity import Solution
 
 MOST_MODES_A_DIRECTION = 10
 MOST_IDENTIFICATIONS = 4

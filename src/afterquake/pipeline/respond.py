@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from afterquake.nouns.baseline import Baseline, building_of
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import Record
-from afterquake.nouns.shaking import Event, Shaking
+from afterquake.core.baseline import Baseline, building_of
+from afterquake.core.building import Building
+from afterquake.core.record import Record
+from afterquake.core.shaking import Event, Shaking
+from afterquake.pipeline.cache import Recall
 from afterquake.pipeline.plausibility import out_of_scale, too_quiet
-from afterquake.pipeline.recall import Recall
 from afterquake.pipeline.screen import Screened, screen
-from afterquake.shaking.coverage import Lapse, find_lapses
-from afterquake.shaking.measure import measure_shaking
-from afterquake.shaking.usable import MARGIN
+from afterquake.response.coverage import Lapse, find_lapses
+from afterquake.response.measure import measure_shaking
+from afterquake.response.usable import MARGIN
 
 LAPSE_MARGIN = 5.0  # seconds beside a lapse that count as shaking, where too little is left for a burst
 

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from afterquake.nouns.building import Building
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.mode import Mode
-from afterquake.nouns.problem import SensorProblem
-from afterquake.nouns.record import Record
-from afterquake.nouns.shaking import Event
-from afterquake.nouns.window import Window
+from afterquake.core.building import Building
+from afterquake.core.measurement import Measurement
+from afterquake.core.mode import Mode
+from afterquake.core.problem import SensorProblem
+from afterquake.core.record import Record
+from afterquake.core.shaking import Event
+from afterquake.core.window import Window
+from afterquake.pipeline.cache import Recall
 from afterquake.pipeline.match import match_channels
-from afterquake.pipeline.recall import Recall
 from afterquake.pipeline.split import split
 from afterquake.quality.polarity import check_against_ground
 from afterquake.quality.shapes import check_shapes
 from afterquake.quality.signal_checks import check_signals
-from afterquake.shaking.event import find_event
+from afterquake.response.event import find_event
 
 MOST_CHANGED_SENSORS = 3
 COSTLY_GAP = 0.2  # of the time that the other sensors recorded

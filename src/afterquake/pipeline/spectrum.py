@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.fft import rfft, rfftfreq
 
-from afterquake.nouns.baseline import Spectrum
-from afterquake.nouns.window import Window
+from afterquake.core.baseline import Spectrum
+from afterquake.core.window import Window
 
 FREQUENCIES = np.geomspace(0.05, 60, 600)
 SEGMENT_SECONDS = 40

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from afterquake.identify.tracking.falls import MOST_MODES
-from afterquake.nouns.building import Building
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.mode import Mode
-from afterquake.nouns.shaking import Event
-from afterquake.nouns.window import Sighting, Window
-from afterquake.pipeline.recall import Recall
+from afterquake.core.building import Building
+from afterquake.core.measurement import Measurement
+from afterquake.core.mode import Mode
+from afterquake.core.shaking import Event
+from afterquake.core.window import Sighting, Window
+from afterquake.oma.tracking.falls import MOST_MODES
+from afterquake.pipeline.cache import Recall
 from afterquake.pipeline.stretches import Stretches
 
 CALM_SECONDS, CALM_CYCLES = 30.0, 25  # the least calm after an earthquake that is worth reading

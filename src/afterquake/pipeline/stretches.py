@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from afterquake.identify.tracking.falls import Fall, last_fall
-from afterquake.identify.tracking.track import track_modes
-from afterquake.nouns.arrays import Floats, Integers
-from afterquake.nouns.building import Building
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.mode import Mode, TrackedMode
-from afterquake.nouns.window import Sighting
-from afterquake.pipeline.recall import Recall
+from afterquake.core.arrays import Floats, Integers
+from afterquake.core.building import Building
+from afterquake.core.measurement import Measurement
+from afterquake.core.mode import Mode, TrackedMode
+from afterquake.core.window import Sighting
+from afterquake.oma.tracking.falls import Fall, last_fall
+from afterquake.oma.tracking.track import track_modes
+from afterquake.pipeline.cache import Recall
 from afterquake.signals.envelope import block_moments, runs
 
 STILL_FADING = 4.0  # in energy, from a stretch's first third to its last

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from afterquake.nouns.assessment import Verdict
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Evidence
-from afterquake.nouns.problem import SensorProblem
-from afterquake.nouns.shaking import Shaking
+from afterquake.core.assessment import Verdict
+from afterquake.core.building import Building
+from afterquake.core.evidence import Evidence
+from afterquake.core.problem import SensorProblem
+from afterquake.core.shaking import Shaking
 from afterquake.pipeline.wording import damage_sentence
 
 LARGEST_DETECTABLE_LOSS = 0.5

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from afterquake.nouns.record import Record
+from afterquake.core.record import Record
 
 
 def sliding(pieces: Iterable[Record], window: float, step: float) -> Iterator[Record]:

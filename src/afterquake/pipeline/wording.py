@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import LIKELY, Evidence, MemberLoss, StoreyLoss
-from afterquake.nouns.problem import SensorProblem
+from afterquake.core.building import Building
+from afterquake.core.evidence import LIKELY, Evidence, MemberLoss, StoreyLoss
+from afterquake.core.problem import SensorProblem
 
 WORTH_NAMING = 0.08  # the loss that rival members share
 MOST_NAMED = 4

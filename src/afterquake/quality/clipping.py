@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.problem import SensorProblem
+from afterquake.core.arrays import Floats
+from afterquake.core.measurement import Measurement
+from afterquake.core.problem import SensorProblem
 from afterquake.signals.envelope import longest_run
 
 # Shares of the swing from the centre. A smooth peak spends 3.5 times as long in the second as in the first.

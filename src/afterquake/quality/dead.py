@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.problem import SensorProblem
+from afterquake.core.arrays import Floats
+from afterquake.core.measurement import Measurement
+from afterquake.core.problem import SensorProblem
 from afterquake.quality.clipping import quantum
 from afterquake.signals.bursts import broadband_level
 from afterquake.signals.envelope import block_length, quantile, runs, sustained

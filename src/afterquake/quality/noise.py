@@ -5,10 +5,10 @@ from itertools import compress, count, takewhile
 import numpy as np
 from scipy.fft import prev_fast_len, rfft
 
-from afterquake.nouns.arrays import Booleans, Complexes, Floats, Integers
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.problem import SensorProblem
-from afterquake.nouns.shaking import FELT_RMS
+from afterquake.core.arrays import Booleans, Complexes, Floats, Integers
+from afterquake.core.measurement import Measurement
+from afterquake.core.problem import SensorProblem
+from afterquake.core.shaking import FELT_RMS
 from afterquake.signals.bursts import find_burst
 from afterquake.signals.envelope import block_energy, bridge_gaps, faded, quantile, sustained
 

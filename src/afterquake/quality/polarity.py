@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.problem import SensorProblem
+from afterquake.core.arrays import Floats
+from afterquake.core.measurement import Measurement
+from afterquake.core.problem import SensorProblem
 from afterquake.quality.rigid_motion import Mismatch, compare_with_ground, rigid_mismatches
 from afterquake.quality.shapes import swap_problems
 from afterquake.quality.slow_spectra import SlowSpectra

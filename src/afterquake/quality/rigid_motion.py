@@ -5,8 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.problem import Problem
+from afterquake.core.arrays import Floats
+from afterquake.core.problem import Problem
 from afterquake.quality.slow_spectra import SlowSpectra
 from afterquake.signals.causal_band import CausalBand
 from afterquake.signals.envelope import runs

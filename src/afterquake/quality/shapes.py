@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afterquake.nouns.arrays import Complexes, Floats, Integers
-from afterquake.nouns.building import Sensor
-from afterquake.nouns.mode import Mode, TrackedMode
-from afterquake.nouns.problem import SensorProblem
+from afterquake.core.arrays import Complexes, Floats, Integers
+from afterquake.core.building import Sensor
+from afterquake.core.mode import Mode, TrackedMode
+from afterquake.core.problem import SensorProblem
 
 GAINS = np.outer([1, -1], np.exp(np.outer([1, -1], np.geomspace(0.1, 4, 60)))).ravel()
 DELAYS = np.concatenate([-np.geomspace(1.5, 0.003, 200), np.geomspace(0.003, 1.5, 200)])

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats, Integers
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.problem import SensorProblem
+from afterquake.core.arrays import Floats, Integers
+from afterquake.core.measurement import Measurement
+from afterquake.core.problem import SensorProblem
 from afterquake.quality.clipping import clipped_channels
 from afterquake.quality.dead import flat_channels
 from afterquake.quality.noise import deaf_grounds, noise_channels

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
-from afterquake.nouns.arrays import Complexes, Floats
+from afterquake.core.arrays import Complexes, Floats
 
 HIGHEST_FREQUENCY = 8.0
 BAND_RATIO = 2 ** (1 / 3)

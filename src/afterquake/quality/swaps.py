@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.quality.slow_spectra import SlowSpectra
 from afterquake.signals.envelope import runs
 

@@ -8,8 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from afterquake.core.building import Axis, Building, Frame, Section, Sensor
 from afterquake.errors import InputError
-from afterquake.nouns.building import Axis, Building, Frame, Section, Sensor
 from afterquake.readers.limits import MAX_BUILDING_FILE_BYTES
 from afterquake.readers.open_values import without_open_values
 from afterquake.readers.text import decode, with_newlines

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from afterquake.core.hazus import BUILDING_TYPES
 from afterquake.errors import InputError
-from afterquake.nouns.hazus import BUILDING_TYPES
 from afterquake.readers.limits import MAX_CHANNELS, MAX_STOREYS
 from afterquake.readers.units import METRES, USUAL_UNITS, standard_units, to_si
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from afterquake.core.hazus import GRAVITY
+from afterquake.core.record import SI_ACCELERATION, Record
 from afterquake.errors import InputError
-from afterquake.nouns.hazus import GRAVITY
-from afterquake.nouns.record import SI_ACCELERATION, Record
 from afterquake.readers.faults import (
     NoAcceleration,
 )

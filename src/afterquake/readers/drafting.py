@@ -5,8 +5,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from afterquake.core.record import SI_ACCELERATION
 from afterquake.errors import InputError
-from afterquake.nouns.record import SI_ACCELERATION
 from afterquake.readers.building_file import toml_value
 from afterquake.readers.locations import is_off_the_building, level_of, side_of, storeys_above_ground
 from afterquake.readers.open_values import OPEN

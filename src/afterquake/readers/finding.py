@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import Record
+from afterquake.core.building import Building
+from afterquake.core.record import Record
 from afterquake.readers.gathering import is_ancillary
 from afterquake.readers.grouping import group_files
 from afterquake.readers.limits import MAX_FILES

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from afterquake.core.building import Building
 from afterquake.errors import InputError
-from afterquake.nouns.building import Building
 from afterquake.progress import track
 from afterquake.readers.calibration import accelerations
 from afterquake.readers.faults import (

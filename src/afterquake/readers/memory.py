@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from afterquake.core.record import Record
 from afterquake.errors import InputError
-from afterquake.nouns.record import Record
 from afterquake.readers.formats.arrays import named_content
 from afterquake.readers.seed_codes import other_instrument
 from afterquake.readers.tables.columns import array_columns, table_content

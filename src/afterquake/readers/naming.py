@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from afterquake.core.building import Building
 from afterquake.errors import InputError
-from afterquake.nouns.building import Building
 from afterquake.readers.limits import MAX_CHANNELS
 from afterquake.readers.trace import Trace
 

@@ -6,8 +6,8 @@ from math import ceil, floor
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats
 from afterquake.readers.trace import Samples, Trace
 from afterquake.signals.resampling import interpolate, reach
 

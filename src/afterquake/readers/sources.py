@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from math import isfinite
 from pathlib import Path
 
+from afterquake.core.building import Building
+from afterquake.core.record import SI_ACCELERATION, Channel, Record
 from afterquake.errors import InputError
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import SI_ACCELERATION, Channel, Record
 from afterquake.readers.calibration import RATE_TOLERANCE, accelerations, check_plausible, gain, with_known_rate
 from afterquake.readers.faults import (
     explained,

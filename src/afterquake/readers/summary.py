@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.nouns.record import SI_ACCELERATION
+from afterquake.core.record import SI_ACCELERATION
 from afterquake.readers.calibration import accelerations, own_gain, why_unusable
 from afterquake.readers.joining import EPOCH
 from afterquake.readers.limits import FILL_VALUE

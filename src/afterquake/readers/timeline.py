@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from afterquake.core.arrays import Floats
+from afterquake.core.record import Channel, Record
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.record import Channel, Record
 from afterquake.readers.limits import FILL_VALUE, MAX_VALUES
 from afterquake.readers.placing import Stretch, check_fullness, place, place_slow
 from afterquake.readers.trace import Trace

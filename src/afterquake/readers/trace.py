@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 
 class Samples(Protocol):

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.hazus import GRAVITY
+from afterquake.core.arrays import Floats
+from afterquake.core.hazus import GRAVITY
 
 ACCELERATIONS = {
     "m/s2": 1.0, "g": GRAVITY, "mg": GRAVITY / 1e3, "gal": 0.01, "cm/s2": 0.01, "mm/s2": 1e-3, "in/s2": 0.0254,

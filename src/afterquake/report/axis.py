@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import numpy as np
 from numpy.typing import ArrayLike
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 MOST_TICKS = 6  # as many as fit across a phone
 MINUTE, HOUR, DAY = 60, 3600, 86400

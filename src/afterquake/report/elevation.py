@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.assessment import Assessment
+from afterquake.core.arrays import Floats
+from afterquake.core.assessment import Assessment
 from afterquake.report.findings import MEMBER_NAME, directions, inspection_list
 from afterquake.report.templating import environment, percent
 

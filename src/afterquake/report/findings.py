@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from afterquake.nouns.assessment import Assessment
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import LIKELY, MemberLoss
+from afterquake.core.assessment import Assessment
+from afterquake.core.building import Building
+from afterquake.core.evidence import LIKELY, MemberLoss
 
 # A member, or a group together, is worth a visit if it is likely to be damaged, or may well have lost much.
 POSSIBLE, LEAST_EXPECTED_LOSS = 0.1, 0.03

@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 from markupsafe import Markup
 
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.assessment import VERDICTS_WORST_FIRST, Assessment
+from afterquake.core.arrays import Floats
+from afterquake.core.assessment import VERDICTS_WORST_FIRST, Assessment
 from afterquake.report.charts import GREY, Axis, Rule, Series, Span, chart
 from afterquake.report.findings import inspection_list
 from afterquake.report.templating import VERDICT_COLOURS, VERDICT_NAMES

@@ -3,9 +3,9 @@
 import numpy as np
 from markupsafe import Markup
 
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.assessment import Assessment, ModeChange
-from afterquake.nouns.building import Building
+from afterquake.core.arrays import Floats
+from afterquake.core.assessment import Assessment, ModeChange
+from afterquake.core.building import Building
 from afterquake.report.axis import round_step
 from afterquake.report.charts import GREY, PALETTE, Axis, Series, chart
 from afterquake.report.templating import figures

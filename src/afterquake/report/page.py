@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from afterquake.core.assessment import Assessment
+from afterquake.core.hazus import GRAVITY
 from afterquake.errors import InputError
-from afterquake.nouns.assessment import Assessment
-from afterquake.nouns.hazus import GRAVITY
 from afterquake.report import findings, history
 from afterquake.report.elevation import elevation_svg, loss_colour
 from afterquake.report.modal_charts import shape_charts, spectrum_chart

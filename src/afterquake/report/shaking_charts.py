@@ -3,10 +3,10 @@
 import numpy as np
 from markupsafe import Markup
 
-from afterquake.nouns.assessment import Assessment
-from afterquake.nouns.building import Building
-from afterquake.nouns.hazus import GRAVITY
-from afterquake.nouns.shaking import FrequencyTrack, Shaking
+from afterquake.core.assessment import Assessment
+from afterquake.core.building import Building
+from afterquake.core.hazus import GRAVITY
+from afterquake.core.shaking import FrequencyTrack, Shaking
 from afterquake.report.charts import GREY, PALETTE, Axis, Rule, Series, Span, chart
 from afterquake.report.modal_charts import level_axis
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.signals.envelope import (
     block_length,
     bridge_gaps,

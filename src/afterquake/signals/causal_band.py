@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
 
-from afterquake.nouns.arrays import Complexes, Floats, Integers
+from afterquake.core.arrays import Complexes, Floats, Integers
 from afterquake.signals.envelope import thinned
 
 SAMPLES_A_CYCLE = 7  # at the band's upper corner

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from afterquake.nouns.arrays import Booleans, Floats, Integers
+from afterquake.core.arrays import Booleans, Floats, Integers
 
 # A block's mean counts as motion only where it departs from the mean of this many blocks around it.
 OFFSET_BLOCKS = 11

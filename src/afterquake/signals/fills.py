@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from afterquake.nouns.arrays import Booleans, Floats
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.signals.envelope import quantile, runs
 
 # How far an extreme value lies beyond all other samples, in their own range.

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.fft import dst, idst, next_fast_len
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

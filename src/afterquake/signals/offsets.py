@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.signals.envelope import thinned
 from afterquake.signals.integration import without_offset
 

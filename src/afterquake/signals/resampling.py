@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 # A Kaiser-windowed sinc: flat to 0.8 of the lower Nyquist frequency, and 75 dB down from 1.0 when decimating.
 HALF_WIDTH = 24

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 DAMPING = 0.05
 SAMPLES_A_CYCLE, FEWEST_A_CYCLE = 10, 5

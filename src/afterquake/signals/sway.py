@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.signals.envelope import faded, quantile
 from afterquake.signals.integration import without_offset
 

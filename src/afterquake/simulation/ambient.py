@@ -7,7 +7,7 @@ shapes depend on the sample rate. Here each frequency below Nyquist's gets its e
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfftfreq
 
-from afterquake.nouns.arrays import Floats, Integers
+from afterquake.core.arrays import Floats, Integers
 from afterquake.structure.model import Model
 
 BLOCK = 2048  # frequencies at a time

@@ -9,7 +9,7 @@ from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
 from scipy.optimize import brentq
 from scipy.special import gammaincinv, gammaln, xlogy
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.simulation.scenario import MotionParameters
 
 HIGH_PASS = 0.1  # Hz

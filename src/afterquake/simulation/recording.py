@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
+from afterquake.core.building import Building
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.building import Building
 from afterquake.simulation.ambient import ambient_response
 from afterquake.simulation.response import respond
 from afterquake.structure.frame import frame_model

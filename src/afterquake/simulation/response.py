@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numba import njit
 
-from afterquake.nouns.arrays import Floats, Integers
+from afterquake.core.arrays import Floats, Integers
 from afterquake.structure.model import Model
 
 BLOCK = 2048  # samples at a time, so that the modal coordinates stay in the processor's cache

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv, gammaincinv, ndtr
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 LARGEST_FITTED_MAGNITUDE = 7.7  # beyond it the equations extrapolate
 LONGEST_DURATION_RATIO = 4.92515  # no envelope that starts from zero has a larger duration / middle

@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
+from afterquake.core.arrays import Arrays
+from afterquake.core.baseline import Baseline, Fit, HealthyRange, Spectrum
+from afterquake.core.building import Building, Frame, Section, Sensor
+from afterquake.core.evidence import Observation
+from afterquake.core.mode import Mode
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Arrays
-from afterquake.nouns.baseline import Baseline, Fit, HealthyRange, Spectrum
-from afterquake.nouns.building import Building, Frame, Section, Sensor
-from afterquake.nouns.evidence import Observation
-from afterquake.nouns.mode import Mode
 from afterquake.outputs import Output
 from afterquake.pipeline.healthy_range import range_of
 

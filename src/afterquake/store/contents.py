@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.nouns.record import Channel, Record
-from afterquake.nouns.shaking import Shaking
+from afterquake.core.record import Channel, Record
+from afterquake.core.shaking import Shaking
 
 Json = dict[str, Any]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from afterquake.nouns.assessment import Verdict
+from afterquake.core.assessment import Verdict
 
 
 @dataclass(frozen=True)

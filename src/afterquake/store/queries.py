@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.nouns.assessment import VERDICTS_WORST_FIRST
+from afterquake.core.assessment import VERDICTS_WORST_FIRST
 from afterquake.store.contents import Json, unpack_text
 from afterquake.store.database import Row, Store
 from afterquake.store.entries import BuildingStatus, Clearance, Health, SkippedFile, StoredEvent

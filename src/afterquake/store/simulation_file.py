@@ -10,9 +10,9 @@ from typing import BinaryIO
 
 import numpy as np
 
+from afterquake.core.building import Building
+from afterquake.core.record import SI_ACCELERATION, Record
 from afterquake.errors import InputError
-from afterquake.nouns.building import Building
-from afterquake.nouns.record import SI_ACCELERATION, Record
 from afterquake.outputs import Output
 from afterquake.readers.units import ACCELERATIONS
 

@@ -16,12 +16,12 @@ COLUMN = np.array([[12, 6, -12, 6], [6, 4, -6, 2], [-12, -6, 12, -6], [6, 2, -6,
 def with_bending(shear: Model) -> Model:
     """`shear` with its floors free to rotate."""
     count, springs = len(shear.masses), shear.part_stiffness[:, :1, :1]
-    low, high = shear.part_freedoms.T
+    low, high = shear.part_dofs.T
     columns = np.column_stack([low, np.where(low == FIXED, FIXED, low + count), high, high + count])
     floors = np.column_stack([np.full((count, 3), FIXED), high + count])
     return replace(
         shear,
         parts=(*shear.parts, *(Part(f"F{p.storey}{p.direction}", "floor", p.storey, p.direction) for p in shear.parts)),
-        part_freedoms=np.vstack([columns, floors]),
+        part_dofs=np.vstack([columns, floors]),
         part_stiffness=np.vstack([springs * COLUMN, springs * np.diag([0, 0, 0, RESTRAINT])]),
     )

@@ -1,6 +1,6 @@
 """The frame of Kim & Song (2022), with a sensor at every joint."""
 
-from afterquake.nouns.building import Building, Frame, Section, Sensor
+from afterquake.core.building import Building, Frame, Section, Sensor
 
 # The paper states no masses. These, and the beams' inertia, are our calibration to its frequencies.
 FIVE_STOREY_FRAME = Building(

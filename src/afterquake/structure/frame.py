@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
+from afterquake.core.building import Building, Section
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.building import Building, Section
 from afterquake.structure.model import FIXED, Model, Part
 from afterquake.structure.shear import DEFAULT_FLOOR_MASS
 
@@ -41,7 +41,7 @@ def frame_model(building: Building) -> Model:
             sensor_map[row, sensor.floor - 1] = np.eye(lines)[sensor.line - 1] if sensor.line else tributary
     return Model(
         parts=tuple(parts),
-        part_freedoms=np.array(ends),
+        part_dofs=np.array(ends),
         part_stiffness=np.array(matrices),
         masses=np.outer(building.floor_masses or [DEFAULT_FLOOR_MASS] * storeys, tributary).ravel(),
         floors=np.repeat(np.arange(1, storeys + 1), lines),

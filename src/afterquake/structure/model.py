@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from afterquake.nouns.arrays import Floats, Integers
+from afterquake.core.arrays import Floats, Integers
 
 FIXED = -1
 
@@ -24,7 +24,7 @@ class Model:
     """The first `len(masses)` degrees of freedom are horizontal and carry mass; the others carry none."""
 
     parts: tuple[Part, ...]
-    part_freedoms: Integers  # parts by local freedoms: the global freedom, or FIXED
+    part_dofs: Integers  # parts by local freedoms: the global freedom, or FIXED
     part_stiffness: Floats  # parts by local freedoms by local freedoms
     masses: Floats
     floors: Integers  # of each freedom with mass
@@ -33,7 +33,7 @@ class Model:
 
     @property
     def freedoms(self) -> int:
-        return int(self.part_freedoms.max()) + 1
+        return int(self.part_dofs.max()) + 1
 
     def scaled(self, stiffness: Floats | float = 1.0, masses: Floats | float = 1.0) -> Self:
         """The model with each part's stiffness and each mass multiplied."""
@@ -43,7 +43,7 @@ class Model:
     def stiffness(self) -> Floats:
         size = self.freedoms + 1
         # FIXED wraps round to a spare last row and column.
-        index = self.part_freedoms % size
+        index = self.part_dofs % size
         cells = index[:, :, None] * size + index[:, None, :]
         sums = np.bincount(cells.ravel(), self.part_stiffness.ravel(), size * size).astype(float, copy=False)
         return sums.reshape(size, size)[:-1, :-1]
@@ -63,4 +63,4 @@ class Model:
 
     def at_parts(self, vectors: Floats) -> Floats:
         """Vectors over all freedoms (freedoms by n), gathered to parts by local freedoms by n."""
-        return np.vstack([vectors, np.zeros(vectors.shape[1])])[self.part_freedoms]
+        return np.vstack([vectors, np.zeros(vectors.shape[1])])[self.part_dofs]

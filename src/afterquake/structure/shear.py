@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afterquake.nouns.building import Building
+from afterquake.core.building import Building
 from afterquake.structure.model import FIXED, Model, Part
 
 DEFAULT_FLOOR_MASS = 1e5
@@ -24,7 +24,7 @@ def shear_model(building: Building, axes: tuple[str, ...] | None = None) -> Mode
             Part(f"S{floor}{axis}", "storey", int(floor), axis)
             for floor, axis in zip(floors, freedom_axes, strict=True)
         ),
-        part_freedoms=np.column_stack([np.where(floors == 1, FIXED, top - 1), top]),
+        part_dofs=np.column_stack([np.where(floors == 1, FIXED, top - 1), top]),
         part_stiffness=np.tile(spring * np.array([[1.0, -1.0], [-1.0, 1.0]]), (len(floors), 1, 1)),
         masses=np.tile(masses, len(axes)),
         floors=floors,

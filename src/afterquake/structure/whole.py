@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from afterquake.nouns.arrays import Integers
-from afterquake.nouns.building import Building
+from afterquake.core.arrays import Integers
+from afterquake.core.building import Building
 from afterquake.structure.bending import with_bending
 from afterquake.structure.frame import frame_model
 from afterquake.structure.model import FIXED, Model
@@ -26,16 +26,16 @@ def unframed_axes(building: Building) -> tuple[str, ...]:
 
 def _side_by_side(frame: Model, storeys: Model) -> Model:
     """The freedoms with mass of both come first, then the frame's without, then the others."""
-    extra = frame.part_freedoms.shape[1] - storeys.part_freedoms.shape[1]
+    extra = frame.part_dofs.shape[1] - storeys.part_dofs.shape[1]
 
     def moved(model: Model, with_mass: int, without: int) -> Integers:
-        shifts = np.where(model.part_freedoms < len(model.masses), with_mass, without)
-        return np.where(model.part_freedoms == FIXED, FIXED, model.part_freedoms + shifts)
+        shifts = np.where(model.part_dofs < len(model.masses), with_mass, without)
+        return np.where(model.part_dofs == FIXED, FIXED, model.part_dofs + shifts)
 
     freedoms = np.pad(moved(storeys, len(frame.masses), frame.freedoms), ((0, 0), (0, extra)), constant_values=FIXED)
     return Model(
         parts=frame.parts + storeys.parts,
-        part_freedoms=np.vstack([moved(frame, 0, len(storeys.masses)), freedoms]),
+        part_dofs=np.vstack([moved(frame, 0, len(storeys.masses)), freedoms]),
         part_stiffness=np.vstack(
             [frame.part_stiffness, np.pad(storeys.part_stiffness, ((0, 0), (0, extra), (0, extra)))]
         ),

@@ -6,10 +6,10 @@ import webbrowser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from afterquake.core.baseline import Baseline
+from afterquake.core.record import Record
 from afterquake.live.replaying import replay_server
 from afterquake.live.watching import watching
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.record import Record
 from afterquake.web.serving import dashboard
 
 NEVER_STALE = 1e9  # the record's end is no fault

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from markupsafe import Markup
 
+from afterquake.core.assessment import Assessment
+from afterquake.core.building import Building
+from afterquake.core.evidence import MemberLoss, StoreyLoss
+from afterquake.core.problem import SensorProblem
+from afterquake.core.shaking import Drift, Event, Shaking
 from afterquake.live.changes import healthy_frequency
-from afterquake.nouns.assessment import Assessment
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import MemberLoss, StoreyLoss
-from afterquake.nouns.problem import SensorProblem
-from afterquake.nouns.shaking import Drift, Event, Shaking
 from afterquake.report.charts import Axis, Rule, Series, chart
 from afterquake.report.elevation import elevation_svg
 from afterquake.report.findings import directions

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
-from afterquake.nouns.hazus import GRAVITY
+from afterquake.core.hazus import GRAVITY
 from afterquake.readers.building_file import parse_building
 from afterquake.report.templating import environment
 from afterquake.store import queries

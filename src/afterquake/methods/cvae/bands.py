@@ -5,8 +5,8 @@ Here "modes" is always an array with a row a mode: its frequency in Hz, then its
 
 import numpy as np
 
-from afterquake.identify.tdd import tdd
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
+from afterquake.oma.tdd import tdd
 
 BAND = np.array([0.8, 1.2])  # of a mode's frequency
 

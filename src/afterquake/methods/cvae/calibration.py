@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from afterquake.locate.disassembly.gauges import Gauges
-from afterquake.locate.disassembly.readings import softening_score
+from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.methods.cvae.library import NEIGHBOURS, Library, nearest
 from afterquake.methods.cvae.scatter import FEWEST_OWN_WINDOWS, blended, second_moment, whitening
 from afterquake.methods.cvae.shapes import moved
-from afterquake.nouns.arrays import Booleans, Floats, Integers
+from afterquake.updating.disassembly.gauges import Gauges
+from afterquake.updating.disassembly.readings import softening_score
 
 MOST_SIMULATED_PROBES = 200
 DRIFT = 0.01  # of all stiffness together, with the weather: a short baseline has not seen it

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from afterquake.core.arrays import Arrays, Booleans, Floats
 from afterquake.methods.cvae.bands import band_modes, shaking_seconds
-from afterquake.nouns.arrays import Arrays, Booleans, Floats
 from afterquake.parallel import ordered_map
 from afterquake.simulation.ambient import ambient_response
 from afterquake.simulation.motions import synthetic_motion

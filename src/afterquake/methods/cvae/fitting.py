@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
+from afterquake.core.arrays import Arrays
+from afterquake.core.baseline import Fit
+from afterquake.core.building import Building
+from afterquake.core.evidence import Observation
 from afterquake.errors import InputError
 from afterquake.methods.cvae.calibration import Calibration
 from afterquake.methods.cvae.campaign import WINDOWS_A_RUN, Campaign, run_campaign
 from afterquake.methods.cvae.healthy import Healthy, as_measured, as_modelled
 from afterquake.methods.cvae.library import Library, References
-from afterquake.methods.cvae.network import trained_network
+from afterquake.methods.cvae.network.encoder import latent_means
+from afterquake.methods.cvae.resumable_training import trained_network
 from afterquake.methods.cvae.scatter import with_sensor_noise
 from afterquake.methods.cvae.shapes import aligned, moved
-from afterquake.neural.encoder import latent_means
-from afterquake.nouns.arrays import Arrays
-from afterquake.nouns.baseline import Fit
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Observation
 from afterquake.novelty.threshold import fold_numbers
 from afterquake.simulation.recording import usual_damping
 from afterquake.stages import stage_folder

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from afterquake.locate.disassembly.gauges import storey_gauges
-from afterquake.locate.tuning import tune
+from afterquake.core.arrays import Floats, Integers
+from afterquake.core.building import Building
+from afterquake.core.evidence import Observation
+from afterquake.core.mode import Mode
 from afterquake.methods.cvae.library import Layout, untuned_model
 from afterquake.methods.cvae.shapes import aligned, partner
-from afterquake.nouns.arrays import Floats, Integers
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Observation
-from afterquake.nouns.mode import Mode
 from afterquake.simulation.recording import usual_damping
 from afterquake.structure.model import Model
+from afterquake.updating.disassembly.gauges import storey_gauges
+from afterquake.updating.model_updating import tune
 
 MODES = 3
 USUALLY = 0.7  # the share of healthy windows in which a mode or a sensor must be present

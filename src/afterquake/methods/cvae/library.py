@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from afterquake.locate.disassembly.gauges import Gauges, column_gauges, storey_gauges
-from afterquake.neural.encoder import latent_means
-from afterquake.nouns.arrays import Arrays, Booleans, Floats, Integers
-from afterquake.nouns.building import Building
+from afterquake.core.arrays import Arrays, Booleans, Floats, Integers
+from afterquake.core.building import Building
+from afterquake.methods.cvae.network.encoder import latent_means
 from afterquake.structure.frame import frame_model
 from afterquake.structure.model import Model
 from afterquake.structure.shear import shear_model
+from afterquake.updating.disassembly.gauges import Gauges, column_gauges, storey_gauges
 
 NEIGHBOURS = 20  # a single reference would bring all of its own noise into the change
 

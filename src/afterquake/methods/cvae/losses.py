@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from afterquake.locate.disassembly.gauges import Gauges
-from afterquake.locate.disassembly.readings import JointReading
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.evidence import MemberLoss, StoreyLoss
+from afterquake.core.arrays import Floats
+from afterquake.core.evidence import MemberLoss, StoreyLoss
+from afterquake.updating.disassembly.gauges import Gauges
+from afterquake.updating.disassembly.readings import JointReading
 
 CLEARLY = 3.0  # standard deviations from no loss, for a storey to be named
 # The share of a loss that may show elsewhere: the model is not the building, and a run is taken to soften evenly.

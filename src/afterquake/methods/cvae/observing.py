@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
+from afterquake.core.evidence import Observation
+from afterquake.core.measurement import Measurement
+from afterquake.core.window import Window
 from afterquake.errors import CannotSay
 from afterquake.methods.cvae.bands import BAND, band_modes, shaking_seconds
 from afterquake.methods.cvae.shapes import partner
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.evidence import Observation
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.window import Window
 
 FEWEST_CYCLES = 20  # for a band to hold enough of the spectrum
 

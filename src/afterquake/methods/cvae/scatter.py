@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from afterquake.nouns.arrays import Booleans, Floats
+from afterquake.core.arrays import Booleans, Floats
 
 FEWEST_OWN_WINDOWS = 6
 USUAL_SHAPE_NOISE = 0.005  # of a shape's length

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 LEAST_LIKENESS = 0.8
 WIDEST_PAIR = 0.12  # in log frequency

@@ -6,17 +6,17 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtri
 
+from afterquake.core.baseline import Baseline
+from afterquake.core.evidence import Evidence, Observation
 from afterquake.errors import CannotSay
-from afterquake.locate.disassembly.readings import joint_reading, softening_score
 from afterquake.methods.cvae.calibration import TRIAL_LOSSES, Calibration
 from afterquake.methods.cvae.campaign import WINDOW_SECONDS
 from afterquake.methods.cvae.library import NEIGHBOURS, Library, nearest, under
 from afterquake.methods.cvae.losses import listed_losses
 from afterquake.methods.cvae.scatter import FEWEST_OWN_WINDOWS
 from afterquake.methods.cvae.shapes import completed, partner
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.evidence import Evidence, Observation
 from afterquake.novelty.threshold import alarm_threshold
+from afterquake.updating.disassembly.readings import joint_reading, softening_score
 
 WORST_MISFIT = 3.0
 

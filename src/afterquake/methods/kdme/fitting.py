@@ -5,14 +5,14 @@ from itertools import compress
 
 import numpy as np
 
+from afterquake.core.arrays import Arrays, Floats
+from afterquake.core.baseline import Fit
+from afterquake.core.building import Building
+from afterquake.core.evidence import Observation
 from afterquake.errors import InputError
 from afterquake.methods.kdme.intensity import EXPONENTS
 from afterquake.methods.kdme.observing import directions
 from afterquake.methods.kdme.whitening import shifted
-from afterquake.nouns.arrays import Arrays, Floats
-from afterquake.nouns.baseline import Fit
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Observation
 from afterquake.novelty.detector import fit_detector
 from afterquake.novelty.threshold import blocks
 

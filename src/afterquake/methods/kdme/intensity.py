@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 
 SEGMENT_SECONDS = 60.0
 EXPONENTS = np.arange(1, 101) / 10

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.core.building import Building
+from afterquake.core.evidence import Observation
+from afterquake.core.measurement import Measurement
+from afterquake.core.window import Window
 from afterquake.errors import CannotSay, InputError
 from afterquake.methods.kdme.intensity import SEGMENT_SECONDS
 from afterquake.methods.kdme.resonance import GAIN_FREQUENCIES, find_resonance
 from afterquake.methods.kdme.whitening import FEATURES, transform, whitened_features
-from afterquake.nouns.arrays import Booleans, Floats, Integers
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Observation
-from afterquake.nouns.measurement import Measurement
-from afterquake.nouns.window import Window
 
 LARGEST_GAP_SHARE = 0.1
 LEAST_SWAY = 0.5  # of the roof along one direction, beside its largest, for a mode to belong to that direction

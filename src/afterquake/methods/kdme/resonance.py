@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from afterquake.core.arrays import Booleans, Complexes, Floats
 from afterquake.errors import CannotSay
 from afterquake.methods.kdme.whitening import transform
-from afterquake.nouns.arrays import Booleans, Complexes, Floats
 
 GAIN_FREQUENCIES = 0.1 * 2 ** (np.arange(240) / 24)
 HIGHEST_SHARE = 0.7  # of the Nyquist frequency, to leave room for the upper flank

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from afterquake.core.arrays import Arrays, Integers
+from afterquake.core.baseline import Baseline
+from afterquake.core.evidence import Evidence, Observation
 from afterquake.errors import CannotSay
 from afterquake.methods.kdme.fitting import LOSSES
 from afterquake.methods.kdme.observing import directions
 from afterquake.methods.kdme.resonance import GAIN_FREQUENCIES, PEAK_WIDTH
-from afterquake.nouns.arrays import Arrays, Integers
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.evidence import Evidence, Observation
 from afterquake.novelty.detector import Detector
 from afterquake.novelty.threshold import alarm_threshold
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
+from afterquake.core.arrays import Complexes, Floats
 from afterquake.methods.kdme.intensity import EXPONENTS, SEGMENT_SECONDS, cumulative_intensity
-from afterquake.nouns.arrays import Complexes, Floats
 
 FEATURES = 2 * len(EXPONENTS)
 TAPER_SECONDS = 3.0

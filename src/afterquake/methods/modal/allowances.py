@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
 from afterquake.methods.modal.healthy import Healthy
 from afterquake.methods.modal.reading import Reading
-from afterquake.nouns.arrays import Floats
 
 WEATHER, WEATHER_AFTER_A_YEAR = 0.01, 0.003
 EACH_MODE = 0.0015

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from afterquake.locate.candidates import storey_groups
-from afterquake.locate.updating import Solver
-from afterquake.methods.modal.comparing import compare
-from afterquake.methods.modal.comparison import Comparison
+from afterquake.core.arrays import Floats
 from afterquake.methods.modal.healthy import summarise
+from afterquake.methods.modal.modal_residual import Comparison
 from afterquake.methods.modal.reading import Reading
-from afterquake.nouns.arrays import Floats
+from afterquake.methods.modal.residual_covariance import compare
 from afterquake.novelty.threshold import blocks
+from afterquake.updating.candidates import storey_groups
+from afterquake.updating.damage_inference import Solver
 
 FEWEST_TO_HOLD_OUT = 4
 MOST_HELD_OUT = 300

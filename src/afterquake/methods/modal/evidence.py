@@ -6,18 +6,18 @@ from functools import lru_cache
 
 import numpy as np
 
+from afterquake.core.baseline import Baseline
+from afterquake.core.evidence import Evidence, Observation
+from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay
-from afterquake.locate.updating import Explanation, Solver
-from afterquake.methods.modal.comparing import compare
-from afterquake.methods.modal.comparison import FUNDAMENTALS, Comparison
 from afterquake.methods.modal.explaining import Explained, explained
 from afterquake.methods.modal.fitting import Condition, unpacked
+from afterquake.methods.modal.modal_residual import FUNDAMENTALS, Comparison
 from afterquake.methods.modal.placing import UNEXPLAINED_MISFIT, placed
 from afterquake.methods.modal.reading import Reading, readings_of
+from afterquake.methods.modal.residual_covariance import compare
 from afterquake.methods.modal.threshold import doubtful_score, threshold_of
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.evidence import Evidence, Observation
-from afterquake.nouns.shaking import FELT_RMS
+from afterquake.updating.damage_inference import Explanation, Solver
 
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 AGREEMENT = 3.0  # standard deviations

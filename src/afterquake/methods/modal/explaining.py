@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from afterquake.locate.updating import Explanation, Solver
-from afterquake.methods.modal.comparison import Comparison
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.building import Sensor
-from afterquake.nouns.problem import SensorProblem
+from afterquake.core.arrays import Floats
+from afterquake.core.building import Sensor
+from afterquake.core.problem import SensorProblem
+from afterquake.methods.modal.modal_residual import Comparison
 from afterquake.quality.shapes import gain_problem
+from afterquake.updating.damage_inference import Explanation, Solver
 
 MOST_CAUSES = 2
 FAULTY_GAIN = 0.06  # a smaller change is ordinary drift: allowed for, and not named

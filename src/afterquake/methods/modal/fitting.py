@@ -6,18 +6,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from afterquake.core.arrays import Arrays, Floats
+from afterquake.core.baseline import Fit
+from afterquake.core.building import Building
+from afterquake.core.evidence import Observation
+from afterquake.core.mode import Mode
 from afterquake.errors import InputError
-from afterquake.locate.tuning import TunedModel, tune
-from afterquake.locate.updating import Solver
 from afterquake.methods.modal.calibration import calibrated
 from afterquake.methods.modal.healthy import Healthy, summarise
 from afterquake.methods.modal.reading import readings_of
-from afterquake.nouns.arrays import Arrays, Floats
-from afterquake.nouns.baseline import Fit
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Observation
-from afterquake.nouns.mode import Mode
 from afterquake.structure.whole import building_model, unframed_axes
+from afterquake.updating.damage_inference import Solver
+from afterquake.updating.model_updating import TunedModel, tune
 
 CONDITIONS = ("calm", "shaken")
 MOST_READINGS = 6000  # past this, evenly spaced ones stand for the rest

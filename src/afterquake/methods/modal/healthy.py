@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from afterquake.locate.sensitivity import unit_rows
+from afterquake.core.arrays import Arrays, Booleans, Floats
 from afterquake.methods.modal.reading import Reading
-from afterquake.nouns.arrays import Arrays, Booleans, Floats
 from afterquake.novelty.density import Density, fit_density
+from afterquake.updating.sensitivity import unit_rows
 
 # Prior sizes of a log frequency's slope on log amplitude, and on degrees Celsius.
 SLOPE_SDS = np.array([0.02, 0.002])

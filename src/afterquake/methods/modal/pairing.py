@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from afterquake.core.baseline import Baseline
+from afterquake.core.evidence import Observation
 from afterquake.methods.modal.calibration import LEAST_SCATTER, UNCHECKED_WIDENING
-from afterquake.methods.modal.comparing import compare
 from afterquake.methods.modal.fitting import unpacked
 from afterquake.methods.modal.healthy import summarise
 from afterquake.methods.modal.reading import readings_of
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.evidence import Observation
+from afterquake.methods.modal.residual_covariance import compare
 
 
 def pair_score(observation: Observation, reference: Observation, baseline: Baseline) -> float:

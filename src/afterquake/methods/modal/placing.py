@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from afterquake.locate.losses import losses_of
-from afterquake.locate.updating import Explanation
-from afterquake.methods.modal.comparison import Comparison
-from afterquake.nouns.building import Building
-from afterquake.nouns.evidence import Evidence
+from afterquake.core.building import Building
+from afterquake.core.evidence import Evidence
+from afterquake.methods.modal.modal_residual import Comparison
 from afterquake.structure.model import Model
+from afterquake.updating.damage_inference import Explanation
+from afterquake.updating.losses import losses_of
 
 UNEXPLAINED_MISFIT = 5.0
 STIFFER = 3.0  # times the allowance for weather

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from afterquake.core.arrays import Booleans, Floats
+from afterquake.core.evidence import Observation
+from afterquake.core.window import Window
 from afterquake.errors import CannotSay
-from afterquake.identify.tracking.shapes import MOST_DIRECTIONS
-from afterquake.nouns.arrays import Booleans, Floats
-from afterquake.nouns.evidence import Observation
-from afterquake.nouns.window import Window
+from afterquake.oma.tracking.shapes import MOST_DIRECTIONS
 
 SPREAD_COLUMNS = MOST_DIRECTIONS + 3
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.novelty.threshold import alarm_threshold
 
 FEWEST_SCORES, MANY_SCORES = 8, 50

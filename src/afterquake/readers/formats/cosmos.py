@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from math import ceil
 
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.hazus import GRAVITY
+from afterquake.core.arrays import Floats
+from afterquake.core.hazus import GRAVITY
 from afterquake.readers.directions import direction
 from afterquake.readers.faults import (
     NoAcceleration,

@@ -3,7 +3,7 @@
 import re
 from math import ceil
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.readers.directions import direction
 from afterquake.readers.faults import (
     NoAcceleration,

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.readers.faults import (
     damaged,
     declined,

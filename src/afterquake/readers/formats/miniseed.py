@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pymseed import MS3Record, MS3TraceList, clibmseed, ffi, sourceid2nslc
 
-from afterquake.nouns.arrays import Integers
+from afterquake.core.arrays import Integers
 from afterquake.readers.faults import (
     damaged,
     declined,

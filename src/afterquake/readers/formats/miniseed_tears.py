@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from pymseed import MS3Record
 
-from afterquake.nouns.arrays import Floats, Integers
+from afterquake.core.arrays import Floats, Integers
 from afterquake.readers.faults import parsing
 
 TEAR = 0.05  # of a sample; a smaller step in the clock is no tear

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from afterquake.core.arrays import Booleans
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Booleans
 from afterquake.readers.faults import (
     parsing,
 )

@@ -6,8 +6,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Booleans, Floats
 from afterquake.readers.tables.blocks import Block, parsed_blocks
 from afterquake.readers.tables.cells import Dialect, is_comment, is_label, is_missing
 from afterquake.readers.tables.layout import Layout

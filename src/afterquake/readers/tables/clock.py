@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from afterquake.core.arrays import Floats, Integers
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats, Integers
 from afterquake.readers.trace import Clock
 
 EPOCH_RANGE = (3e8, 2.9e9)  # 1979 to 2061

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from afterquake.core.arrays import Booleans, Integers
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Booleans, Integers
 from afterquake.readers.directions import directions_of_columns
 from afterquake.readers.faults import (
     NotARecord,

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats
 from afterquake.readers.tables.cells import DURATION
 from afterquake.readers.units import SECONDS, standard_units
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.nouns.arrays import Booleans, Floats, Integers
+from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.readers.tables.clock import round_rate
 from afterquake.readers.trace import Clock
 

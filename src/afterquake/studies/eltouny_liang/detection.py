@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import gaussian_kde
 
+from afterquake.core.arrays import Booleans, Floats
+from afterquake.core.record import Record
 from afterquake.methods.kdme.intensity import SEGMENT_SECONDS, cumulative_intensity
-from afterquake.nouns.arrays import Booleans, Floats
-from afterquake.nouns.record import Record
 from afterquake.novelty.detector import fit_detector
 
 COMPONENTS = range(1, 7)

@@ -7,7 +7,7 @@ from types import ModuleType
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.stages import load_stage, save_stage
 from afterquake.studies.eltouny_liang.frame import (
     CENTRES,

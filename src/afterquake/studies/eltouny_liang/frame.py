@@ -6,8 +6,8 @@ from types import ModuleType
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
 from afterquake.errors import import_extra
-from afterquake.nouns.arrays import Floats
 from afterquake.studies.eltouny_liang.sections import (
     BEAM,
     BEAM_DEPTH,

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 from scipy.signal import resample_poly
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.studies.eltouny_liang.earthquake import SAMPLE_RATE
 
 ARIAS_SHARES = (0.001, 0.99)

@@ -3,7 +3,7 @@
 import numpy as np
 from markupsafe import Markup
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.report.charts import GREY, PALETTE, Axis, Rule, Series, chart
 from afterquake.report.templating import environment
 from afterquake.studies.eltouny_liang.cases import DRIFT_LIMIT

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 from scipy.signal import lfilter
 
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.building import Axis, Building, Sensor
-from afterquake.nouns.hazus import GRAVITY
-from afterquake.nouns.record import SI_ACCELERATION, Record, sensor_record
+from afterquake.core.arrays import Floats
+from afterquake.core.building import Axis, Building, Sensor
+from afterquake.core.hazus import GRAVITY
+from afterquake.core.record import SI_ACCELERATION, Record, sensor_record
 from afterquake.studies.eltouny_liang.cases import DRIFT_LIMIT, Case
 from afterquake.studies.eltouny_liang.earthquake import SAMPLE_RATE, Response
 from afterquake.studies.eltouny_liang.frame import (

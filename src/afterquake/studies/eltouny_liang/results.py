@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.nouns.arrays import Booleans
+from afterquake.core.arrays import Booleans
 from afterquake.studies.eltouny_liang.cases import DRIFT_LIMIT, Case
 from afterquake.studies.eltouny_liang.detection import PAPER, PAPERS_BEST, Metrics, Outcome, counted
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
 from afterquake.errors import InputError, import_extra
-from afterquake.nouns.arrays import Floats
 from afterquake.parallel import ordered_map
 from afterquake.report.page_file import page_output
 from afterquake.studies.eltouny_liang.cases import PAPER_SCALE, Case, shake

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
+from afterquake.core.hazus import GRAVITY
+from afterquake.core.record import SI_ACCELERATION
 from afterquake.errors import InputError, import_extra
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.hazus import GRAVITY
-from afterquake.nouns.record import SI_ACCELERATION
 from afterquake.readers.sources import find_sources, read_source
 from afterquake.signals.resampling import resample
 from afterquake.studies.eltouny_liang.motions import Motion, paired

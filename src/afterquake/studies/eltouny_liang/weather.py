@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from afterquake.core.arrays import Floats
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats
 
 PLAUSIBLE = (-60.0, 70.0)
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from afterquake.api.learning import learn
+from afterquake.core.arrays import Floats, Integers
+from afterquake.core.baseline import Baseline
+from afterquake.core.record import Record, sensor_record
 from afterquake.methods.cvae.campaign import SAMPLE_RATE, WINDOWS_A_RUN, loaded_response, run_windows
-from afterquake.neural.encoder import latent_means
-from afterquake.nouns.arrays import Floats, Integers
-from afterquake.nouns.baseline import Baseline
-from afterquake.nouns.record import Record, sensor_record
+from afterquake.methods.cvae.network.encoder import latent_means
 from afterquake.pipeline.assess import assess_record
 from afterquake.studies.kim_song.offline import Database
 from afterquake.studies.kim_song.online import LIVE_LOAD, WINDOW_STEPS

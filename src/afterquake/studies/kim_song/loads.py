@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from afterquake.locate.disassembly.readings import own_responses, separate_reading
+from afterquake.core.arrays import Floats
 from afterquake.methods.cvae.bands import band_modes
-from afterquake.nouns.arrays import Floats
 from afterquake.studies.kim_song.offline import Database
 from afterquake.studies.kim_song.online import RUN_STEPS, WINDOW_STEPS, long_response
+from afterquake.updating.disassembly.readings import own_responses, separate_reading
 
 DAMAGED = ("C5-5",)
 

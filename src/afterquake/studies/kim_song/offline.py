@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.locate.disassembly.gauges import Gauges, column_gauges
+from afterquake.core.arrays import Arrays, Booleans, Floats
 from afterquake.methods.cvae.campaign import Campaign, run_campaign
-from afterquake.methods.cvae.network import trained_network, training_windows
+from afterquake.methods.cvae.network.encoder import images, latent_means
+from afterquake.methods.cvae.resumable_training import trained_network, training_windows
 from afterquake.methods.cvae.scatter import second_moment, whitening
-from afterquake.neural.encoder import images, latent_means
-from afterquake.nouns.arrays import Arrays, Booleans, Floats
 from afterquake.structure.frame import frame_model
 from afterquake.studies.kim_song.paper import BUILDING, DAMPING
+from afterquake.updating.disassembly.gauges import Gauges, column_gauges
 
 NETWORKS = ("published", "standardised")
 ACTIVE_VARIANCE = 0.01  # a latent unit whose mean varies less has collapsed

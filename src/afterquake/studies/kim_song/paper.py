@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afterquake.nouns.arrays import Floats
+from afterquake.core.arrays import Floats
 from afterquake.structure.example import FIVE_STOREY_FRAME
 
 BUILDING = FIVE_STOREY_FRAME

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.nouns.arrays import Booleans, Floats
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.studies.kim_song.default_method import BASELINES
 from afterquake.studies.kim_song.loads import DAMAGED
 from afterquake.studies.kim_song.offline import Database

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from afterquake.api.simulating import read_motion
+from afterquake.core.arrays import Floats
+from afterquake.core.baseline import Baseline
 from afterquake.errors import InputError
-from afterquake.nouns.arrays import Floats
-from afterquake.nouns.baseline import Baseline
 from afterquake.parallel import one_blas_thread
 from afterquake.progress import track
 from afterquake.report.page_file import page_output

@@ -1,0 +1,55 @@
+"""What was learnt of the healthy building."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from afterquake.core.arrays import Arrays, Floats
+from afterquake.core.building import Building
+from afterquake.core.evidence import Observation
+from afterquake.core.mode import Mode
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The mean power spectral density of the sensors above the ground, for drawing."""
+
+    frequencies: Floats
+    density: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A method's summary of the healthy observations."""
+
+    state: Arrays  # numbers and strings only: it is stored without pickling
+    held_out_scores: Floats  # of healthy observations, each scored by a fit that had not seen it
+
+
+@dataclass(frozen=True, eq=False)
+class HealthyRange:
+    """What the healthy records showed, whatever the method. NaN stands for what they did not show."""
+
+    lowest: Floats = field(default_factory=lambda: np.array(np.nan))  # of each mode's frequency
+    highest: Floats = field(default_factory=lambda: np.array(np.nan))
+    quietest: float = np.nan  # of the floors' ambient RMS, in m/s2
+    loudest: float = np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    building: Building
+    method: str
+    modes: tuple[Mode, ...]  # healthy; shapes follow the building's sensors
+    observations: Sequence[Observation]
+    fit: Fit
+    spectrum: Spectrum | None = None
+    sources: tuple[str, ...] = ()  # a digest of each healthy window, so that none is learnt twice
+    options: dict[str, int] = field(default_factory=dict)
+    seconds: float = 0.0  # of healthy data
+    healthy: HealthyRange = field(default_factory=HealthyRange)
+
+
+def building_of(reference: Baseline | Building) -> Building:
+    return reference.building if isinstance(reference, Baseline) else reference

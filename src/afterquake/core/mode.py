@@ -1,0 +1,48 @@
+"""A mode of vibration."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from afterquake.core.arrays import Floats
+from afterquake.core.building import Axis, Sensor
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    frequency: float  # Hz
+    frequency_sd: float
+    damping: float  # share of critical
+    shape: Floats  # real, one entry a channel, the largest +1; NaN for an unused channel; empty if clocks differ
+    # The part of each channel's motion that leads the mode by a quarter of a cycle, where that was measured.
+    quadrature: Floats | None = field(default=None, kw_only=True)
+
+    def axis(self, sensors: Sequence[Sensor]) -> Axis:
+        """The direction in which it mostly moves these sensors, which its shape follows."""
+        along_y = np.array([sensor.axis == "y" for sensor in sensors])
+        return "y" if 2 * np.nansum(self.shape[along_y] ** 2) > np.nansum(self.shape**2) else "x"
+
+    def mac(self, other: "Mode") -> float:
+        """The modal assurance criterion over the sensors that both shapes have; 1 if there are none."""
+        both = np.isfinite(self.shape + other.shape)
+        one, another = self.shape[both], other.shape[both]
+        return float((one @ another) ** 2 / ((one @ one) * (another @ another) + 1e-300)) if both.any() else 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class TrackedMode(Mode):
+    """A known mode, found again in one window. The errors of (log frequency, shape) are `spread` times
+    independent standard normal numbers, plus `shape_sd` on each entry of the shape."""
+
+    spread: Floats
+    shape_sd: float
+    from_ground: bool  # whether the frequency came from input and output
+    misfit: float = 1.0  # of its band's spectrum to one resonance, as a mean square; infinite beside a forced peak
+
+    @property
+    def shape_error(self) -> float:
+        """The length of the shape's likely error, as a share of the shape's."""
+        used = np.isfinite(self.shape)
+        variance = (self.spread[1:][used] ** 2).sum() + used.sum() * self.shape_sd**2
+        return float(np.sqrt(variance / (self.shape[used] ** 2).sum())) if used.any() else np.inf

@@ -1,0 +1,117 @@
+"""What an earthquake did to the ground and the building."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from afterquake.core.arrays import Floats
+
+# RMS accelerations, in m/s2.
+FAINTEST_RMS = 0.002  # less is not taken for an earthquake's start, however quiet the night
+FELT_RMS = 0.02  # even at a period of 10 s, less sways a tower by a small part of its limit
+STILL_GROUND = 0.04  # of the floors' motion: no earthquake is amplified so much
+
+
+@dataclass(frozen=True)
+class Event:
+    """Where the earthquake lies, in seconds after the window's first sample."""
+
+    onset: float  # the quiet before it ends here
+    strong_end: float  # the coda starts here
+    end: float  # the motion is back near the background, or the window ends
+    steady: bool = False  # no burst: steady vibration, strong enough that its drift has to be measured
+    last_shock: float = 0.0  # the last of its shocks starts here
+
+
+@dataclass(frozen=True)
+class Drift:
+    storey: int
+    direction: str
+    peak: float  # ratio to the storey's height
+    interpolated: bool
+    limit: float
+    damage_state: str | None = None  # Hazus's, where the building names its system
+    upper: float | None = None  # where interpolated or inelastic: a bound on the peak
+    torsion: bool = False  # the peak is that of the worse edge of the plan, and not of its centre
+    inelastic: bool = False  # the floors around it did not move as an elastic building's do, and slips were fitted
+
+
+@dataclass(frozen=True)
+class FloorAcceleration:
+    floor: int
+    direction: str
+    peak: float
+
+
+@dataclass(frozen=True, eq=False)
+class ResponseSpectrum:
+    """Pseudo-acceleration at 5% damping, in m/s2. Floor 0 is the ground."""
+
+    floor: int
+    direction: str
+    periods: Floats
+    accelerations: Floats
+
+
+@dataclass(frozen=True)
+class GroundMotion:
+    direction: str
+    peak_acceleration: float  # m/s2
+    peak_velocity: float  # m/s
+    cumulative_absolute_velocity: float  # m/s
+    arias_intensity: float  # m/s
+    significant_duration: float  # seconds from 5% to 95% of the Arias intensity
+
+
+@dataclass(frozen=True, eq=False)
+class Shaking:
+    event: Event
+    accelerations: tuple[FloorAcceleration, ...] = ()
+    drifts: tuple[Drift, ...] = ()
+    exceeded: tuple[str, ...] = ()  # a sentence for each kind of limit that was passed, the gravest first
+    unmeasured: str | None = None  # why strong shaking was not recorded or measured in full, and the remedy
+    ground: tuple[GroundMotion, ...] = ()
+    spectra: tuple[ResponseSpectrum, ...] = ()
+    drift_band: tuple[float, float] | None = None  # Hz, in which displacement was measured
+    notes: tuple[str, ...] = ()  # sentences that qualify the figures and change no verdict
+
+    @property
+    def drift_past_limit(self) -> bool:
+        return any(drift.peak > drift.limit for drift in self.drifts)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `assess --json` adds to the drifts and accelerations."""
+        return {
+            "event": dict(vars(self.event)),
+            "ground": [dict(vars(motion)) for motion in self.ground],
+            "spectra": [
+                vars(spectrum) | {name: getattr(spectrum, name).tolist() for name in ("periods", "accelerations")}
+                for spectrum in self.spectra
+            ],
+            "drift_band": list(self.drift_band) if self.drift_band else None,
+            "exceeded": list(self.exceeded),
+            "unmeasured": self.unmeasured,
+            "notes": list(self.notes),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class FrequencyTrack:
+    """The first sway frequency through an earthquake record."""
+
+    direction: str
+    times: Floats  # seconds after the window's first sample
+    frequencies: Floats
+    before: float
+    lowest: float
+    coda: float
+    smallest_drop: float  # from before to the coda, that is large and beyond doubt and passing softening
+    detectable_drop: float  # that would have shown 95 times in 100; 1 if the record starts too late to tell
+    doubtful_drop: float = 1.0  # that is beyond doubt and passing softening, though it may be too small to call damage
+
+    @property
+    def drop(self) -> float:
+        return 1 - self.coda / self.before
+
+    @property
+    def lasting_drop(self) -> bool:
+        return self.drop > self.smallest_drop

@@ -1,0 +1,124 @@
+"""A reading beside the healthy building, and the odds of damage that follow."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtrc, log_ndtr
+
+from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.methods.modal.allowances import Allowances
+from afterquake.updating.candidates import storey_groups
+from afterquake.updating.change import Change, by_gain
+from afterquake.updating.damage_inference import Explanation, Solver
+from afterquake.updating.hypotheses import LOG_LOSS_SD
+from afterquake.updating.sensitivity import unit_rows
+
+SAME_SHAPE, MIXED_SHAPE = 0.75, 0.4
+FUNDAMENTALS = 3  # two sways and a twist
+# Without a model to say which patterns damage makes, each mode must be allowed more of its own.
+EACH_MODE_ALONE = 0.007
+UNIFORM_SHARE, ANY_PATTERN_SHARE = 0.05, 0.02
+ONE_SIDED_95 = 1.645
+NO_SIGN = -10.0  # log odds
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Over the healthy building's reliable modes that this reading shows."""
+
+    modes: Integers  # among the baseline's
+    now: Floats
+    healthy: Floats
+    used: Booleans
+    covariance: Floats  # of each row of the difference, apart from `drift`
+    drift: Floats  # the covariance of the log frequencies' slow variation
+    allowances: Allowances
+    risen: float  # how far the typical log frequency is above the healthy one, if it is
+    crowded: bool  # whether there are far fewer sensors than modes
+
+    def without(self, rows: int | slice) -> "Comparison":
+        kept = np.delete(np.arange(len(self.modes)), rows)
+        left = {name: getattr(self, name)[kept] for name in ("modes", "now", "healthy", "used", "covariance")}
+        return replace(self, drift=self.drift[kept][:, kept], **left)
+
+    def odds(self, explanation: Explanation | None) -> float:
+        """The log odds of damage, from the model's explanation and from the frequencies alone."""
+        return float(np.logaddexp(self.frequency_odds(), explanation.damage_odds if explanation else -np.inf))
+
+    def first_odds(self, solver: Solver, scatter: Floats) -> float:
+        """The same, with no need of the losses."""
+        change, places = self.change(solver, scatter)
+        return self.odds(solver.explain(change, places, refine=False) if len(places) else None)
+
+    def frequency_odds(self) -> float:
+        """The log odds of damage from the frequencies alone, with no model: all fell together, or some fell."""
+        # A mode that looks nothing like its healthy self may be another one. But the fundamentals lie close, so
+        # damage to one side mixes their shapes.
+        least_mac = np.where(self.modes < FUNDAMENTALS, MIXED_SHAPE, SAME_SHAPE)
+        same = ((self.now * self.healthy)[:, 1:].sum(1) ** 2 > least_mac) | ~self.used.any(1)
+        if not same.any():
+            return NO_SIGN
+        change, covariance = (
+            (self.now - self.healthy)[same, 0],
+            self._frequency_covariance()[same][:, same] + self.risen**2,
+        )
+        weights = np.linalg.solve(covariance, np.ones(len(change)))
+        sd = weights.sum() ** -0.5
+        fall = -weights @ change * sd
+        uniform = fall**2 / 2 + log_ndtr(fall) + _uniform_prior(sd)
+        # One higher mode may have been mistaken for another peak, so the strangest does not count.
+        precision = np.linalg.inv(covariance)
+        surprises = (precision @ change) ** 2 / precision.diagonal()
+        doubted = len(change) > 2
+        strangeness = change @ precision @ change - (surprises[1:].max() if doubted else 0)
+        chance = max(float(chdtrc(len(change) - doubted, max(strangeness, 0))), 1e-300)
+        sds = np.sqrt(covariance.diagonal())
+        fell = (change / sds).min() < -max(2, (change / sds).max())
+        return float(np.logaddexp(uniform, np.log(ANY_PATTERN_SHARE / chance) if fell else -np.inf))
+
+    def has_fallen(self) -> bool:
+        """Whether the lowest mode, or most of the others, fell by more than can be put down to measurement."""
+        fell = self.healthy[:, 0] - self.now[:, 0] > 3 * np.sqrt(self.covariance[:, 0, 0])
+        return bool(fell[0] or fell.mean() > 0.5)
+
+    def detectable_loss(self, threshold: float, modes: Booleans) -> float:
+        """The loss in all storeys that these modes would show 95 times in 100."""
+        covariance = self._frequency_covariance()[modes][:, modes]
+        sd = np.linalg.solve(covariance, np.ones(len(covariance))).sum() ** -0.5
+        needed = np.sqrt(max(threshold - 2 * _uniform_prior(sd), 0))
+        return float(-np.expm1(-2 * sd * (needed + ONE_SIDED_95)))
+
+    def change(self, solver: Solver, scatter: Floats) -> tuple[Change, Integers]:
+        """For the solver, over the modes that its model has. `scatter` holds the storeys' and the gains' own."""
+        rows = solver.tuned.places[self.modes] >= 0
+        places, healthy, used = solver.tuned.places[self.modes][rows], self.healthy[rows], self.used[rows]
+        model = solver.intact.model
+        # The model's directions are apart, so what a mode shows across its own direction is not the model's to explain.
+        used = used & (abs(solver.intact.seen[solver.intact.at(places)]) > 1e-6 * abs(solver.intact.seen).max())
+        groups = storey_groups(model)
+        by_storey = solver.intact.by_stiffness(solver.intact.at(places), healthy[:, 1:], used) @ groups
+        heights = np.array([part.storey for part in model.parts]) @ groups / groups.sum(0) / model.floors.max()
+        values, vectors = np.linalg.eigh(self.drift[rows][:, rows] + self.risen**2)
+        by_frequency = np.zeros((*healthy.shape, len(values)))
+        by_frequency[:, 0] = vectors * np.sqrt(np.maximum(values, 0))
+        now, covariance = self.now[rows] * np.pad(used, ((0, 0), (1, 0)), constant_values=True), self.covariance[rows]
+        healthy = healthy * (now != 0)
+        for table in (now, healthy):
+            table[:, 1:] = unit_rows(table[:, 1:])
+        causes = [
+            by_storey * scatter[0] * self.allowances.inexperience,
+            by_gain(healthy) * scatter[1] * self.allowances.inexperience,
+            by_storey * self.allowances.each_storey,
+            by_storey @ (heights - heights.mean())[:, None] * self.allowances.storey_trend,
+            by_frequency,
+        ]
+        return Change(now, healthy, used, covariance, np.concatenate(causes, 2)), places
+
+    def _frequency_covariance(self) -> Floats:
+        uneven = self.allowances.storey_trend / 10
+        return self.drift + np.diag(self.covariance[:, 0, 0] + EACH_MODE_ALONE**2 + uneven**2)
+
+
+def _uniform_prior(sd: float) -> float:
+    """The log odds of a uniform loss before the fit: its share, and the price of its free size."""
+    return float(np.log(UNIFORM_SHARE * 4 * sd / LOG_LOSS_SD))

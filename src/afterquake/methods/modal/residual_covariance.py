@@ -1,0 +1,93 @@
+"""Setting one reading against the healthy building."""
+
+import numpy as np
+
+from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.methods.modal.allowances import WEATHER, allowances_for
+from afterquake.methods.modal.healthy import Healthy
+from afterquake.methods.modal.modal_residual import Comparison
+from afterquake.methods.modal.reading import Reading
+from afterquake.oma.tracking.spectra import families_of
+from afterquake.updating.sensitivity import unit_rows
+
+MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
+SLIDING_MIXING = 0.4
+BLIND_MIXING, BLIND_FLOOR = 10.0, 0.06
+OVERLAPPING = 0.2  # damping over spacing, from which a peak may be a whole half-width off
+STRAY_CHANGE, STRAY_RATIO = 0.08, 5.0
+FEWEST_TRUSTED = 3  # modes of each direction, however few the sensors
+WORST_SHAPE_ERROR = 0.35
+
+
+def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: Floats) -> Comparison | None:
+    """None where the reading shows none of the reliable modes. `inflation` multiplies each mode's covariance."""
+    reliable = np.flatnonzero(healthy.reliable)
+    logs = reading.table[reliable, 0]
+    if not (found := np.isfinite(logs)).any():
+        return None
+    allowances, density = allowances_for(reading, healthy, learnt_shaken), healthy.density
+    covariates = healthy.covariates([reading])
+    variances = reading.frequency_variances[reliable] + allowances.each_mode**2
+    regime = int(density.log_densities(logs[None], np.diag(variances) + allowances.common**2, covariates).argmax())
+    expected = density.expected(covariates)[regime, 0]
+    families = families_of(healthy.shapes[regime])
+    found &= ~_strays(logs - expected, np.sqrt(variances), families)
+    # A few sensors cannot tell the higher modes apart, and another load puts other peaks in their places.
+    watching = (healthy.used & (abs(healthy.shapes[regime]) > 0.05)).sum(1).max(initial=0)
+    found &= np.tril(families == families[:, None]).sum(1) <= max(FEWEST_TRUSTED, watching + 1)
+    if not found.any():
+        return None
+
+    used = healthy.used & np.isfinite(reading.table[reliable, 1:])
+    like, everywhere = np.zeros(reading.table[:, 1:].shape), np.zeros(reading.table[:, 1:].shape, bool)
+    like[reliable], everywhere[reliable] = healthy.shapes[regime], used
+    now, covariance = (values[reliable] for values in reading.aligned(like, everywhere))
+    shapes = unit_rows(healthy.shapes[regime] * used)
+    covariance[:, 1:, 1:] += healthy.shape_covariance / density.shares[regime]
+    covariance *= inflation[reliable, None, None]
+    spacing = abs(expected[:, None] - expected) + np.diag(np.full(len(expected), np.inf))
+    # An earthquake that was not measured gives a rough pole, and so a shape whose error is less surely known.
+    blind = reading.shaken & ~reading.from_ground[reliable]
+    blur = MIXING * np.where(blind, BLIND_MIXING, allowances.inexperience) * healthy.damping
+    # Frequencies that differ between earthquakes by more than weather does also slide within one, and blur its shapes.
+    slopes = density.coefficients[regime, 1] * healthy.covariate_sds[0]
+    sliding = np.maximum(np.sqrt(density.variation[regime].diagonal() + slopes**2) - WEATHER, 0) * learnt_shaken
+    mixing = np.minimum(np.hypot(blur, SLIDING_MIXING * sliding * reading.shaken)[:, None] / spacing, 0.1)
+    floor = blind * BLIND_FLOOR**2 * np.trace(covariance[:, 1:, 1:], 0, 1, 2) / np.maximum(used.sum(1), 1)
+    covariance[:, 1:, 1:] += floor[:, None, None] * np.eye(used.shape[1])
+    covariance[:, 1:, 1:] += (shapes.T * mixing[:, None] ** 2) @ shapes
+    used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2
+
+    # With fewer sensors than modes no filter can part them, and another load lets a neighbour pull at a frequency.
+    crowded = watching <= np.bincount(families).max() / 2
+    nearest = np.where(families == families[:, None], spacing, np.inf).min(1)
+    overlap = np.minimum(healthy.damping / nearest / OVERLAPPING, 1)
+    covariance[:, 0, 0] += crowded * (allowances.inexperience * healthy.damping * overlap**2) ** 2
+
+    design = np.append(1, covariates[0])
+    leverage = design @ density.leverage[regime] @ design
+    covariance[:, 0, 0] += allowances.each_mode**2 + leverage * healthy.frequency_variances
+    # Without the temperature, its effect is one more kind of variation.
+    by_temperature = density.coefficients[regime, 2] * healthy.covariate_sds[1] * (reading.temperature is None)
+    # A building can be much stiffer than it was (frost), and that must not count against damage.
+    risen = max(np.median((logs - expected)[found]), 0)
+    drift = density.variation[regime] * (1 + leverage) + np.outer(by_temperature, by_temperature)
+    drift += allowances.common**2
+    healthy_table = np.column_stack([expected, shapes])
+    return Comparison(
+        reliable[found],
+        now[found],
+        healthy_table[found],
+        used[found],
+        covariance[found],
+        drift[found][:, found],
+        allowances,
+        risen,
+        bool(crowded),
+    )
+
+
+def _strays(changes: Floats, sds: Floats, families: Integers) -> Booleans:
+    """No damage moves a higher mode far and leaves the first: such a mode was mistaken for another peak."""
+    lowest = (np.isfinite(changes) & (families == families[:, None])).argmax(axis=1)
+    return abs(changes) > STRAY_CHANGE + STRAY_RATIO * (abs(changes) + sds)[lowest]

@@ -1,0 +1,31 @@
+"""Where band-limited loading ends. A model can only follow such a step by putting false poles beside it."""
+
+import numpy as np
+
+from afterquake.core.arrays import Floats
+
+BAND_WIDTH, FEWEST_BINS = 0.015, 16
+PLATEAU = 5  # bands: wider than a resonance that could fall as steeply
+STEP_TO_A_FLOOR, STEP_ALONE = 3.5, 30.0
+
+
+def find_cliffs(power: Floats) -> list[float]:
+    """The bins beyond which, upwards or downwards, the power drops at once and never comes back."""
+    edges = [1]
+    while (following := edges[-1] + max(FEWEST_BINS, round(BAND_WIDTH * edges[-1]))) <= len(power):
+        edges.append(following)
+    if len(edges) < 2 * PLATEAU + 4:
+        return []
+    counts, starts = np.diff(edges), np.array(edges[:-1])
+    # A geometric mean passes over the single lines of tones.
+    levels = np.exp(np.add.reduceat(np.log(power[: edges[-1]] + 1e-30), starts) / counts)
+    centres = starts + counts / 2
+    return [*centres[_drops(levels)], *centres[::-1][_drops(levels[::-1])]]
+
+
+def _drops(levels: Floats) -> list[int]:
+    windows = np.lib.stride_tricks.sliding_window_view(levels, PLATEAU)
+    band = np.arange(PLATEAU, len(levels) - PLATEAU - 2)
+    step = windows.min(axis=1)[band - PLATEAU] / np.maximum.accumulate(levels[::-1])[::-1][band + 1]
+    flat = levels[band + 1] < 1.5 * windows.mean(axis=1)[band + 3]
+    return band[step > np.where(flat, STEP_TO_A_FLOOR, STEP_ALONE)].tolist()

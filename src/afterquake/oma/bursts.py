@@ -1,0 +1,37 @@
+"""Loading that comes in bursts, as an earthquake's does, and what a record of it is worth."""
+
+import numpy as np
+
+from afterquake.core.arrays import Floats
+
+PIECES = 32
+STEADY = 1.25  # steady vibration swells and fades this much by chance
+WIDEST_RANGE = 300  # of power that is evened out; what is fainter may be only noise
+
+
+def loudness(rows: list[Floats]) -> Floats:
+    """The power of the steps between samples in each piece of the record, which follows that of the loading."""
+    each = []
+    for row in rows[:: 1 + len(rows) // 8]:
+        steps = (np.diff(piece[np.isfinite(piece)].astype(float)) for piece in np.array_split(row, PIECES))
+        powers = np.array([step @ step / max(1, len(step)) for step in steps])
+        if powers.any():
+            each.append(powers / powers.mean())
+    return np.median(each, axis=0) if each else np.ones(PIECES)
+
+
+def burstiness(powers: Floats, weights: Floats) -> float:
+    """How many weighted samples are worth one of steady vibration."""
+    heard = powers[powers > 0]
+    if weights.min() < weights.max():  # the quietest pieces are lifted too, though they may hold only noise
+        heard = (heard - 0.9 * heard.min()) * weights[powers > 0]
+    return max(1.0, float(np.mean(heard**2) / np.mean(heard) ** 2) / STEADY) if len(heard) else 1.0
+
+
+def evening_weights(powers: Floats) -> Floats:
+    """For each piece. Without them the few seconds of strongest shaking would drown the long coda."""
+    if burstiness(powers, np.ones(PIECES)) < STEADY:
+        return np.ones(PIECES)
+    floored = np.maximum(powers, max(np.median(powers), powers.max() / WIDEST_RANGE))
+    weights = 2.0 ** -np.round(np.log2(floored / floored.min()))
+    return weights * powers.sum() / (weights @ powers)

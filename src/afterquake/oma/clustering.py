@@ -1,0 +1,82 @@
+"""From the poles of many model orders to the few that all of them agree on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from afterquake.core.arrays import Complexes, Floats, Integers
+from afterquake.oma.subspace import Subspace
+
+HIGHEST_DAMPING = 0.15
+ORDERS_TRIED = 6
+LEAST_STRENGTH = 1.15
+LEAST_AGREEMENT = 0.6  # share of the orders
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    frequency: float
+    relative_sd: float  # of the frequency, as a share of it
+    damping: float
+    shape: Complexes
+    power: float  # the variance that it gives the channels, summed over them
+
+    def likeness(self, other: "Candidate") -> float:
+        """Of the two shapes, from 0 to 1: the modal assurance criterion."""
+        cosine = abs(np.vdot(self.shape, other.shape)) / np.linalg.norm(self.shape) / np.linalg.norm(other.shape)
+        return float(cosine**2)
+
+
+def stable_poles(
+    subspace: Subspace, sample_rate: float, band: tuple[float, float], orders: Sequence[int] | None = None
+) -> list[Candidate]:
+    """The clusters of like poles in a band. By default the orders start at the highest that is more than chance."""
+    if orders is None:
+        if subspace.significant_order < 2:
+            return []
+        stride = 2 + subspace.significant_order // 30 * 2
+        highest = min(subspace.significant_order + stride * (ORDERS_TRIED - 1), subspace.highest_order)
+        orders = range(highest, 1, -stride)[:ORDERS_TRIED]
+    models = [subspace.poles(order) for order in orders]
+    owner = np.concatenate([np.full(len(model.values), index) for index, model in enumerate(models)])
+    place = np.concatenate([np.arange(len(model.values)) for model in models])
+    frequencies, damping, strengths, powers, shapes = (
+        np.hstack([getattr(model, name) for model in models])
+        for name in ("frequencies", "damping", "strengths", "powers", "shapes")
+    )
+    kept = np.flatnonzero((np.abs(damping) < HIGHEST_DAMPING) & (strengths > LEAST_STRENGTH))
+    found = []
+    for cluster in _clusters(_separation(frequencies[kept], damping[kept], shapes[:, kept]), owner[kept]):
+        members = kept[cluster]
+        centre = members[0]
+        if len(members) >= LEAST_AGREEMENT * len(models) and band[0] < frequencies[centre] * sample_rate < band[1]:
+            frequency, ratio = np.median([frequencies[members] * sample_rate, damping[members]], axis=1).tolist()
+            sd = subspace.relative_sd(models[owner[centre]], place[centre])
+            sd = float(np.hypot(sd, np.log(frequencies[members]).std()))
+            found.append(Candidate(frequency, sd, ratio, shapes[:, centre], float(powers[centre])))
+    return found
+
+
+def _separation(frequencies: Floats, damping: Floats, shapes: Complexes) -> Floats:
+    """Between every two poles; below 1 they are the same mode."""
+    unit, logs, widths = shapes / np.linalg.norm(shapes, axis=0), np.log(frequencies), np.abs(damping)
+    unlike = 1 - np.abs(unit.conj().T @ unit) ** 2
+    apart = np.sqrt((logs - logs[:, None]) ** 2 + 0.25 * (damping - damping[:, None]) ** 2)
+    return apart / (0.003 + 0.4 * np.maximum(widths, widths[:, None])) + unlike / 0.3
+
+
+def _clusters(separation: Floats, owner: Integers) -> list[Integers]:
+    """The densest first. Each starts with its most central pole, and holds no more than one from each order."""
+    closeness = (1 - separation).clip(0)
+    density, free = closeness.sum(axis=1), np.ones(len(owner), bool)
+    clusters: list[Integers] = []
+    while free.any():
+        centre = np.where(free, density, -np.inf).argmax()
+        near = np.flatnonzero(free & (closeness[centre] > 0))
+        near = near[np.argsort(separation[centre, near], kind="stable")]
+        members = near[np.sort(np.unique(owner[near], return_index=True)[1])]
+        free[members] = False
+        density -= closeness[members].sum(axis=0)
+        clusters.append(members)
+    return clusters

@@ -1,0 +1,53 @@
+"""TDD with no bands from the user: they are laid round the poles that the search found."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from afterquake.core.arrays import Floats
+from afterquake.oma.clustering import Candidate
+from afterquake.oma.rates import at_each_rate
+from afterquake.oma.search import stretches
+from afterquake.oma.tdd import BandModes, tdd
+
+REACH, LEAST_REACH = 6.0, 2.0  # half-widths of the peak, to each side
+REACH_IN_BINS, LEAST_BINS = 12, 4
+
+
+def decomposed(poles: list[Candidate], rows: list[Floats], scales: Floats, sample_rate: float) -> list[Candidate]:
+    """TDD needs a band with one mode in it. A pole too close to another for that is left as it was found."""
+    parts = list(stretches(rows, sample_rate))
+    spacing = sample_rate / (parts[0].stop - parts[0].start)
+    frequencies = np.array([pole.frequency for pole in poles])
+    half_widths = frequencies * [pole.damping for pole in poles]
+    gaps = np.diff([0, *frequencies, sample_rate - frequencies[-1]]) / 2
+    reach = np.min([gaps[:-1], gaps[1:], np.maximum(REACH * half_widths, REACH_IN_BINS * spacing)], axis=0)
+    apart = np.flatnonzero(reach > np.maximum(LEAST_REACH * half_widths, LEAST_BINS * spacing))
+    if not len(apart):
+        return poles
+    bands = np.column_stack([frequencies - reach, frequencies + reach])[apart]
+    fits = []
+    for part in parts:
+        values = next(at_each_rate(np.array([row[part] / scale for row, scale in zip(rows, scales, strict=True)]), 1))
+        if np.isfinite(values[0]).mean() > 0.25 and (values := np.nan_to_num(values)).any():
+            fits.append(tdd(values, sample_rate, bands))
+    poles = list(poles)
+    for band, index in enumerate(apart):
+        if peaked := [fit for fit in fits if np.isfinite(fit.damping[band])]:
+            poles[index] = _pooled(poles[index], peaked, band)
+    return poles
+
+
+def _pooled(pole: Candidate, fits: list[BandModes], band: int) -> Candidate:
+    frequencies, shapes, damping, sds = (
+        np.array([values[band] for values in field]) for field in zip(*fits, strict=True)
+    )
+    weights = sds**-2 / np.sum(sds**-2)
+    frequency = float(weights @ frequencies)
+    return replace(
+        pole,
+        frequency=frequency,
+        relative_sd=float(np.sum(sds**-2) ** -0.5 / frequency),
+        damping=float(weights @ damping),
+        shape=(weights * np.sign(shapes @ shapes[0])) @ shapes,
+    )

@@ -1,0 +1,83 @@
+"""The search for modes at one sample rate."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from afterquake.core.arrays import Booleans, Floats
+from afterquake.oma.close_modes import is_merged
+from afterquake.oma.clustering import Candidate, stable_poles
+from afterquake.oma.components import independent, resonant
+from afterquake.oma.covariance import WindowCovariance
+from afterquake.oma.screening import Screen
+from afterquake.oma.subspace import NOISE_FLOOR, Subspace
+
+MOST_OUTPUTS, MOST_INPUTS = 24, 6
+MOST_ROWS = 240  # of the Hankel matrix
+SAMPLES_A_ROW = 12
+FEWEST_BLOCK_ROWS = 6
+HIGHEST_ORDER = 100
+GROUND_LEAVES = 0.8  # the ground explains the response if it cuts the error of prediction to this share
+
+
+class Level:
+    """`sample` (responses, then `inputs` ground channels) sets the size of the model and is kept for screening."""
+
+    def __init__(self, sample: Floats, inputs: int, sample_rate: float, samples: int, burstiness: float) -> None:
+        self.sample_rate, self.channels = sample_rate, len(sample) - inputs
+        self.burstiness = burstiness
+        rows = min(MOST_ROWS, int(samples / (1 if inputs else burstiness) / SAMPLES_A_ROW))
+        self.sample = np.nan_to_num(sample)
+        self.basis = resonant(self.sample[: self.channels], min(MOST_OUTPUTS, max(1, rows // FEWEST_BLOCK_ROWS)))
+        self.ground_basis = independent(self.sample[self.channels :], MOST_INPUTS)
+        self.outputs, self.inputs = self.basis.shape[1], self.ground_basis.shape[1]
+        width = max(1, self.outputs + self.inputs)
+        block_rows = max(FEWEST_BLOCK_ROWS, min(rows // width, max(16, 80 // width)))
+        self.covariance = WindowCovariance(width, 2 * block_rows)
+
+    def add(self, values: Floats, weights: Floats) -> None:
+        if not self.outputs:
+            return
+        parts = (self.basis.T @ values[: self.channels], self.ground_basis.T @ values[self.channels :])
+        self.covariance.add(np.vstack(parts) if self.inputs else parts[0], weights)
+
+    def modes(self, lowest: float, highest: float) -> list[Candidate]:
+        """Between two frequencies, with shapes over all the responses."""
+        covariance, count, inputs = self.covariance.matrix(), self.covariance.count, self.inputs
+        if count < 2 * len(covariance):
+            return []
+        is_output = np.arange(len(covariance)) % self.covariance.channels < self.outputs
+        if inputs and not _ground_explains(covariance, is_output, count):
+            covariance, inputs = covariance[np.ix_(is_output, is_output)], 0
+        if not inputs:  # the error is then the unknown loading, which comes in the same bursts
+            count = max(2 * len(covariance), round(count / self.burstiness))
+        subspace = Subspace(covariance, count, self.outputs, inputs, HIGHEST_ORDER)
+        poles = [
+            replace(pole, shape=self.basis @ pole.shape)
+            for pole in stable_poles(subspace, self.sample_rate, (lowest, highest))
+        ]
+        if not poles:
+            return []
+        screen = Screen(self.sample if inputs else self.sample[: self.channels], self.channels, self.sample_rate, count)
+        return [
+            self._widened(screen.completed(pole, self.basis), inputs)
+            for pole in poles
+            if screen.passes(pole) and not is_merged(pole, poles, screen)
+        ]
+
+    def _widened(self, pole: Candidate, inputs: int) -> Candidate:
+        """The part of a peak that reaches past half the rate is cut off, which bends the pole by about this much."""
+        bend = 0.0 if inputs else 0.5 * pole.damping**2 * pole.frequency / (self.sample_rate / 2 - pole.frequency)
+        return replace(pole, relative_sd=float(np.hypot(pole.relative_sd, bend)))
+
+
+def _ground_explains(covariance: Floats, is_output: Booleans, count: int) -> bool:
+    future = is_output & (np.arange(len(covariance)) >= len(covariance) // 2)
+
+    def error(known: Booleans) -> float:
+        own, cross = covariance[np.ix_(known, known)], covariance[np.ix_(known, future)]
+        own[np.diag_indices_from(own)] += NOISE_FLOOR * own.diagonal().mean()
+        left = covariance.diagonal()[future].sum() - np.sum(cross * np.linalg.solve(own, cross))
+        return float(left / (count - len(own)))
+
+    return error(~future) < GROUND_LEAVES * error(is_output & ~future)

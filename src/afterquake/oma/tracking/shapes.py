@@ -1,0 +1,87 @@
+"""A mode's shape and its covariance, whatever loads the building.
+
+Near a resonance, each channel is the modal coordinate times a smooth ratio that depends on the loads. At the pole
+itself that ratio is the shape, for any loads and any noise. So the ratio is fitted across the band, and read there.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afterquake.core.arrays import Complexes, Floats
+from afterquake.oma.tracking.poles import Pole
+
+MOST_DIRECTIONS = 12
+FOLDS = 4
+ROWS_A_TERM = 4
+# The fitted ratio is only an approximation: allow this share of its change across the peak as an error.
+APPROXIMATION = 0.07
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeFit:
+    pole: Pole
+    shape: Floats
+    quadrature: Floats
+    slope: Complexes  # of the ratio at the pole, by the pole's denominator
+    scatter: Floats  # what each bin adds to the shape's error
+
+    def errors(self) -> tuple[Floats, float]:
+        """The `spread` and `shape_sd` of a tracked mode."""
+        variances, directions = _held_out_eigen(self.scatter)
+        # The last direction is the shape's own scale, which has no error.
+        rest = variances[MOST_DIRECTIONS:-1].mean() if len(variances) > MOST_DIRECTIONS + 1 else 0.0
+        own = (directions * np.sqrt(np.maximum(variances - rest, 0)))[:, :MOST_DIRECTIONS]
+        # An error in the pole moves the point at which the ratio is read.
+        allowance = APPROXIMATION * self.pole.damping
+        by_frequency = np.append(1, -2 * self.slope.real) * self.pole.log_frequency_sd
+        by_slope = [2 * self.slope.real * allowance, 2 * self.slope.imag * np.hypot(self.pole.damping_sd, allowance)]
+        shape_only = np.column_stack([*by_slope, own])
+        spread = np.column_stack([by_frequency, np.vstack([np.zeros(shape_only.shape[1]), shape_only])])
+        return spread, float(np.sqrt(max(rest, 1e-3 * variances.mean(), 1e-10 * np.mean(self.shape**2))))
+
+
+def fit_shape(
+    frequencies: Floats, spectra: Complexes, coordinate: Complexes, pole: Pole, neighbours: list[Pole], tapered: bool
+) -> ShapeFit:
+    """Fit one band (channels by bins). Without a taper, the record's ends add smooth terms of their own."""
+    distance = pole.denominator(frequencies)
+    others = [1 / other.denominator(frequencies) for other in neighbours]
+    vanishing = coordinate * distance
+    terms = [
+        coordinate,
+        1j * coordinate,
+        vanishing,
+        1j * vanishing,
+        *(vanishing * term for term in (*others, distance)),
+    ]
+    if not tapered:
+        smooth = [np.ones(len(frequencies)), frequencies / pole.frequency - 1, *others]
+        terms += [*(unit * term for term in smooth for unit in (1, 1j)), 1j * vanishing * distance]
+    # A short record cannot afford every term.
+    terms = terms[: max(4, 2 * len(frequencies) // ROWS_A_TERM)]
+    neighbours = neighbours[: len(terms) - 4]
+    # Real and imaginary parts are separate rows, so that the weights are real.
+    design = np.array(terms).view(float)
+    observed = spectra.astype(complex).view(float)
+    gram = design @ design.T
+    solver = np.linalg.inv(gram + np.diag(1e-10 * gram.diagonal() + 1e-300)) @ design
+    weights = observed @ solver.T
+    leverage = np.einsum("tb,tb->b", design, solver)
+    scatter = (observed - weights @ design) * (solver[0] / np.maximum(1 - leverage, 0.1))
+    at_pole = np.array([pole.frequency * (1 + 1j * pole.damping)])
+    slopes = np.array([1, 1j, *(1 / other.denominator(at_pole)[0] for other in neighbours)])
+    return ShapeFit(pole, weights[:, 0], weights[:, 1], weights[:, 2 : 2 + len(slopes)] @ slopes, scatter)
+
+
+def _held_out_eigen(errors: Floats) -> tuple[Floats, Floats]:
+    """Eigenvalues (descending) and vectors of `errors @ errors.T`, without the smallest being too small.
+
+    Directions are found on some columns and their variance is measured on the others.
+    """
+    parts = [np.ascontiguousarray(errors[:, fold::FOLDS]) for fold in range(FOLDS)]
+    folds = np.array([part @ part.T for part in parts])
+    directions = np.linalg.eigh(folds.sum(0) - folds)[1]
+    variances = (directions * (folds @ directions)).sum(1)
+    values, vectors = np.linalg.eigh(((directions * variances[:, None]) @ directions.transpose(0, 2, 1)).sum(0))
+    return np.maximum(values[::-1], 0), vectors[:, ::-1]

@@ -1,0 +1,168 @@
+"""Find each known mode in a window."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from afterquake.core.arrays import Booleans, Floats
+from afterquake.core.mode import Mode, TrackedMode
+from afterquake.oma.tracking.poles import Pole
+from afterquake.oma.tracking.shapes import ShapeFit
+from afterquake.oma.tracking.spectra import Spectra, families_of, transform
+
+FEWEST_CYCLES = 8
+MOST_PASSES = 3
+FAINT = 0.15  # of its largest entry: a mode is out of sight once only such channels are left
+WEATHER_SHIFT = 0.02
+SAME_SHAPE = 0.9
+RESOLVED_BINS = 2  # in a half-width
+NARROW = 0.3  # of the healthy damping
+
+Fitted = tuple[list[Pole], list[ShapeFit | None], Floats]  # with the unit shapes that the filters were made from
+
+
+def track_modes(
+    acceleration: Floats, sample_rate: float, known: Sequence[Mode], ground: Floats, earthquake: bool
+) -> list[TrackedMode | None]:
+    """Each known mode as found here, or None. `ground` may have no rows; NaN shapes mean frequencies only."""
+    found: list[TrackedMode | None] = [None] * len(known)
+    duration = acceleration.shape[1] / sample_rate
+    usable = [
+        n
+        for n, mode in enumerate(known)
+        if duration * mode.frequency > FEWEST_CYCLES
+        and mode.frequency < 0.48 * sample_rate
+        and not (abs(mode.shape) < FAINT).all()
+    ]
+    if not usable or not acceleration.any():
+        return found
+    modes = [known[n] for n in usable]
+    shapes = _unit(np.nan_to_num([mode.shape for mode in modes]))
+    poles = [Pole(mode.frequency, max(mode.damping, 1e-3)) for mode in modes]
+    spectra = transform(acceleration, sample_rate, ground, earthquake, shapes, poles)
+
+    starts = spectra.search(shapes, poles)
+    started = [replace(pole, frequency=float(start)) for pole, start in zip(poles, starts, strict=True)]
+    fitted = _fitted(spectra, shapes, started)
+    healthy, (poles, fits, current) = poles, _unforced(spectra, shapes, poles, fitted)
+
+    # With few channels, shapes say little about which mode a peak is.
+    vague = shapes.any(0).sum() < len(shapes)
+    shifts = np.log([pole.frequency / mode.frequency for pole, mode in zip(poles, modes, strict=True)])
+    claims, families = (current * shapes).sum(1) ** 2 - 3 * abs(shifts), families_of(shapes)
+    for row, (pole, fit) in enumerate(zip(poles, fits, strict=True)):
+        if pole.clear and not _is_another(row, poles, current, claims, modes, vague * (families == families[row])):
+            # A peak that had to be passed over, or one far narrower than the mode, is the mark of a forcing.
+            resolved = healthy[row].damping * pole.frequency * duration > RESOLVED_BINS
+            narrow = resolved and pole.damping < NARROW * healthy[row].damping
+            forced = not earthquake and (pole is not fitted[0][row] or narrow)
+            misfit = np.inf if forced else pole.misfit
+            found[usable[row]] = replace(_tracked(pole, fit, len(acceleration)), misfit=misfit)
+    return found
+
+
+def _fitted(spectra: Spectra, shapes: Floats, poles: list[Pole]) -> Fitted:
+    """Poles and shapes in turn, since each mode's filter is made from the shapes."""
+    current = shapes
+    for _ in range(MOST_PASSES):
+        before = poles
+        poles, fits = spectra.refine(current, poles)
+        updated = _unit(np.array([_steadied(shape, fit) for shape, fit in zip(shapes, fits, strict=True)]))
+        turned = shapes.any() and abs((updated * current).sum(1)).min() < 0.997
+        moved = any(
+            new.clear
+            and abs(new.frequency / old.frequency - 1) > (1 + new.from_ground) * new.damping + new.log_frequency_sd
+            for new, old in zip(poles, before, strict=True)
+        )
+        current = updated
+        if not (turned or moved):
+            break
+    return poles, fits, current
+
+
+def _unforced(spectra: Spectra, shapes: Floats, healthy: list[Pole], fitted: Fitted) -> Fitted:
+    """Footfall or a machine adds a peak and leaves the mode's own, so a mode has moved only if it has left its place.
+
+    A peak that is too steady for a resonance is no mode, wherever it lies.
+    """
+    poles, fits, current = list(fitted[0]), list(fitted[1]), fitted[2].copy()
+    shifts = np.log([pole.frequency / old.frequency for pole, old in zip(poles, healthy, strict=True)])
+    widths = np.array([max(old.damping, WEATHER_SHIFT) for old in healthy])
+    moved = abs(shifts) > 1.5 * widths
+    still = ~moved & [pole.clear for pole in poles]
+
+    def is_forced(row: int, pole: Pole) -> bool:
+        return not pole.from_ground and spectra.is_forced(shapes[row], pole, healthy[row].damping)
+
+    for row, pole in enumerate(poles):
+        if (moved[row] or pole.damping < 2 * NARROW * healthy[row].damping) and is_forced(row, pole):
+            poles[row] = replace(pole, clear=False)
+    if not (away := [row for row in np.flatnonzero(moved).tolist() if not poles[row].from_ground]):
+        return poles, fits, current
+
+    common = float(np.median(shifts[still])) if still.any() else 0.0
+    homes = {row: replace(healthy[row], frequency=healthy[row].frequency * math.exp(common)) for row in away}
+    masked = spectra.without({row: (poles[row].frequency, home.frequency) for row, home in homes.items()})
+    again = _fitted(masked, shapes, [homes.get(row, pole) for row, pole in enumerate(poles)])
+    at_home = [
+        row
+        for row, home in homes.items()
+        if (pole := again[0][row]).clear
+        and abs(math.log(pole.frequency / home.frequency)) < min(widths[row], abs(shifts[row] - common) / 2)
+        and (not shapes.any() or (again[2][row] @ shapes[row]) ** 2 > SAME_SHAPE)
+        and pole.damping > NARROW * home.damping
+        and not is_forced(row, pole)
+    ]
+    # One mode alone proves nothing: another may have fallen into its empty place.
+    for row in at_home if len(at_home) + still.sum() > 1 else ():
+        poles[row], fits[row], current[row] = again[0][row], again[1][row], again[2][row]
+    return poles, fits, current
+
+
+def _steadied(known: Floats, fit: ShapeFit | None) -> Floats:
+    """The fitted shape, as far as it differs from the known one beyond its own error: noise must not steer a filter."""
+    if fit is None:
+        return known
+    change = fit.shape - known * (known @ fit.shape)
+    return fit.shape - change * min(1, 6 * np.vdot(fit.scatter, fit.scatter) / max(change @ change, 1e-30))
+
+
+def _unit(shapes: Floats) -> Floats:
+    return shapes / np.maximum(np.linalg.norm(shapes, axis=1, keepdims=True), 1e-12)
+
+
+def _is_another(
+    row: int, poles: list[Pole], shapes: Floats, claims: Floats, known: list[Mode], ordered: Booleans
+) -> bool:
+    """Whether another mode has the better claim to this peak: it landed there too, or the two are out of order."""
+    for n, other in enumerate(poles):
+        if other.clear and claims[n] > claims[row]:
+            gap = math.log(other.frequency / poles[row].frequency)
+            before = math.log(known[n].frequency / known[row].frequency)
+            width = other.damping + other.log_frequency_sd
+            if abs(gap) < width and (not shapes.any() or (shapes[n] @ shapes[row]) ** 2 > 0.7):
+                return True
+            if ordered[n] and abs(before) > 3 * width and gap / before < 0.4:
+                return True
+    return False
+
+
+def _tracked(pole: Pole, fit: ShapeFit | None, channels: int) -> TrackedMode:
+    head = pole.frequency, pole.frequency * pole.log_frequency_sd, pole.damping
+    if fit is None:
+        unknown = np.full(channels, np.nan)
+        spread = np.append(pole.log_frequency_sd, np.zeros(channels))[:, None]
+        return TrackedMode(*head, unknown, spread, 0.0, pole.from_ground)
+    largest = fit.shape[abs(fit.shape).argmax()]
+    spread, shape_sd = fit.errors()
+    spread[1:] /= largest
+    return TrackedMode(
+        *head,
+        fit.shape / largest,
+        spread,
+        shape_sd / abs(largest),
+        pole.from_ground,
+        quadrature=fit.quadrature / largest,
+    )

@@ -1,0 +1,125 @@
+"""Everything that is measured of an event, and what could not be."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from afterquake.core.building import Building
+from afterquake.core.measurement import Measurement
+from afterquake.core.shaking import Event, Shaking
+from afterquake.response.drift import DriftProfile, drift_profile
+from afterquake.response.exceedance import contents_exceedance, contents_note, drift_exceedance
+from afterquake.response.floors import HORIZONTAL
+from afterquake.response.intensity import floor_intensities
+from afterquake.response.strength import plausible_share
+from afterquake.response.usable import Usable, around_event
+
+# How much harder a direction with no working sensor may have been shaken than the other.
+ACROSS_FACTOR = 2.0
+MOST_NAMED = 8
+NOTABLE_STEP = 0.005  # m/s2
+
+
+@dataclass(frozen=True)
+class _Direction:
+    profile: DriftProfile | None
+    share: float | None  # the most of its limit that any storey may have drifted; None with no sensor left
+    obstacle: str | None  # why some drift was not measured, and the remedy
+
+
+def measure_shaking(measurement: Measurement, building: Building, event: Event, urgent: bool = False) -> Shaking:
+    """`measurement` holds the sensors that passed their checks. `urgent` leaves out measures that decide nothing."""
+    usable = around_event(measurement, event)
+    part, broken = usable.part, usable.broken
+    if not part.sensors:
+        return Shaking(event, unmeasured="No sensor recorded the shaking. Have the building inspected.")
+    accelerations, ground, spectra = floor_intensities(part, urgent and building.acceleration_limit is None)
+    axes = [axis for axis in HORIZONTAL if any(sensor.axis == axis for sensor in building.sensors)]
+    directions = {axis: _direction(part, broken, building, axis) for axis in axes}
+    profiles = [each.profile for each in directions.values() if each.profile and building.storey_heights]
+    drifts = tuple(drift for profile in profiles for drift in profile.drifts)
+
+    known = [each.share for each in directions.values() if each.share is not None]
+    if not known:
+        # Vertical sensors alone: the ground's horizontal motion is seldom more than twice its vertical.
+        known = [plausible_share(row, part.sample_rate, 0, building) for row in part.acceleration]
+    if not axes:
+        directions = {"x or y": _Direction(None, None, "no sensor is horizontal. Add horizontal sensors")}
+    unmeasured, notes = None, [*contents_note(accelerations, building), *_step_note(usable)]
+    for axis, each in directions.items():
+        if each.obstacle is None:
+            continue
+        if (ACROSS_FACTOR * max(known) if each.share is None else each.share) >= 1:
+            unmeasured = unmeasured or (
+                f"The shaking was strong enough to have passed the drift limit, and drift along {axis} could not be "
+                f"measured in full: {each.obstacle}, or have the building inspected."
+            )
+        else:
+            notes.append(f"Drift along {axis} was too slight to matter, but was not measured in full: {each.obstacle}.")
+    if len(axes) == 1:
+        notes.append(f"The sensors all face along {axes[0]}, so drift across it was not seen.")
+
+    return Shaking(
+        event=event,
+        accelerations=accelerations,
+        drifts=drifts,
+        exceeded=(*drift_exceedance(drifts), *contents_exceedance(accelerations, spectra, building)),
+        unmeasured=unmeasured,
+        ground=ground,
+        spectra=spectra,
+        drift_band=(max(profile.corner for profile in profiles), float(part.sample_rate / 2)) if profiles else None,
+        notes=tuple(notes),
+    )
+
+
+def _step_note(usable: Usable) -> Iterator[str]:
+    part = usable.part
+    if steps := [
+        f"{part.channels[step.row]} by {step.size:+.2g} m/s2 at {part.start + step.seconds:.0f} s"
+        for step in usable.steps
+        if abs(step.size) > NOTABLE_STEP
+    ]:
+        yield f"A step in offset, such as a tilt gives, was removed: {'; '.join(steps)}."
+
+
+def _direction(part: Measurement, broken: set[str], building: Building, axis: str) -> _Direction:
+    whole = part.without(broken)
+    profile = drift_profile(whole, building, axis) if part.synchronised else None
+    shares = [(drift.upper or drift.peak) / drift.limit for drift in profile.drifts] if profile else []
+    if profile is None or profile.drifts[0].storey > 1:
+        source = whole if profile else part
+        rows = source.rows_along(axis)
+        # Under a measured profile, the lowest floor tells of the storeys below it; otherwise the highest tells most.
+        for row in rows[:1] if profile else rows[-1:]:
+            floor = source.sensors[row].floor
+            sway = profile.sway if profile else None
+            shares.append(plausible_share(source.acceleration[row], part.sample_rate, floor, building, sway))
+    # A gap may hide the peak, and so may the loss of the sensor nearest to it.
+    margin = ACROSS_FACTOR if (broken and profile is None) or (profile and _lost(whole, building, axis)) else 1.0
+    return _Direction(profile, margin * max(shares) if shares else None, _obstacle(part, whole, building, axis))
+
+
+def _obstacle(part: Measurement, whole: Measurement, building: Building, axis: str) -> str | None:
+    listed, recorded, usable = (
+        {sensor.floor > 0 for sensor in sensors if sensor.axis == axis}
+        for sensors in (building.sensors, part.sensors, whole.sensors)
+    )
+    for raised, place in ((False, "at the ground"), (True, "above the ground")):
+        if raised not in listed:
+            return f"there is no sensor {place}. Add one"
+        if raised not in recorded:
+            return f"every sensor {place} was faulty or missing. Repair the sensors"
+        if raised not in usable:
+            return f"the record {place} has a gap in the strong motion. Fetch the whole record"
+    if not part.synchronised:
+        return "the sensors' clocks could not be aligned. Record them on one clock"
+    if building.storey_heights is None:
+        return "the storey heights are not known. Give storey_heights in the building file"
+    if lost := _lost(whole, building, axis):
+        return f"no sound record of it came from {', '.join(lost[:MOST_NAMED])}. Fetch it or repair the sensor"
+    return None
+
+
+def _lost(whole: Measurement, building: Building, axis: str) -> list[str]:
+    """The sensors that failed, where no other stands for the same place."""
+    places = {(sensor.floor, sensor.position) for sensor in whole.sensors if sensor.axis == axis}
+    return [one.channel for one in building.sensors if one.axis == axis and (one.floor, one.position) not in places]

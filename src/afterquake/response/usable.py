@@ -1,0 +1,75 @@
+"""The part of a window that holds the event, and the channels that can be integrated through it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.fft import prev_fast_len
+
+from afterquake.core.arrays import Floats
+from afterquake.core.measurement import Measurement
+from afterquake.core.shaking import Event
+from afterquake.response.floors import HORIZONTAL
+from afterquake.signals.envelope import BRIDGEABLE_GAP, bridge_gaps, runs
+from afterquake.signals.integration import without_offset
+from afterquake.signals.offsets import Step, without_steps
+
+# All in seconds.
+MARGIN = 30.0
+LEAST_QUIET = 5.0
+LONG_GAP = 2.0
+
+LOUD_SHARE = 0.25  # of a channel's peak
+
+
+@dataclass(frozen=True, eq=False)
+class Usable:
+    part: Measurement  # with its gaps bridged, and its offsets and their steps removed
+    broken: set[str]  # the channels with a gap in the strong motion
+    steps: list[Step]
+
+
+def around_event(measurement: Measurement, event: Event, margin: float = MARGIN) -> Usable:
+    rate, first = measurement.sample_rate, max(event.onset - margin, 0.0)
+    samples = measurement.between(first, event.end + margin).acceleration.shape[1]
+    # A little of the quiet buys a length that transforms several times faster.
+    if (spare := (samples - prev_fast_len(samples, real=True)) / rate) < event.onset - first - LEAST_QUIET:
+        first = round(first * rate) / rate + spare
+    part = measurement.between(first, event.end + margin)
+    broken: set[str] = set()
+    if not np.isfinite(part.acceleration).all():
+        part, broken = _bridged(part, ((event.onset - first) * rate, (event.strong_end - first) * rate))
+    values, steps = without_offset(part.acceleration), []
+    for rows in filter(None, map(part.rows_along, HORIZONTAL)):
+        levelled, found = without_steps(values[rows], rate)
+        if found:
+            values[rows] = levelled
+            steps += [replace(step, row=rows[step.row]) for step in found if step.removed]
+    return Usable(replace(part, acceleration=values), broken, steps)
+
+
+def _bridged(part: Measurement, strong: tuple[float, float]) -> tuple[Measurement, set[str]]:
+    """`strong` holds the samples between which the motion is strong."""
+    part = part.without([name for name, row in zip(part.channels, part.acceleration, strict=True) if _empty(row)])
+    values, rate = np.array(part.acceleration, dtype=float), part.sample_rate
+    broken = set()
+    for row in np.flatnonzero(~np.isfinite(values.sum(axis=1))):
+        missing = ~np.isfinite(values[row])
+        values[row] -= values[row, ~missing].mean()
+        for start, stop in zip(*runs(missing), strict=True):
+            if stop - start > max(BRIDGEABLE_GAP * rate, 1):
+                # A line across a long gap would add velocity that was never there.
+                values[row, start:stop] = 0.0
+                hidden = min(stop, strong[1]) - max(start, strong[0])
+                if hidden > LONG_GAP * rate or _loud_around(values[row], start, stop, rate):
+                    broken.add(part.channels[row])
+    return replace(part, acceleration=bridge_gaps(values)), broken
+
+
+def _empty(channel: Floats) -> bool:
+    return not np.isfinite(channel).any()
+
+
+def _loud_around(channel: Floats, start: int, stop: int, sample_rate: float) -> bool:
+    size = np.abs(channel)
+    reach = round(sample_rate)
+    return bool(np.nanmax(size[max(start - reach, 0) : stop + reach]) > LOUD_SHARE * np.nanmax(size))

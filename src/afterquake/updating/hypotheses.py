@@ -1,0 +1,109 @@
+"""Rival explanations of a linear problem, each with its probability.
+
+The unknowns are log losses, -ln(1 - loss). The data enter as their Gram matrix and their right-hand side.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from afterquake.core.arrays import Floats, Integers
+from afterquake.updating.candidates import Candidates
+
+LOG_LOSS_SD = 0.5  # of the half-normal prior on a damaged part
+ONE_MORE = 0.5  # the prior odds of one more piece of damage
+MOST_PIECES = 8
+NEGLIGIBLE = 9.0  # log odds below the best
+EXPANSIONS = 10
+WIDESPREAD_SHARE = 0.02
+WIDESPREAD_MEMBER_SD, WIDESPREAD_GROUP_SD = 0.12, 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    pieces: Integers  # the candidates that it takes as damaged
+    mean: Floats
+    covariance: Floats
+    log_odds: float  # against no damage
+    widespread: bool = False
+
+    def log_losses(self, candidates: Candidates) -> Floats:
+        return candidates.parts[:, self.pieces] @ self.mean
+
+    def spread_out(self, size: int) -> Floats:
+        """Its best values, among zeros for all the other unknowns."""
+        values = np.zeros(size)
+        values[self.pieces] = self.mean if self.widespread else np.maximum(self.mean, 0)
+        return values
+
+
+def weigh_hypotheses(gram: Floats, pull: Floats, shares: Floats, start: tuple[int, ...] = ()) -> list[Hypothesis]:
+    """Every sparse explanation worth keeping, the best first: a search by adding, dropping and swapping pieces."""
+    precision = gram + np.eye(len(pull)) / LOG_LOSS_SD**2
+    odds: dict[tuple[int, ...], float] = {}
+    grown: set[tuple[int, ...]] = set()
+    visited: set[tuple[int, ...]] = set()
+    waiting = {(), start}
+    for _ in range(EXPANSIONS + MOST_PIECES):
+        for base in sorted(waiting - grown):
+            odds |= _with_one_more(base, precision, pull, shares)
+        grown |= waiting
+        best = max(odds.values())
+        fresh = max(odds.keys() - visited, key=lambda pieces: (odds[pieces], pieces), default=None)
+        if fresh is None or odds[fresh] < best - 4 or best < -1:
+            break
+        visited.add(fresh)
+        waiting = {fresh[:n] + fresh[n + 1 :] for n in range(len(fresh))} | (
+            {fresh} if len(fresh) < MOST_PIECES else set()
+        )
+    floor = max(odds.values()) - NEGLIGIBLE
+    kept = sorted((pieces for pieces in odds if odds[pieces] > floor), key=lambda pieces: -odds[pieces])[:150]
+    hypotheses = []
+    for pieces in kept:
+        index = np.array(pieces)
+        covariance = np.linalg.inv(precision[index[:, None], index])
+        hypotheses.append(Hypothesis(index, covariance @ pull[index], covariance, odds[pieces]))
+    return hypotheses
+
+
+def _with_one_more(
+    base: tuple[int, ...], precision: Floats, pull: Floats, shares: Floats
+) -> dict[tuple[int, ...], float]:
+    """The log odds of `base`, and of `base` plus each other candidate: all at once, through the Schur complement."""
+    index, size = np.array(base, int), len(base)
+    rows = precision[index]
+    inverse = np.linalg.inv(rows[:, index])
+    sharing, base_mean = inverse @ rows, inverse @ pull[index]
+    # A piece's prior: the odds of one more, the orders it could come in, its share, and its size being positive.
+    prices = np.log(np.arange(1, size + 2) * ONE_MORE * 2 / LOG_LOSS_SD)
+    base_odds = (base_mean @ pull[index] + np.linalg.slogdet(inverse)[1]) / 2 + np.log(shares[index]).sum()
+    base_odds += prices[:-1].sum() + np.log((1 - ONE_MORE) / ONE_MORE)
+
+    own = np.maximum(precision.diagonal() - (rows * sharing).sum(0), LOG_LOSS_SD**-2)
+    mean = (pull - base_mean @ rows) / own
+    others = (base_mean[:, None] - sharing * mean) / np.sqrt(inverse.diagonal()[:, None] + sharing**2 / own)
+    positive = log_ndtr(mean * np.sqrt(own)) + log_ndtr(others).sum(0)
+    odds = base_odds + (mean**2 * own - np.log(own)) / 2 + positive + prices[-1] + np.log(shares)
+    odds[index] = -np.inf
+    best = np.argsort(-odds)[:40]
+    found = {tuple(sorted((*base, int(n)))): float(odds[n]) for n in best[odds[best] > odds.max() - NEGLIGIBLE]}
+    if base:
+        found[base] = float(base_odds + log_ndtr(base_mean / np.sqrt(inverse.diagonal())).sum())
+    return found
+
+
+def widespread_hypothesis(gram: Floats, pull: Floats, candidates: Candidates) -> Hypothesis:
+    """Every part has lost something of its own."""
+    sds = np.where(candidates.grouped, WIDESPREAD_GROUP_SD, WIDESPREAD_MEMBER_SD)
+    precision = gram + np.diag(sds**-2.0)
+    covariance = np.linalg.inv(precision)
+    mean = covariance @ pull
+    # Gains of stiffness are not damage, so the losses must add up to a clear one.
+    total = candidates.parts.sum(0)
+    losses = candidates.parts @ mean
+    lost = log_ndtr(total @ mean / np.sqrt(total @ covariance @ total) - 2)
+    mostly_losses = -np.minimum(losses, 0).sum() < 0.5 * np.maximum(losses, 0).sum()
+    fit = (mean @ pull - np.linalg.slogdet(precision)[1]) / 2 - np.log(sds).sum()
+    odds = fit + lost + np.log(2 * WIDESPREAD_SHARE) if mostly_losses else -np.inf
+    return Hypothesis(np.arange(len(pull)), mean, covariance, float(odds), widespread=True)

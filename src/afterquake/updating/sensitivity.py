@@ -1,0 +1,93 @@
+"""A model's modes as the sensors see them, and their exact derivatives.
+
+A table of modes has one row a mode: its log frequency, then its shape at the building's sensors.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.structure.model import Model
+
+
+def unit_rows(shapes: Floats) -> Floats:
+    return shapes / np.maximum(np.linalg.norm(shapes, axis=-1, keepdims=True), 1e-300)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    model: Model
+    eigenvalues: Floats
+    shapes: Floats  # all freedoms by modes, mass-normalised
+    seen: Floats  # modes by sensors
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        eigenvalues, shapes = model.modes()
+        return cls(model, eigenvalues, shapes, (model.sensor_map @ shapes[: len(model.masses)]).T)
+
+    @cached_property
+    def log_frequencies(self) -> Floats:
+        return np.log(self.eigenvalues) / 2 - np.log(2 * np.pi)
+
+    @cached_property
+    def places(self) -> Integers:
+        """A name for each mode that survives x and y modes changing order: 2 * rank, plus 1 along y."""
+        masses_along_y = (np.array(self.model.axes) == "y") * self.model.masses
+        along_y = masses_along_y @ self.shapes[: len(self.eigenvalues)] ** 2 > 0.5
+        return np.where(along_y, 2 * np.cumsum(along_y) - 1, 2 * np.cumsum(~along_y) - 2)
+
+    def at(self, places: Integers) -> Integers:
+        return (self.places == places[:, None]).argmax(1)
+
+    def table(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
+        """These modes, with shapes of unit length over the sensors `used` and the sign of the shapes `like`."""
+        return np.column_stack([self.log_frequencies[modes], self.seen[modes] * self._scales(modes, like, used)])
+
+    def by_stiffness(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
+        """The table's derivatives by each part's log stiffness (modes by entries by parts)."""
+        local = self.model.at_parts(self.shapes)
+        coupling = local.transpose(0, 2, 1) @ (self.model.part_stiffness @ local[:, :, modes])
+        return self._derivatives(coupling.transpose(2, 1, 0), modes, like, used)
+
+    def by_mass(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
+        """The table's derivatives by the logarithm of each mass."""
+        moving = self.shapes[: len(self.eigenvalues)].T
+        inertia = self.eigenvalues[modes, None] * moving[modes] * self.model.masses
+        return self._derivatives(-moving * inertia[:, None], modes, like, used)
+
+    def _derivatives(self, coupling: Floats, modes: Integers, like: Floats, used: Booleans) -> Floats:
+        """From the generalised force that each change puts on every mode (modes by all modes by changes)."""
+        own = self.eigenvalues[modes, None]
+        gaps = own - self.eigenvalues
+        scales = self._scales(modes, like, used)
+        change = scales[:, :, None] * (self.seen.T @ (coupling * (gaps / (gaps**2 + (1e-6 * own) ** 2))[:, :, None]))
+        shapes = self.seen[modes] * scales
+        change -= shapes[:, :, None] * (shapes[:, None] @ change)
+        return np.concatenate([(coupling[np.arange(len(modes)), modes] / (2 * own))[:, None], change], axis=1)
+
+    def _scales(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
+        shapes = self.seen[modes] * used
+        signs = np.where(np.vecdot(shapes, like) < 0, -1, 1)
+        lengths = np.sqrt(np.vecdot(shapes, shapes))
+        return np.divide(signs, lengths, out=np.zeros(len(modes)), where=lengths > 0)[:, None] * used
+
+    def mismatch(self, table: Floats, used: Booleans) -> Floats:
+        """How unlike each row of `table` is to each mode: 1 is plainly another mode."""
+        lengths = used @ self.seen.T**2
+        likeness = (unit_rows(table[:, 1:] * used) @ self.seen.T) ** 2 / np.maximum(lengths, 1e-300)
+        return (1 - likeness) * used.any(1, keepdims=True) + 1.5 * abs(table[:, :1] - self.log_frequencies)
+
+
+def pair(costs: Floats, limit: float = np.inf) -> Integers:
+    """For each row a column of its own, cheapest first; -1 where none is under the limit."""
+    chosen, costs = np.full(len(costs), -1), costs.copy()
+    for _ in range(min(costs.shape)):
+        row, column = np.unravel_index(costs.argmin(), costs.shape)
+        if costs[row, column] >= limit:
+            break
+        chosen[row], costs[row], costs[:, column] = column, np.inf, np.inf
+    return chosen

@@ -1,0 +1,52 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+import afterquake
+from afterquake.core.record import SI_ACCELERATION, Channel, Record
+from tests.response.shear_truth import earthquake, linear, softening, yielding
+from tests.response.test_drift import peaks, shake
+
+PULSE = earthquake(2, lasts=12.0, after=25.0)
+
+
+@cache
+def one_sided(storeys, frequency, hardening=0.0):
+    """The first of a few buildings that is left leaning by most of its peak drift."""
+    for seed in range(20):
+        response = yielding(earthquake(seed, lasts=20.0), 100.0, storeys, frequency, 2.5, hardening, seed=seed)
+        if np.abs(np.diff(response.displacement[:, -1])).max() > 0.5 * 3.5 * response.drifts.max():
+            return response.drifting(0.006)
+    raise AssertionError("no building was left leaning")
+
+
+@pytest.mark.parametrize(("storeys", "frequency", "hardening"), [(1, 4.0, 0.0), (5, 1.6, 0.03), (10, 0.7, 0.0)])
+def test_the_lean_of_a_yielded_storey_counts_in_its_drift(storeys, frequency, hardening):
+    response = one_sided(storeys, frequency, hardening)
+    shaking = shake(*response.measured(noise=1e-3, gains=0.01))
+    worst = shaking.drifts[response.drifts.argmax()]
+    assert worst.inelastic
+    assert worst.peak == pytest.approx(0.006, rel=0.12)
+    assert worst.upper > 0.95 * 0.006
+
+
+@pytest.mark.parametrize("floors", [None, [0, 5]])
+def test_a_frame_that_yields_and_stays_stiff_is_not_cleared(floors):
+    measurement, building = one_sided(5, 1.6).measured(floors, noise=1e-3)
+    channels = tuple(Channel(name, SI_ACCELERATION) for name in measurement.channels)
+    assert afterquake.assess(building, Record("yield", channels, measurement.acceleration, 100.0)).verdict == "inspect"
+
+
+def test_the_bound_takes_all_the_yielding_between_two_sensors_as_one_storeys():
+    shaking = shake(*one_sided(10, 0.7).measured([0, 10], noise=1e-3))
+    assert peaks(shaking).max() < 0.005 < 0.006 < max(drift.upper for drift in shaking.drifts)
+    assert "may have yielded" in shaking.exceeded[0]
+
+
+@pytest.mark.parametrize("noise", [1e-4, 1e-2])
+def test_elastic_buildings_are_given_no_lean(noise):
+    shaking = shake(*linear(PULSE, 100.0).drifting(0.0047).measured(noise=noise, gains=0.01))
+    assert not shaking.exceeded
+    assert not any(drift.inelastic or drift.upper for drift in shaking.drifts)
+    assert not shake(*softening(PULSE, 100.0, 0.2).drifting(0.004).measured(noise=noise)).exceeded
