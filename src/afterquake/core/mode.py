@@ -7,6 +7,7 @@ import numpy as np
 
 from afterquake.core.arrays import Floats
 from afterquake.core.building import Axis, Sensor
+from afterquake.core.mac import mac
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +26,7 @@ class Mode:
 
     def mac(self, other: "Mode") -> float:
         """The modal assurance criterion over the sensors that both shapes have; 1 if there are none."""
-        both = np.isfinite(self.shape + other.shape)
-        one, another = self.shape[both], other.shape[both]
-        return float((one @ another) ** 2 / ((one @ one) * (another @ another) + 1e-300)) if both.any() else 1.0
+        return float(mac(self.shape, other.shape))
 
 
 @dataclass(frozen=True, eq=False)
