@@ -25,7 +25,7 @@ from tests.live.webhook import until
 @cache
 def tower():
     """Eleven storeys, with a sensor on the ground and on each floor."""
-    from tests.truth import Truth, shear_building
+    from tests.kit.plane import Truth, shear_building
 
     rng = np.random.default_rng(5)
     truth = Truth.drawn(shear_building(11, floors=range(12)), rng, rate=100.0)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tests.structures import RATE
+from tests.kit.cantilevers import RATE
 
 FILLS = ("nan", "zeros", "held", "line", -9999.0, 999999.0, -(2.0**31))
 DISTURBANCES = ("footfall", "blows", "tone", "filled gaps")

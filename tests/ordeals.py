@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 import afterquake
+from tests.kit.cantilevers import KINDS, RATE, Structure
 from tests.mishaps import DISTURBANCES, FILLS, between, disturbed, gapped, starting_at
-from tests.structures import KINDS, RATE, Structure
 
 LIMIT = 0.005
 QUIET = 60.0

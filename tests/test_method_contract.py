@@ -8,7 +8,7 @@ import pytest
 
 import afterquake
 from afterquake.methods import METHODS
-from tests.truth import Truth, shear_building
+from tests.kit.plane import Truth, shear_building
 
 TRUTH = replace(Truth.drawn(shear_building(3, range(4)), np.random.default_rng(40)), damping=0.04)
 OPTIONS = {"cvae": {"simulations": 20, "epochs": 2}}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import afterquake
-from tests.truth import Truth, frame_building, shear_building
+from tests.kit.plane import Truth, frame_building, shear_building
 
 FRAME_SIZES = ((5, 5), (3, 4), (4, 4), (6, 3), (7, 3), (5, 3))
 

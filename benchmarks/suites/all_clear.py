@@ -8,8 +8,8 @@ from scipy.signal import resample_poly
 
 import afterquake
 from benchmarks.measure import DATA, Figure, gathered, percent
+from tests.kit.cantilevers import RATE
 from tests.ordeals import LIMIT, Site, disturbed_records, spoilt_records, whole_records
-from tests.structures import RATE
 
 FOLDER = DATA / "ground-motions"
 # The rules were developed on seeds below 1000.

@@ -9,7 +9,7 @@ import afterquake
 from afterquake.readers.building_file import building_text
 from benchmarks.measure import Figure, in_fresh_process, seconds
 from benchmarks.ssi_peer import pyoma2
-from tests.truth import Truth, frame_building
+from tests.kit.plane import Truth, frame_building
 
 
 def run():

@@ -14,7 +14,7 @@ import afterquake
 from afterquake.readers.building_file import building_text
 from afterquake.store.database import Store
 from benchmarks.measure import ROOT, Figure, in_fresh_process, once
-from tests.truth import Truth, shear_building
+from tests.kit.plane import Truth, shear_building
 
 SIZES = {  # storeys, channels, seconds
     "3 storeys, 1 channel, 1 minute": (3, 1, 60),

@@ -6,7 +6,7 @@ import numpy as np
 
 import afterquake
 from benchmarks.measure import Figure
-from tests.truth import Truth, frame_building
+from tests.kit.plane import Truth, frame_building
 
 FRAMES, HEALTHY, DAMAGED = 2, 60, 10
 

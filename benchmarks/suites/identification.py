@@ -6,11 +6,20 @@ import numpy as np
 
 import afterquake
 from afterquake.oma.automatic import identify_modes
-from afterquake.structure.frame import frame_model
 from benchmarks.measure import DATA, ROOT, Figure
 from benchmarks.ssi_peer import RATE, at_equal_settings, pyoma2
-from tests.oma import published, truths
-from tests.oma.truths import Truth, earthquake, ground_noise, noisy, pair_up, shear_building, soil
+from tests.kit.assembly import frame_assembly
+from tests.kit.known_modes import (
+    Truth,
+    earthquake,
+    ground_noise,
+    noisy,
+    pair_up,
+    shear_building,
+    soil,
+    twisting_building,
+)
+from tests.oma import published
 
 FIRST_SEED = 7000  # the limits in identify/ were chosen on seeds below this
 BUILDINGS, PEER_BUILDINGS = 100, 30
@@ -44,11 +53,11 @@ def _draw(loading: str, seed: int) -> tuple[Truth, np.ndarray, float, np.ndarray
     seconds = ((20, 40, 100) if "earthquake" in loading else (60, 300, 600))[seed % 3]
     truth, measured = shear_building(rng, storeys, damping), loading.startswith("measured")
     if "torsion" in loading:
-        truth = truths.twisting_building(rng, storeys // 2 + 1, 0.6 * damping)
+        truth = twisting_building(rng, storeys // 2 + 1, 0.6 * damping)
     if "frame" in loading:
-        model = frame_model(afterquake.read_building(ROOT / "examples" / "five-storey-frame.toml"))
+        model = frame_assembly(afterquake.read_building(ROOT / "examples" / "five-storey-frame.toml"))
         squares, shapes = model.scaled(rng.normal(1, 0.05, len(model.parts))).modes()
-        truth, rate = Truth(np.sqrt(squares) / (2 * np.pi), np.full(30, 0.05), shapes[:30], model.masses), 50
+        truth, rate = Truth(np.sqrt(squares) / (2 * np.pi), np.full(30, 0.05), shapes, model.masses), 50
     colour = None if "white" in loading else soil(rng.uniform(1.5, 5), rng.uniform(0.05 if measured else 0.3, 0.6))
     ground = None
     if "ground" in loading or "earthquake" in loading:

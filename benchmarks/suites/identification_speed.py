@@ -11,7 +11,7 @@ from afterquake.oma.tdd import tdd
 from benchmarks.measure import Figure, in_fresh_process, once, seconds
 from benchmarks.ssi_peer import RATE, at_equal_settings, pyoma2
 from benchmarks.tdd_peer import filtered_tdd
-from tests.oma.truths import noisy, shear_building
+from tests.kit.known_modes import noisy, shear_building
 
 
 def run() -> Iterator[Figure]:

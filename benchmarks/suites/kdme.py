@@ -21,7 +21,7 @@ from afterquake.studies.eltouny_liang.earthquake import Earthquake, cached_respo
 from afterquake.studies.eltouny_liang.records import ambient_record, healthy_record, study_building
 from afterquake.studies.eltouny_liang.running import prepare
 from benchmarks.measure import DATA, ROOT, Figure
-from tests.kdme.shear_truth import Truth, random_colour
+from tests.kit.ground_and_roof import Truth, random_colour
 
 STUDY = Path(os.environ.get("AFTERQUAKE_STUDY", ROOT / "study-eltouny-liang"))
 LAWS = {"Gumbel": stats.gumbel_r(), "lognormal": stats.lognorm(0.5), "Student 5": stats.t(5), "normal": stats.norm()}

@@ -9,7 +9,7 @@ import numpy as np
 from afterquake.methods.kdme.intensity import EXPONENTS, cumulative_intensity
 from afterquake.readers.building_file import building_text
 from benchmarks.measure import Figure, in_fresh_process, seconds
-from tests.kdme.shear_truth import Truth
+from tests.kit.ground_and_roof import Truth
 
 RATE = 100
 

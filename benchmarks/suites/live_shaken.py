@@ -8,9 +8,9 @@ import numpy as np
 
 import afterquake
 from benchmarks.measure import Figure
+from tests.kit.plane import synthetic_motion
 from tests.live.ordeal import ask, in_peace
 from tests.live.rehearsal import START, town_hall
-from tests.truth import synthetic_motion
 
 EARTHQUAKES = 20
 

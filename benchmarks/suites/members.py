@@ -7,8 +7,8 @@ import numpy as np
 import afterquake
 from benchmarks.measure import Figure, gathered, percent
 from benchmarks.suites.storeys import SEEDS
+from tests.kit.plane import Truth, frame_building, synthetic_motion
 from tests.trials import Outcome, learnt, member_trial
-from tests.truth import Truth, frame_building, synthetic_motion
 
 PAPER_CASES = ({"C3-1": 0.5}, {"C1-1": 0.5, "C3-3": 0.5, "C5-5": 0.5})
 VARIANTS = {

@@ -6,7 +6,7 @@ import numpy as np
 
 import afterquake
 from benchmarks.measure import Figure, gathered, percent
-from tests.truth import Truth, frame_building, shear_building
+from tests.kit.plane import Truth, frame_building, shear_building
 
 
 def trial(task, cases=20):

@@ -13,7 +13,7 @@ from afterquake.response.event import find_event
 from afterquake.response.frequency import track_frequencies
 from afterquake.response.measure import measure_shaking
 from benchmarks.measure import DATA, Figure
-from tests.response.shear_truth import linear, real_motions, softening, yielding
+from tests.kit.histories import linear, real_motions, softening, yielding
 
 BUILDINGS = ((2, 5.0), (4, 2.2), (6, 1.2), (10, 0.7), (16, 0.45))  # storeys, and first frequency
 NOISE = 0.001  # m/s2 RMS

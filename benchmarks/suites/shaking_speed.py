@@ -11,7 +11,7 @@ from afterquake.response.intensity import PERIODS
 from afterquake.response.measure import measure_shaking
 from afterquake.signals.response_spectrum import pseudo_accelerations
 from benchmarks.measure import Figure, seconds
-from tests.response.shear_truth import ambient, earthquake, linear
+from tests.kit.histories import ambient, earthquake, linear
 
 
 def run():

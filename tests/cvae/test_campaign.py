@@ -8,7 +8,7 @@ from afterquake.structure.frame import frame_model
 from afterquake.structure.shear import shear_model
 from afterquake.studies.kim_song.paper import BUILDING
 from afterquake.updating.disassembly.gauges import storey_gauges
-from tests.truth import shear_building
+from tests.kit.plane import shear_building
 
 
 def test_a_campaign_resumes_and_ignores_the_number_of_workers(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 
 import afterquake
 from afterquake.errors import InputError
-from tests.truth import Truth, frame_building, shear_building
+from tests.kit.plane import Truth, frame_building, shear_building
 
 SMALL = {"method": "cvae", "simulations": 50, "epochs": 3}
 

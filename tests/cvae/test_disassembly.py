@@ -9,7 +9,7 @@ from afterquake.studies.kim_song.paper import BUILDING, CASES
 from afterquake.updating.disassembly.elements import element_losses
 from afterquake.updating.disassembly.gauges import column_gauges, storey_gauges
 from afterquake.updating.disassembly.readings import joint_reading, own_responses, separate_reading
-from tests.truth import frame_building, shear_building
+from tests.kit.plane import frame_building, shear_building
 
 GAUGES = column_gauges(frame_model(BUILDING), BUILDING.sensors, (0, 1, 2))
 

@@ -13,7 +13,7 @@ from afterquake.errors import CannotSay, InputError
 from afterquake.methods import kdme
 from afterquake.methods.kdme.intensity import EXPONENTS, cumulative_intensity
 from afterquake.methods.kdme.whitening import shifted
-from tests.kdme.shear_truth import LEVEL, Truth, random_colour
+from tests.kit.ground_and_roof import LEVEL, Truth, random_colour
 
 TRUTH = Truth(axes="xy")
 RATE = 0.002

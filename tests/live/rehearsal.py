@@ -30,7 +30,7 @@ ROOT = Path(__file__).parents[2]
 @cache
 def town_hall():
     """Its truth, which differs from its file, and its baseline."""
-    from tests.truth import Truth, shear_building
+    from tests.kit.plane import Truth, shear_building
 
     rng = np.random.default_rng(11)
     truth = Truth.drawn(replace(shear_building(3, floors=range(4)), name="Town hall"), rng)
@@ -39,7 +39,7 @@ def town_hall():
 
 def earthquake(seed=0, damage=None, peak=0.5, truth=None, quiet=QUIET):
     """`quiet` seconds, 40 of shaking, and `quiet` more."""
-    from tests.truth import synthetic_motion
+    from tests.kit.plane import synthetic_motion
 
     truth, rng = truth or town_hall()[0], np.random.default_rng(seed)
     record = truth.earthquake(synthetic_motion(rng, truth.rate, peak), rng, quiet=quiet, damage=damage)

@@ -10,10 +10,10 @@ from afterquake.live import monitor
 from afterquake.live.replaying import replay_server
 from afterquake.methods import modal
 from afterquake.pipeline import screen
+from tests.kit.cantilevers import Structure
 from tests.live.ordeal import ask, in_peace
 from tests.live.rehearsal import QUIET, START, earthquake, save_csv, stored, watching
 from tests.mishaps import between, blow, footfall, gapped, pushed
-from tests.structures import Structure
 
 
 @pytest.mark.parametrize("learnt", [True, False])

@@ -8,7 +8,7 @@ import pytest
 import afterquake
 from afterquake.core.building import Sensor
 from tests import trials
-from tests.truth import Truth, frame_building, shear_building, synthetic_motion, twisting_truth
+from tests.kit.plane import Truth, frame_building, shear_building, synthetic_motion, twisting_truth
 
 
 @pytest.mark.parametrize(("seed", "minutes"), [(500, 20), (505, 20), (509, 20), (502, 1)])

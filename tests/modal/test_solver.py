@@ -12,7 +12,7 @@ from afterquake.structure.whole import building_model
 from afterquake.updating.hypotheses import LOG_LOSS_SD, weigh_hypotheses
 from afterquake.updating.model_updating import tune
 from afterquake.updating.sensitivity import Solution
-from tests.truth import Truth, frame_building, shear_building
+from tests.kit.plane import Truth, frame_building, shear_building
 
 
 def test_shear_frequencies_follow_the_closed_form():
@@ -38,7 +38,8 @@ def test_a_frame_and_a_cross_direction_keep_their_own_modes():
 
 @pytest.mark.parametrize("kind", ["stiffness", "masses"])
 def test_derivatives_match_finite_differences(kind):
-    model = Truth.drawn(frame_building(3, 2), np.random.default_rng(0)).model
+    model = building_model(frame_building(3, 2))
+    model = model.scaled(np.random.default_rng(0).lognormal(0, 0.05, len(model.parts)))
     solution, modes = Solution.of(model), np.arange(4)
     arguments = modes, solution.seen[modes], np.ones((4, 9), bool)
     slopes = (solution.by_stiffness if kind == "stiffness" else solution.by_mass)(*arguments)

@@ -5,7 +5,7 @@ import pytest
 
 from afterquake.core.mode import Mode
 from afterquake.oma.tracking.track import track_modes
-from tests.truth import Truth, shear_building, synthetic_motion
+from tests.kit.plane import Truth, shear_building, synthetic_motion
 
 
 @pytest.fixture

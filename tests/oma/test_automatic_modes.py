@@ -5,8 +5,16 @@ import pytest
 
 from afterquake.errors import InputError
 from afterquake.oma.automatic import identify_modes
-from tests.oma import truths
-from tests.oma.truths import Truth, earthquake, ground_noise, noisy, pair_up, shear_building, soil
+from tests.kit.known_modes import (
+    Truth,
+    earthquake,
+    ground_noise,
+    noisy,
+    pair_up,
+    shear_building,
+    soil,
+    twisting_building,
+)
 
 
 def assert_found(modes, truth, count=None):
@@ -46,7 +54,7 @@ def test_the_colour_of_unmeasured_ground_noise_is_no_mode(colour):
 
 def test_close_sway_and_torsion_modes_are_parted():
     rng = np.random.default_rng(2)
-    truth = truths.twisting_building(rng, 4)
+    truth = twisting_building(rng, 4)
     assert truth.frequencies[2] / truth.frequencies[0] < 1.1
     assert_found(identify_modes(truth.record(rng, 600, 50), 50), truth)
 

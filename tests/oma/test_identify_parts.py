@@ -7,7 +7,7 @@ from afterquake.oma.covariance import WindowCovariance
 from afterquake.oma.peak import fit_peak
 from afterquake.oma.rates import at_each_rate
 from afterquake.oma.tdd import tdd, tdd_of_spectra
-from tests.oma.truths import shear_building
+from tests.kit.known_modes import shear_building
 
 
 @pytest.mark.parametrize("samples", [12, 500, 9000])

@@ -8,8 +8,8 @@ import afterquake
 from afterquake.core.building import Building, Sensor
 from afterquake.errors import InputError
 from afterquake.oma.automatic import identify_modes
+from tests.kit.known_modes import earthquake, shear_building, soil
 from tests.oma import published
-from tests.oma.truths import earthquake, shear_building, soil
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import afterquake
+from tests.kit.cantilevers import Structure
 from tests.ordeals import Site
-from tests.structures import Structure
 
 
 @pytest.fixture(scope="session")

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 import afterquake
 from afterquake.core.building import Building, Sensor
 from afterquake.core.record import sensor_record
+from tests.kit.cantilevers import RATE, Structure
+from tests.kit.histories import linear, real_motions
+from tests.kit.plane import synthetic_motion
 from tests.mishaps import FILLS, between, gapped, pushed, starting_at, tone
 from tests.ordeals import LIMIT, QUIET, Site, strong_part, whole_records
-from tests.response.shear_truth import linear, real_motions
-from tests.structures import RATE, Structure
-from tests.truth import synthetic_motion
 
 CLEAR = "no-damage-found"
 REFERENCES = ("modal", "cvae", "kdme", "none")

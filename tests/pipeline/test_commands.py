@@ -10,7 +10,7 @@ import pytest
 
 import afterquake
 from afterquake.errors import InputError
-from tests.truth import Truth, shear_building
+from tests.kit.plane import Truth, shear_building
 
 BUILDING = """
 name = "Block <b>A</b>"

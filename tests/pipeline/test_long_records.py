@@ -8,7 +8,7 @@ import pytest
 
 import afterquake
 from afterquake import progress
-from tests.truth import Truth, shear_building, synthetic_motion
+from tests.kit.plane import Truth, shear_building, synthetic_motion
 
 TRUTH = replace(Truth.drawn(shear_building(3, range(4)), np.random.default_rng(50)), noise=0.02)
 HOURS, RATE = 3, 50

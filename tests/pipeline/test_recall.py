@@ -8,7 +8,7 @@ import pytest
 import afterquake
 from afterquake.pipeline import assess, respond, stretches
 from afterquake.pipeline.cache import MOST_KEPT, Recall
-from tests.truth import Truth, shear_building, synthetic_motion
+from tests.kit.plane import Truth, shear_building, synthetic_motion
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 
 import afterquake
 from afterquake.pipeline.screen import screen
-from tests.truth import Truth, shear_building, synthetic_motion
+from tests.kit.plane import Truth, shear_building, synthetic_motion
 
 
 def cut_short(seed, number, damage=None):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import afterquake
-from tests.structures import RATE, Structure
-from tests.truth import synthetic_motion
+from tests.kit.cantilevers import RATE, Structure
+from tests.kit.plane import synthetic_motion
 
 
 def records(site, seed, *states):

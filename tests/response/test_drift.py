@@ -8,7 +8,7 @@ from afterquake.core.building import Sensor
 from afterquake.core.hazus import BUILDING_TYPES, drift_thresholds
 from afterquake.response.event import find_event
 from afterquake.response.measure import measure_shaking
-from tests.response.shear_truth import ambient, earthquake, linear, real_motions
+from tests.kit.histories import ambient, earthquake, linear, real_motions
 
 STRONG, WEAK = (linear(earthquake(5, peak), 100.0) for peak in (4.0, 0.2))
 

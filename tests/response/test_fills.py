@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from afterquake.core.record import Record
 from afterquake.signals.fills import without_fills
+from tests.kit.histories import earthquake, linear, real_motions
 from tests.mishaps import FILLS, gapped
-from tests.response.shear_truth import earthquake, linear, real_motions
 
 QUAKE = linear(earthquake(40), 100.0).measured([0, 2, 5], noise=1e-3)[0].acceleration
 ROUNDINGS = {

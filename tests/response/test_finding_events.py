@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from afterquake.response.event import find_event
-from tests.response.shear_truth import ambient, earthquake, linear, real_motions
+from tests.kit.histories import ambient, earthquake, linear, real_motions
 
 LAYOUTS = (None, [0, 5], [5])
 

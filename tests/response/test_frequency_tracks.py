@@ -3,7 +3,7 @@ import pytest
 
 from afterquake.response.event import find_event
 from afterquake.response.frequency import track_frequencies
-from tests.response.shear_truth import earthquake, linear, real_motions, softening
+from tests.kit.histories import earthquake, linear, real_motions, softening
 
 
 def tracks(response, floors=None, noise=0.001):

@@ -11,7 +11,7 @@ from afterquake.quality.signal_checks import check_signals
 from afterquake.response.event import find_event
 from afterquake.response.frequency import track_frequencies
 from afterquake.response.measure import measure_shaking
-from tests.response.shear_truth import earthquake, linear
+from tests.kit.histories import earthquake, linear
 
 QUAKE = linear(earthquake(30, 4.0, 50.0, before=15, lasts=20, after=15), 50.0).acceleration
 

@@ -6,7 +6,7 @@ import pytest
 from afterquake.core.building import Sensor
 from afterquake.quality.polarity import check_against_ground
 from afterquake.quality.signal_checks import check_signals
-from tests.response.shear_truth import ambient, earthquake, linear, real_motions
+from tests.kit.histories import ambient, earthquake, linear, real_motions
 
 QUAKE = linear(earthquake(21, after=20), 100.0)
 QUIET = ambient(21)

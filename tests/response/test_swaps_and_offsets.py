@@ -5,7 +5,7 @@ import pytest
 
 from afterquake.core.building import Sensor
 from afterquake.quality.polarity import check_against_ground
-from tests.response.shear_truth import earthquake, linear
+from tests.kit.histories import earthquake, linear
 from tests.response.test_drift import STRONG, peaks, shake
 from tests.response.test_yielding import one_sided
 

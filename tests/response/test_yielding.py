@@ -5,7 +5,7 @@ import pytest
 
 import afterquake
 from afterquake.core.record import SI_ACCELERATION, Channel, Record
-from tests.response.shear_truth import earthquake, linear, softening, yielding
+from tests.kit.histories import earthquake, linear, softening, yielding
 from tests.response.test_drift import peaks, shake
 
 PULSE = earthquake(2, lasts=12.0, after=25.0)

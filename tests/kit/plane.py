@@ -1,4 +1,4 @@
-"""True buildings that differ from their files, and their records, made without the product's own simulator."""
+"""Shear buildings and plane frames that differ from their files, and their records."""
 
 from dataclasses import dataclass, replace
 
@@ -8,9 +8,7 @@ from scipy.fft import irfft, next_fast_len, rfft
 
 from afterquake.core.building import Building, Frame, Section, Sensor
 from afterquake.core.record import Channel, Record
-from afterquake.structure.frame import frame_model
-from afterquake.structure.model import FIXED, Model, Part
-from afterquake.structure.shear import shear_model
+from tests.kit.assembly import Assembly, Member, frame_assembly, shear_assembly, storey_spring
 
 AMBIENT_RMS = 1e-3
 
@@ -35,10 +33,10 @@ def frame_building(storeys=5, bays=5, ground=False):
 @dataclass(frozen=True, eq=False)
 class Truth:
     building: Building
-    model: Model
+    model: Assembly
     gains: np.ndarray
     damping: float
-    loaded: np.ndarray  # the freedoms that ambient forces act on
+    loaded: np.ndarray  # the DOFs that ambient forces act on
     rate: float
     noise: float = 0.05
 
@@ -46,11 +44,11 @@ class Truth:
     def drawn(cls, building, rng, error=0.05, frame=None, rate=None):
         """Members and masses `error` off (sd), gains 2% off. `frame` hides a frame from the building file."""
         if frame or building.frame:
-            model = frame_model(replace(frame or building, sensors=building.sensors))
+            model = frame_assembly(replace(frame or building, sensors=building.sensors))
             model = model.scaled(np.exp(rng.normal(0, error, len(model.parts))))
             damping, loaded = 0.05, np.flatnonzero(np.diff(model.floors, prepend=0))
         else:
-            model = shear_model(building)
+            model = shear_assembly(building)
             taper = 1 - rng.uniform(0, 0.4) * (model.floors - 1) / building.storeys
             model = model.scaled(taper * rng.uniform(0.7, 1.4) * np.exp(rng.normal(0, error, len(taper))))
             damping, loaded = rng.uniform(0.01, 0.05), np.arange(len(model.masses))
@@ -67,7 +65,6 @@ class Truth:
     def modes(self):
         """Circular frequencies, shapes at the masses, and shapes at the sensors."""
         eigenvalues, shapes = self.model.modes()
-        shapes = shapes[: len(self.model.masses)]
         return np.sqrt(eigenvalues), shapes, self.gains[:, None] * self.model.sensor_map @ shapes
 
     def ambient(self, seconds, rng, level=1.0, by_ground=False):
@@ -171,22 +168,17 @@ def twisting_truth(storeys, rng, eccentricity=0.1):
         for n, (axis, at) in enumerate(spots)
     )
     building = replace(shear_building(storeys), sensors=sensors)
-    spring = shear_model(building).part_stiffness[0, 0, 0] / 2
-    walls = [("x", (1, 0, -8), 1 + eccentricity), ("x", (1, 0, 8), 1), ("y", (0, 1, 10), 1.2), ("y", (0, 1, -10), 1.1)]
-    parts, freedoms, matrices = [], [], []
+    spring = storey_spring(building.floor_masses) / 2
+    walls = [((1, 0, -8), 1 + eccentricity), ((1, 0, 8), 1), ((0, 1, 10), 1.2), ((0, 1, -10), 1.1)]
+    parts = []
     for storey in range(1, storeys + 1):
-        for n, (axis, arm, factor) in enumerate(walls):
-            parts.append(Part(f"W{n}-{storey}", "storey", storey, axis))
-            freedoms.append(
-                [3 * (storey - 2) + k if storey > 1 else FIXED for k in range(3)]
-                + [3 * storey - 3 + k for k in range(3)]
-            )
+        dofs = [max(dof, -1) for dof in range(3 * storey - 6, 3 * storey)]
+        for n, (arm, factor) in enumerate(walls):
             stretch = np.concatenate([np.negative(arm), arm])
-            matrices.append(spring * factor * rng.lognormal(0, 0.05) * np.outer(stretch, stretch))
+            stiffness = spring * factor * rng.lognormal(0, 0.05) * np.outer(stretch, stretch)
+            parts.append(Member(f"W{n}-{storey}", "storey", storey, dofs, stiffness))
     sensor_map = np.kron(np.eye(storeys), [[1, 0, -8], [1, 0, 8], [0, 1, 0]])
     masses = np.kron(building.floor_masses, [1, 1, 55]) * rng.lognormal(0, 0.05, 3 * storeys)
     floors = np.repeat(np.arange(1, storeys + 1), 3)
-    model = Model(
-        tuple(parts), np.array(freedoms), np.array(matrices), masses, floors, ("x", "y", "t") * storeys, sensor_map
-    )
+    model = Assembly(tuple(parts), masses, floors, sensor_map)
     return Truth(building, model, rng.normal(1, 0.02, len(sensors)), 0.02, np.arange(3 * storeys), 50.0)
