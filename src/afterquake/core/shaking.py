@@ -32,7 +32,7 @@ class Drift:
     damage_state: str | None = None  # Hazus's, where the building names its system
     upper: float | None = None  # where interpolated or inelastic: a bound on the peak
     torsion: bool = False  # the peak is that of the worse edge of the plan, and not of its centre
-    inelastic: bool = False  # the floors around it did not move as an elastic building's do, and slips were fitted
+    inelastic: bool = False  # the floors around it did not move elastically, so plastic drift was fitted
 
 
 @dataclass(frozen=True)

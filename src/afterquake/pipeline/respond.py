@@ -11,9 +11,9 @@ from afterquake.core.shaking import Event, Shaking
 from afterquake.pipeline.cache import Recall
 from afterquake.pipeline.plausibility import out_of_scale, too_quiet
 from afterquake.pipeline.screen import Screened, screen
+from afterquake.response.baseline_correction import MARGIN
 from afterquake.response.coverage import Lapse, find_lapses
 from afterquake.response.measure import measure_shaking
-from afterquake.response.usable import MARGIN
 
 LAPSE_MARGIN = 5.0  # seconds beside a lapse that count as shaking, where too little is left for a burst
 

@@ -54,7 +54,22 @@ class Lapse:
 
 
 def find_lapses(measurement: Measurement, event: Event | None, loudest_ambient: float) -> Iterator[Lapse]:
-    """`loudest_ambient` is the floors' highest RMS in the healthy records; zero if that is unknown."""
+    """Find the edges of the data that lie in shaking.
+
+    Parameters
+    ----------
+    measurement
+        One window, in m/s2, with NaN for its gaps.
+    event
+        The earthquake that was found in it, if any.
+    loudest_ambient
+        The floors' highest RMS in the healthy records, in m/s2; zero if that is unknown.
+
+    Yields
+    ------
+    Lapse
+        Each stretch of shaking that was not recorded, in order of time.
+    """
     horizontal, above, rate = measurement.horizontal, measurement.above, measurement.sample_rate
     groups = [rows for rows in (horizontal & ~above, horizontal & above) if rows.any()]
     if not groups or not (stretches := _recorded(measurement)):

@@ -1,12 +1,15 @@
-"""The displacement of floors past one another, in the widest band that the record's noise allows."""
+"""The relative displacement of floors, in the widest band that the record's noise allows.
+
+The corner follows the signal-to-noise ratio, as in Boore & Bommer (2005), Soil Dyn. Earthq. Eng. 25, 93-115.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from afterquake.core.arrays import Floats
-from afterquake.response.quasi_static_fit import SlowProblem
-from afterquake.response.yielding import find_slips
+from afterquake.response.plastic_drift import fit_plastic_drift
+from afterquake.response.quasi_static_fit import QuasiStaticProblem
 from afterquake.signals.envelope import largest
 from afterquake.signals.integration import SineSeries, high_pass
 
@@ -21,37 +24,40 @@ NOISE_ALLOWED = 0.01  # RMS, as a share of the peak displacement
 class RelativeDisplacement:
     """Lines by pairs of floors, in metres."""
 
-    filtered: Floats  # by samples too, and without the lean
+    filtered: Floats  # by samples too, and without the plastic drift
     peaks: Floats
-    yielded: Floats  # the largest lean that yielding left at any time; zero where none was found
-    yielded_sd: Floats
+    plastic: Floats  # the peak plastic displacement; zero where none was found
+    plastic_sd: Floats
     corner: float  # Hz
 
 
-def relative_displacement(motion: Floats, sample_rate: float, sway: float, harmless: float) -> RelativeDisplacement:
-    """Each floor past the one below. `motion` is lines by floors by samples, and `sway` the first frequency.
+def relative_displacement(
+    motion: Floats, sample_rate: float, fundamental: float, negligible: float
+) -> RelativeDisplacement:
+    """Each floor past the one below. `motion` is lines by floors by samples, and `fundamental` is in Hz.
 
-    Well below `sway`, a storey's displacement follows its shear, plus what it has yielded. Both are fitted where the
-    signal is clear, and stand in below the corner. The fit also shows up a difference in gain, which would otherwise
-    pass a share of the ground's much larger displacement off as drift. Under `harmless`, no yielding is looked for.
+    Well below the fundamental, a storey's displacement follows its shear, plus its plastic drift. Both are fitted where
+    the signal is clear, and stand in below the corner. The fit also shows up a difference in gain, which would pass a
+    share of the ground's much larger displacement off as drift. Under `negligible` metres, no yielding is looked for.
     """
     floors = SineSeries.of(motion, sample_rate)
-    slow = floors.up_to(ROUGH_BAND * sway)
+    slow = floors.up_to(ROUGH_BAND * fundamental)
     difference, mean, above = _pairs(slow.coefficients)
     relative = SineSeries(difference, slow.sample_rate)
-    rough = relative.displacement(HIGHEST_CORNER * sway)
+    rough = relative.displacement(HIGHEST_CORNER * fundamental)
     top = np.repeat(slow.coefficients[:, -1], motion.shape[1] - 1, axis=0)
-    problem = SlowProblem.of(relative, mean, above, top, sway)
+    problem = QuasiStaticProblem.of(relative, mean, above, top, fundamental)
     elastic = problem.elastic()
-    slips = find_slips(problem, elastic, rough, SineSeries(above, slow.sample_rate), sway, harmless)
+    yielding = fit_plastic_drift(problem, elastic, rough, SineSeries(above, slow.sample_rate), fundamental, negligible)
 
-    constants, slipped, yielded = elastic.constants.astype(np.float32), np.zeros_like(rough), np.zeros((2, len(rough)))
-    for pair, each in slips.items():
-        constants[pair], slipped[pair] = each.constants, each.acceleration.coefficients
-        yielded[:, pair] = each.furthest, each.lean_sd
-    gains, flexibilities = constants[:, :1], constants[:, 1:] / (2 * np.pi * sway) ** 2
-    readings = np.array([difference, difference - gains * mean - slipped])
-    corner = _corner(SineSeries(readings, slow.sample_rate), largest(rough), sway)
+    gain_and_flexibility = elastic.gain_and_flexibility.astype(np.float32)
+    plastic, yielded = np.zeros_like(rough), np.zeros((2, len(rough)))
+    for pair, each in yielding.items():
+        gain_and_flexibility[pair], plastic[pair] = each.gain_and_flexibility, each.acceleration.coefficients
+        yielded[:, pair] = each.peak_plastic, each.residual_sd
+    gains, flexibilities = gain_and_flexibility[:, :1], gain_and_flexibility[:, 1:] / (2 * np.pi * fundamental) ** 2
+    readings = np.array([difference, difference - gains * mean - plastic])
+    corner = _corner(SineSeries(readings, slow.sample_rate), largest(rough), fundamental)
 
     lower, upper = (np.eye(len(motion[0]) - 1, len(motion[0]), k, np.float32) for k in (0, 1))
     weights = upper - lower - gains.reshape(len(motion), -1, 1) * (upper + lower) / 2
@@ -59,13 +65,13 @@ def relative_displacement(motion: Floats, sample_rate: float, sway: float, harml
     stand_in = -flexibilities * above / np.float32(np.sqrt(slow.sample_rate / sample_rate))
     histories = SineSeries(coefficients, sample_rate).displacement(corner, stand_in)
     peaks = largest(histories).astype(float)
-    for pair, each in slips.items():
+    for pair, each in yielding.items():
         instants = (np.arange(histories.shape[1]) + 0.5) * slow.sample_rate / sample_rate - 0.5
-        leaning = histories[pair] + np.interp(instants, np.arange(rough.shape[1]), each.below(corner))
+        total = histories[pair] + np.interp(instants, np.arange(rough.shape[1]), each.below(corner))
         # What was only fitted never talks down what was measured.
-        peaks[pair] = max(peaks[pair], largest(leaning))
-    peaks, furthest, sd = np.reshape([peaks, *yielded], (3, len(motion), -1))
-    return RelativeDisplacement(histories.reshape(*peaks.shape, -1), peaks, furthest, sd, corner)
+        peaks[pair] = max(peaks[pair], largest(total))
+    peaks, peak_plastic, sd = np.reshape([peaks, *yielded], (3, len(motion), -1))
+    return RelativeDisplacement(histories.reshape(*peaks.shape, -1), peaks, peak_plastic, sd, corner)
 
 
 def _pairs(floors: Floats) -> Floats:
@@ -76,16 +82,16 @@ def _pairs(floors: Floats) -> Floats:
     return np.array([upper - lower, (upper + lower) / 2, above]).reshape(3, -1, floors.shape[-1])
 
 
-def _corner(relative: SineSeries, peaks: Floats, sway: float) -> float:
+def _corner(relative: SineSeries, peaks: Floats, fundamental: float) -> float:
     """Elastic relative acceleration vanishes towards zero frequency, so what the lowest terms hold is noise.
 
     `relative` holds each pair as recorded, and less what was fitted; the quieter of the two counts.
     """
-    frequencies, highest = relative.frequencies, HIGHEST_CORNER * sway
+    frequencies, highest = relative.frequencies, HIGHEST_CORNER * fundamental
     corners = highest * min(max(LOWEST_CORNER, 2 * frequencies[0]) / highest, 1) ** np.linspace(1, 0, 24)
     lowest_terms = max(int(np.searchsorted(frequencies, corners[0])), 4)
     noise = np.mean(relative.coefficients[..., :lowest_terms] ** 2, axis=-1).min(axis=0)
-    slow = frequencies[frequencies < 2 * sway]
+    slow = frequencies[frequencies < 2 * fundamental]
     gain = np.sum((high_pass(slow, corners[:, None]) / (2 * np.pi * slow) ** 2) ** 2, axis=1) / len(frequencies)
     # Judged against the larger drifts, which are the ones that decide.
     clean = (np.outer(gain, noise) <= (NOISE_ALLOWED * np.maximum(peaks, 0.5 * peaks.max())) ** 2).all(axis=1)

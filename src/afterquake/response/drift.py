@@ -9,12 +9,12 @@ from afterquake.core.hazus import damage_state, drift_thresholds
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Drift
 from afterquake.response.displacement import relative_displacement
+from afterquake.response.drift_bound import HARMLESS_RATIO
 from afterquake.response.floors import map_floors
 from afterquake.response.limits import drift_limits, drifts_per_metre, storey_heights
 from afterquake.signals.envelope import largest
 from afterquake.signals.sway import first_frequency
 
-HARMLESS_SHARE = 0.5  # of the limit
 BOUND_SDS = 2.0
 
 
@@ -22,7 +22,7 @@ BOUND_SDS = 2.0
 class DriftProfile:
     drifts: tuple[Drift, ...]  # of every storey above the lowest sensor
     corner: float  # Hz
-    sway: float  # the first frequency, roughly
+    fundamental: float  # Hz, roughly
 
 
 def drift_profile(measurement: Measurement, building: Building, axis: str) -> DriftProfile | None:
@@ -32,24 +32,26 @@ def drift_profile(measurement: Measurement, building: Building, axis: str) -> Dr
     if len(floors) < 2:
         return None
     motion = floor_map.weights.astype(np.float32) @ measurement.acceleration
-    sway = first_frequency(motion[0, -1], None if floors[0] else motion[0, 0], rate, building.storeys)
+    fundamental = first_frequency(motion[0, -1], None if floors[0] else motion[0, 0], rate, building.storeys)
     limits, heights = drift_limits(building), storey_heights(building)
-    displacement = relative_displacement(motion, rate, sway, HARMLESS_SHARE * float((limits * heights).min()))
+    displacement = relative_displacement(motion, rate, fundamental, HARMLESS_RATIO * float((limits * heights).min()))
     # Higher modes bend the storeys between two sensors more than they move the ends: a shear wave's strain goes with
     # velocity. In the first mode the two measures agree.
     peaks, spans = displacement.peaks.copy(), np.diff(floors)
     for pair in np.flatnonzero(spans > 1):
         speeds = largest(np.diff(displacement.filtered[:, pair])) * rate
-        peaks[:, pair] = np.maximum(peaks[:, pair], speeds / (2 * np.pi * sway) * (spans[pair] - 1) / building.storeys)
+        peaks[:, pair] = np.maximum(
+            peaks[:, pair], speeds / (2 * np.pi * fundamental) * (spans[pair] - 1) / building.storeys
+        )
 
     # Each storey lies between a pair of floors, or takes after the highest pair.
     pairs = np.searchsorted(floors[1:-1], np.arange(building.storeys), "right")
     lower, upper = np.array(floors)[[pairs, pairs + 1]]
     likely, bound = drifts_per_metre(building, lower, upper)
     between = np.arange(building.storeys) < upper
-    peaks, yielded, sd = (each[:, pairs] for each in (peaks, displacement.yielded, displacement.yielded_sd))
+    peaks, plastic, sd = (each[:, pairs] for each in (peaks, displacement.plastic, displacement.plastic_sd))
     # Yielding gathers in one storey, and it may be any of those between the sensors.
-    gathered = bound * np.maximum(peaks - yielded, 0) + (np.minimum(yielded, peaks) + BOUND_SDS * sd) / heights
+    gathered = bound * np.maximum(peaks - plastic, 0) + (np.minimum(plastic, peaks) + BOUND_SDS * sd) / heights
     bound = np.maximum(bound * peaks, gathered * between).max(axis=0)
     likely, interpolated = (likely * peaks.max(axis=0)).tolist(), (upper - lower > 1) | ~between
     torsion, yielding = peaks.argmax(axis=0) > 0, (sd.max(axis=0) > 0) & between
@@ -68,4 +70,4 @@ def drift_profile(measurement: Measurement, building: Building, axis: str) -> Dr
         )
         for index in range(floors[0], building.storeys)
     )
-    return DriftProfile(drifts, displacement.corner, sway)
+    return DriftProfile(drifts, displacement.corner, fundamental)

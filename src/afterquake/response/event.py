@@ -6,7 +6,7 @@ from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import FELT_RMS, STILL_GROUND, Event
-from afterquake.response.strength import plausible_share
+from afterquake.response.drift_bound import demand_ratio_bound
 from afterquake.signals.bursts import Burst, find_burst
 from afterquake.signals.envelope import block_energy, block_length, block_moments, bridge_gaps, quantile, sustained
 from afterquake.signals.integration import without_offset
@@ -22,7 +22,17 @@ FEWEST_SAMPLES = 32
 def find_event(measurement: Measurement, building: Building | None = None) -> Event | None:
     """A burst that the sensors share and the ground bears out; or else vibration that could have reached a limit.
 
-    With no building, the limits are the default ones.
+    Parameters
+    ----------
+    measurement
+        One window, in m/s2. It may hold gaps.
+    building
+        It gives the limits. With none, they are the default ones.
+
+    Returns
+    -------
+    Event or None
+        Its times, in seconds after the window's first sample.
     """
     values, rate = measurement.acceleration, measurement.sample_rate
     if not len(values) or values.shape[1] < FEWEST_SAMPLES:
@@ -89,7 +99,7 @@ def _could_reach_a_limit(measurement: Measurement, building: Building | None, en
             return True
         if axis != "z":
             motion = _despiked(measurement, highest, levels[highest])
-            if plausible_share(motion, measurement.sample_rate, sensors[highest].floor, building) >= 1:
+            if demand_ratio_bound(motion, measurement.sample_rate, sensors[highest].floor, building) >= 1:
                 return True
     return False
 

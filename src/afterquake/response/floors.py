@@ -1,4 +1,4 @@
-"""From sensors to floors: each floor's sway along a direction, at the centre of its plan and at the edges."""
+"""From sensors to floors: each rigid diaphragm's translation, at the centre of its plan and at the edges."""
 
 from dataclasses import dataclass
 

@@ -12,10 +12,11 @@ from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event, FrequencyTrack
 from afterquake.oma.peak import fit_peak
+from afterquake.response.baseline_correction import MARGIN, corrected_event
+from afterquake.response.drift_bound import HARMLESS_RATIO
 from afterquake.response.floors import HORIZONTAL, map_floors
 from afterquake.response.limits import drift_limits, drifts_per_metre
 from afterquake.response.oscillator_fit import STEPS_A_WINDOW, SlidingFit, fit_oscillator
-from afterquake.response.usable import MARGIN, around_event
 from afterquake.signals.envelope import bridge_gaps, running_mean
 from afterquake.signals.sway import first_frequency
 
@@ -31,7 +32,6 @@ SAME_MODE = (0.5, 1.15)
 
 EARLY_SHARE = 0.3  # of the peak sway; the building is taken to be unharmed until it first sways this far
 TOO_LATE_SHARE = 0.8
-HARMLESS_SHARE = 0.5  # of the drift limit
 MARGIN_95 = 1.645  # standard deviations
 AMBIENT_MARGIN = 120.0  # seconds on each side of the event
 FEWEST_AMBIENT_SECONDS = 10.0
@@ -40,7 +40,7 @@ LARGEST_DAMPING = 0.1
 
 
 @dataclass(frozen=True)
-class _Level:
+class _Estimate:
     """The frequency that a stretch of windows agrees on."""
 
     frequency: float
@@ -56,16 +56,31 @@ class _Level:
         spread = np.sqrt((1 / weights.mean() + scatter**2) / independent)
         return cls(frequency, float(spread), sway / float(fit.amplitudes.max()))
 
-    def doubt(self, other: Self) -> float:
+    def sd_of_change(self, other: Self) -> float:
         return float(np.hypot(self.spread, other.spread))
 
-    def telling_drop(self, earlier: Self, allowance: float) -> float:
+    def significant_drop(self, earlier: Self, allowance: float) -> float:
         """The least drop from `earlier` that is large, and past `allowance` beyond doubt."""
-        return max(LASTING_DROP, allowance + 3 * self.doubt(earlier))
+        return max(LASTING_DROP, allowance + 3 * self.sd_of_change(earlier))
 
 
 def track_frequencies(measurement: Measurement, building: Building, event: Event) -> tuple[FrequencyTrack, ...]:
-    """One track for each direction in which the first mode can be followed."""
+    """Follow the fundamental frequency through an earthquake.
+
+    Parameters
+    ----------
+    measurement
+        The sensors that passed their checks, in m/s2.
+    building
+        Its storeys, sensors and limits.
+    event
+        Where the earthquake lies in the measurement.
+
+    Returns
+    -------
+    tuple of FrequencyTrack
+        One for each direction in which the first mode can be followed, in Hz against seconds.
+    """
     tracks = []
     for axis in HORIZONTAL:
         along = measurement.without([sensor.channel for sensor in measurement.sensors if sensor.axis != axis])
@@ -76,8 +91,8 @@ def track_frequencies(measurement: Measurement, building: Building, event: Event
 
 def _track(measurement: Measurement, building: Building, event: Event, axis: str) -> FrequencyTrack | None:
     grounded = measurement.synchronised and not measurement.above.all()
-    usable = around_event(measurement, event, MARGIN if grounded else AMBIENT_MARGIN)
-    part = usable.part.without(usable.broken)
+    corrected = corrected_event(measurement, event, MARGIN if grounded else AMBIENT_MARGIN)
+    part = corrected.part.without(corrected.broken)
     rate, offset = part.sample_rate, part.start - measurement.start
     floor_map = map_floors(part.sensors, building, axis)
     if not any(floor_map.floors):
@@ -87,7 +102,7 @@ def _track(measurement: Measurement, building: Building, event: Event, axis: str
         near = first_frequency(top, lowest, rate, building.storeys)
         fit = fit_oscillator(top - lowest, lowest, rate, near, offset)
         shares = drifts_per_metre(building, 0, floor_map.floors[-1])[1] / drift_limits(building)
-        return _through_the_shaking(axis, fit, event, HARMLESS_SHARE / shares.max())
+        return _through_the_shaking(axis, fit, event, HARMLESS_RATIO / shares.max())
     return _on_each_side(axis, top, rate, offset, event, building.storeys)
 
 
@@ -100,15 +115,17 @@ def _through_the_shaking(axis: str, fit: SlidingFit, event: Event, harmless: flo
     early = windows[: max(np.searchsorted(windows, np.argmax(sway > EARLY_SHARE)), 2)]
     late = windows[fit.times[windows] >= min(event.strong_end, fit.times[windows[-2]])]
     late = late[len(late) // 2 :]
-    before, coda = _Level.of(fit, early), _Level.of(fit, late)
+    before, coda = _Estimate.of(fit, early), _Estimate.of(fit, late)
     # Softening that passes depends on the sway, so the coda is held against earlier motion of its own size.
-    alike = _Level.of(fit, early[sway[early] >= min(coda.sway, sway[early].max()) / 2])
+    alike = _Estimate.of(fit, early[sway[early] >= min(coda.sway, sway[early].max()) / 2])
     passing = PASSING_SOFTENING * max(coda.sway**0.5 - alike.sway**0.5, 0)
-    past_alike = 1 - (1 - coda.telling_drop(alike, SMALL_DROP + passing)) * alike.frequency / before.frequency
-    smallest = min(max(coda.telling_drop(before, SMALL_DROP), past_alike), coda.telling_drop(before, BEYOND_PASSING))
-    doubtful = SMALL_DROP + passing + 3 * coda.doubt(alike) + max(1 - alike.frequency / before.frequency, 0)
+    past_alike = 1 - (1 - coda.significant_drop(alike, SMALL_DROP + passing)) * alike.frequency / before.frequency
+    smallest = min(
+        max(coda.significant_drop(before, SMALL_DROP), past_alike), coda.significant_drop(before, BEYOND_PASSING)
+    )
+    doubtful = SMALL_DROP + passing + 3 * coda.sd_of_change(alike) + max(1 - alike.frequency / before.frequency, 0)
     too_late = fit.amplitudes[: early[0] + 1].max() > max(TOO_LATE_SHARE * fit.amplitudes.max(), harmless)
-    detectable = 1.0 if too_late else smallest + MARGIN_95 * coda.doubt(before)
+    detectable = 1.0 if too_late else smallest + MARGIN_95 * coda.sd_of_change(before)
     shown = fit.frequencies[windows]
     held = np.median(sliding_window_view(shown, STEPS_A_WINDOW), axis=1)
     lowest = min(float(held.min()), before.frequency, coda.frequency)
@@ -132,13 +149,13 @@ def _on_each_side(
 ) -> FrequencyTrack | None:
     """With no ground sensor the ground's frequencies pass for the building's, so only the quiet on each side counts."""
     onset, end = (round((time - offset) * sample_rate) for time in (event.onset, event.end))
-    before, after = (_ambient_level(side, sample_rate, storeys) for side in (top[:onset], top[end:]))
+    before, after = (_ambient_estimate(side, sample_rate, storeys) for side in (top[:onset], top[end:]))
     if before is None or after is None or not SAME_MODE[0] < after.frequency / before.frequency < SAME_MODE[1]:
         return None
     times = offset + np.array([onset, end + len(top)]) / (2 * sample_rate)
     frequencies = np.array([before.frequency, after.frequency])
-    smallest = after.telling_drop(before, SMALL_DROP)
-    detectable = smallest + MARGIN_95 * after.doubt(before)
+    smallest = after.significant_drop(before, SMALL_DROP)
+    detectable = smallest + MARGIN_95 * after.sd_of_change(before)
     return FrequencyTrack(
         axis, times, frequencies, before.frequency, float(frequencies.min()), after.frequency, smallest, detectable
     )
@@ -146,11 +163,11 @@ def _on_each_side(
 
 def ambient_frequency(motion: Floats, sample_rate: float, storeys: int) -> float | None:
     """The first frequency in one floor's ambient vibration, if it shows clearly."""
-    level = _ambient_level(bridge_gaps(motion[None])[0], sample_rate, storeys)
-    return level.frequency if level and level.spread < CLEAR_SPREADS[0] else None
+    estimate = _ambient_estimate(bridge_gaps(motion[None])[0], sample_rate, storeys)
+    return estimate.frequency if estimate and estimate.spread < CLEAR_SPREADS[0] else None
 
 
-def _ambient_level(motion: Floats, sample_rate: float, storeys: int) -> _Level | None:
+def _ambient_estimate(motion: Floats, sample_rate: float, storeys: int) -> _Estimate | None:
     if len(motion) < FEWEST_AMBIENT_SECONDS * sample_rate or not np.ptp(motion):
         return None
     near = first_frequency(motion, None, sample_rate, storeys)
@@ -159,7 +176,7 @@ def _ambient_level(motion: Floats, sample_rate: float, storeys: int) -> _Level |
     if band.sum() < FEWEST_BINS:
         return None
     frequency, damping, spread = fit_peak(frequencies[band], np.abs(rfft(motion - motion.mean())[band]) ** 2)
-    return _Level(frequency, spread / frequency, 0.0) if damping < LARGEST_DAMPING else None
+    return _Estimate(frequency, spread / frequency, 0.0) if damping < LARGEST_DAMPING else None
 
 
 def _weighted_median(values: Floats, weights: Floats) -> float:

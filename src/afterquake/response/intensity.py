@@ -1,4 +1,7 @@
-"""Peak accelerations, the ground's intensity measures, and the spectra of the ground and the floors."""
+"""Peak accelerations, the ground's intensity measures, and the spectra of the ground and the floors.
+
+Arias (1970) intensity; its 5-95% significant duration, after Trifunac & Brady (1975); CAV after EPRI NP-5930 (1988).
+"""
 
 import numpy as np
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event, Shaking
+from afterquake.response.baseline_correction import CorrectedEvent, corrected_event
 from afterquake.response.drift import DriftProfile, drift_profile
+from afterquake.response.drift_bound import demand_ratio_bound
 from afterquake.response.exceedance import contents_exceedance, contents_note, drift_exceedance
 from afterquake.response.floors import HORIZONTAL
 from afterquake.response.intensity import floor_intensities
-from afterquake.response.strength import plausible_share
-from afterquake.response.usable import Usable, around_event
 
 # How much harder a direction with no working sensor may have been shaken than the other.
 ACROSS_FACTOR = 2.0
@@ -22,14 +22,31 @@ NOTABLE_STEP = 0.005  # m/s2
 @dataclass(frozen=True)
 class _Direction:
     profile: DriftProfile | None
-    share: float | None  # the most of its limit that any storey may have drifted; None with no sensor left
+    ratio: float | None  # the most of its limit that any storey may have drifted; None with no sensor left
     obstacle: str | None  # why some drift was not measured, and the remedy
 
 
 def measure_shaking(measurement: Measurement, building: Building, event: Event, urgent: bool = False) -> Shaking:
-    """`measurement` holds the sensors that passed their checks. `urgent` leaves out measures that decide nothing."""
-    usable = around_event(measurement, event)
-    part, broken = usable.part, usable.broken
+    """Measure the intensities and drifts of one event.
+
+    Parameters
+    ----------
+    measurement
+        The sensors that passed their checks, in m/s2.
+    building
+        Its storeys, sensors and limits.
+    event
+        Where the earthquake lies in the measurement.
+    urgent
+        Leave out the measures that decide nothing.
+
+    Returns
+    -------
+    Shaking
+        The demands in SI units, the limits that they passed, and what could not be measured.
+    """
+    corrected = corrected_event(measurement, event)
+    part, broken = corrected.part, corrected.broken
     if not part.sensors:
         return Shaking(event, unmeasured="No sensor recorded the shaking. Have the building inspected.")
     accelerations, ground, spectra = floor_intensities(part, urgent and building.acceleration_limit is None)
@@ -38,17 +55,17 @@ def measure_shaking(measurement: Measurement, building: Building, event: Event, 
     profiles = [each.profile for each in directions.values() if each.profile and building.storey_heights]
     drifts = tuple(drift for profile in profiles for drift in profile.drifts)
 
-    known = [each.share for each in directions.values() if each.share is not None]
+    known = [each.ratio for each in directions.values() if each.ratio is not None]
     if not known:
         # Vertical sensors alone: the ground's horizontal motion is seldom more than twice its vertical.
-        known = [plausible_share(row, part.sample_rate, 0, building) for row in part.acceleration]
+        known = [demand_ratio_bound(row, part.sample_rate, 0, building) for row in part.acceleration]
     if not axes:
         directions = {"x or y": _Direction(None, None, "no sensor is horizontal. Add horizontal sensors")}
-    unmeasured, notes = None, [*contents_note(accelerations, building), *_step_note(usable)]
+    unmeasured, notes = None, [*contents_note(accelerations, building), *_step_note(corrected)]
     for axis, each in directions.items():
         if each.obstacle is None:
             continue
-        if (ACROSS_FACTOR * max(known) if each.share is None else each.share) >= 1:
+        if (ACROSS_FACTOR * max(known) if each.ratio is None else each.ratio) >= 1:
             unmeasured = unmeasured or (
                 f"The shaking was strong enough to have passed the drift limit, and drift along {axis} could not be "
                 f"measured in full: {each.obstacle}, or have the building inspected."
@@ -71,11 +88,11 @@ def measure_shaking(measurement: Measurement, building: Building, event: Event, 
     )
 
 
-def _step_note(usable: Usable) -> Iterator[str]:
-    part = usable.part
+def _step_note(corrected: CorrectedEvent) -> Iterator[str]:
+    part = corrected.part
     if steps := [
         f"{part.channels[step.row]} by {step.size:+.2g} m/s2 at {part.start + step.seconds:.0f} s"
-        for step in usable.steps
+        for step in corrected.steps
         if abs(step.size) > NOTABLE_STEP
     ]:
         yield f"A step in offset, such as a tilt gives, was removed: {'; '.join(steps)}."
@@ -84,22 +101,22 @@ def _step_note(usable: Usable) -> Iterator[str]:
 def _direction(part: Measurement, broken: set[str], building: Building, axis: str) -> _Direction:
     whole = part.without(broken)
     profile = drift_profile(whole, building, axis) if part.synchronised else None
-    shares = [(drift.upper or drift.peak) / drift.limit for drift in profile.drifts] if profile else []
+    ratios = [(drift.upper or drift.peak) / drift.limit for drift in profile.drifts] if profile else []
     if profile is None or profile.drifts[0].storey > 1:
         source = whole if profile else part
         rows = source.rows_along(axis)
         # Under a measured profile, the lowest floor tells of the storeys below it; otherwise the highest tells most.
         for row in rows[:1] if profile else rows[-1:]:
             floor = source.sensors[row].floor
-            sway = profile.sway if profile else None
-            shares.append(plausible_share(source.acceleration[row], part.sample_rate, floor, building, sway))
+            fundamental = profile.fundamental if profile else None
+            ratios.append(demand_ratio_bound(source.acceleration[row], part.sample_rate, floor, building, fundamental))
     # A gap may hide the peak, and so may the loss of the sensor nearest to it.
     margin = ACROSS_FACTOR if (broken and profile is None) or (profile and _lost(whole, building, axis)) else 1.0
-    return _Direction(profile, margin * max(shares) if shares else None, _obstacle(part, whole, building, axis))
+    return _Direction(profile, margin * max(ratios) if ratios else None, _obstacle(part, whole, building, axis))
 
 
 def _obstacle(part: Measurement, whole: Measurement, building: Building, axis: str) -> str | None:
-    listed, recorded, usable = (
+    listed, recorded, corrected = (
         {sensor.floor > 0 for sensor in sensors if sensor.axis == axis}
         for sensors in (building.sensors, part.sensors, whole.sensors)
     )
@@ -108,7 +125,7 @@ def _obstacle(part: Measurement, whole: Measurement, building: Building, axis: s
             return f"there is no sensor {place}. Add one"
         if raised not in recorded:
             return f"every sensor {place} was faulty or missing. Repair the sensors"
-        if raised not in usable:
+        if raised not in corrected:
             return f"the record {place} has a gap in the strong motion. Fetch the whole record"
     if not part.synchronised:
         return "the sensors' clocks could not be aligned. Record them on one clock"

@@ -1,4 +1,7 @@
-"""What moves one floor past another below the first frequency: elastic shear, and the sensors' own errors."""
+"""The quasi-static fit: below the fundamental, storey drift follows storey shear, apart from the sensors' errors.
+
+It is iteratively reweighted least squares with Gaussian priors: Gelman et al. (2013), Bayesian Data Analysis, ch. 14.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -13,7 +16,7 @@ from afterquake.signals.integration import SineSeries
 BAND = 0.7  # of the first frequency
 FEWEST_TERMS = 16
 SMOOTHED_TERMS = 11
-WANDER_CORNER = 0.02  # Hz; below it, no sensor is as good as it may seem
+FLICKER_CORNER = 0.02  # Hz; below it, no sensor is as good as it may seem
 GAIN_SD = 0.02
 CERTAIN_SDS = 1.2
 MOST_FLEXIBLE = 1.6  # no storey gives more than the whole of a building of that frequency
@@ -24,78 +27,80 @@ MOST_CROSS_TALK = 0.3  # of the relative motion: what is not there cannot be err
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    sizes: Floats  # pairs by causes
+class QuasiStaticFit:
+    estimates: Floats  # pairs by regressors
     covariance: Floats
-    misfit: Floats  # pairs by terms: the variance of what is left
+    error_variance: Floats  # pairs by terms: the variance of what is left
 
     @property
-    def constants(self) -> Floats:
+    def gain_and_flexibility(self) -> Floats:
         """For each pair, its difference in gain, kept only as far as it is certain, and its flexibility."""
-        gains, flexibilities = self.sizes[:, :2].T
+        gains, flexibilities = self.estimates[:, :2].T
         certain = np.maximum(1 - CERTAIN_SDS**2 * self.covariance[:, 0, 0] / (gains**2 + 1e-30), 0)
         return np.column_stack([gains * certain, np.clip(flexibilities, 0, MOST_FLEXIBLE)])
 
 
 @dataclass(frozen=True, eq=False)
-class SlowProblem:
+class QuasiStaticProblem:
     """For each pair of floors, the lowest sine terms of their relative acceleration, and what may explain them.
 
-    The first cause is a difference in gain, and the second the storeys' flexibility.
+    The first regressor is a difference in gain, and the second the storeys' flexibility.
     """
 
     target: Floats  # pairs by terms
-    causes: Floats  # pairs by causes by terms
-    priors: Floats  # pairs by causes: the variance of each one's size
+    regressors: Floats  # pairs by regressors by terms
+    priors: Floats  # pairs by regressors: the variance of each one's size
     least: Floats  # pairs by terms: the variance that is left at best
     most: Floats  # likewise, at worst: that of the target itself
-    wander: Floats
+    flicker: Floats
 
     @classmethod
-    def of(cls, relative: SineSeries, mean: Floats, above: Floats, top: Floats, sway: float) -> Self:
+    def of(cls, relative: SineSeries, mean: Floats, above: Floats, top: Floats, fundamental: float) -> Self:
         """The arrays are the coefficients of each pair's mean, of the mean of the floors above it, and of the top."""
-        ratios = relative.frequencies / sway
+        ratios = relative.frequencies / fundamental
         slow, near = slice(max(int(np.searchsorted(ratios, BAND)), FEWEST_TERMS)), np.abs(ratios - 1) < 0.5
         ratio, target = ratios[slow], relative.coefficients[:, slow].astype(float)
-        jerk = dst(np.gradient(idst(above), 2 * np.pi * sway / relative.sample_rate, axis=1))[:, slow]
+        jerk = dst(np.gradient(idst(above), 2 * np.pi * fundamental / relative.sample_rate, axis=1))[:, slow]
         building = ratio**2 * above[:, slow], ratio**2 * jerk, ratio**4 * top[:, slow], ratio**6 * top[:, slow]
         # An offset and its drift, and the record's starting or ending in motion.
         ends = ratio ** np.array([-1, -1, 1, 1, 3, 3])[:, None]
         ends[1::2, 1::2] *= -1
-        causes = np.empty((len(target), 1 + len(building) + len(ends), len(ratio)))
-        causes[:, : -len(ends)], causes[:, -len(ends) :] = np.stack([mean[:, slow], *building], axis=1), ends
+        regressors = np.empty((len(target), 1 + len(building) + len(ends), len(ratio)))
+        regressors[:, : -len(ends)], regressors[:, -len(ends) :] = np.stack([mean[:, slow], *building], axis=1), ends
         moved, pushed = relative.coefficients[:, near].astype(float), ratios[near] ** 2 * above[:, near]
-        priors = np.full(causes.shape[:2], np.inf)
+        priors = np.full(regressors.shape[:2], np.inf)
         priors[:, 0] = GAIN_SD**2
         priors[:, 2:5] = np.outer(np.vecdot(moved, moved) / (np.vecdot(pushed, pushed) + 1e-30), np.square(LESSER_SDS))
-        own, shared = running_mean(np.array([target, causes[:, 0]]) ** 2, SMOOTHED_TERMS)
+        own, shared = running_mean(np.array([target, regressors[:, 0]]) ** 2, SMOOTHED_TERMS)
         least = MODEL_ERROR**2 * own + np.minimum(CROSS_TALK**2 * shared, MOST_CROSS_TALK**2 * own)
-        return cls(target, causes, priors + 1e-30, least + 1e-30, own, 1 + (WANDER_CORNER / (ratio * sway)) ** 2)
+        return cls(
+            target, regressors, priors + 1e-30, least + 1e-30, own, 1 + (FLICKER_CORNER / (ratio * fundamental)) ** 2
+        )
 
-    def besides(self, pairs: Integers, causes: Floats, priors: Floats) -> Self:
-        """For these pairs only, with further causes."""
+    def augmented(self, pairs: Integers, regressors: Floats, priors: Floats) -> Self:
+        """For these pairs only, with further regressors."""
         return replace(
             self,
             target=self.target[pairs],
-            causes=np.hstack([self.causes[pairs], causes]),
+            regressors=np.hstack([self.regressors[pairs], regressors]),
             priors=np.hstack([self.priors[pairs], priors]),
             least=self.least[pairs],
             most=self.most[pairs],
         )
 
-    def elastic(self) -> Fit:
-        return self.fitted(np.minimum(self.fitted(self.most).misfit, self.most))
+    def elastic(self) -> QuasiStaticFit:
+        return self.fitted(np.minimum(self.fitted(self.most).error_variance, self.most))
 
-    def fitted(self, misfit: Floats) -> Fit:
-        """Least squares, with each term weighed by the misfit that is expected of it."""
-        weighted = self.causes / ((misfit + self.least) * self.wander)[:, None]
-        products = weighted @ self.causes.mT
+    def fitted(self, error_variance: Floats) -> QuasiStaticFit:
+        """Least squares, with each term weighed by the error variance that is expected of it."""
+        weighted = self.regressors / ((error_variance + self.least) * self.flicker)[:, None]
+        products = weighted @ self.regressors.mT
         diagonal = np.einsum("pii->pi", products)
         diagonal += 1 / self.priors + 1e-9 * diagonal + 1e-100
         covariance = np.linalg.inv(products)
         solver = covariance @ weighted
-        sizes = (solver @ self.target[..., None])[..., 0]
-        left = self.target - (sizes[:, None] @ self.causes)[:, 0]
-        freedom = 1 - np.einsum("pct,pct->pt", solver, self.causes)
+        estimates = (solver @ self.target[..., None])[..., 0]
+        left = self.target - (estimates[:, None] @ self.regressors)[:, 0]
+        freedom = 1 - np.einsum("pct,pct->pt", solver, self.regressors)
         squares, freedom = running_mean(np.array([left**2, freedom]), SMOOTHED_TERMS)
-        return Fit(sizes, covariance, squares / np.maximum(freedom, 0.05))
+        return QuasiStaticFit(estimates, covariance, squares / np.maximum(freedom, 0.05))

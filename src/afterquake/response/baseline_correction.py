@@ -1,4 +1,7 @@
-"""The part of a window that holds the event, and the channels that can be integrated through it."""
+"""Baseline correction of the event, and the channels that can be integrated through it.
+
+Steps in the baseline are those of Boore (2001), Bull. Seismol. Soc. Am. 91, 1199-1211.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -22,13 +25,13 @@ LOUD_SHARE = 0.25  # of a channel's peak
 
 
 @dataclass(frozen=True, eq=False)
-class Usable:
+class CorrectedEvent:
     part: Measurement  # with its gaps bridged, and its offsets and their steps removed
     broken: set[str]  # the channels with a gap in the strong motion
     steps: list[Step]
 
 
-def around_event(measurement: Measurement, event: Event, margin: float = MARGIN) -> Usable:
+def corrected_event(measurement: Measurement, event: Event, margin: float = MARGIN) -> CorrectedEvent:
     rate, first = measurement.sample_rate, max(event.onset - margin, 0.0)
     samples = measurement.between(first, event.end + margin).acceleration.shape[1]
     # A little of the quiet buys a length that transforms several times faster.
@@ -44,12 +47,12 @@ def around_event(measurement: Measurement, event: Event, margin: float = MARGIN)
         if found:
             values[rows] = levelled
             steps += [replace(step, row=rows[step.row]) for step in found if step.removed]
-    return Usable(replace(part, acceleration=values), broken, steps)
+    return CorrectedEvent(replace(part, acceleration=values), broken, steps)
 
 
 def _bridged(part: Measurement, strong: tuple[float, float]) -> tuple[Measurement, set[str]]:
     """`strong` holds the samples between which the motion is strong."""
-    part = part.without([name for name, row in zip(part.channels, part.acceleration, strict=True) if _empty(row)])
+    part = part.without(np.compress(~np.isfinite(part.acceleration).any(axis=1), part.channels).tolist())
     values, rate = np.array(part.acceleration, dtype=float), part.sample_rate
     broken = set()
     for row in np.flatnonzero(~np.isfinite(values.sum(axis=1))):
@@ -63,10 +66,6 @@ def _bridged(part: Measurement, strong: tuple[float, float]) -> tuple[Measuremen
                 if hidden > LONG_GAP * rate or _loud_around(values[row], start, stop, rate):
                     broken.add(part.channels[row])
     return replace(part, acceleration=bridge_gaps(values)), broken
-
-
-def _empty(channel: Floats) -> bool:
-    return not np.isfinite(channel).any()
 
 
 def _loud_around(channel: Floats, start: int, stop: int, sample_rate: float) -> bool:
