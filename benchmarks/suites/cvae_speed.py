@@ -17,7 +17,7 @@ from afterquake.methods.cvae.network.encoder import latent_means
 from afterquake.methods.cvae.network.training import BATCH, OPTIMISER, run_epoch
 from afterquake.simulation.ambient import windward_freedoms
 from afterquake.simulation.response import respond
-from afterquake.structure.frame import frame_model
+from afterquake.structure.builder import building_model
 from afterquake.studies.kim_song.paper import BUILDING, DAMPING
 from afterquake.updating.disassembly.gauges import column_gauges
 from afterquake.updating.disassembly.readings import joint_reading, own_responses, separate_reading
@@ -26,7 +26,7 @@ from benchmarks.tdd_peer import filtered_tdd
 from tests.simulation.opensees_frame import build_frame, time_history
 
 RATE, STEPS, TRAINING_STEPS = 50.0, 2**15, 200
-GAUGES = column_gauges(frame_model(BUILDING), BUILDING.sensors, (0, 1, 2))
+GAUGES = column_gauges(building_model(BUILDING), BUILDING.sensors, (0, 1, 2))
 FREQUENCIES = GAUGES.model_modes()[:, 0]
 SCALING = {"offset": np.zeros((1, 1), np.float32), "scale": np.ones((1, 1), np.float32)}
 
@@ -38,7 +38,7 @@ def run():
     forces = 1e3 * random.standard_normal((BUILDING.storeys, STEPS), np.float32)
 
     def simulation():
-        model = frame_model(BUILDING)
+        model = building_model(BUILDING)
         return respond(model, RATE, DAMPING, ground={"x": ground}, forces=forces, loaded=windward_freedoms(model))
 
     # A banded solver is OpenSees's fastest here, though it drops part of the modal damping matrix.

@@ -4,8 +4,7 @@ import pytest
 from afterquake.methods.cvae import campaign as module
 from afterquake.methods.cvae.bands import band_modes
 from afterquake.methods.cvae.campaign import Campaign, loaded_response, run_campaign
-from afterquake.structure.frame import frame_model
-from afterquake.structure.shear import shear_model
+from afterquake.structure.builder import building_model
 from afterquake.studies.kim_song.paper import BUILDING
 from afterquake.updating.disassembly.gauges import storey_gauges
 from tests.kit.plane import shear_building
@@ -14,7 +13,7 @@ from tests.kit.plane import shear_building
 def test_a_campaign_resumes_and_ignores_the_number_of_workers(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "RUNS_A_TASK", 2)
     building = shear_building(5)
-    gauges = storey_gauges(shear_model(building), building.sensors, range(2))
+    gauges = storey_gauges(building_model(building), building.sensors, range(2))
     campaign = Campaign(gauges.model, gauges.model_modes()[:, 0], runs=6)
     whole = run_campaign(campaign, tmp_path, workers=1)
     assert np.median(whole["modes"][:, :, 0], axis=0) == pytest.approx(campaign.frequencies, rel=0.01)
@@ -29,7 +28,7 @@ def test_a_campaign_resumes_and_ignores_the_number_of_workers(tmp_path, monkeypa
 
 
 def test_mode_shapes_do_not_depend_on_the_time_step():
-    model, random = frame_model(BUILDING), np.random.default_rng(0)
+    model, random = building_model(BUILDING), np.random.default_rng(0)
 
     def stretch(rate):
         """How much more the loaded joint moves than the next, in the third mode."""

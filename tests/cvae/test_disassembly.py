@@ -3,15 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from afterquake.structure.frame import frame_model
-from afterquake.structure.shear import shear_model
+from afterquake.structure.builder import building_model
 from afterquake.studies.kim_song.paper import BUILDING, CASES
 from afterquake.updating.disassembly.elements import element_losses
 from afterquake.updating.disassembly.gauges import column_gauges, storey_gauges
 from afterquake.updating.disassembly.readings import joint_reading, own_responses, separate_reading
 from tests.kit.plane import frame_building, shear_building
 
-GAUGES = column_gauges(frame_model(BUILDING), BUILDING.sensors, (0, 1, 2))
+GAUGES = column_gauges(building_model(BUILDING), BUILDING.sensors, (0, 1, 2))
 
 
 def flexibilities(gauges, losses=0.0):
@@ -19,13 +18,16 @@ def flexibilities(gauges, losses=0.0):
 
 
 def test_exact_for_a_statically_determinate_frame():
-    portal = frame_model(frame_building(1, 1))
+    portal = building_model(frame_building(1, 1))
     # Without its second column the portal is a bent cantilever.
     bent = replace(
         portal,
         parts=portal.parts[::2],
-        part_dofs=portal.part_dofs[::2],
-        part_stiffness=portal.part_stiffness[::2],
+        spring_parts=portal.spring_parts[:6],
+        **{
+            name: getattr(portal, name)[portal.spring_parts != 1]
+            for name in ("spring_dofs", "spring_weights", "spring_stiffness")
+        },
     )
     losses = np.array([0.3, 0.55])
     change = np.linalg.inv(bent.scaled(1 - losses).stiffness()) - np.linalg.inv(bent.stiffness())
@@ -34,9 +36,9 @@ def test_exact_for_a_statically_determinate_frame():
 
 def test_with_all_modes_a_storeys_gauge_is_its_flexibility():
     building = shear_building(4)
-    model = shear_model(building).scaled(np.array([1.0, 0.7, 0.9, 0.4]))
+    model = building_model(building).scaled(np.array([1.0, 0.7, 0.9, 0.4]))
     gauges = storey_gauges(model, building.sensors, range(4))
-    assert flexibilities(gauges) == pytest.approx(1 / model.part_stiffness[:, 0, 0], rel=1e-9, abs=0)
+    assert flexibilities(gauges) == pytest.approx(1 / model.spring_stiffness, rel=1e-9, abs=0)
 
 
 def test_read_separately_a_column_drags_its_storey_along_as_in_the_paper():

@@ -7,23 +7,22 @@ from scipy.stats import multivariate_normal
 
 from afterquake.core.building import Sensor
 from afterquake.core.mode import Mode
-from afterquake.structure.shear import shear_model
-from afterquake.structure.whole import building_model
+from afterquake.structure.builder import building_model
 from afterquake.updating.hypotheses import LOG_LOSS_SD, weigh_hypotheses
-from afterquake.updating.model_updating import tune
+from afterquake.updating.model_updating import update
 from afterquake.updating.sensitivity import Solution
 from tests.kit.plane import Truth, frame_building, shear_building
 
 
 def test_shear_frequencies_follow_the_closed_form():
-    model = shear_model(shear_building(7, masses=False))
-    expected = 4 * model.part_stiffness[0, 0, 0] / model.masses[0] * np.sin((2 * np.arange(7) + 1) * np.pi / 30) ** 2
+    model = building_model(shear_building(7, masses=False))
+    expected = 4 * model.spring_stiffness[0] / model.masses[0] * np.sin((2 * np.arange(7) + 1) * np.pi / 30) ** 2
     assert model.modes()[0] == pytest.approx(expected)
 
 
 def test_bending_runs_from_the_shear_building_to_the_cantilever():
     building = shear_building(1, masses=False)
-    shear, bending = (building_model(building, choice) for choice in (False, True))
+    shear, bending = (building_model(building, choice) for choice in ("shear", "bending"))
     assert bending.scaled(np.array([1, 1e9])).modes()[0] == pytest.approx(shear.modes()[0])
     assert bending.scaled(np.array([1, 1e-9])).modes()[0] == pytest.approx(shear.modes()[0] * 3 / 12)
 
@@ -31,8 +30,8 @@ def test_bending_runs_from_the_shear_building_to_the_cantilever():
 def test_a_frame_and_a_cross_direction_keep_their_own_modes():
     frame = frame_building(3, 2)
     across = replace(frame, frame=None, sensors=(Sensor("Y", 3, "y"),))
-    both = building_model(replace(frame, sensors=frame.sensors + across.sensors), bending=True)
-    apart = np.concatenate([building_model(frame).modes()[0], building_model(across, bending=True).modes()[0]])
+    both = building_model(replace(frame, sensors=frame.sensors + across.sensors), "bending")
+    apart = np.concatenate([building_model(frame).modes()[0], building_model(across, "bending").modes()[0]])
     assert both.modes()[0] == pytest.approx(np.sort(apart))
 
 
@@ -55,8 +54,8 @@ def test_tuning_recovers_the_frequencies_and_leaves_out_a_foreign_mode():
         Mode(omega / (2 * np.pi), 0.001, 0.02, shape) for omega, shape in zip(circular[:4], shapes.T, strict=False)
     ]
     foreign = Mode(1.5 * modes[0].frequency, 0.001, 0.02, np.array([1, -1, 1, -1, 1, -1.0]))
-    tuned = tune(shear_model(truth.building), [*modes, foreign])
-    assert tuned.places.tolist() == [0, 2, 4, 6, -1]
+    tuned = update(building_model(truth.building), [*modes, foreign])
+    assert tuned.labels == ("x1", "x2", "x3", "x4", "")
     assert np.sqrt(tuned.model.modes()[0][:4]) == pytest.approx(circular[:4], rel=0.005)
 
 

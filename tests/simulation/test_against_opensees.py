@@ -9,8 +9,8 @@ from afterquake.readers.building_file import read_building
 from afterquake.simulation.ambient import windward_freedoms
 from afterquake.simulation.damage import damaged
 from afterquake.simulation.response import respond
+from afterquake.structure.builder import building_model
 from afterquake.structure.example import FIVE_STOREY_FRAME
-from afterquake.structure.frame import frame_model
 from tests.requirements import opensees
 from tests.simulation.opensees_frame import build_frame, frequencies, time_history
 
@@ -35,7 +35,7 @@ CASES = [(PAPER, {"C3-1": 0.5}), (UNEVEN, {"C1-2": 0.3, "B2-1": 0.6})]
 def test_every_frequency_agrees(building, losses):
     ops = opensees()
     nodes = build_frame(ops, building, losses)
-    (model,) = damaged([frame_model(building)], losses)
+    (model,) = damaged([building_model(building)], losses)
     assert np.sqrt(model.modes()[0]) / (2 * np.pi) == pytest.approx(frequencies(ops, len(nodes)), rel=1e-6)
 
 
@@ -43,7 +43,7 @@ def test_every_frequency_agrees(building, losses):
 def test_time_histories_agree_within_one_percent(building, losses):
     ops = opensees()
     nodes = build_frame(ops, building, losses)
-    (model,) = damaged([frame_model(building)], losses)
+    (model,) = damaged([building_model(building)], losses)
     random = np.random.default_rng(0)
     ground, forces = random.standard_normal(150), 1e4 * random.standard_normal((building.storeys, 150))
     ground[0] = forces[:, 0] = 0
@@ -53,7 +53,7 @@ def test_time_histories_agree_within_one_percent(building, losses):
 
 
 def test_the_example_frame_has_the_papers_frequencies():
-    found = np.sqrt(frame_model(PAPER).modes()[0][:5]) / (2 * np.pi)
+    found = np.sqrt(building_model(PAPER).modes()[0][:5]) / (2 * np.pi)
     assert found == pytest.approx([1.01, 3.51, 6.94, 11.11, 14.93], rel=0.025)
 
 

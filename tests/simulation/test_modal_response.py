@@ -4,9 +4,9 @@ from scipy.signal import lsim
 
 from afterquake.core.building import Building, Sensor
 from afterquake.simulation.response import BLOCK, respond
-from afterquake.structure.shear import shear_model
+from afterquake.structure.builder import building_model
 
-OSCILLATOR = shear_model(Building("one mass", 1, (Sensor("top", 1),)))  # 10 Hz
+OSCILLATOR = building_model(Building("one mass", 1, (Sensor("top", 1),)))  # 10 Hz
 
 
 @pytest.mark.parametrize("rate", [7.0, 21.0, 1000.0])
@@ -20,7 +20,7 @@ def test_exact_at_any_step_and_across_blocks(rate):
 
 
 def test_each_axis_answers_to_its_own_ground():
-    model = shear_model(Building("two ways", 3, (Sensor("x", 3), Sensor("y", 3, "y"))))
+    model = building_model(Building("two ways", 3, (Sensor("x", 3), Sensor("y", 3, "y"))))
     x, y = respond(model, 50, 0.05, ground={"y": np.ones(4000)})
     assert np.abs(x).max() < 1e-9
     assert y[-1] == pytest.approx(1.0)

@@ -16,7 +16,7 @@ from afterquake.parallel import one_blas_thread
 from afterquake.pipeline.screen import screen, window_of
 from afterquake.progress import track
 from afterquake.readers.building_file import as_building
-from afterquake.structure.whole import unframed_axes
+from afterquake.structure.builder import unframed_axes
 
 HEALTHY_SECONDS, RECORD_SECONDS, NOISE = 1800.0, 600.0, 0.05
 MOST_SENSORS = 200

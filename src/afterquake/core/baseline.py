@@ -9,6 +9,7 @@ from afterquake.core.arrays import Arrays, Floats
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
+from afterquake.core.model import UpdatedModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Fit:
 
     state: Arrays  # numbers and strings only: it is stored without pickling
     held_out_scores: Floats  # of healthy observations, each scored by a fit that had not seen it
+    models: tuple[UpdatedModel, ...] = ()  # the peaks of the model's posterior, the most probable first
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,6 +44,9 @@ class MemberLoss:
     interval: tuple[float, float]
     probability: float | None  # None from a method that gives none
     alike: tuple[str, ...] = ()
+    kind: str = "column"
+    storey: int = 0  # a beam belongs to the storey below it
+    span: tuple[int, int] = (0, 0)  # the column lines that it joins, counted from 1
 
     @property
     def likely(self) -> bool:

@@ -12,7 +12,7 @@ from afterquake.pipeline.screen import Screened
 from afterquake.pipeline.split import split
 from afterquake.quality.shapes import WORST_SHAPE_ERROR
 from afterquake.signals.sway import first_frequency
-from afterquake.structure.whole import building_model
+from afterquake.structure.builder import building_model
 from afterquake.updating.sensitivity import Solution
 
 MOST_MODES_A_DIRECTION = 10

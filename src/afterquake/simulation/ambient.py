@@ -8,7 +8,7 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfftfreq
 
 from afterquake.core.arrays import Floats, Integers
-from afterquake.structure.model import Model
+from afterquake.core.model import Model
 
 BLOCK = 2048  # frequencies at a time
 

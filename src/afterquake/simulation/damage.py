@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from afterquake.core.model import Model, Part
 from afterquake.errors import InputError
-from afterquake.structure.model import Model, Part
 
 Damage = Mapping[str, float] | Iterable[str] | str
 EXAMPLE = "as in C3-1=0.5 for a column that has lost half of its stiffness"

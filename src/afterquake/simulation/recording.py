@@ -7,12 +7,11 @@ import numpy as np
 
 from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
+from afterquake.core.model import Model
 from afterquake.errors import InputError
 from afterquake.simulation.ambient import ambient_response
 from afterquake.simulation.response import respond
-from afterquake.structure.frame import frame_model
-from afterquake.structure.model import Model
-from afterquake.structure.shear import shear_model
+from afterquake.structure.builder import building_model
 
 FRAME_DAMPING = 0.05
 SHEAR_DAMPING = 0.02
@@ -30,7 +29,7 @@ def building_models(building: Building) -> dict[str, Model]:
     models = {}
     for axis, pointing in seen.items():
         along = replace(building, sensors=tuple(replace(sensor, axis=axis) for sensor in building.sensors))  # type: ignore[arg-type]
-        model = frame_model(along) if building.frame and axis == "x" else shear_model(along)
+        model = building_model(along if axis == "x" else replace(along, frame=None))
         model = model.scaled(Y_STIFFNESS if axis == "y" and len(seen) > 1 else 1.0)
         models[axis] = replace(model, sensor_map=model.sensor_map * pointing[:, None])
     return models

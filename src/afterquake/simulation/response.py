@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from afterquake.core.arrays import Floats, Integers
-from afterquake.structure.model import Model
+from afterquake.core.model import Model
 
 BLOCK = 2048  # samples at a time, so that the modal coordinates stay in the processor's cache
 
@@ -34,7 +34,7 @@ def respond(
     loads, gains, direct = [], [], []
     for axis, motion in (ground or {}).items():
         loads.append(motion[None])
-        along = np.array(model.axes) == axis
+        along = model.motions == axis
         gains.append(-(model.masses * along)[None] @ shapes)
         direct.append(model.sensor_map @ along[:, None] + seen @ gains[-1].T)
     if forces is not None:

@@ -2,59 +2,53 @@
 
 import numpy as np
 
-from afterquake.core.arrays import Floats
-from afterquake.core.building import Building, Section
+from afterquake.core.building import Building, Frame, Section
+from afterquake.core.model import Dof, Motion, Part
 from afterquake.errors import InputError
-from afterquake.structure.model import FIXED, Model, Part
-from afterquake.structure.shear import DEFAULT_FLOOR_MASS
+from afterquake.structure.assembly import Assembly, Spring
+from afterquake.structure.storeys import DEFAULT_FLOOR_MASS
+
+JOINT: tuple[Motion, ...] = ("x", "vertical", "slope x")
 
 
-def frame_model(building: Building) -> Model:
+def add_frame(assembly: Assembly, building: Building, frame: Frame) -> None:
     """Joints are numbered along each floor from the left, floor by floor. Columns come first, then beams."""
-    frame, heights, storeys = building.frame, building.storey_heights, building.storeys
-    if frame is None or heights is None:
-        raise InputError(f"{building.name}: this needs a [frame] and storey_heights in the building file.")
-    lines = len(frame.bay_widths) + 1
-    joints = storeys * lines
+    if building.storey_heights is None:
+        raise InputError(f"{building.name}: a [frame] needs storey_heights in the building file.")
+    along = np.cumsum([0, *frame.bay_widths]) - sum(frame.bay_widths) / 2
+    tributary = np.convolve(frame.bay_widths, [0.5, 0.5]) / sum(frame.bay_widths)
+    lines = range(1, len(along) + 1)
 
-    def freedoms(line: int, floor: int) -> list[int]:
-        joint = (floor - 1) * lines + line - 1
-        return [joint, joints + 2 * joint, joints + 2 * joint + 1] if floor else [FIXED] * 3
+    def joint(line: int, floor: int) -> list[Dof]:
+        return [Dof(floor, motion, str(line), (float(along[line - 1]), 0.0)) for motion in JOINT]
 
-    parts, ends, matrices = [], [], []
-    for storey, (height, section) in enumerate(zip(heights, frame.columns, strict=True), 1):
-        for line in range(1, lines + 1):
-            parts.append(Part(f"C{line}-{storey}", "column", storey))
-            ends.append(freedoms(line, storey - 1) + freedoms(line, storey))
-            matrices.append(_beam_column(frame.elastic_modulus, section, height, upright=True))
+    for floor, mass in enumerate(building.floor_masses or [DEFAULT_FLOOR_MASS] * building.storeys, 1):
+        for line in lines:
+            sway, *others = joint(line, floor)
+            assembly.masses[sway] = mass * tributary[line - 1]
+            assembly.massless += others
+    for storey, (height, section) in enumerate(zip(building.storey_heights, frame.columns, strict=True), 1):
+        for line in lines:
+            ends = joint(line, storey - 1) + joint(line, storey)
+            column = Part(f"C{line}-{storey}", "column", storey, span=(line, line))
+            assembly.parts[column] = _beam_column(ends, frame.elastic_modulus, section, height, upright=True)
     for floor, section in enumerate(frame.beams, 1):
         for bay, width in enumerate(frame.bay_widths, 1):
-            parts.append(Part(f"B{bay}-{floor}", "beam", floor))
-            ends.append(freedoms(bay, floor) + freedoms(bay + 1, floor))
-            matrices.append(_beam_column(frame.elastic_modulus, section, width, upright=False))
-
-    tributary = np.convolve(frame.bay_widths, [0.5, 0.5]) / sum(frame.bay_widths)
-    sensor_map = np.zeros((len(building.sensors), storeys, lines))
+            ends = joint(bay, floor) + joint(bay + 1, floor)
+            beam = Part(f"B{bay}-{floor}", "beam", floor, exposure=0.5, span=(bay, bay + 1))
+            assembly.parts[beam] = _beam_column(ends, frame.elastic_modulus, section, width, upright=False)
     for row, sensor in enumerate(building.sensors):
-        if sensor.axis == "x" and sensor.floor:
+        if sensor.axis == "x":
             # A sensor with no stated line is taken to read its floor's mean motion.
-            sensor_map[row, sensor.floor - 1] = np.eye(lines)[sensor.line - 1] if sensor.line else tributary
-    return Model(
-        parts=tuple(parts),
-        part_dofs=np.array(ends),
-        part_stiffness=np.array(matrices),
-        masses=np.outer(building.floor_masses or [DEFAULT_FLOOR_MASS] * storeys, tributary).ravel(),
-        floors=np.repeat(np.arange(1, storeys + 1), lines),
-        axes=("x",) * joints,
-        sensor_map=sensor_map.reshape(-1, joints),
-    )
+            shares = np.eye(len(along))[sensor.line - 1] if sensor.line else tributary
+            assembly.readings[row] = {joint(line, sensor.floor)[0]: shares[line - 1] for line in lines}
 
 
-def _beam_column(modulus: float, section: Section, length: float, upright: bool) -> Floats:
-    """Stiffness over (horizontal, vertical, rotation) at each end."""
+def _beam_column(ends: list[Dof], modulus: float, section: Section, length: float, upright: bool) -> list[Spring]:
+    """An Euler-Bernoulli member is three springs: it stretches, bends into an S, and bends into an arc."""
     cos, sin = (0.0, 1.0) if upright else (1.0, 0.0)
-    chord = np.array([sin, -cos, 0, -sin, cos, 0]) / length
-    deformations = np.array([[-cos, -sin, 0, cos, sin, 0], np.eye(6)[2] - chord, np.eye(6)[5] - chord])
-    area, inertia = section.area, section.inertia
-    basic = modulus / length * np.array([[area, 0, 0], [0, 4 * inertia, 2 * inertia], [0, 2 * inertia, 4 * inertia]])
-    return deformations.T @ basic @ deformations
+    stretch, arc = (-cos, -sin, 0, cos, sin, 0), (0, 0, -1, 0, 0, 1)
+    sway = (-sin, cos, -length / 2, sin, -cos, -length / 2)
+    bending = modulus * section.inertia / length
+    springs = (modulus * section.area / length, stretch), (12 * bending / length**2, sway), (bending, arc)
+    return [(stiffness, dict(zip(ends, weights, strict=True))) for stiffness, weights in springs]

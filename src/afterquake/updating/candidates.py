@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats
-from afterquake.structure.model import Model
+from afterquake.core.model import Model
 
 # Prior shares. The rest goes to single parts.
 STOREY_SHARE, WHOLE_SHARE = 0.15, 0.05
-# The springs of a floor with no known frame stand for nothing that an inspector could be sent to.
-WEIGHTS = {"storey": 1.0, "column": 1.0, "beam": 0.5, "floor": 1e-30}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +23,7 @@ class Candidates:
 
 
 def candidates_of(model: Model) -> Candidates:
-    singles = np.array([WEIGHTS[part.kind] for part in model.parts])
+    singles = np.array([part.exposure for part in model.parts])
     columns, shares = [np.eye(len(singles))], [singles / singles.sum()]
     for labels, share in (
         ([f"{part.kind}{part.storey}{part.direction}" for part in model.parts], STOREY_SHARE),

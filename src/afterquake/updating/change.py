@@ -28,7 +28,7 @@ class Change:
         return np.linalg.inv(np.linalg.cholesky(covariance + ~kept[:, None] * np.eye(kept.shape[1]))) * kept[:, None]
 
     @property
-    def freedoms(self) -> Floats:
+    def dofs(self) -> Floats:
         return np.maximum(self.used.sum(1), 1)
 
 

@@ -38,16 +38,16 @@ class Hypothesis:
         return values
 
 
-def weigh_hypotheses(gram: Floats, pull: Floats, shares: Floats, start: tuple[int, ...] = ()) -> list[Hypothesis]:
+def weigh_hypotheses(gram: Floats, gradient: Floats, shares: Floats, start: tuple[int, ...] = ()) -> list[Hypothesis]:
     """Every sparse explanation worth keeping, the best first: a search by adding, dropping and swapping pieces."""
-    precision = gram + np.eye(len(pull)) / LOG_LOSS_SD**2
+    precision = gram + np.eye(len(gradient)) / LOG_LOSS_SD**2
     odds: dict[tuple[int, ...], float] = {}
     grown: set[tuple[int, ...]] = set()
     visited: set[tuple[int, ...]] = set()
     waiting = {(), start}
     for _ in range(EXPANSIONS + MOST_PIECES):
         for base in sorted(waiting - grown):
-            odds |= _with_one_more(base, precision, pull, shares)
+            odds |= _with_one_more(base, precision, gradient, shares)
         grown |= waiting
         best = max(odds.values())
         fresh = max(odds.keys() - visited, key=lambda pieces: (odds[pieces], pieces), default=None)
@@ -63,25 +63,25 @@ def weigh_hypotheses(gram: Floats, pull: Floats, shares: Floats, start: tuple[in
     for pieces in kept:
         index = np.array(pieces)
         covariance = np.linalg.inv(precision[index[:, None], index])
-        hypotheses.append(Hypothesis(index, covariance @ pull[index], covariance, odds[pieces]))
+        hypotheses.append(Hypothesis(index, covariance @ gradient[index], covariance, odds[pieces]))
     return hypotheses
 
 
 def _with_one_more(
-    base: tuple[int, ...], precision: Floats, pull: Floats, shares: Floats
+    base: tuple[int, ...], precision: Floats, gradient: Floats, shares: Floats
 ) -> dict[tuple[int, ...], float]:
     """The log odds of `base`, and of `base` plus each other candidate: all at once, through the Schur complement."""
     index, size = np.array(base, int), len(base)
     rows = precision[index]
     inverse = np.linalg.inv(rows[:, index])
-    sharing, base_mean = inverse @ rows, inverse @ pull[index]
+    sharing, base_mean = inverse @ rows, inverse @ gradient[index]
     # A piece's prior: the odds of one more, the orders it could come in, its share, and its size being positive.
     prices = np.log(np.arange(1, size + 2) * ONE_MORE * 2 / LOG_LOSS_SD)
-    base_odds = (base_mean @ pull[index] + np.linalg.slogdet(inverse)[1]) / 2 + np.log(shares[index]).sum()
+    base_odds = (base_mean @ gradient[index] + np.linalg.slogdet(inverse)[1]) / 2 + np.log(shares[index]).sum()
     base_odds += prices[:-1].sum() + np.log((1 - ONE_MORE) / ONE_MORE)
 
     own = np.maximum(precision.diagonal() - (rows * sharing).sum(0), LOG_LOSS_SD**-2)
-    mean = (pull - base_mean @ rows) / own
+    mean = (gradient - base_mean @ rows) / own
     others = (base_mean[:, None] - sharing * mean) / np.sqrt(inverse.diagonal()[:, None] + sharing**2 / own)
     positive = log_ndtr(mean * np.sqrt(own)) + log_ndtr(others).sum(0)
     odds = base_odds + (mean**2 * own - np.log(own)) / 2 + positive + prices[-1] + np.log(shares)
@@ -93,17 +93,17 @@ def _with_one_more(
     return found
 
 
-def widespread_hypothesis(gram: Floats, pull: Floats, candidates: Candidates) -> Hypothesis:
+def widespread_hypothesis(gram: Floats, gradient: Floats, candidates: Candidates) -> Hypothesis:
     """Every part has lost something of its own."""
     sds = np.where(candidates.grouped, WIDESPREAD_GROUP_SD, WIDESPREAD_MEMBER_SD)
     precision = gram + np.diag(sds**-2.0)
     covariance = np.linalg.inv(precision)
-    mean = covariance @ pull
+    mean = covariance @ gradient
     # Gains of stiffness are not damage, so the losses must add up to a clear one.
     total = candidates.parts.sum(0)
     losses = candidates.parts @ mean
     lost = log_ndtr(total @ mean / np.sqrt(total @ covariance @ total) - 2)
     mostly_losses = -np.minimum(losses, 0).sum() < 0.5 * np.maximum(losses, 0).sum()
-    fit = (mean @ pull - np.linalg.slogdet(precision)[1]) / 2 - np.log(sds).sum()
+    fit = (mean @ gradient - np.linalg.slogdet(precision)[1]) / 2 - np.log(sds).sum()
     odds = fit + lost + np.log(2 * WIDESPREAD_SHARE) if mostly_losses else -np.inf
-    return Hypothesis(np.arange(len(pull)), mean, covariance, float(odds), widespread=True)
+    return Hypothesis(np.arange(len(gradient)), mean, covariance, float(odds), widespread=True)

@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from afterquake.core.arrays import Floats
 from afterquake.core.building import Sensor
 from afterquake.core.evidence import MemberLoss, StoreyLoss
-from afterquake.structure.model import Model
+from afterquake.core.model import Model
 from afterquake.updating.damage_inference import LARGEST_LOG_LOSS, Explanation
 from afterquake.updating.hypotheses import LOG_LOSS_SD, Hypothesis
 
@@ -62,10 +62,10 @@ def _ceilings(explanation: Explanation, log_odds: float) -> Floats:
     """For each candidate outside the best explanation, the upper limit of its loss on top of that explanation."""
     best = explanation.hypotheses[0]
     if best.widespread and log_odds > 0:
-        return np.zeros(len(explanation.pull))
+        return np.zeros(len(explanation.gradient))
     rows = explanation.gram[best.pieces] * (log_odds > 0)
     precision = np.maximum(explanation.gram.diagonal() - (rows * (best.covariance @ rows)).sum(0), 0) + LOG_LOSS_SD**-2
-    mean = (explanation.pull - best.mean @ rows) / precision
+    mean = (explanation.gradient - best.mean @ rows) / precision
     ceilings = -np.expm1(-(np.maximum(mean, 0) + ONE_SIDED_95 / np.sqrt(precision)))
     ceilings[best.pieces] *= log_odds <= 0
     return ceilings
@@ -83,10 +83,10 @@ def _storeys(
 ) -> tuple[StoreyLoss, ...]:
     """A storey's stiffness is its columns' together; a run's is that of its storeys in series."""
     storeys = int(model.floors.max())
-    sway = model.part_stiffness[:, 0, 0] * [part.kind != "beam" for part in model.parts]
+    sway = model.sway_stiffness()
     levels = np.array([part.storey for part in model.parts])[:, None] == np.arange(1, storeys + 1)
     found = []
-    for direction in dict.fromkeys(model.axes):
+    for direction in dict.fromkeys(part.direction for part in model.parts):
         springs = levels * (sway * [part.direction == direction for part in model.parts])[:, None]
         runs = storey_runs(storeys, sensors, direction)
         if not runs or not explanation.gram.diagonal()[: len(sway)][springs.any(1)].any():
@@ -105,7 +105,7 @@ def _storeys(
 
 
 def _members(samples: Floats, ceilings: Floats, explanation: Explanation, model: Model) -> tuple[MemberLoss, ...]:
-    index = np.flatnonzero([part.kind in ("column", "beam") for part in model.parts])
+    index = np.flatnonzero([part.span is not None for part in model.parts])
     gram = explanation.gram[index[:, None], index]
     if not gram.any():
         return ()
@@ -128,11 +128,19 @@ def _members(samples: Floats, ceilings: Floats, explanation: Explanation, model:
     )
     alike |= alike.T & (probabilities > 0.03)
     np.fill_diagonal(alike, False)
-    names = [model.parts[n].name for n in index]
+    parts = [model.parts[n] for n in index]
     members = [
-        MemberLoss(name, *summary, float(probability), tuple(names[n] for n in np.flatnonzero(row)))
-        for name, summary, probability, row in zip(
-            names, _summary(samples, ceilings[index]), probabilities, alike, strict=True
+        MemberLoss(
+            part.name,
+            *summary,
+            float(probability),
+            tuple(parts[n].name for n in np.flatnonzero(row)),
+            part.kind,
+            part.storey,
+            part.span or (0, 0),
+        )
+        for part, summary, probability, row in zip(
+            parts, _summary(samples, ceilings[index]), probabilities, alike, strict=True
         )
     ]
     return tuple(sorted(members, key=lambda member: (-round(member.probability or 0, 1), -member.loss)))

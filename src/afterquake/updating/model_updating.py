@@ -1,47 +1,54 @@
-"""Fit a model to the healthy modes, and keep what remains unknown about it."""
+"""Model updating: fit a model to the healthy modes, and keep what remains unknown about it (Laplace's method)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import block_diag, cho_factor, cho_solve, cholesky, solve_triangular
+from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 
-from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.core.arrays import Booleans, Floats, Integers, Strings
+from afterquake.core.building import Building
 from afterquake.core.mode import Mode
-from afterquake.structure.model import Model
+from afterquake.core.model import Model, UpdatedModel
+from afterquake.structure.builder import building_model, forms_of
+from afterquake.structure.priors import prior_root
 from afterquake.updating.change import by_gain
 from afterquake.updating.sensitivity import Solution, pair, unit_rows
 
 DRAWS = 16
-# Standard deviations of logarithms: what a building file may have wrong.
-MEMBER_SD, STOREY_SD, GROUND_STOREY_SD, HEIGHT_TREND_SD = 0.08, 0.12, 0.6, 0.5
-KIND_SD, RESTRAINT_SD = 0.4, 1.5
-MASS_SD, FLOOR_MASS_SD, GAIN_SD = 0.05, 0.1, 0.03
 # How closely a model of this kind can be expected to follow a building, at best.
 FREQUENCY_SD, SHAPE_SD = 0.003, 0.003
 WORST_FIT = 0.25  # of `Solution.mismatch`: past it a mode is not one of the model's
 
 
-@dataclass(frozen=True, eq=False)
-class TunedModel:
-    start: Model
-    draws: Floats  # log factors on parts, masses and gains: the best fit, then others that fit about as well
-    places: Integers  # for each measured mode the model's own (see `Solution.places`), or -1
-    misfit: float = 0.0  # for choosing between models of the same modes: the lower, the better
+def posterior(
+    building: Building, modes: Sequence[Mode], shape_errors: Floats | None = None
+) -> tuple[UpdatedModel, ...]:
+    """The building's model, updated to measured modes.
 
-    @property
-    def model(self) -> Model:
-        return self.drawn(0)
+    Parameters
+    ----------
+    building : Building
+    modes : sequence of Mode
+        Their shapes follow the building's sensors. Those that the model cannot have are left out.
+    shape_errors : array, optional
+        Of each mode's shape, as a share of its length.
 
-    def drawn(self, index: int) -> Model:
-        return _adjusted(self.start, self.draws[index])
+    Returns
+    -------
+    tuple of UpdatedModel
+        The peaks of the posterior, the most probable first.
+    """
+    forms = forms_of(building)
+    peaks = [replace(update(building_model(building, form), modes, shape_errors), form=form) for form in forms]
+    return (min(peaks, key=lambda peak: peak.misfit + forms[peak.form]),)
 
 
-def tune(model: Model, modes: Sequence[Mode], shape_errors: Floats | None = None) -> TunedModel:
-    """`shape_errors` gives each mode's as a share of its length. Modes that the model cannot have are left out."""
+def update(model: Model, modes: Sequence[Mode], shape_errors: Floats | None = None) -> UpdatedModel:
+    """The peak that is reached from one model."""
     shapes = np.array([mode.shape for mode in modes]).reshape(len(modes), -1)
     # The model's directions are apart, so each mode is judged along the one in which it moves most.
-    along_y = model.sensor_map[:, np.array(model.axes) == "y"].any(1)
+    along_y = model.sensor_map[:, model.motions == "y"].any(1)
     mostly_y = np.nansum(shapes[:, along_y] ** 2, axis=1) > np.nansum(shapes[:, ~along_y] ** 2, axis=1)
     used = np.isfinite(shapes) & model.sensor_map.any(1) & (along_y == mostly_y[:, None])
     table = np.column_stack([np.log([mode.frequency for mode in modes]), unit_rows(np.where(used, shapes, 0))])
@@ -53,60 +60,34 @@ def tune(model: Model, modes: Sequence[Mode], shape_errors: Floats | None = None
             * np.ones_like(shapes),
         ]
     )
-    precision, damping = _prior_precision(model), np.array([mode.damping for mode in modes])
+    root = prior_root(model)
+    precision, damping = np.linalg.inv(root @ root.T), np.array([mode.damping for mode in modes])
     values, ranks = _first_guess(model, table, used)
     start = values.copy()
     factor = cholesky(precision)
     # The low modes pair up surely, and once they are fitted so do the higher ones.
     for highest, limit in ((1, 0.7), (3, 0.6), (np.inf, 0.5), (np.inf, WORST_FIT)):
-        solution = Solution.of(_adjusted(model, values))
+        solution = Solution.of(model.adjusted(values))
         paired = pair(np.where(ranks[:, None] <= highest, solution.mismatch(table, used), np.inf), limit)
-        places = np.where((paired >= 0) & ~_blended(solution, paired, damping), solution.places[paired], -1)
-        rows = places >= 0
+        labels = np.where((paired >= 0) & ~_blended(solution, paired, damping), solution.labels[paired], "")
+        rows = labels != ""
         if rows.any():
-            values, factor = _fit(model, precision, start, values, places[rows], table[rows], used[rows], errors[rows])
+            values, factor = _fit(model, precision, start, values, labels[rows], table[rows], used[rows], errors[rows])
     normal = np.random.default_rng(0).standard_normal((len(values), DRAWS))
-    draws = np.vstack([values, values + solve_triangular(factor, normal).T])
-    solution = Solution.of(_adjusted(model, values))
-    left = np.where(places >= 0, solution.mismatch(table, used)[np.arange(len(places)), solution.at(places)], WORST_FIT)
+    solution = Solution.of(model.adjusted(values))
+    left = np.where(
+        labels != "", solution.mismatch(table, used)[np.arange(len(labels)), solution.at(labels)], WORST_FIT
+    )
     strain = (values - start) @ precision @ (values - start) / 2
-    return TunedModel(model, draws, places, float(3 * np.log(left + 3 * FREQUENCY_SD).sum() + strain))
+    misfit = float(3 * np.log(left + 3 * FREQUENCY_SD).sum() + strain)
+    return UpdatedModel(solution.model, solve_triangular(factor, normal).T, tuple(labels.tolist()), misfit=misfit)
 
 
 def _blended(solution: Solution, paired: Integers, damping: Floats) -> Booleans:
     """Where the model has another mode under the same peak that was not measured, the measured one is a blend."""
     unmeasured = ~np.isin(np.arange(len(solution.eigenvalues)), paired)
     near = abs(solution.log_frequencies - solution.log_frequencies[paired, None]) < 2 * damping[:, None]
-    return (near & unmeasured & (solution.places % 2 == solution.places[paired, None] % 2)).any(1)
-
-
-def _adjusted(model: Model, logs: Floats) -> Model:
-    stiffness, masses, gains = np.split(np.exp(logs), np.cumsum([len(model.parts), len(model.masses)]))
-    return replace(model.scaled(stiffness, masses), sensor_map=model.sensor_map * gains[:, None])
-
-
-def _prior_precision(model: Model) -> Floats:
-    """Of the log factors. Each column below is a cause of error, times a standard normal number."""
-    storeys = np.array([part.storey for part in model.parts])
-    kinds = np.unique([part.kind + part.direction for part in model.parts], return_inverse=True)[1]
-    directions = np.unique([part.direction for part in model.parts], return_inverse=True)[1]
-
-    def groups(labels: Integers) -> Floats:
-        return (labels[:, None] == np.unique(labels)).astype(float)
-
-    height = storeys[:, None] / storeys.max() - 0.5
-    stiffness = [
-        groups(directions),
-        KIND_SD * groups(kinds),
-        RESTRAINT_SD * groups(kinds) * np.array([[part.kind == "floor"] for part in model.parts]),
-        HEIGHT_TREND_SD * groups(kinds) * height,
-        GROUND_STOREY_SD * groups(kinds) * (storeys[:, None] == 1),  # a ground storey is often unlike the others
-        STOREY_SD * groups(kinds + 10 * storeys),
-        MEMBER_SD * np.eye(len(storeys)),
-    ]
-    masses = [FLOOR_MASS_SD * groups(model.floors), MASS_SD * np.eye(len(model.masses))]
-    causes = np.hstack(stiffness), np.hstack(masses), GAIN_SD * np.eye(len(model.sensor_map))
-    return block_diag(*(np.linalg.inv(block @ block.T) for block in causes))
+    return (near & unmeasured & (solution.directions == solution.directions[paired, None])).any(1)
 
 
 def _first_guess(model: Model, table: Floats, used: Booleans) -> tuple[Floats, Floats]:
@@ -116,15 +97,17 @@ def _first_guess(model: Model, table: Floats, used: Booleans) -> tuple[Floats, F
     # Equal x and y frequencies would mix the two directions' modes.
     along_y = np.array([part.direction == "y" for part in model.parts])
     values[: len(along_y)] = 0.01 * along_y
-    solution = Solution.of(_adjusted(model, values))
+    solution = Solution.of(model.adjusted(values))
     unlike = solution.mismatch(table, used) - 1.5 * abs(table[:, :1] - solution.log_frequencies)
-    for side in np.unique(solution.places % 2):
-        own = np.flatnonzero(solution.places % 2 == side)
+    for side in np.unique(solution.directions):
+        own = np.flatnonzero(solution.directions == side)
         rows = [row for row in np.argsort(table[:, 0]) if used[row].any() and unlike[row, own].min() < 0.45]
         if rows:
             ranks[rows] = np.minimum(ranks[rows], np.arange(len(rows)))
             first = own[np.argmin(unlike[rows[0], own[:3]] + 0.3 * np.arange(len(own[:3])))]
-            values[: len(along_y)] += 2 * (table[rows[0], 0] - solution.log_frequencies[first]) * (along_y == side)
+            values[: len(along_y)] += (
+                2 * (table[rows[0], 0] - solution.log_frequencies[first]) * (along_y == (side == "y"))
+            )
     return values, np.where(used.any(1), np.minimum(ranks, 99), np.nan)
 
 
@@ -133,15 +116,15 @@ def _fit(
     precision: Floats,
     start: Floats,
     values: Floats,
-    places: Integers,
+    labels: Strings,
     table: Floats,
     used: Booleans,
     errors: Floats,
 ) -> tuple[Floats, Floats]:
     """Gauss-Newton steps to the most probable factors; also the upper Cholesky factor of their precision."""
     for _ in range(8):
-        solution = Solution.of(_adjusted(model, values))
-        arguments = solution.at(places), table[:, 1:], used
+        solution = Solution.of(model.adjusted(values))
+        arguments = solution.at(labels), table[:, 1:], used
         predicted = solution.table(*arguments)
         slopes = np.concatenate(
             [solution.by_stiffness(*arguments), solution.by_mass(*arguments), by_gain(predicted)], 2

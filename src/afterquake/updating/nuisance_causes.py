@@ -16,34 +16,34 @@ DECISIVE = 5.0  # log odds
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    damage_odds: float  # logarithmic: of any damage, against none or an innocent cause
+    damage_odds: float  # logarithmic: of any damage, against none or a nuisance cause
     values: Floats  # of all the unknowns, under the best explanation of any kind
     gain: tuple[int, float] | None = None  # a sensor whose gain has surely changed, and by what share
     stiffened: int | None = None  # a candidate that is surely stiffer
 
 
-def weigh_innocent(gram: Floats, pull: Floats, candidates: Candidates, best: Hypothesis, odds: float) -> Judgement:
+def weigh_nuisance(gram: Floats, gradient: Floats, candidates: Candidates, best: Hypothesis, odds: float) -> Judgement:
     """The unknowns are the candidates' losses, then the sensors' gains. `best` and `odds` are of damage alone."""
-    size, sensors = len(candidates.shares), len(pull) - len(candidates.shares)
-    values = best.spread_out(len(pull)) * (best.log_odds > 0)
+    size, sensors = len(candidates.shares), len(gradient) - len(candidates.shares)
+    values = best.spread_out(len(gradient)) * (best.log_odds > 0)
 
-    def innocent(means: Floats, precisions: Floats) -> float:
+    def nuisance(means: Floats, precisions: Floats) -> float:
         sizes = means / np.sqrt(np.maximum(precisions, 0) + LOG_LOSS_SD**-2)
         return float(max(-sizes[:size].min(), abs(sizes[size:]).max()))
 
     shared = gram[best.pieces]
-    besides = innocent(pull - best.mean @ shared, gram.diagonal() - (shared * (best.covariance @ shared)).sum(0))
-    alone = innocent(pull, gram.diagonal())
+    besides = nuisance(gradient - best.mean @ shared, gram.diagonal() - (shared * (best.covariance @ shared)).sum(0))
+    alone = nuisance(gradient, gram.diagonal())
     if besides < WORTH_A_LOOK and alone**2 < max(2 * (odds - DECISIVE), WORTH_A_LOOK**2):
         return Judgement(odds, values)
 
     # The search knows only positive unknowns, so each is offered with both signs.
-    index, signs = np.tile(np.arange(len(pull)), 2), np.repeat([1, -1], len(pull))
+    index, signs = np.tile(np.arange(len(gradient)), 2), np.repeat([1, -1], len(gradient))
     gains = np.full(sensors, GAIN_SHARE / (2 * sensors))
     # A whole building that is stiffer is the weather's doing, and is allowed for already.
     stiffening = np.where(candidates.whole, 1e-300, STIFFENING_SHARE * candidates.shares)
     shares = np.concatenate([candidates.shares, gains, stiffening, gains])
-    found = weigh_hypotheses(gram[index[:, None], index] * np.outer(signs, signs), pull[index] * signs, shares)
+    found = weigh_hypotheses(gram[index[:, None], index] * np.outer(signs, signs), gradient[index] * signs, shares)
     harmless = [hypothesis.log_odds for hypothesis in found if hypothesis.pieces.min() >= size]
     harmful = [hypothesis.log_odds for hypothesis in found if hypothesis.pieces.min() < size]
     damage_odds = float(logsumexp([odds, *harmful]) - logsumexp([0, *harmless]))

@@ -1,4 +1,4 @@
-"""A model's modes as the sensors see them, and their exact derivatives.
+"""A model's modes as the sensors see them, and their exact derivatives (Fox & Kapoor 1968).
 
 A table of modes has one row a mode: its log frequency, then its shape at the building's sensors.
 """
@@ -9,8 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from afterquake.core.arrays import Booleans, Floats, Integers
-from afterquake.structure.model import Model
+from afterquake.core.arrays import Booleans, Floats, Integers, Strings
+from afterquake.core.mac import mac
+from afterquake.core.model import Model
 
 
 def unit_rows(shapes: Floats) -> Floats:
@@ -21,7 +22,7 @@ def unit_rows(shapes: Floats) -> Floats:
 class Solution:
     model: Model
     eigenvalues: Floats
-    shapes: Floats  # all freedoms by modes, mass-normalised
+    shapes: Floats  # all DOFs by modes, mass-normalised
     seen: Floats  # modes by sensors
 
     @classmethod
@@ -34,14 +35,20 @@ class Solution:
         return np.log(self.eigenvalues) / 2 - np.log(2 * np.pi)
 
     @cached_property
-    def places(self) -> Integers:
-        """A name for each mode that survives x and y modes changing order: 2 * rank, plus 1 along y."""
-        masses_along_y = (np.array(self.model.axes) == "y") * self.model.masses
-        along_y = masses_along_y @ self.shapes[: len(self.eigenvalues)] ** 2 > 0.5
-        return np.where(along_y, 2 * np.cumsum(along_y) - 1, 2 * np.cumsum(~along_y) - 2)
+    def directions(self) -> Strings:
+        """For each mode, the motion that has most of its kinetic energy."""
+        motions = np.unique(self.model.motions)
+        energies = ((self.model.motions == motions[:, None]) * self.model.masses) @ self.shapes[: len(self.seen)] ** 2
+        return motions[energies.argmax(0)]
 
-    def at(self, places: Integers) -> Integers:
-        return (self.places == places[:, None]).argmax(1)
+    @cached_property
+    def labels(self) -> Strings:
+        """A name for each mode, such as "y2" or "twist1", that survives modes of two directions changing order."""
+        ranks = np.tril(self.directions == self.directions[:, None]).sum(1)
+        return np.char.add(self.directions, ranks.astype(str))
+
+    def at(self, labels: Strings) -> Integers:
+        return (self.labels == labels[:, None]).argmax(1)
 
     def table(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         """These modes, with shapes of unit length over the sensors `used` and the sign of the shapes `like`."""
@@ -49,9 +56,9 @@ class Solution:
 
     def by_stiffness(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         """The table's derivatives by each part's log stiffness (modes by entries by parts)."""
-        local = self.model.at_parts(self.shapes)
-        coupling = local.transpose(0, 2, 1) @ (self.model.part_stiffness @ local[:, :, modes])
-        return self._derivatives(coupling.transpose(2, 1, 0), modes, like, used)
+        strains = self.model.deformations(self.shapes).T
+        coupling = self.model.by_part(strains * (self.model.spring_stiffness * strains[modes])[:, None])
+        return self._derivatives(coupling, modes, like, used)
 
     def by_mass(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         """The table's derivatives by the logarithm of each mass."""
@@ -77,9 +84,8 @@ class Solution:
 
     def mismatch(self, table: Floats, used: Booleans) -> Floats:
         """How unlike each row of `table` is to each mode: 1 is plainly another mode."""
-        lengths = used @ self.seen.T**2
-        likeness = (unit_rows(table[:, 1:] * used) @ self.seen.T) ** 2 / np.maximum(lengths, 1e-300)
-        return (1 - likeness) * used.any(1, keepdims=True) + 1.5 * abs(table[:, :1] - self.log_frequencies)
+        unlike = 1 - mac(np.where(used, table[:, 1:], np.nan), self.seen)
+        return unlike * used.any(1, keepdims=True) + 1.5 * abs(table[:, :1] - self.log_frequencies)
 
 
 def pair(costs: Floats, limit: float = np.inf) -> Integers:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from afterquake.core.arrays import Arrays, Booleans, Floats
+from afterquake.core.model import Model
 from afterquake.methods.cvae.bands import band_modes, shaking_seconds
 from afterquake.parallel import ordered_map
 from afterquake.simulation.ambient import ambient_response
@@ -15,7 +16,6 @@ from afterquake.simulation.motions import synthetic_motion
 from afterquake.simulation.response import respond
 from afterquake.simulation.scenario import Scenario
 from afterquake.stages import load_stage, save_stage, stage_folder
-from afterquake.structure.model import Model
 
 SAMPLE_RATE = 50.0
 WINDOW_SECONDS = 2**14 / SAMPLE_RATE
@@ -44,7 +44,7 @@ class Campaign:
 
     def folder(self, parent: Path) -> Path:
         model = self.model
-        inputs = (model.part_stiffness, model.masses, model.sensor_map, self.frequencies.round(6))
+        inputs = (model.spring_stiffness, model.masses, model.sensor_map, self.frequencies.round(6))
         return stage_folder(parent, "campaign", *inputs, self.runs, self.damping, self.seed)
 
 
@@ -77,7 +77,7 @@ def loaded_response(
         # The building is still until the earthquake, and again once its first mode has rung down a millionfold.
         ringing = 14 / (damping * np.sqrt(model.modes()[0][0])) * sample_rate
         shaken = slice(max(moving[0] - 1, 0), moving[-1] + round(ringing))
-        motion = {model.axes[0]: ground[shaken].astype(np.float32)}
+        motion = {model.parts[0].direction: ground[shaken].astype(np.float32)}
         response[:, shaken] += respond(model, sample_rate, damping, ground=motion, highest=sample_rate / 2)
     return response
 

@@ -9,12 +9,12 @@ from afterquake.core.arrays import Floats, Integers
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
+from afterquake.core.model import Model
 from afterquake.methods.cvae.library import Layout, untuned_model
 from afterquake.methods.cvae.shapes import aligned, partner
 from afterquake.simulation.recording import usual_damping
-from afterquake.structure.model import Model
 from afterquake.updating.disassembly.gauges import storey_gauges
-from afterquake.updating.model_updating import tune
+from afterquake.updating.model_updating import update
 
 MODES = 3
 USUALLY = 0.7  # the share of healthy windows in which a mode or a sensor must be present
@@ -58,7 +58,7 @@ def as_measured(building: Building, axis: str, observations: Sequence[Observatio
     measured = [
         Mode(f, sd, usual_damping(model), shape) for f, sd, shape in zip(centre[:, 0], sds, shapes, strict=True)
     ]
-    tuned = tune(model, measured).model
+    tuned = update(model, measured).model
     tuned = replace(tuned, sensor_map=tuned.sensor_map[rows])
 
     sensors = [building.sensors[row] for row in rows]

@@ -8,10 +8,9 @@ import numpy as np
 
 from afterquake.core.arrays import Arrays, Booleans, Floats, Integers
 from afterquake.core.building import Building
+from afterquake.core.model import Model
 from afterquake.methods.cvae.network.encoder import latent_means
-from afterquake.structure.frame import frame_model
-from afterquake.structure.model import Model
-from afterquake.structure.shear import shear_model
+from afterquake.structure.builder import building_model
 from afterquake.updating.disassembly.gauges import Gauges, column_gauges, storey_gauges
 
 NEIGHBOURS = 20  # a single reference would bring all of its own noise into the change
@@ -67,25 +66,27 @@ class Library:
         layout, model = self.layout, self.layout.model
         return (
             {"rows": layout.rows, "orders": layout.orders}
-            | {"part_stiffness": model.part_stiffness, "masses": model.masses, "sensor_map": model.sensor_map}
+            | {"part_stiffness": _traces(model)[:, None, None], "masses": model.masses, "sensor_map": model.sensor_map}
             | {field.name: getattr(self.references, field.name) for field in fields(References)}
             | {f"encoder.{name}": weights for name, weights in self.encoder.items()}
         )
 
     @classmethod
     def from_arrays(cls, building: Building, axis: str, arrays: Arrays) -> Self:
-        model = replace(
-            untuned_model(building, axis),
-            part_stiffness=arrays["part_stiffness"],
-            masses=arrays["masses"],
-            sensor_map=arrays["sensor_map"],
-        )
+        start = untuned_model(building, axis)
+        model = start.scaled(np.trace(arrays["part_stiffness"], 0, 1, 2) / _traces(start))
+        model = replace(model, masses=arrays["masses"], sensor_map=arrays["sensor_map"])
         references = References(*(arrays[field.name] for field in fields(References)))
         return cls(Layout(building, model, arrays["rows"], arrays["orders"]), under("encoder", arrays), references)
 
 
 def untuned_model(building: Building, axis: str) -> Model:
-    return frame_model(building) if building.frame and axis == "x" else shear_model(building, (axis,))
+    sensors = tuple(sensor if sensor.axis == axis else replace(sensor, axis="z") for sensor in building.sensors)
+    return building_model(replace(building, sensors=sensors, frame=building.frame if axis == "x" else None))
+
+
+def _traces(model: Model) -> Floats:
+    return model.by_part(model.spring_stiffness * (model.spring_weights**2).sum(1))
 
 
 def under(prefix: str, arrays: Arrays) -> Arrays:

@@ -37,5 +37,9 @@ def listed_losses(
         storeys.append(StoreyLoss(*span, axis, loss, interval, changed and clear and interval[0] > 0))
     if gauges.unknowns[0].name.startswith("C"):
         for column, shares in zip(gauges.unknowns, np.eye(len(spans)), strict=True):
-            members.append(MemberLoss(column.name, *summary(shares)[:2], None, column.alike))
+            part = next(part for part in gauges.model.parts if part.name == column.name)
+            loss, interval, _ = summary(shares)
+            members.append(
+                MemberLoss(part.name, loss, interval, None, column.alike, part.kind, part.storey, part.span or (0, 0))
+            )
     return tuple(storeys), tuple(sorted(members, key=lambda member: (-member.interval[0], -member.loss)))

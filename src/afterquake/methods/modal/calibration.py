@@ -36,20 +36,20 @@ def calibrated(readings: list[Reading], solver: Solver) -> tuple[Floats, Floats,
 
 
 def _variance_components(comparisons: list[Comparison], solver: Solver, modes: int) -> tuple[Floats, Floats]:
-    """MacKay's fixed point: each variance is what its terms take up, over the freedoms that they use."""
+    """MacKay's fixed point: each variance is what its terms take up, over the dofs that they use."""
     inflation, ratios = np.ones(modes), np.ones(2)
     problems = []
     for comparison in comparisons:
-        change, places = comparison.change(solver, LEAST_SCATTER)
-        if len(places):
+        change, labels = comparison.change(solver, LEAST_SCATTER)
+        if len(labels):
             data = (change.whitener @ (change.now - change.healthy)[:, :, None])[:, :, 0]
-            rows = comparison.modes[solver.tuned.places[comparison.modes] >= 0]
-            problems.append((rows, change.freedoms, data, change.whitener @ change.variation))
-    sizes = storey_groups(solver.tuned.start).shape[1], len(solver.tuned.start.sensor_map)
+            rows = comparison.modes[solver.labels[comparison.modes] != ""]
+            problems.append((rows, change.dofs, data, change.whitener @ change.variation))
+    sizes = storey_groups(solver.intact.model).shape[1], len(solver.intact.model.sensor_map)
     for _ in range(6):
         misfits: list[list[float]] = [[] for _ in range(modes)]
         taken, spent = np.zeros(2), np.zeros(2)
-        for rows, freedoms, data, causes in problems:
+        for rows, dofs, data, causes in problems:
             kinds = np.repeat([0, 1, 2], [*sizes, causes.shape[2] - sum(sizes)])
             roots = inflation[rows, None] ** -0.5
             design = (causes * np.append(ratios, 1)[kinds] * roots[:, :, None]).reshape(data.size, -1)
@@ -58,7 +58,7 @@ def _variance_components(comparisons: list[Comparison], solver: Solver, modes: i
             taken += np.bincount(kinds, values**2)[:2]
             spent += np.bincount(kinds, 1 - covariance.diagonal())[:2]
             residuals = ((data * roots - (design @ values).reshape(data.shape)) ** 2).sum(1)
-            for row, misfit in zip(rows, residuals / freedoms, strict=True):
+            for row, misfit in zip(rows, residuals / dofs, strict=True):
                 misfits[row].append(min(misfit, 4))
         # One freedom's worth of doubt keeps a scatter that the readings cannot see from growing on noise.
         ratios = np.clip(ratios * np.sqrt(taken / (spent + np.sqrt(2 * spent) + 1e-9)), 1, 150)

@@ -41,7 +41,9 @@ class Reach:
         doubtful = range(0)
         if not model.sensor_map.any(0).all():
             # Where joints go unwatched, a higher mode may be a blend in the real building, so none is counted on.
-            for row in np.flatnonzero(self.solver.tuned.places[comparison.modes] // 2 >= SURE_MODES)[::-1]:
+            for row in np.flatnonzero(
+                [int(label[1:] or 0) > SURE_MODES for label in self.solver.labels[comparison.modes]]
+            )[::-1]:
                 comparison = comparison.without(int(row))
             doubtful = range(2, len(comparison.modes))
         return np.max([self._smallest(each) for each in (comparison, *map(comparison.without, doubtful))], axis=0)
@@ -56,6 +58,6 @@ class Reach:
         return -np.expm1(-np.maximum(against_none, (np.sqrt(self._threshold) + ONE_SIDED_95) / np.sqrt(apart)))
 
     def _information(self, comparison: Comparison) -> Floats:
-        change, places = comparison.change(self.solver, self._condition.scatter)
+        change, labels = comparison.change(self.solver, self._condition.scatter)
         size = len(self.solver.candidates.shares) + change.used.shape[1]
-        return self.solver.information(change, places) if len(places) else np.zeros((size, size))
+        return self.solver.information(change, labels) if len(labels) else np.zeros((size, size))

@@ -87,7 +87,7 @@ def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence
             "A longer record, or an inspection, would settle it.",
         )
     # A model that has none of the fundamentals has not shown that it fits this building.
-    if explanation is None or (solver.tuned.places[np.flatnonzero(reliable)[:FUNDAMENTALS]] < 0).all():
+    if explanation is None or (solver.labels[np.flatnonzero(reliable)[:FUNDAMENTALS]] == "").all():
         return evidence
     return placed(evidence, explanation, comparison, solver.intact.model, baseline.building, stiffer)
 

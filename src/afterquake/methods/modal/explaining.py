@@ -1,4 +1,4 @@
-"""The solver's explanation, once each innocent cause that it is sure of has been set aside."""
+"""The solver's explanation, once each nuisance cause that it is sure of has been set aside."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,10 +25,10 @@ def explained(comparison: Comparison, solver: Solver, scatter: Floats, sensors: 
     stiffened: list[int] = []
     trusted = comparison
     for _ in range(MOST_CAUSES + 1):
-        change, places = trusted.change(solver, scatter)
-        if not len(places):
+        change, labels = trusted.change(solver, scatter)
+        if not len(labels):
             return None, (), ""
-        explanation = solver.explain(solver.allowing(change, places, stiffened) if stiffened else change, places)
+        explanation = solver.explain(solver.allowing(change, labels, stiffened) if stiffened else change, labels)
         judgement = explanation.judgement
         if explanation.loaded_floor or (judgement.gain is None and judgement.stiffened is None):
             return explanation, tuple(problems), _stiffer(solver, stiffened)

@@ -1,7 +1,7 @@
-"""Learning: the healthy modes, the model tuned to them, their real scatter, and held-out scores."""
+"""Learning: the healthy modes, the model updated to them, their real scatter, and held-out scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,17 +11,16 @@ from afterquake.core.baseline import Fit
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
+from afterquake.core.model import UpdatedModel
 from afterquake.errors import InputError
 from afterquake.methods.modal.calibration import calibrated
 from afterquake.methods.modal.healthy import Healthy, summarise
 from afterquake.methods.modal.reading import readings_of
-from afterquake.structure.whole import building_model, unframed_axes
 from afterquake.updating.damage_inference import Solver
-from afterquake.updating.model_updating import TunedModel, tune
+from afterquake.updating.model_updating import posterior
 
 CONDITIONS = ("calm", "shaken")
 MOST_READINGS = 6000  # past this, evenly spaced ones stand for the rest
-ISOLATION = 0.05  # the stiffness of an isolated ground storey, against the others
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +39,9 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
     groups = {name: [each for each in readings if each.shaken == (name == "shaken")] for name in CONDITIONS}
     groups = {name: group[:: 1 + len(group) // MOST_READINGS] for name, group in groups.items() if group}
     summaries = {name: summarise(group) for name, group in groups.items()}
-    bending, tuned = _tuned(building, summaries[max(groups, key=lambda name: len(groups[name]))])
-    solver = Solver(tuned)
-    state: Arrays = {"model.bending": np.array(bending), "model.draws": tuned.draws, "model.places": tuned.places}
+    models = _updated(building, summaries[max(groups, key=lambda name: len(groups[name]))])
+    solver = Solver(models[0])
+    state: Arrays = {}
     scores = []
     for name, group in groups.items():
         inflation, scatter, held_out = calibrated(group, solver)
@@ -50,7 +49,7 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
         arrays = summaries[name].arrays() | {"inflation": inflation, "scatter": scatter, "misfit": misfit}
         state |= {f"{name}.{key}": value for key, value in arrays.items()}
         scores += held_out
-    return Fit(state, np.array(scores))
+    return Fit(state, np.array(scores), models)
 
 
 _UNPACKED: WeakKeyDictionary[Fit, tuple[Solver, list[Condition]]] = WeakKeyDictionary()
@@ -58,12 +57,12 @@ _UNPACKED: WeakKeyDictionary[Fit, tuple[Solver, list[Condition]]] = WeakKeyDicti
 
 def unpacked(building: Building, fitted: Fit) -> tuple[Solver, list[Condition]]:
     if fitted not in _UNPACKED:
-        _UNPACKED[fitted] = _unpacked(building, fitted.state)
+        _UNPACKED[fitted] = _unpacked(building, fitted)
     return _UNPACKED[fitted]
 
 
-def _unpacked(building: Building, state: Arrays) -> tuple[Solver, list[Condition]]:
-    conditions = []
+def _unpacked(building: Building, fitted: Fit) -> tuple[Solver, list[Condition]]:
+    state, conditions = fitted.state, []
     for name in CONDITIONS:
         if arrays := {key.partition(".")[2]: value for key, value in state.items() if key.startswith(f"{name}.")}:
             errors = (
@@ -72,29 +71,21 @@ def _unpacked(building: Building, state: Arrays) -> tuple[Solver, list[Condition
                 arrays.get("misfit", np.full_like(arrays["inflation"], np.inf)),
             )
             conditions.append(Condition(name == "shaken", Healthy.of(arrays), *errors))
-    model = building_model(building, bool(state["model.bending"]))
-    return Solver(TunedModel(model, state["model.draws"], state["model.places"])), conditions
+    models = fitted.models or _updated(
+        building, max((each.healthy for each in conditions), key=lambda each: float(each.count))
+    )
+    return Solver(models[0]), conditions
 
 
-def _tuned(building: Building, healthy: Healthy) -> tuple[bool, TunedModel]:
-    """Whether the floors rotate, by which model fits better; and that model."""
+def _updated(building: Building, healthy: Healthy) -> tuple[UpdatedModel, ...]:
     regime = healthy.density.shares.argmax()
     frequencies = np.exp(healthy.density.coefficients[regime, 0])
     sds = frequencies * np.sqrt(healthy.frequency_variances / healthy.count)
     shapes = np.where(healthy.used, healthy.shapes[regime], np.nan)
     modes = [Mode(*values) for values in zip(frequencies, sds, healthy.damping, shapes, strict=True)]
     errors = np.sqrt(np.trace(healthy.shape_covariance, 0, 1, 2))
-    best = np.inf
-    for bending, isolated in ((False, False), (True, False), (False, True))[: 3 if unframed_axes(building) else 1]:
-        model = building_model(building, bending)
-        softer = np.log(ISOLATION) * np.array(
-            [isolated and (part.kind, part.storey) == ("storey", 1) for part in model.parts]
-        )
-        tuned = tune(model.scaled(np.exp(softer)), modes, errors)
-        # The plain shear building stands unless another fits clearly better.
-        if (misfit := tuned.misfit + bending + 3 * isolated) < best:
-            places = np.full(len(healthy.reliable), -1)
-            places[healthy.reliable] = tuned.places
-            draws = tuned.draws + np.pad(softer, (0, tuned.draws.shape[1] - len(softer)))
-            best, chosen = misfit, (bending, TunedModel(model, draws, places))
-    return chosen
+    ranks = np.cumsum(healthy.reliable) * healthy.reliable
+    return tuple(
+        replace(peak, labels=tuple(("", *peak.labels)[rank] for rank in ranks))
+        for peak in posterior(building, modes, errors)
+    )

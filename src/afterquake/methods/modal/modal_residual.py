@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import chdtrc, log_ndtr
 
-from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.core.arrays import Booleans, Floats, Integers, Strings
 from afterquake.methods.modal.allowances import Allowances
 from afterquake.updating.candidates import storey_groups
 from afterquake.updating.change import Change, by_gain
@@ -47,8 +47,8 @@ class Comparison:
 
     def first_odds(self, solver: Solver, scatter: Floats) -> float:
         """The same, with no need of the losses."""
-        change, places = self.change(solver, scatter)
-        return self.odds(solver.explain(change, places, refine=False) if len(places) else None)
+        change, labels = self.change(solver, scatter)
+        return self.odds(solver.explain(change, labels, refine=False) if len(labels) else None)
 
     def frequency_odds(self) -> float:
         """The log odds of damage from the frequencies alone, with no model: all fell together, or some fell."""
@@ -88,15 +88,15 @@ class Comparison:
         needed = np.sqrt(max(threshold - 2 * _uniform_prior(sd), 0))
         return float(-np.expm1(-2 * sd * (needed + ONE_SIDED_95)))
 
-    def change(self, solver: Solver, scatter: Floats) -> tuple[Change, Integers]:
+    def change(self, solver: Solver, scatter: Floats) -> tuple[Change, Strings]:
         """For the solver, over the modes that its model has. `scatter` holds the storeys' and the gains' own."""
-        rows = solver.tuned.places[self.modes] >= 0
-        places, healthy, used = solver.tuned.places[self.modes][rows], self.healthy[rows], self.used[rows]
+        rows = solver.labels[self.modes] != ""
+        labels, healthy, used = solver.labels[self.modes][rows], self.healthy[rows], self.used[rows]
         model = solver.intact.model
         # The model's directions are apart, so what a mode shows across its own direction is not the model's to explain.
-        used = used & (abs(solver.intact.seen[solver.intact.at(places)]) > 1e-6 * abs(solver.intact.seen).max())
+        used = used & (abs(solver.intact.seen[solver.intact.at(labels)]) > 1e-6 * abs(solver.intact.seen).max())
         groups = storey_groups(model)
-        by_storey = solver.intact.by_stiffness(solver.intact.at(places), healthy[:, 1:], used) @ groups
+        by_storey = solver.intact.by_stiffness(solver.intact.at(labels), healthy[:, 1:], used) @ groups
         heights = np.array([part.storey for part in model.parts]) @ groups / groups.sum(0) / model.floors.max()
         values, vectors = np.linalg.eigh(self.drift[rows][:, rows] + self.risen**2)
         by_frequency = np.zeros((*healthy.shape, len(values)))
@@ -112,7 +112,7 @@ class Comparison:
             by_storey @ (heights - heights.mean())[:, None] * self.allowances.storey_trend,
             by_frequency,
         ]
-        return Change(now, healthy, used, covariance, np.concatenate(causes, 2)), places
+        return Change(now, healthy, used, covariance, np.concatenate(causes, 2)), labels
 
     def _frequency_covariance(self) -> Floats:
         uneven = self.allowances.storey_trend / 10

@@ -6,8 +6,8 @@ import numpy as np
 
 from afterquake.core.building import Building
 from afterquake.core.evidence import Evidence
+from afterquake.core.model import Model
 from afterquake.methods.modal.modal_residual import Comparison
-from afterquake.structure.model import Model
 from afterquake.updating.damage_inference import Explanation
 from afterquake.updating.losses import losses_of
 

@@ -12,7 +12,7 @@ from afterquake.methods.cvae.campaign import Campaign, run_campaign
 from afterquake.methods.cvae.network.encoder import images, latent_means
 from afterquake.methods.cvae.resumable_training import trained_network, training_windows
 from afterquake.methods.cvae.scatter import second_moment, whitening
-from afterquake.structure.frame import frame_model
+from afterquake.structure.builder import building_model
 from afterquake.studies.kim_song.paper import BUILDING, DAMPING
 from afterquake.updating.disassembly.gauges import Gauges, column_gauges
 
@@ -62,7 +62,7 @@ class Database:
 
 
 def build_database(runs: int, epochs: int, folder: Path) -> Database:
-    gauges = column_gauges(frame_model(BUILDING), BUILDING.sensors, (0, 1, 2))
+    gauges = column_gauges(building_model(BUILDING), BUILDING.sensors, (0, 1, 2))
     campaign = Campaign(gauges.model, gauges.model_modes()[:, 0], runs, DAMPING)
     windows = run_campaign(campaign, folder)
     factors = gauges.factors(windows["modes"])

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.core.model import Model
 from afterquake.methods.cvae.bands import band_modes
 from afterquake.methods.cvae.campaign import LIVE_LOADS, loaded_response
 from afterquake.methods.cvae.library import NEIGHBOURS, nearest
 from afterquake.methods.cvae.network.encoder import latent_means
 from afterquake.simulation.damage import damaged
-from afterquake.structure.model import Model
 from afterquake.studies.kim_song.offline import Database
 from afterquake.studies.kim_song.paper import DAMPING
 from afterquake.updating.disassembly.readings import joint_reading, own_responses, separate_reading

@@ -12,7 +12,7 @@ import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.core.building import Sensor
-from afterquake.structure.model import Model
+from afterquake.core.model import Model
 from afterquake.updating.sensitivity import Solution
 
 
