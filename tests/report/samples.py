@@ -99,10 +99,10 @@ def by_storey(storeys=5, floors=None, axes="x", bays=0):
 
 def by_member():
     members = (
-        MemberLoss("C3-2", 0.5, (0.47, 0.53), 0.999),
-        MemberLoss("B1-4", 0.3, (0.2, 0.4), 0.48, ("B5-4",)),
-        MemberLoss("B5-4", 0.3, (0.2, 0.4), 0.46, ("B1-4",)),
-        MemberLoss("C1-1", 0.0, (0.0, 0.01), 0.01),
+        MemberLoss("C3-2", 0.5, (0.47, 0.53), 0.999, (), "column", 2, (3, 3)),
+        MemberLoss("B1-4", 0.3, (0.2, 0.4), 0.48, ("B5-4",), "beam", 4, (1, 2)),
+        MemberLoss("B5-4", 0.3, (0.2, 0.4), 0.46, ("B1-4",), "beam", 4, (5, 6)),
+        MemberLoss("C1-1", 0.0, (0.0, 0.01), 0.01, (), "column", 1, (1, 1)),
     )
     return replace(by_storey(bays=5), level="member", members=members)
 

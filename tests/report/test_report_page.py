@@ -11,7 +11,7 @@ from afterquake.core.assessment import VERDICTS_WORST_FIRST
 from afterquake.core.evidence import MemberLoss
 from afterquake.errors import InputError
 from afterquake.report.elevation import UNCHANGED, elevation_svg, loss_colour
-from afterquake.report.findings import inspection_list
+from afterquake.report.findings import suspect_members
 from afterquake.report.history import worst
 from afterquake.report.page import render_report
 from tests.report import samples
@@ -90,23 +90,34 @@ def test_the_lasting_damage_is_taken_from_after_the_earthquake():
 
 def test_members_that_cannot_be_told_apart_share_a_place_on_the_list():
     one = samples.by_member()
-    assert [[member.name for member in place.members] for place in inspection_list(one)] == [["C3-2"], ["B1-4", "B5-4"]]
-    assert inspection_list(replace(one, verdict="no-damage-found")) == []
+    assert [[member.name for member in place.members] for place in suspect_members(one)] == [["C3-2"], ["B1-4", "B5-4"]]
+    assert suspect_members(replace(one, verdict="no-damage-found")) == []
     unrated = (MemberLoss("C1-1", 0.3, (0.1, 0.5), None), MemberLoss("C2-1", 0.1, (-0.1, 0.3), None))
-    assert [place.members for place in inspection_list(replace(one, members=unrated))] == [unrated[:1]]
+    assert [place.members for place in suspect_members(replace(one, members=unrated))] == [unrated[:1]]
 
 
-def test_the_drawing_colours_the_right_storey_and_the_right_members():
-    drawing = ElementTree.fromstring(elevation_svg(samples.by_member()))
+def drawn_members(assessment):
+    """The storeys' fills, and each member's ends in bays from the left and storeys from the ground."""
+    drawing = ElementTree.fromstring(elevation_svg(assessment))
     bands = sorted(drawing.findall(f"{SVG}rect"), key=lambda band: -float(band.get("y")))
-    assert [band.get("fill") for band in bands] == [UNCHANGED, loss_colour(0.23), UNCHANGED, UNCHANGED, UNCHANGED]
     left, width, storey = (float(bands[0].get(name)) for name in ("x", "width", "height"))
     ground = float(bands[0].get("y")) + storey
-    drawn = [
+    return [band.get("fill") for band in bands], [
         (np.reshape(path.get("d")[1:].split(), (2, 2)).astype(float) - [left, ground]) / [width / 5, -storey]
         for path in drawing.findall(f"{SVG}path[@stroke-width='8']")
     ]
-    np.testing.assert_allclose(drawn, [[[4, 4], [5, 4]], [[0, 4], [1, 4]], [[2, 2], [2, 1]]], atol=0.01)
+
+
+def test_the_drawing_colours_the_right_storey_and_the_right_members():
+    fills, drawn = drawn_members(samples.by_member())
+    assert fills == [UNCHANGED, loss_colour(0.23), UNCHANGED, UNCHANGED, UNCHANGED]
+    np.testing.assert_allclose(drawn, [[[4, 4], [5, 4]], [[0, 4], [1, 4]], [[2, 1], [2, 2]]], atol=0.01)
+
+
+def test_a_member_of_any_kind_and_name_is_drawn_and_listed():
+    one = replace(samples.by_member(), members=(MemberLoss("C7", 0.5, (0.4, 0.6), 0.99, (), "brace", 3, (3, 2)),))
+    np.testing.assert_allclose(drawn_members(one)[1], [[[2, 2], [1, 3]]], atol=0.01)
+    assert "Brace C7 Bay 2, storey 3" in Page(render_report(one)).text
 
 
 def test_storeys_above_the_highest_sensor_are_not_drawn_as_sound():

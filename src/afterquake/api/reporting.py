@@ -12,9 +12,15 @@ from afterquake.report.page_file import page_output
 def write_report(
     assessments: Assessment | Sequence[Assessment], path: str | os.PathLike[str], *, force: bool = False
 ) -> None:
-    """Write one self-contained HTML file. Of several assessments it leads with the worst, and shows the history.
+    """Write the report, as one self-contained HTML file.
 
-    Unless `force`, it replaces only a report of ours.
+    Parameters
+    ----------
+    assessments : Assessment or sequence of Assessment
+        Of several, the report leads with the worst and shows the history of all.
+    path : path-like
+    force : bool
+        Whether a file that is no report of Afterquake's may be replaced.
     """
     page = render_report(assessments)
     with page_output(Path(path), force).writing() as stream:

@@ -57,7 +57,24 @@ def chart(
     spans: Sequence[Span] = (),
     height: int = 200,
 ) -> Markup:
-    """A `<figure>` for a page that extends base.html. All text is escaped."""
+    """A ``<figure>`` for a page that extends base.html. All text is escaped.
+
+    Parameters
+    ----------
+    series : sequence of Series
+    x, y : Axis
+    title : str
+    rules : sequence of Rule
+        Dashed lines across the chart.
+    spans : sequence of Span
+        Shaded ranges of x.
+    height : int
+        Of the plot, in CSS pixels.
+
+    Returns
+    -------
+    Markup
+    """
 
     def gathered(name: str, *more: ArrayLike) -> Floats:
         parts = [*(getattr(one, name) for one in series), *more, [rule.value for rule in rules if rule.axis == name]]

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from afterquake.core.arrays import Floats
 from afterquake.core.assessment import Assessment
-from afterquake.report.findings import MEMBER_NAME, directions, inspection_list
+from afterquake.report.findings import directions, suspect_members
 from afterquake.report.templating import environment, percent
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 440, 68, 90, 14, 76
@@ -23,7 +23,18 @@ def loss_colour(loss: float) -> str:
 
 
 def elevation_svg(assessment: Assessment, direction: str | None = None) -> Markup:
-    """An SVG that needs no style sheet. By default it shows the worst direction."""
+    """The building's elevation, as an SVG that needs no style sheet.
+
+    Parameters
+    ----------
+    assessment : Assessment
+    direction : {"x", "y"}, optional
+        Whose losses and drifts are drawn. By default, the worst.
+
+    Returns
+    -------
+    Markup
+    """
     building = assessment.building
     direction = direction or next(iter(directions(assessment)), None)
     frame = building.frame if direction in ("x", None) else None
@@ -88,13 +99,13 @@ def _bands(assessment: Assessment, direction: str | None, levels: list[float]) -
 
 
 def _members(assessment: Assessment, lines: list[float], levels: list[float]) -> list[dict[str, Any]]:
+    """A beam lies along the top of its storey. Any other kind runs from its first line's foot to its last's head."""
     drawn = []
-    for suspect in inspection_list(assessment):
+    for suspect in suspect_members(assessment):
         for member in suspect.members:
-            if match := MEMBER_NAME.fullmatch(member.name):
-                across, level = int(match[2]), int(match[3])
-                far = (lines[across - 1], levels[level - 1]) if match[1] == "C" else (lines[across], levels[level])
-                ends = (lines[across - 1], levels[level], *far)
+            if all(member.span):
+                foot = member.storey - (member.kind != "beam")
+                ends = (lines[member.span[0] - 1], levels[foot], lines[member.span[1] - 1], levels[member.storey])
                 drawn.append({"ends": ends, "colour": loss_colour(suspect.members[0].loss), "suspect": suspect})
     return drawn[::-1]  # the first on the list is drawn on top
 

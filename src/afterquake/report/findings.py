@@ -1,6 +1,5 @@
 """Which losses a report points to, and what it calls them."""
 
-import re
 from dataclasses import dataclass
 
 from afterquake.core.assessment import Assessment
@@ -9,12 +8,11 @@ from afterquake.core.evidence import LIKELY, MemberLoss
 
 # A member, or a group together, is worth a visit if it is likely to be damaged, or may well have lost much.
 POSSIBLE, LEAST_EXPECTED_LOSS = 0.1, 0.03
-MEMBER_NAME = re.compile(r"([CB])(\d+)-(\d+)")
 
 
 @dataclass(frozen=True)
 class Suspect:
-    """One place on the inspection list: a member, then any that the sensors cannot tell from it."""
+    """A member worth a visit, then any that the sensors cannot tell from it."""
 
     rank: int
     members: tuple[MemberLoss, ...]
@@ -24,7 +22,7 @@ class Suspect:
         return len(self.members) == 1 and self.members[0].likely
 
 
-def inspection_list(assessment: Assessment) -> list[Suspect]:
+def suspect_members(assessment: Assessment) -> list[Suspect]:
     if assessment.verdict == "no-damage-found":
         return []
     unlisted = {member.name: member for member in assessment.members}
@@ -43,20 +41,29 @@ def inspection_list(assessment: Assessment) -> list[Suspect]:
     return suspects
 
 
-def member_place(name: str, building: Building) -> str:
-    if not (match := MEMBER_NAME.fullmatch(name)):
-        return ""
-    kind, across, level = match.groups()
-    if kind == "C":
-        return f"Line {across}, storey {level}"
-    return f"Bay {across}, {building.floor_name(int(level))}"
+def member_place(member: MemberLoss, building: Building) -> str:
+    first, last = sorted(member.span)
+    if not first:
+        return f"Storey {member.storey}" if member.storey else ""
+    across = f"Line {first}" if first == last else f"Bay {first}" if last == first + 1 else f"Lines {first} to {last}"
+    return f"{across}, {building.floor_name(member.storey) if member.kind == 'beam' else f'storey {member.storey}'}"
 
 
 def directions(assessment: Assessment) -> list[str]:
-    """Those that have something to draw, the worst first."""
+    """The directions that have something to draw, the worst first.
+
+    Parameters
+    ----------
+    assessment : Assessment
+
+    Returns
+    -------
+    list of str
+        Of ``"x"`` and ``"y"``.
+    """
     worst = {drift.direction: 0.0 for drift in assessment.drifts}
     for loss in assessment.storeys:
         worst[loss.direction] = max(worst.get(loss.direction, 0.0), loss.loss * loss.damaged)
     if assessment.members:
-        worst["x"] = max(worst.get("x", 0.0), float(bool(inspection_list(assessment))))
+        worst["x"] = max(worst.get("x", 0.0), float(bool(suspect_members(assessment))))
     return sorted(worst, key=lambda direction: (-worst[direction], direction))

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from afterquake.core.arrays import Floats
 from afterquake.core.assessment import VERDICTS_WORST_FIRST, Assessment
 from afterquake.report.charts import GREY, Axis, Rule, Series, Span, chart
-from afterquake.report.findings import inspection_list
+from afterquake.report.findings import suspect_members
 from afterquake.report.templating import VERDICT_COLOURS, VERDICT_NAMES
 
 MOST_LINES = 5
@@ -19,18 +19,18 @@ LOWEST_RATIO = 0.01  # a logarithmic axis has no place for a score of zero
 def worst(assessments: Sequence[Assessment]) -> Assessment:
     """By verdict; then the damaged by their change, and the others by their shaking. Of equals, the last."""
 
-    def gravity(one: Assessment) -> tuple[float, ...]:
+    def seriousness(one: Assessment) -> tuple[float, ...]:
         drift = max((drift.peak / drift.limit for drift in one.drifts), default=0.0)
         change, unmeasured = np.nan_to_num(score_ratio(one)), bool(one.shaking and one.shaking.unmeasured)
         within = (change,) if one.verdict == "damaged" else (unmeasured, drift, change)
         return -VERDICTS_WORST_FIRST.index(one.verdict), *within
 
-    lead = max(reversed(assessments), key=gravity)
+    lead = max(reversed(assessments), key=seriousness)
     if lead.verdict != "damaged" or lead.shaking is None:
         return lead
-    # The damage that lasts is measured better in the quiet windows after the earthquake than in those that hold it.
+    # The damage that lasts is measured better in the ambient windows after the earthquake than in those that hold it.
     later = [one for one in _windows(assessments, lead) if one.start > lead.start and one.verdict == "damaged"]
-    return max(reversed([one for one in later if one.shaking is None]), key=gravity, default=lead)
+    return max(reversed([one for one in later if one.shaking is None]), key=seriousness, default=lead)
 
 
 def _windows(assessments: Sequence[Assessment], lead: Assessment) -> list[Assessment]:
@@ -115,7 +115,7 @@ def _losses(assessments: Sequence[Assessment], lead: Assessment, places: Floats)
         storeys = {f"{loss.name}, {loss.direction}": (loss.loss, *loss.interval) for loss in one.storeys}
         return storeys | {member.name: (member.loss, *member.interval) for member in one.members}
 
-    names = [suspect.members[0].name for suspect in inspection_list(lead)] or [
+    names = [suspect.members[0].name for suspect in suspect_members(lead)] or [
         f"{loss.name}, {loss.direction}" for loss in sorted(lead.storeys, key=lambda loss: -loss.loss) if loss.damaged
     ]
     tables, series = [named(one) for one in assessments], []

@@ -1,4 +1,4 @@
-"""Spectra and mode shapes, healthy and now."""
+"""Power spectral densities and mode shapes, healthy and now."""
 
 import numpy as np
 from markupsafe import Markup
@@ -13,7 +13,7 @@ from afterquake.report.templating import figures
 MOST_SHAPES = 12
 
 
-def spectrum_chart(assessment: Assessment) -> Markup | None:
+def psd_chart(assessment: Assessment) -> Markup | None:
     frequencies = [mode.frequency for mode in assessment.modes]
     low, high = (0.4 * min(frequencies), 1.4 * max(frequencies)) if frequencies else (0.1, np.inf)
     series = []
@@ -26,7 +26,7 @@ def spectrum_chart(assessment: Assessment) -> Markup | None:
             series.append(Series(label, spectrum.frequencies[shown], spectrum.density[shown], colour=colour))
     if not series:
         return None
-    return chart(series, Axis("Frequency, Hz", log=True), Axis("Power of acceleration, (m/s²)²/Hz", log=True))
+    return chart(series, Axis("Frequency, Hz", log=True), Axis("PSD of acceleration, (m/s²)²/Hz", log=True))
 
 
 def shape_charts(assessment: Assessment) -> list[Markup]:

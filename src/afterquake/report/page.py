@@ -7,18 +7,28 @@ from afterquake.core.hazus import GRAVITY
 from afterquake.errors import InputError
 from afterquake.report import findings, history
 from afterquake.report.elevation import elevation_svg, loss_colour
-from afterquake.report.modal_charts import shape_charts, spectrum_chart
+from afterquake.report.modal_charts import psd_chart, shape_charts
 from afterquake.report.shaking_charts import shaking_charts
 from afterquake.report.templating import environment
 
 
 def render_report(assessments: Assessment | Sequence[Assessment]) -> str:
-    """Of several assessments, the page leads with the worst and shows the history of all."""
+    """The report's HTML.
+
+    Parameters
+    ----------
+    assessments : Assessment or sequence of Assessment
+        Of several, the page leads with the worst and shows the history of all.
+
+    Returns
+    -------
+    str
+    """
     every = [assessments] if isinstance(assessments, Assessment) else list(assessments)
     if not every:
         raise InputError("There is no assessment to report. Assess a record first.")
     lead = history.worst(every)
-    # Over windows, the worst is often a quiet one after the earthquake, and the shaking belongs in the report too.
+    # Over windows, the worst is often an ambient one after the earthquake, and the shaking belongs in the report too.
     shaken = lead if lead.shaking else history.most_shaken(every, lead)
     directions = findings.directions(lead)
     return (
@@ -28,7 +38,7 @@ def render_report(assessments: Assessment | Sequence[Assessment]) -> str:
             lead=lead,
             building=lead.building,
             count=len(every),
-            suspects=findings.inspection_list(lead),
+            suspects=findings.suspect_members(lead),
             directions=directions,
             elevations={direction: elevation_svg(lead, direction) for direction in directions},
             changed_between=history.changed_between(every, lead),
@@ -37,7 +47,7 @@ def render_report(assessments: Assessment | Sequence[Assessment]) -> str:
             shaken=shaken,
             gravest_drift=max(shaken.drifts, key=lambda drift: drift.peak / drift.limit, default=None),
             shaking_charts=shaking_charts(shaken),
-            spectrum_chart=spectrum_chart(lead),
+            psd_chart=psd_chart(lead),
             shape_charts=shape_charts(lead),
             member_place=findings.member_place,
             loss_colour=loss_colour,

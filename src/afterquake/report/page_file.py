@@ -15,6 +15,14 @@ OPENING_BYTES = 2**16
 
 
 def page_output(path: Path, force: bool) -> Output:
+    """Where a page is to be written.
+
+    Parameters
+    ----------
+    path : Path
+    force : bool
+        Whether a file that is no page of ours may be replaced.
+    """
     return Output(path, _objection, force)
 
 

@@ -17,7 +17,17 @@ NOT_GIVEN = "\N{EN DASH}"
 
 @cache
 def environment(package: str | None = None) -> Environment:
-    """Autoescaped templates: those in `package`'s own `templates` folder, which can extend our base.html, and ours."""
+    """The autoescaped templates.
+
+    Parameters
+    ----------
+    package : str, optional
+        A package whose own ``templates`` folder comes first. They can extend base.html.
+
+    Returns
+    -------
+    jinja2.Environment
+    """
     packages = [*([package] if package else []), "afterquake.report"]
     templates = Environment(
         loader=ChoiceLoader([PackageLoader(name) for name in packages]),
@@ -35,7 +45,16 @@ def environment(package: str | None = None) -> Environment:
 
 
 def percent(fraction: float | None, decimals: int | None = None, sign: bool = False) -> str:
-    """By default with one decimal below 10%, and none above."""
+    """A fraction as a percentage, or a dash where there is none.
+
+    Parameters
+    ----------
+    fraction : float or None
+    decimals : int, optional
+        By default one below 10%, and none above.
+    sign : bool
+        Whether a rise shows its plus sign.
+    """
     if fraction is None or not math.isfinite(fraction):
         return NOT_GIVEN
     decimals = int(abs(fraction) < 0.0995) if decimals is None else decimals
@@ -44,7 +63,14 @@ def percent(fraction: float | None, decimals: int | None = None, sign: bool = Fa
 
 
 def figures(value: float | None, count: int = 3) -> str:
-    """To `count` significant figures, with no exponent."""
+    """A number with no exponent, or a dash where there is none.
+
+    Parameters
+    ----------
+    value : float or None
+    count : int
+        Significant figures.
+    """
     if value is None or not math.isfinite(value):
         return NOT_GIVEN
     decimals = max(0, count - 1 - math.floor(math.log10(abs(value)))) if value else 0
@@ -52,6 +78,12 @@ def figures(value: float | None, count: int = 3) -> str:
 
 
 def duration(seconds: float) -> str:
+    """A length of time in the unit that suits it.
+
+    Parameters
+    ----------
+    seconds : float
+    """
     size, unit = next(
         (size, unit)
         for size, unit in ((86400, "days"), (3600, "h"), (60, "min"), (1, "s"))
