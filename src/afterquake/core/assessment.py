@@ -1,19 +1,45 @@
 """The answer for one window, with all that the report draws."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
+
+import numpy as np
 
 from afterquake.core.arrays import Floats
 from afterquake.core.baseline import Spectrum
 from afterquake.core.building import Building
 from afterquake.core.evidence import Level, MemberLoss, StoreyLoss
 from afterquake.core.problem import SensorProblem
+from afterquake.core.serialisation import from_plain, to_plain
 from afterquake.core.shaking import Drift, FloorAcceleration, FrequencyTrack, Shaking
 
 Verdict = Literal["damaged", "inspect", "inconclusive", "no-damage-found"]
 VERDICTS_WORST_FIRST: tuple[Verdict, ...] = ("damaged", "inspect", "inconclusive", "no-damage-found")
 DEFAULT_FALSE_ALARM_RATE = 1 / 500
+# The fields and properties that `assess --json` prints as they are.
+PRINTED = (
+    "record",
+    "start",
+    "end",
+    "method",
+    "level",
+    "verdict",
+    "reason",
+    "next_step",
+    "score",
+    "threshold",
+    "time",
+    "detectable_loss",
+    "storeys",
+    "members",
+    "drifts",
+    "accelerations",
+    "sensors",
+    "changed_between",
+    "unseen",
+    "warnings",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +48,7 @@ class ModeChange:
     frequency_sd: float
     damping: float
     change: float | None  # of frequency, as a share of the healthy one
-    shape: Floats  # follows the building's sensors; NaN where one was not used
+    shape: Floats = field(default_factory=lambda: np.empty(0))  # at the building's sensors; NaN where one is not used
     healthy_shape: Floats | None = None
 
 
@@ -65,26 +91,27 @@ class Assessment:
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `assess --json` prints."""
-        plain = ("record", "start", "end", "method", "level", "verdict", "reason", "next_step", "score", "threshold")
+        modal = ("frequency", "frequency_sd", "damping", "change")
         return {
             "building": self.building.name,
-            **{name: getattr(self, name) for name in plain},
-            "time": self.time.isoformat().replace("+00:00", "Z") if self.time else None,
-            "detectable_loss": self.detectable_loss,
-            "modes": [
-                {name: getattr(mode, name) for name in ("frequency", "frequency_sd", "damping", "change")}
-                for mode in self.modes
-            ],
-            **{
-                name: [_with_lists(asdict(row)) for row in getattr(self, name)]
-                for name in ("storeys", "members", "drifts", "accelerations", "sensors")
-            },
+            **{name: to_plain(getattr(self, name)) for name in PRINTED},
+            "modes": [{name: getattr(mode, name) for name in modal} for mode in self.modes],
             "shaking": self.shaking.to_dict() if self.shaking else None,
-            "changed_between": list(self.changed_between) if self.changed_between else None,
-            "unseen": list(self.unseen),
-            "warnings": list(self.warnings),
         }
 
+    @classmethod
+    def from_dict(cls, printed: dict[str, Any], building: Building) -> "Assessment":
+        """The inverse of `to_dict`, of this version or an earlier one.
 
-def _with_lists(row: dict[str, Any]) -> dict[str, Any]:
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in row.items()}
+        What is only drawn, such as spectra and mode shapes, is not printed and so stays empty. `to_plain` and
+        `from_plain` in `afterquake.core.serialisation` keep that too.
+
+        Parameters
+        ----------
+        printed
+            One object of `assess --json`.
+        building
+            The building that it names.
+        """
+        shaking = printed["shaking"] and printed | printed["shaking"]
+        return from_plain(cls, printed | {"building": to_plain(building), "shaking": shaking})
