@@ -8,8 +8,8 @@ from typing import Any
 from afterquake.core.building import Building
 from afterquake.core.record import Record
 from afterquake.errors import InputError
+from afterquake.readers.building.drafting import draft_building
 from afterquake.readers.building_file import as_building
-from afterquake.readers.drafting import draft_building
 from afterquake.readers.naming import quoted
 from afterquake.readers.sources import Source, find_sources, read_source
 from afterquake.readers.summary import Summary, summarise

@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 Axis = Literal["x", "y", "z"]
+Direction = Literal["x", "y"]
+LineKind = Literal["wall", "braced", "frame"]
+DesignLevel = Literal["pre", "low", "moderate", "high"]
+Demand = Literal["drift", "acceleration"]
 
 
 @dataclass(frozen=True)
@@ -34,13 +38,42 @@ class Frame:
 
 
 @dataclass(frozen=True)
+class LateralLine:
+    """A line of lateral resistance."""
+
+    name: str
+    kind: LineKind
+    direction: Direction
+    offset: float  # across its direction, from the centre of mass: a line along x stands at y = offset
+    storeys: tuple[int, int]  # the first and the last, counted from 1
+
+
+@dataclass(frozen=True)
+class Isolation:
+    storey: int  # counted from 1
+    travel_limit: float | None = None
+
+
+@dataclass(frozen=True)
+class Component:
+    """Something that shaking may damage. It has either a FEMA P-58 `id` or a lognormal fragility of its own."""
+
+    name: str
+    storeys: tuple[int, int]  # the first and the last, counted from 1
+    id: str | None = None
+    demand: Demand | None = None
+    medians: tuple[float, ...] = ()  # one a damage state, rising: drift ratios, or m/s2
+    dispersions: tuple[float, ...] = ()  # one a damage state
+
+
+@dataclass(frozen=True)
 class Building:
     name: str
     storeys: int
     sensors: tuple[Sensor, ...]
     storey_heights: tuple[float, ...] | None = None
     floor_masses: tuple[float, ...] | None = None
-    drift_limit: tuple[float, ...] | None = None  # one a storey
+    drift_limit: tuple[float, ...] | None = None  # one a storey, for both directions: see `drift_limit_along`
     acceleration_limit: float | None = None
     system: str | None = None
     floor_names: tuple[str, ...] | None = None  # from the base up
@@ -48,6 +81,26 @@ class Building:
     units: str | None = None  # of records that state none
     sample_rate: float | None = None  # of records that state none
     frame: Frame | None = None
+    x_azimuth: float | None = None  # where x points, in degrees clockwise from north
+    synchronised: bool | None = None  # whether files with no times share one clock and start together, if stated
+    outline: tuple[tuple[float, float], ...] | None = None  # the floors' corners in plan, from the centre of mass
+    lateral: tuple[LateralLine, ...] = ()
+    isolation: Isolation | None = None
+    design_level: DesignLevel = "moderate"
+    drift_limit_x: tuple[float, ...] | None = None
+    drift_limit_y: tuple[float, ...] | None = None
+    severe_drift_x: tuple[float, ...] | None = None
+    severe_drift_y: tuple[float, ...] | None = None
+    residual_limit: float | None = None
+    components: tuple[Component, ...] = ()
+
+    def drift_limit_along(self, direction: str) -> tuple[float, ...] | None:
+        """Each storey's stated drift limit along "x" or "y", or None where the default applies."""
+        return {"x": self.drift_limit_x, "y": self.drift_limit_y}[direction] or self.drift_limit
+
+    def severe_drift_along(self, direction: str) -> tuple[float, ...] | None:
+        """Each storey's stated severe drift along "x" or "y", or None where the default applies."""
+        return {"x": self.severe_drift_x, "y": self.severe_drift_y}[direction]
 
     def floor_name(self, floor: int) -> str:
         if self.floor_names:

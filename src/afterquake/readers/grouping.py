@@ -75,7 +75,7 @@ def _outline(path: Path, building: Building | None) -> _Outline:
     except InputError:
         return _Outline(path, "alone")
     role = "other"
-    if building and listed:
+    if building and listed and not all(one[0].measures in ("displacement", "velocity") for one in listed.values()):
         role = "temperature" if set(listed) == {building.temperature_channel} else "record"
         channels = {name: one for name, one in listed.items() if name != building.temperature_channel} or listed
     else:

@@ -20,12 +20,18 @@ UNALIGNED = (
     "Its files share no clock, so their channels cannot be aligned to within a sample. "
     "Frequencies can be measured, but not mode shapes or drifts."
 )
+REMEDY = " If they do share one and start together, add synchronised = true under [records] in the building file."
 
 
-def join(name: str, lanes: list[Lane], warnings: tuple[str, ...]) -> Timeline:
+def join(name: str, lanes: list[Lane], warnings: tuple[str, ...], one_clock: bool | None) -> Timeline:
+    """`one_clock` is the building file's word on whether undated files share a clock and start together."""
     lanes, rate, notes = _common_rate(lanes)
     moving = [lane for lane in lanes if not lane.temperature]
     on_one_axis, synchronised = _compare_clocks(moving)
+    firsts = [lane.traces[0] for lane in moving]
+    undated_files = len({one.origin for one in firsts}) > 1 and not any(one.clock.dated for one in firsts)
+    if undated_files and one_clock is not None:
+        on_one_axis, synchronised = on_one_axis and synchronised, one_clock
     origin = min(lane.traces[0].clock.start or 0.0 for lane in moving)
     placed = []
     for lane in lanes:
@@ -42,7 +48,7 @@ def join(name: str, lanes: list[Lane], warnings: tuple[str, ...]) -> Timeline:
     end = min(one for one in ends if one >= max(ends) - ragged)
     dates = [trace.clock.start for lane in moving for trace in lane.traces if trace.clock.dated and trace.clock.start]
     time = EPOCH + timedelta(seconds=min(dates) + start) if dates else None
-    notes += [] if synchronised else [UNALIGNED]
+    notes += [] if synchronised else [UNALIGNED + REMEDY * (undated_files and one_clock is None)]
     count = max(1, ceil((end - start) * rate - 0.5))
     return Timeline(name, placed, start, rate, count, time, synchronised, (*warnings, *notes))
 

@@ -2,6 +2,9 @@
 
 MAX_STOREYS = 300
 MAX_CHANNELS = 2000
+MAX_CORNERS = 200  # of an outline
+MAX_LINES = 200  # of lateral resistance
+MAX_COMPONENTS = 1000
 MAX_BUILDING_FILE_BYTES = 2**21
 MAX_FILE_BYTES = 2**33  # of a file that is read whole; miniSEED and .npy are read piece by piece
 MAX_VALUES = 2**30  # held at once, over all channels

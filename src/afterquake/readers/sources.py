@@ -138,7 +138,7 @@ def _opened(source: Source, building: Building | None, units: str | None, rate: 
         unscaled = building is None and not scaled and not traces[0].sensitivity
         channel = Channel(name, SI_ACCELERATION if all(gains) else traces[0].units, unscaled)
         lanes.append(Lane(channel, traces, [one or 1.0 for one in gains]))
-    timeline = join(source.name, lanes, content.warnings)
+    timeline = join(source.name, lanes, content.warnings, building.synchronised if building else None)
     if usual_rate and not rate and source.paths and abs(timeline.rate / usual_rate - 1) > RATE_TOLERANCE:
         note = f"It is read at its own {timeline.rate:g} Hz, not at the building file's sample_rate of {usual_rate:g}."
         timeline = replace(timeline, warnings=(*timeline.warnings, note))

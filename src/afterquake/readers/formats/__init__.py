@@ -52,8 +52,15 @@ def read_file(file: File, skim: bool = False) -> Content:
         content = _first_to_read(file, skim)
     if not any(len(trace.values) for trace in content.traces):
         raise NotARecord("it holds no samples. Give a record of accelerations.")
+    # Bare numbers in a folder named "displacement" must not be read in the building file's units.
+    folder = re.fullmatch(r"(displacement|velocity)s?", file.path.parent.name.lower().replace("ies", "y"))
     traces = (
-        replace(one, origin=one.origin or file.path.stem, file_name=one.file_name or file.path.name)
+        replace(
+            one,
+            origin=one.origin or file.path.stem,
+            file_name=one.file_name or file.path.name,
+            measures=folder[1] if folder and one.unnamed and not one.units else one.measures,
+        )
         for one in content.traces
         if len(one.values)
     )

@@ -1,17 +1,18 @@
 """What a building file may hold, key by key."""
 
 import re
-from difflib import get_close_matches
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from afterquake.core.building import Demand, DesignLevel, Direction, LineKind
 from afterquake.core.hazus import BUILDING_TYPES
-from afterquake.errors import InputError
-from afterquake.readers.limits import MAX_CHANNELS, MAX_STOREYS
+from afterquake.readers.limits import MAX_CHANNELS, MAX_COMPONENTS, MAX_CORNERS, MAX_LINES, MAX_STOREYS
 from afterquake.readers.units import METRES, USUAL_UNITS, standard_units, to_si
 
-MOST_FAULTS_SHOWN = 5
+
+class UnknownKey(ValueError):
+    """Its arguments are the key, and the keys that its table may hold."""
 
 
 def _as_list(value: Any) -> Any:
@@ -22,12 +23,32 @@ def _as_name(value: Any) -> Any:
     return str(value) if type(value) is int else value.strip() if isinstance(value, str) else value
 
 
+def _as_keyword(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _as_first_and_last(value: Any) -> Any:
+    storeys = _as_list(value)
+    if len(storeys) not in (1, 2):
+        raise ValueError(f"{value!r:.60} is no run of storeys. Give the first and the last, such as [1, 8]")
+    return [storeys[0], storeys[-1]]
+
+
+def _as_directions(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"x": value, "y": value}
+
+
+Keyword = BeforeValidator(_as_keyword)
 Positive = Annotated[float, Field(gt=0)]
 Name = Annotated[str, Field(min_length=1), BeforeValidator(_as_name)]
 Azimuth = Annotated[float, Field(ge=-360, le=360)]
+Positives = Annotated[list[Positive], Field(min_length=1), BeforeValidator(_as_list)]
+Point = Annotated[list[float], Field(min_length=2, max_length=2)]
+Storey = Annotated[int, Field(ge=1)]
+Storeys = Annotated[list[Storey], BeforeValidator(_as_first_and_last)]
 
 
-class _Table(BaseModel):
+class Table(BaseModel):
     model_config = ConfigDict(strict=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
@@ -35,16 +56,16 @@ class _Table(BaseModel):
     def _only_known_keys(cls, table: Any) -> Any:
         for key in table if isinstance(table, dict) else ():
             if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}. {_advice(key, cls)}")
+                raise UnknownKey(key, list(cls.model_fields))
         return table
 
 
-class SensorTable(_Table):
+class SensorTable(Table):
     channel: Name
     floor: Any
     direction: Any
     line: Annotated[int, Field(ge=1)] | None = None
-    position: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
+    position: Point | None = None
     scale: float | None = None
 
     @field_validator("floor")
@@ -71,9 +92,10 @@ class SensorTable(_Table):
         return scale
 
 
-class RecordsTable(_Table):
+class RecordsTable(Table):
     units: str | None = None
     sample_rate: Positive | None = None
+    synchronised: bool | None = None
 
     @field_validator("units")
     @classmethod
@@ -86,25 +108,66 @@ class RecordsTable(_Table):
         return standard_units(units)
 
 
-class SectionTable(_Table):
+class SectionTable(Table):
     area: Positive
     inertia: Positive
 
 
-class FrameTable(_Table):
+class FrameTable(Table):
     bay_widths: Annotated[list[Positive], Field(min_length=1, max_length=100)]
     elastic_modulus: Positive
     columns: Annotated[list[SectionTable], BeforeValidator(_as_list)]
     beams: Annotated[list[SectionTable], BeforeValidator(_as_list)]
 
 
-class BuildingTable(_Table):
+class DriftsTable(Table):
+    x: Positives | None = None
+    y: Positives | None = None
+
+
+class IsolationTable(Table):
+    storey: Storey
+    travel_limit: Positive | None = None
+
+
+class LateralTable(Table):
+    name: Name | None = None
+    kind: Annotated[LineKind, Keyword]
+    direction: Annotated[Direction, Keyword]
+    offset: float
+    storeys: Storeys | None = None
+
+
+class ComponentTable(Table):
+    name: Name | None = None
+    id: Name | None = None
+    demand: Annotated[Demand, Keyword] | None = None
+    medians: Positives | None = None
+    dispersion: Positives | None = None
+    storeys: Storeys | None = None
+
+    @model_validator(mode="after")
+    def _one_fragility(self) -> Self:
+        missing = [key for key in ("demand", "medians", "dispersion") if getattr(self, key) is None]
+        if missing and (self.id is None or len(missing) < 3):
+            raise ValueError(f"{missing[0]} is missing. Give demand, medians and dispersion, or a FEMA P-58 id alone")
+        if self.name is None and self.id is None:
+            raise ValueError("name is missing. Add it")
+        return self
+
+
+class BuildingTable(Table):
     name: Name | None = None
     length_units: str | None = None
     storeys: Annotated[int, Field(ge=1, le=MAX_STOREYS)] | None = None
     storey_heights: Annotated[list[Positive], Field(min_length=1, max_length=MAX_STOREYS)] | None = None
     floor_masses: list[Positive] | None = None
-    drift_limit: Annotated[list[Positive], BeforeValidator(_as_list)] | None = None
+    outline: Annotated[list[Point], Field(min_length=3, max_length=MAX_CORNERS)] | None = None
+    drift_limit: Annotated[DriftsTable, BeforeValidator(_as_directions)] = DriftsTable.model_construct()
+    severe_drift: Annotated[DriftsTable, BeforeValidator(_as_directions)] = DriftsTable.model_construct()
+    residual_limit: Positive | None = None
+    isolation: IsolationTable | None = None
+    design_level: DesignLevel = "moderate"
     acceleration_limit: Positive | None = None
     system: str | None = None
     floor_names: list[Name] | None = None
@@ -113,6 +176,8 @@ class BuildingTable(_Table):
     records: RecordsTable | None = None
     sensors: Annotated[list[SensorTable], Field(min_length=1, max_length=MAX_CHANNELS)]
     frame: FrameTable | None = None
+    lateral: Annotated[list[LateralTable], Field(max_length=MAX_LINES)] = []
+    components: Annotated[list[ComponentTable], Field(max_length=MAX_COMPONENTS)] = []
 
     def in_metres(self, length: float, power: int = 1) -> float:
         return length * METRES[self.length_units or "m"] ** power
@@ -124,46 +189,14 @@ class BuildingTable(_Table):
             raise ValueError(f'{units!r} is not taken. Give the lengths in "m" or "ft"')
         return standard_units(units)
 
+    @field_validator("design_level", mode="before")
+    @classmethod
+    def _without_code(cls, level: Any) -> Any:
+        return re.sub(r"[ _-]?code$", "", _as_keyword(level)) if isinstance(level, str) else level
+
     @field_validator("system")
     @classmethod
     def _hazus_type(cls, system: str) -> str:
         if system.strip().upper() not in BUILDING_TYPES:
             raise ValueError(f"{system!r} is no Hazus building type. Use one of {', '.join(BUILDING_TYPES)}")
         return system.strip().upper()
-
-
-def validate(document: dict[str, Any]) -> BuildingTable:
-    try:
-        return BuildingTable.model_validate(document)
-    except ValidationError as error:
-        faults = [_describe(fault, document) for fault in error.errors()]
-        more = f" There are {len(faults) - MOST_FAULTS_SHOWN} more." if len(faults) > MOST_FAULTS_SHOWN else ""
-        raise InputError(" ".join(faults[:MOST_FAULTS_SHOWN]) + more) from None
-
-
-def _advice(key: str, table: type[_Table]) -> str:
-    homes: dict[type[_Table], str] = {BuildingTable: "at the top, above every [table]", RecordsTable: "under [records]",
-             SensorTable: "under a [[sensors]]", FrameTable: "under [frame]"}  # fmt: skip
-    for home, place in homes.items():
-        if key in home.model_fields:
-            return f"It belongs {place}"
-    if close := get_close_matches(key.lower(), table.model_fields, 1):
-        return f"Did you mean {close[0]!r}?"
-    return f"The keys here are {', '.join(table.model_fields)}"
-
-
-def _describe(fault: Any, document: dict[str, Any]) -> str:
-    steps = [f"entry {step + 1}" if isinstance(step, int) else step for step in fault["loc"]]
-    if len(steps) > 1 and steps[0] == "sensors":
-        sensor = document["sensors"][fault["loc"][1]]
-        named = isinstance(sensor, dict) and "channel" in sensor
-        steps[:2] = [f"sensor {sensor['channel']!r}" if named else f"[[sensors]] {steps[1]}"]
-    if fault["type"] == "missing":
-        problem = f"{steps.pop()} is missing. Add it"
-    elif fault["type"] == "value_error":
-        problem = str(fault["ctx"]["error"])
-    else:
-        wanted = "should be a table" if fault["type"] == "model_type" else fault["msg"].removeprefix("Input ")
-        problem = f"{wanted}; found {fault['input']!r:.60}"
-    sentence = f"{', '.join(steps)}: {problem}" if steps else problem
-    return sentence if sentence.endswith("?") else f"{sentence}."

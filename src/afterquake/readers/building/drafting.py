@@ -7,9 +7,9 @@ from typing import Any
 
 from afterquake.core.record import SI_ACCELERATION
 from afterquake.errors import InputError
+from afterquake.readers.building.locations import is_off_the_building, level_of, side_of, storeys_above_ground
+from afterquake.readers.building.open_values import OPEN
 from afterquake.readers.building_file import toml_value
-from afterquake.readers.locations import is_off_the_building, level_of, side_of, storeys_above_ground
-from afterquake.readers.open_values import OPEN
 from afterquake.readers.summary import ChannelSummary, Summary
 from afterquake.readers.units import USUAL_UNITS
 
@@ -43,6 +43,8 @@ def draft_building(summary: Summary, remark: str = "") -> str:
         lines.append(_line("sample_rate", None, "in Hz"))
     if lines[-1].startswith("[records]"):
         lines.append("# This record states its own units and rate.")
+    if all(one.file and one.time is None for one in channels):
+        lines.append("# synchronised = true  # if the files share one clock and start together, as drifts need")
     lines += ["", '# floor: 0 is the base, and floor n tops storey n; "roof" is the top one.']
     lines.append('# direction: "x", "y", "z", "-x" for a reversed sensor, or an azimuth.')
     if any(positions):

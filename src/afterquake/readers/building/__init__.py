@@ -1,0 +1,1 @@
+"""The building file: its keys, their checks, and a draft of it from a record."""
