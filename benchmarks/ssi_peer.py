@@ -6,7 +6,7 @@ import logging
 
 import numpy as np
 
-from afterquake.oma.clustering import Candidate, stable_poles
+from afterquake.oma.clustering import StablePole, stable_poles
 from afterquake.oma.covariance import WindowCovariance
 from afterquake.oma.subspace import Subspace
 
@@ -27,7 +27,7 @@ def pyoma2(record: np.ndarray, uncertainty: bool = False):
     return algorithm.result
 
 
-def at_equal_settings(record: np.ndarray) -> list[Candidate]:
+def at_equal_settings(record: np.ndarray) -> list[StablePole]:
     """One rate, all channels and every order; then clustering, and each mode's uncertainty."""
     covariance = WindowCovariance(len(record), 2 * BLOCK_ROWS)
     covariance.add(record - record.mean(axis=1, keepdims=True))

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.signal import butter, sosfiltfilt
+from scipy.signal import butter, sosfiltfilt, welch
 
 from afterquake.oma.covariance import WindowCovariance
-from afterquake.oma.peak import fit_peak
 from afterquake.oma.rates import at_each_rate
 from afterquake.oma.tdd import tdd, tdd_of_spectra
+from afterquake.oma.whittle import fit_peaks
+from afterquake.signals.decimation import decimate
+from afterquake.signals.gaps import bridge_gaps
+from afterquake.signals.spectra import spectrogram
 from tests.kit.known_modes import shear_building
 
 
@@ -30,14 +33,35 @@ def test_a_lower_rate_keeps_its_band_and_folds_nothing_into_it():
 
 @pytest.mark.parametrize("slope", [0, 2, 4])
 def test_the_peak_of_an_exact_spectrum_whatever_the_loading(slope):
-    bins = np.linspace(1.7, 2.45, 300)
-    frequency, damping, _ = fit_peak(bins, bins**slope / ((bins**2 - 4) ** 2 + (0.2 * bins) ** 2))
-    assert (frequency, damping) == (pytest.approx(2, rel=1e-3), pytest.approx(0.05, rel=0.05))
+    bins = np.linspace(1.7, 2.45, 3000)  # so many that the priors count for nothing
+    (pole,) = fit_peaks([(bins, bins**slope / ((bins**2 - 4) ** 2 + (0.2 * bins) ** 2))])
+    assert (pole.frequency, pole.damping) == (pytest.approx(2, rel=1e-3), pytest.approx(0.05, rel=0.05))
 
 
-def test_a_band_with_no_peak_has_no_damping():
+def test_a_band_with_no_peak_is_not_clear():
     bins = np.linspace(3, 4, 200)
-    assert np.isnan(fit_peak(bins, bins**-4)[1])
+    assert not fit_peaks([(bins, bins**-4)])[0].clear
+
+
+def test_the_mean_spectrogram_is_welchs_psd():
+    values = np.random.default_rng(0).standard_normal((2, 5000))
+    frequencies, densities = spectrogram(values, 50, 256, 100)
+    expected = welch(values, 50, np.hanning(256), noverlap=156, detrend=False)
+    np.testing.assert_allclose(frequencies, expected[0])
+    np.testing.assert_allclose(densities.mean(axis=1)[:, 1:-1], expected[1][:, 1:-1])
+
+
+@pytest.mark.parametrize(("step", "length"), [(1, 2), (4, 81), (50, 100), (7, 2000)])
+def test_decimating_is_filtering_and_thinning(step, length):
+    values, taps = (np.random.default_rng(0).standard_normal(size) for size in (1003, length))
+    expected = np.correlate(values, taps)[::step] if length < len(values) else []
+    np.testing.assert_allclose(decimate(values[None], step, taps)[0], expected)
+
+
+def test_only_short_gaps_are_bridged_if_asked():
+    values = np.array([[0, np.nan, 2, np.inf, np.nan, 5]])
+    np.testing.assert_array_equal(bridge_gaps(values), [np.arange(6)])
+    np.testing.assert_array_equal(bridge_gaps(values, 1), [[0, 1, 2, np.nan, np.nan, 5]])
 
 
 def test_tdd_gives_the_shapes_of_filtering_in_time():

@@ -18,8 +18,8 @@ from afterquake.oma.tracking.tones import steady_tones
 from afterquake.pipeline.match import match_channels
 from afterquake.quality.signal_checks import gaps_in_words
 from afterquake.readers.building_file import as_building
-from afterquake.signals.envelope import runs
 from afterquake.signals.fills import without_fills
+from afterquake.signals.gaps import runs
 
 log = logging.getLogger("afterquake")
 MOST_CHANNELS = 1000
@@ -32,10 +32,24 @@ def modes(
     method: str = "ssi",
     sample_rate: float | None = None,
 ) -> tuple[Mode, ...]:
-    """The modes of anything that `read` takes, by rising frequency.
+    """Identify the natural frequencies, damping ratios and mode shapes in a record.
 
-    Shapes follow the record's channels, or with a building its sensors; they are empty if the clocks differ. The
-    building's sensors on floor 0 are the input, and zero in every shape.
+    Parameters
+    ----------
+    record : path, Record or array
+        Anything that `read` takes.
+    building : path or Building, optional
+        It picks the channels. Its sensors on floor 0 are the input, and zero in every shape.
+    method : {"ssi", "tdd"}
+        Stochastic subspace identification, or time domain decomposition.
+    sample_rate : float, optional
+        In Hz, for a record that states none.
+
+    Returns
+    -------
+    tuple of Mode
+        By rising frequency. Shapes follow the record's channels, or with a building its sensors, and are empty if
+        the channels' clocks differ.
     """
     return channels_and_modes(record, building, method, sample_rate)[1]
 

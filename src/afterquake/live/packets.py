@@ -11,7 +11,7 @@ from pymseed import DataEncoding, MS3Record
 from afterquake.core.arrays import Floats
 from afterquake.core.record import Record
 from afterquake.live.seed_names import Stream, stream_of
-from afterquake.signals.envelope import runs
+from afterquake.signals.gaps import runs
 
 RECORD_BYTES = 512
 PAYLOAD_BYTES = 432  # of a record, less its header and blockettes

@@ -1,4 +1,4 @@
-"""Bayesian optimisation: a Gaussian process with an ARD Matern 5/2 kernel, and expected improvement."""
+"""Bayesian optimisation: a Gaussian process (ARD Matern 5/2) and expected improvement (Jones et al., 1998)."""
 
 from collections.abc import Callable
 

@@ -40,7 +40,17 @@ class Density:
 
 
 def fit_density(table: Floats, variances: Floats, covariates: Floats, slope_sds: Floats) -> Density:
-    """Expectation-maximisation. `slope_sds` is the prior size of the features' slope on each covariate."""
+    """Fit a mixture of Gaussian regressions by expectation-maximisation (Dempster, Laird and Rubin, 1977).
+
+    Parameters
+    ----------
+    table, variances : array, (rows, features)
+        The features, with NaN for a gap, and the variance of each one's measurement.
+    covariates : array, (rows, covariates)
+        Centred.
+    slope_sds : array, (covariates,)
+        The prior standard deviation of a feature's slope on each.
+    """
     rows, features = table.shape
     regimes = int(np.clip(rows // ROWS_PER_REGIME, 1, MOST_REGIMES))
     design, gaps = _design(covariates), np.isnan(table)
@@ -50,7 +60,7 @@ def fit_density(table: Floats, variances: Floats, covariates: Floats, slope_sds:
     scatter = centred.T @ centred / rows
     # Start from slices along the direction in which the rows vary most.
     order = np.argsort(np.argsort(centred @ np.linalg.eigh(scatter)[1][:, -1]))
-    belonging = (order * regimes // rows == np.arange(regimes)[:, None]).astype(float)
+    responsibility = (order * regimes // rows == np.arange(regimes)[:, None]).astype(float)
     variation = np.tile(scatter + 1e-12 * np.eye(features), (regimes, 1, 1))
     prior = np.kron(np.diag(np.append(0, slope_sds**-2.0)), np.eye(features))
     products = (design[:, :, None] * design[:, None]).reshape(rows, -1)
@@ -58,29 +68,31 @@ def fit_density(table: Floats, variances: Floats, covariates: Floats, slope_sds:
 
     for _ in range(ROUNDS if regimes == 1 else 2 * ROUNDS):
         precision = np.linalg.inv(variation[:, None] + noise)
-        weighted = (precision * belonging[:, :, None, None]).reshape(regimes, rows, -1)
+        weighted = (precision * responsibility[:, :, None, None]).reshape(regimes, rows, -1)
         normal = (products.T @ weighted).reshape(regimes, terms, terms, features, features)
         normal = normal.transpose(0, 1, 3, 2, 4).reshape(regimes, terms * features, -1) + prior
-        pull = design.T @ (belonging[:, :, None] * (precision @ filled[:, :, None])[..., 0])
-        coefficients = np.linalg.solve(normal, pull.reshape(regimes, -1, 1)).reshape(pull.shape)
+        gradient = design.T @ (responsibility[:, :, None] * (precision @ filled[:, :, None])[..., 0])
+        coefficients = np.linalg.solve(normal, gradient.reshape(regimes, -1, 1)).reshape(gradient.shape)
         residuals = filled - design @ coefficients
-        pulls = (precision @ residuals[..., None])[..., 0]
-        counts = belonging.sum(1)
-        surprise = (pulls * belonging[:, :, None]).transpose(0, 2, 1) @ pulls - weighted.sum(1).reshape(variation.shape)
+        gradients = (precision @ residuals[..., None])[..., 0]
+        counts = responsibility.sum(1)
+        surprise = (gradients * responsibility[:, :, None]).transpose(0, 2, 1) @ gradients - weighted.sum(1).reshape(
+            variation.shape
+        )
         variation = variation + variation @ surprise @ variation / counts[:, None, None]
         # A regime must not collapse onto a few rows.
         variation = (variation + variation.transpose(0, 2, 1)) / 2 + (regimes > 1) * 1e-4 * scatter / counts[
             :, None, None
         ]
-        logs = np.log(counts)[:, None] - ((residuals * pulls).sum(-1) - np.linalg.slogdet(precision)[1]) / 2
-        belonging = np.exp(logs - logsumexp(logs, axis=0)) + 1e-9
+        logs = np.log(counts)[:, None] - ((residuals * gradients).sum(-1) - np.linalg.slogdet(precision)[1]) / 2
+        responsibility = np.exp(logs - logsumexp(logs, axis=0)) + 1e-9
 
-    counts = belonging.sum(1)
+    counts = responsibility.sum(1)
     typical = (
         np.median(np.nanmedian(np.where(gaps, np.nan, variances), axis=0)) + np.trace(variation, 0, 1, 2) / features
     )
     ridge = typical[:, None, None] * np.diag(np.append(0, slope_sds**-2.0))
-    leverage = np.linalg.inv((belonging @ products).reshape(regimes, terms, terms) + ridge)
+    leverage = np.linalg.inv((responsibility @ products).reshape(regimes, terms, terms) + ridge)
     # The fitted mean and slopes take up some of the scatter.
     return Density(counts / counts.sum(), coefficients, variation * (1 + 2 * terms / counts)[:, None, None], leverage)
 

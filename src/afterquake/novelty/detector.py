@@ -10,7 +10,7 @@ from afterquake.novelty.kurtosis import independent_rotation
 from afterquake.novelty.marginal import Marginal, fit_marginal
 from afterquake.novelty.principal import principal_axes
 
-EXPLAINED = 0.99
+VARIANCE_KEPT = 0.99
 SAMPLES_A_COMPONENT = 5
 
 
@@ -45,7 +45,14 @@ class Detector:
 
 
 def fit_detector(features: Floats, components: int | None = None) -> Detector:
-    """By default, with as many components as hold 99% of the variance, if there are samples enough for them."""
+    """Fit the chain of Eltouny and Liang (2020) to healthy features.
+
+    Parameters
+    ----------
+    features : array, (rows, features)
+    components : int, optional
+        By default as many as hold 99% of the variance, if there are rows enough for them.
+    """
     centre = features.mean(axis=0)
     # Only a range of exactly nil marks a constant: at 0.0001 g, a true feature's range may be 1e-40.
     span = np.ptp(features, axis=0)
@@ -53,7 +60,7 @@ def fit_detector(features: Floats, components: int | None = None) -> Detector:
     scaled = (features - centre) / span
     axes, variances = principal_axes(scaled)
     if components is None:
-        enough = int(np.searchsorted(np.cumsum(variances), EXPLAINED * variances.sum())) + 1
+        enough = int(np.searchsorted(np.cumsum(variances), VARIANCE_KEPT * variances.sum())) + 1
         components = min(enough, max(len(features) // SAMPLES_A_COMPONENT, 1))
     axes = axes[:components]
     unmixing = independent_rotation(scaled @ axes.T) @ axes

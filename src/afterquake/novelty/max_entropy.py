@@ -1,4 +1,4 @@
-"""The kernel density maximum entropy model on [0, 1], for given fractional powers."""
+"""The kernel density maximum entropy model (KDME; Alibrandi and Mosalam, 2018) on [0, 1], for given powers."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,9 +8,9 @@ import numpy as np
 from afterquake.core.arrays import Floats, Integers
 
 GRID = np.linspace(0, 1, 1000)
-STEP = GRID[1]
-BANDWIDTH = 2 * STEP / 3  # any narrower, and the density ripples between grid points
-REACH = 6  # grid points on either side that add to a kernel sum
+GRID_STEP = GRID[1]
+BANDWIDTH = 2 * GRID_STEP / 3  # any narrower, and the density ripples between grid points
+KERNEL_REACH = 6  # grid points on either side that add to a kernel sum
 WORST_CONDITION = 1e12
 
 
@@ -23,8 +23,8 @@ class Kernels:
 
     @classmethod
     def near(cls, points: Floats) -> Self:
-        centres = np.clip(np.rint(points / STEP).astype(int), REACH, len(GRID) - 1 - REACH)
-        indices = centres + np.arange(-REACH, REACH + 1)[:, None]
+        centres = np.clip(np.rint(points / GRID_STEP).astype(int), KERNEL_REACH, len(GRID) - 1 - KERNEL_REACH)
+        indices = centres + np.arange(-KERNEL_REACH, KERNEL_REACH + 1)[:, None]
         return cls(indices, -(((points - GRID[indices]) / BANDWIDTH) ** 2) / 2 - np.log(BANDWIDTH * np.sqrt(2 * np.pi)))
 
     def log_density(self, log_weights: Floats) -> Floats:

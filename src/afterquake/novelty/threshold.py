@@ -29,6 +29,13 @@ def alarm_threshold(held_out_scores: Floats, false_alarm_rate: float) -> float:
     """Extrapolate held-out healthy scores to the rate asked for; fewer scores give a higher threshold.
 
     The larger of two predictive limits: Student's, and that of an exponential tail fitted to the highest scores.
+
+    Parameters
+    ----------
+    held_out_scores : array
+        Of healthy windows, each from a fit that left it out.
+    false_alarm_rate : float
+        The chance that one healthy window passes the threshold.
     """
     scores = np.sort(held_out_scores)
     count = len(scores)

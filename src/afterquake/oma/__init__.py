@@ -1,1 +1,1 @@
-"""Modes from accelerations."""
+"""Operational modal analysis (OMA): natural frequencies, damping ratios and mode shapes from accelerations."""

@@ -16,9 +16,23 @@ METHODS = ("ssi", "tdd")
 def identify_modes(
     acceleration: Floats, sample_rate: float, *, ground: Floats | None = None, method: str = "ssi"
 ) -> tuple[Mode, ...]:
-    """The modes, by rising frequency; none where the record is too short or shows none.
+    """Identify a record's modes by automated SSI.
 
-    `acceleration` and `ground` are channels by samples, in any units, and NaN is a gap.
+    Parameters
+    ----------
+    acceleration : array, (channels, samples)
+        The responses, in any units; NaN is a gap.
+    sample_rate : float
+        In Hz.
+    ground : array, (inputs, samples), optional
+        The ground's acceleration, where it was measured.
+    method : {"ssi", "tdd"}
+        With "tdd", each mode that SSI finds is estimated again by time domain decomposition.
+
+    Returns
+    -------
+    tuple of Mode
+        By rising frequency; empty where the record is too short or shows none.
     """
     if method not in METHODS:
         raise InputError(f"There is no identification method {method!r}. Choose {' or '.join(METHODS)}.")

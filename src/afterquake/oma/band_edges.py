@@ -4,15 +4,15 @@ import numpy as np
 
 from afterquake.core.arrays import Floats
 
-BAND_WIDTH, FEWEST_BINS = 0.015, 16
+BAND_WIDTH, BINS_A_BAND = 0.015, 16
 PLATEAU = 5  # bands: wider than a resonance that could fall as steeply
 STEP_TO_A_FLOOR, STEP_ALONE = 3.5, 30.0
 
 
-def find_cliffs(power: Floats) -> list[float]:
+def band_edges(power: Floats) -> list[float]:
     """The bins beyond which, upwards or downwards, the power drops at once and never comes back."""
     edges = [1]
-    while (following := edges[-1] + max(FEWEST_BINS, round(BAND_WIDTH * edges[-1]))) <= len(power):
+    while (following := edges[-1] + max(BINS_A_BAND, round(BAND_WIDTH * edges[-1]))) <= len(power):
         edges.append(following)
     if len(edges) < 2 * PLATEAU + 4:
         return []

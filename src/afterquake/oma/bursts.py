@@ -9,7 +9,7 @@ STEADY = 1.25  # steady vibration swells and fades this much by chance
 WIDEST_RANGE = 300  # of power that is evened out; what is fainter may be only noise
 
 
-def loudness(rows: list[Floats]) -> Floats:
+def power_envelope(rows: list[Floats]) -> Floats:
     """The power of the steps between samples in each piece of the record, which follows that of the loading."""
     each = []
     for row in rows[:: 1 + len(rows) // 8]:
@@ -28,7 +28,7 @@ def burstiness(powers: Floats, weights: Floats) -> float:
     return max(1.0, float(np.mean(heard**2) / np.mean(heard) ** 2) / STEADY) if len(heard) else 1.0
 
 
-def evening_weights(powers: Floats) -> Floats:
+def levelling_weights(powers: Floats) -> Floats:
     """For each piece. Without them the few seconds of strongest shaking would drown the long coda."""
     if burstiness(powers, np.ones(PIECES)) < STEADY:
         return np.ones(PIECES)

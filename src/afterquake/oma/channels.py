@@ -3,7 +3,8 @@
 import numpy as np
 
 from afterquake.core.arrays import Floats
-from afterquake.oma.rates import bridged
+from afterquake.oma.rates import BRIDGED_SAMPLES
+from afterquake.signals.gaps import bridge_gaps
 
 LEAST_SHARED = 0.5  # of the best channel's samples
 MOST_LOOKED_AT = 2**17  # samples
@@ -18,9 +19,7 @@ def channel_scales(rows: list[Floats]) -> Floats:
         finite = row[::stride][np.isfinite(row[::stride])]
         if len(finite) and finite.min() < finite.max():
             scales[index] = finite.std(dtype=float)
-        present.append(
-            np.isfinite(row if np.isfinite(row).all() else bridged(np.array([row], float))[0])[::stride].copy()
-        )
+        present.append(np.isfinite(bridge_gaps(row[None], BRIDGED_SAMPLES)[0, ::stride]))
     counts = np.array([np.count_nonzero(mask) for mask in present]) * np.isfinite(scales)
     shared = np.ones_like(present[0])
     for index in np.argsort(-counts, kind="stable"):

@@ -1,4 +1,4 @@
-"""From the poles of many model orders to the few that all of them agree on."""
+"""The stabilisation diagram, read by clustering its poles (after Reynders, Houbrechts and De Roeck, 2012)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from afterquake.core.arrays import Complexes, Floats, Integers
+from afterquake.core.mac import mac
 from afterquake.oma.subspace import Subspace
 
 HIGHEST_DAMPING = 0.15
@@ -15,22 +16,19 @@ LEAST_AGREEMENT = 0.6  # share of the orders
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
-    frequency: float
+class StablePole:
+    """A pole that most model orders agree on. It is a mode if it also passes screening."""
+
+    frequency: float  # Hz
     relative_sd: float  # of the frequency, as a share of it
     damping: float
     shape: Complexes
     power: float  # the variance that it gives the channels, summed over them
 
-    def likeness(self, other: "Candidate") -> float:
-        """Of the two shapes, from 0 to 1: the modal assurance criterion."""
-        cosine = abs(np.vdot(self.shape, other.shape)) / np.linalg.norm(self.shape) / np.linalg.norm(other.shape)
-        return float(cosine**2)
-
 
 def stable_poles(
     subspace: Subspace, sample_rate: float, band: tuple[float, float], orders: Sequence[int] | None = None
-) -> list[Candidate]:
+) -> list[StablePole]:
     """The clusters of like poles in a band. By default the orders start at the highest that is more than chance."""
     if orders is None:
         if subspace.significant_order < 2:
@@ -54,16 +52,15 @@ def stable_poles(
             frequency, ratio = np.median([frequencies[members] * sample_rate, damping[members]], axis=1).tolist()
             sd = subspace.relative_sd(models[owner[centre]], place[centre])
             sd = float(np.hypot(sd, np.log(frequencies[members]).std()))
-            found.append(Candidate(frequency, sd, ratio, shapes[:, centre], float(powers[centre])))
+            found.append(StablePole(frequency, sd, ratio, shapes[:, centre], float(powers[centre])))
     return found
 
 
 def _separation(frequencies: Floats, damping: Floats, shapes: Complexes) -> Floats:
     """Between every two poles; below 1 they are the same mode."""
-    unit, logs, widths = shapes / np.linalg.norm(shapes, axis=0), np.log(frequencies), np.abs(damping)
-    unlike = 1 - np.abs(unit.conj().T @ unit) ** 2
+    logs, widths = np.log(frequencies), np.abs(damping)
     apart = np.sqrt((logs - logs[:, None]) ** 2 + 0.25 * (damping - damping[:, None]) ** 2)
-    return apart / (0.003 + 0.4 * np.maximum(widths, widths[:, None])) + unlike / 0.3
+    return apart / (0.003 + 0.4 * np.maximum(widths, widths[:, None])) + (1 - mac(shapes.T, shapes.T)) / 0.3
 
 
 def _clusters(separation: Floats, owner: Integers) -> list[Integers]:

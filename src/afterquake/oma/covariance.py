@@ -1,4 +1,4 @@
-"""The covariance of a window of consecutive samples, accumulated block by block."""
+"""The covariance of SSI's block Hankel matrix, accumulated block by block."""
 
 from itertools import pairwise
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from afterquake.core.arrays import Floats
-from afterquake.oma.clustering import Candidate
+from afterquake.oma.clustering import StablePole
 from afterquake.oma.rates import at_each_rate
 from afterquake.oma.search import stretches
 from afterquake.oma.tdd import BandModes, tdd
@@ -14,7 +14,7 @@ REACH, LEAST_REACH = 6.0, 2.0  # half-widths of the peak, to each side
 REACH_IN_BINS, LEAST_BINS = 12, 4
 
 
-def decomposed(poles: list[Candidate], rows: list[Floats], scales: Floats, sample_rate: float) -> list[Candidate]:
+def decomposed(poles: list[StablePole], rows: list[Floats], scales: Floats, sample_rate: float) -> list[StablePole]:
     """TDD needs a band with one mode in it. A pole too close to another for that is left as it was found."""
     parts = list(stretches(rows, sample_rate))
     spacing = sample_rate / (parts[0].stop - parts[0].start)
@@ -38,7 +38,7 @@ def decomposed(poles: list[Candidate], rows: list[Floats], scales: Floats, sampl
     return poles
 
 
-def _pooled(pole: Candidate, fits: list[BandModes], band: int) -> Candidate:
+def _pooled(pole: StablePole, fits: list[BandModes], band: int) -> StablePole:
     frequencies, shapes, damping, sds = (
         np.array([values[band] for values in field]) for field in zip(*fits, strict=True)
     )

@@ -7,14 +7,14 @@ import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
 from afterquake.core.arrays import Complexes, Floats
-from afterquake.oma.band_edges import find_cliffs
-from afterquake.oma.clustering import Candidate
+from afterquake.oma.band_edges import band_edges
+from afterquake.oma.clustering import StablePole
 
 LEAST_DAMPING = 1e-3  # less than any building has
 TONES_DAMPING = 5e-3  # the most that a wandering tone seems to have
 WIDEST_SD = 0.05
 LEAST_SHARE = 0.02
-CLIFFS_FOOT = 0.05  # a steep filter takes this share of its frequency to fall
+FILTER_TRANSITION = 0.05  # a steep filter takes this share of its frequency to fall
 FLANKS = np.array([-12, -7, -3.5, -1.75, -0.75, 0.75, 1.75, 3.5, 7, 12])  # in half-widths from the peak
 
 
@@ -29,23 +29,25 @@ class Screen:
         self.spectra = spectra[:responses]
         self.power = 2 * (np.abs(self.spectra) ** 2).sum(axis=0, dtype=float) / size / np.count_nonzero(sample[0])
         self.loading = _tapered_power(spectra[responses:]).sum(axis=0) if len(sample) > responses else None
-        self.cliffs = [] if self.loading is not None else [self.spacing * place for place in find_cliffs(self.power)]
+        self.band_edges = [] if self.loading is not None else [self.spacing * place for place in band_edges(self.power)]
 
-    def passes(self, pole: Candidate) -> bool:
+    def passes(self, pole: StablePole) -> bool:
         return (
             self.is_definite(pole)
             and not self.is_tone(pole)
             and self.share(pole) > LEAST_SHARE
             and self.is_peak(pole)
-            and all(abs(np.log(pole.frequency / cliff)) > 2 * pole.damping + CLIFFS_FOOT for cliff in self.cliffs)
+            and all(
+                abs(np.log(pole.frequency / edge)) > 2 * pole.damping + FILTER_TRANSITION for edge in self.band_edges
+            )
         )
 
-    def is_definite(self, pole: Candidate) -> bool:
+    def is_definite(self, pole: StablePole) -> bool:
         """A wide uncertainty is allowed where the record's shortness accounts for it, and not noise or other poles."""
         least = np.sqrt(abs(pole.damping) / (2 * np.pi * pole.frequency * self.seconds))
         return bool(pole.relative_sd < np.clip(4 * least, 0.01, WIDEST_SD))
 
-    def is_tone(self, pole: Candidate) -> bool:
+    def is_tone(self, pole: StablePole) -> bool:
         """A resonance is damped, and swells and fades. A tone keeps its level, even as its pitch wanders."""
         if pole.damping < LEAST_DAMPING:
             return True
@@ -58,13 +60,13 @@ class Screen:
         band = pole.shape.conj() @ self.spectra[:, self._around(pole, max(3 * pole.damping, 0.006), 6)]
         return holds_its_level(band, swells)
 
-    def share(self, pole: Candidate) -> float:
+    def share(self, pole: StablePole) -> float:
         """Of all the power near its frequency. Harmonics of a slightly nonlinear mode hold very little."""
         band = self._around(pole, pole.damping, 2)
         inside = 2 / np.pi * np.arctan((band.stop - band.start) * self.spacing / (2 * pole.damping * pole.frequency))
         return float(pole.power * inside / self.power[band].sum())
 
-    def is_peak(self, pole: Candidate) -> bool:
+    def is_peak(self, pole: StablePole) -> bool:
         """The modal coordinate's power, over the ground's, falls clearly on both sides."""
         width = max(pole.damping, 0.004, min(0.2, 7 * self.spacing / pole.frequency))
         edges = np.searchsorted(self.frequencies, pole.frequency * np.exp(width * FLANKS))
@@ -79,20 +81,20 @@ class Screen:
         low = levels * 1.5 * np.exp(scatter) < levels[4]
         return bool(low[:3].any() and low[6:].any())
 
-    def completed(self, pole: Candidate, basis: Floats) -> Candidate:
+    def completed(self, pole: StablePole, basis: Floats) -> StablePole:
         """With the part of its shape that lies outside `basis`, by regression on the modal coordinate."""
         band = self.spectra[:, self._around(pole, pole.damping, 2)]
         coordinate = pole.shape.conj() @ band / np.vdot(pole.shape, pole.shape)
         whole = band @ coordinate.conj() / np.vdot(coordinate, coordinate)
         return replace(pole, shape=pole.shape + whole - basis @ (basis.T @ whole))
 
-    def coherence(self, pole: Candidate) -> float:
+    def coherence(self, pole: StablePole) -> float:
         """Near 1 where one load drives all the modes: the channels then move alike from bin to bin."""
         band = self.spectra[:, self._around(pole, 2 * pole.damping, 8)].astype(complex)
         powers = (np.abs(band) ** 2).sum(axis=0)
         return float((np.abs(np.vecdot(band.T[1:], band.T[:-1])) ** 2).sum() / (powers[1:] @ powers[:-1]))
 
-    def _around(self, pole: Candidate, share: float, fewest_bins: int) -> slice:
+    def _around(self, pole: StablePole, share: float, fewest_bins: int) -> slice:
         centre, reach = round(pole.frequency / self.spacing), round(share * pole.frequency / self.spacing)
         return slice(max(0, centre - max(reach, fewest_bins)), centre + max(reach, fewest_bins) + 1)
 

@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from afterquake.core.arrays import Floats
-from afterquake.oma.bursts import PIECES, burstiness, evening_weights, loudness
-from afterquake.oma.clustering import Candidate
-from afterquake.oma.rates import FREE_OF_ALIASES, STEP, at_each_rate
-from afterquake.oma.ssi_band import Level
+from afterquake.core.mac import mac
+from afterquake.oma.bursts import PIECES, burstiness, levelling_weights, power_envelope
+from afterquake.oma.clustering import StablePole
+from afterquake.oma.rates import FREE_OF_ALIASES, RATE_STEP, at_each_rate
+from afterquake.oma.ssi_band import SsiBand
 
 STRETCH_SECONDS = 660  # no more than this is worked on at a time
 FEWEST_SAMPLES = 240
@@ -28,47 +29,47 @@ def stretches(rows: list[Floats], sample_rate: float) -> Iterator[slice]:
     return (slice(first, last) for first, last in pairwise(edges))
 
 
-def search(rows: list[Floats], scales: Floats, outputs: int, sample_rate: float) -> list[Candidate]:
+def search(rows: list[Floats], scales: Floats, outputs: int, sample_rate: float) -> list[StablePole]:
     """The modes of the first `outputs` rows, with shapes in units of `scales`. Any further rows are the ground."""
     parts = list(stretches(rows, sample_rate))
     present = np.array([min(np.count_nonzero(np.isfinite(row[part])) for row in rows) for part in parts])
     samples = int(present.sum())
-    rates = [sample_rate / STEP**level for level in range(12) if samples / STEP**level >= FEWEST_SAMPLES]
+    rates = [sample_rate / RATE_STEP**n for n in range(12) if samples / RATE_STEP**n >= FEWEST_SAMPLES]
     rates = rates[:1] + [rate for rate in rates[1:] if rate >= LOWEST_RATE]
-    powers = loudness(rows[:outputs])
-    weights = evening_weights(powers) if outputs == len(rows) else np.ones(PIECES)
+    powers = power_envelope(rows[:outputs])
+    weights = levelling_weights(powers) if outputs == len(rows) else np.ones(PIECES)
     bursts = burstiness(powers, weights)
-    levels: list[Level] = []
-    for part in np.argsort(-present, kind="stable"):  # the fullest stretch becomes each level's sample
+    bands: list[SsiBand] = []
+    for part in np.argsort(-present, kind="stable"):  # the fullest stretch becomes each band's sample
         stretch = np.array([row[parts[part]] / scale for row, scale in zip(rows, scales, strict=True)])
         for index, values in enumerate(at_each_rate(stretch, len(rates))):
-            if index == len(levels):
-                levels.append(Level(values, len(rows) - outputs, rates[index], samples // STEP**index, bursts))
-            times = (parts[part].start + parts[part].stop) / 2 + STEP**index * (
+            if index == len(bands):
+                bands.append(SsiBand(values, len(rows) - outputs, rates[index], samples // RATE_STEP**index, bursts))
+            times = (parts[part].start + parts[part].stop) / 2 + RATE_STEP**index * (
                 np.arange(values.shape[1]) - values.shape[1] / 2
             )
-            levels[index].add(values, weights[(times * PIECES / len(rows[0])).astype(int)])
+            bands[index].add(values, weights[(times * PIECES / len(rows[0])).astype(int)])
 
-    found: list[Candidate] = []
-    for level in reversed(levels):
-        lowest = FEWEST_CYCLES * sample_rate / samples if level is levels[-1] else LOWEST_SHARE * level.sample_rate
-        highest = (HIGHEST_SHARE if level is levels[0] else FREE_OF_ALIASES) * level.sample_rate
-        found = _joined(found, _distinct(level.modes(lowest, highest)), level.sample_rate / STEP)
+    found: list[StablePole] = []
+    for band in reversed(bands):
+        lowest = FEWEST_CYCLES * sample_rate / samples if band is bands[-1] else LOWEST_SHARE * band.sample_rate
+        highest = (HIGHEST_SHARE if band is bands[0] else FREE_OF_ALIASES) * band.sample_rate
+        found = _joined(found, _distinct(band.modes(lowest, highest)), band.sample_rate / RATE_STEP)
     if weights.min() < weights.max():
         found = [replace(pole, relative_sd=UNSTEADY_SCATTER * pole.relative_sd) for pole in found]
     return sorted(found, key=lambda pole: pole.frequency)
 
 
-def _distinct(poles: list[Candidate]) -> list[Candidate]:
+def _distinct(poles: list[StablePole]) -> list[StablePole]:
     """A mode whose frequency moves with its amplitude splits into poles of one shape. The surest stands for it."""
-    kept: list[Candidate] = []
+    kept: list[StablePole] = []
     for pole in sorted(poles, key=lambda pole: pole.relative_sd / np.sqrt(pole.damping)):
         if not any(_same(pole, other, 0.8) for other in kept):
             kept.append(pole)
     return kept
 
 
-def _joined(slower: list[Candidate], faster: list[Candidate], slower_rate: float) -> list[Candidate]:
+def _joined(slower: list[StablePole], faster: list[StablePole], slower_rate: float) -> list[StablePole]:
     """A lower rate looks further back and parts close modes better, so its poles stand unless one is found better."""
     joined = list(slower)
     for pole in faster:
@@ -82,6 +83,6 @@ def _joined(slower: list[Candidate], faster: list[Candidate], slower_rate: float
     return joined
 
 
-def _same(one: Candidate, other: Candidate, least_likeness: float) -> bool:
+def _same(one: StablePole, other: StablePole, least_mac: float) -> bool:
     width = max(one.damping, other.damping) + 2 * np.hypot(one.relative_sd, other.relative_sd) + 0.002
-    return bool(abs(np.log(one.frequency / other.frequency)) < width and one.likeness(other) > least_likeness)
+    return bool(abs(np.log(one.frequency / other.frequency)) < width and mac(one.shape, other.shape) > least_mac)

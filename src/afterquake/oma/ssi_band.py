@@ -1,4 +1,4 @@
-"""The search for modes at one sample rate."""
+"""SSI in the band of frequencies that one sample rate suits."""
 
 from dataclasses import replace
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats
 from afterquake.oma.close_modes import is_merged
-from afterquake.oma.clustering import Candidate, stable_poles
-from afterquake.oma.components import independent, resonant
+from afterquake.oma.clustering import StablePole, stable_poles
+from afterquake.oma.components import coloured_components, principal_components
 from afterquake.oma.covariance import WindowCovariance
 from afterquake.oma.screening import Screen
 from afterquake.oma.subspace import NOISE_FLOOR, Subspace
@@ -20,7 +20,7 @@ HIGHEST_ORDER = 100
 GROUND_LEAVES = 0.8  # the ground explains the response if it cuts the error of prediction to this share
 
 
-class Level:
+class SsiBand:
     """`sample` (responses, then `inputs` ground channels) sets the size of the model and is kept for screening."""
 
     def __init__(self, sample: Floats, inputs: int, sample_rate: float, samples: int, burstiness: float) -> None:
@@ -28,8 +28,10 @@ class Level:
         self.burstiness = burstiness
         rows = min(MOST_ROWS, int(samples / (1 if inputs else burstiness) / SAMPLES_A_ROW))
         self.sample = np.nan_to_num(sample)
-        self.basis = resonant(self.sample[: self.channels], min(MOST_OUTPUTS, max(1, rows // FEWEST_BLOCK_ROWS)))
-        self.ground_basis = independent(self.sample[self.channels :], MOST_INPUTS)
+        self.basis = coloured_components(
+            self.sample[: self.channels], min(MOST_OUTPUTS, max(1, rows // FEWEST_BLOCK_ROWS))
+        )
+        self.ground_basis = principal_components(self.sample[self.channels :], MOST_INPUTS)
         self.outputs, self.inputs = self.basis.shape[1], self.ground_basis.shape[1]
         width = max(1, self.outputs + self.inputs)
         block_rows = max(FEWEST_BLOCK_ROWS, min(rows // width, max(16, 80 // width)))
@@ -41,13 +43,13 @@ class Level:
         parts = (self.basis.T @ values[: self.channels], self.ground_basis.T @ values[self.channels :])
         self.covariance.add(np.vstack(parts) if self.inputs else parts[0], weights)
 
-    def modes(self, lowest: float, highest: float) -> list[Candidate]:
+    def modes(self, lowest: float, highest: float) -> list[StablePole]:
         """Between two frequencies, with shapes over all the responses."""
         covariance, count, inputs = self.covariance.matrix(), self.covariance.count, self.inputs
         if count < 2 * len(covariance):
             return []
         is_output = np.arange(len(covariance)) % self.covariance.channels < self.outputs
-        if inputs and not _ground_explains(covariance, is_output, count):
+        if inputs and not _ground_is_input(covariance, is_output, count):
             covariance, inputs = covariance[np.ix_(is_output, is_output)], 0
         if not inputs:  # the error is then the unknown loading, which comes in the same bursts
             count = max(2 * len(covariance), round(count / self.burstiness))
@@ -65,13 +67,13 @@ class Level:
             if screen.passes(pole) and not is_merged(pole, poles, screen)
         ]
 
-    def _widened(self, pole: Candidate, inputs: int) -> Candidate:
+    def _widened(self, pole: StablePole, inputs: int) -> StablePole:
         """The part of a peak that reaches past half the rate is cut off, which bends the pole by about this much."""
         bend = 0.0 if inputs else 0.5 * pole.damping**2 * pole.frequency / (self.sample_rate / 2 - pole.frequency)
         return replace(pole, relative_sd=float(np.hypot(pole.relative_sd, bend)))
 
 
-def _ground_explains(covariance: Floats, is_output: Booleans, count: int) -> bool:
+def _ground_is_input(covariance: Floats, is_output: Booleans, count: int) -> bool:
     future = is_output & (np.arange(len(covariance)) >= len(covariance) // 2)
 
     def error(known: Booleans) -> float:

@@ -1,4 +1,7 @@
-"""Covariance-driven subspace identification (SSI) with canonical weights, with or without a measured input."""
+"""Covariance-driven stochastic subspace identification (SSI), with or without a measured input.
+
+The weights are those of canonical variate analysis (Van Overschee and De Moor, 1996; Peeters and De Roeck, 1999).
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Time domain decomposition (TDD) in given bands, from one FFT.
+"""Time domain decomposition (TDD; Kim, Stubbs and Park, 2005) in given bands, from one FFT.
 
 By Parseval, the covariance of a band-passed record is a sum over the band's bins, so no filter is run.
 """
@@ -11,14 +11,15 @@ from scipy.fft import rfft
 from scipy.linalg.lapack import dsyevr
 
 from afterquake.core.arrays import Complexes, Floats
-from afterquake.oma.peak import FEWEST_BINS, fit_peak
+from afterquake.oma.whittle import fit_peaks
 
 Bands = Sequence[tuple[float, float]] | Floats
+BINS_FOR_A_PEAK = 6
 ROWS_AT_ONCE = 8  # fills the FFT's vector lanes, and stays in the cache
 
 
 class BandModes(NamedTuple):
-    """One entry a band. A band with no peak in it gives its centre of power, with NaN for damping."""
+    """One entry a band. A band with no peak in it gives the best fit there is, with NaN for damping."""
 
     frequencies: Floats
     shapes: Floats  # bands by channels; of unit length, with the largest entry positive
@@ -27,7 +28,17 @@ class BandModes(NamedTuple):
 
 
 def tdd(acceleration: Floats, sample_rate: float, bands: Bands) -> BandModes:
-    """The mode in each band (lowest and highest Hz) of a record with no gaps, channels by samples."""
+    """Find the one mode in each band.
+
+    Parameters
+    ----------
+    acceleration : array, (channels, samples)
+        In any units, with no gaps.
+    sample_rate : float
+        In Hz.
+    bands : array, (bands, 2)
+        The lowest and highest frequency of each, in Hz.
+    """
     channels, samples = acceleration.shape
     frequencies = np.arange(min(samples // 2, int(np.max(bands) * samples / sample_rate) + 1) + 1) * (
         sample_rate / samples
@@ -42,17 +53,31 @@ def tdd(acceleration: Floats, sample_rate: float, bands: Bands) -> BandModes:
 
 
 def tdd_of_spectra(spectra: Complexes, frequencies: Floats, bands: Bands) -> BandModes:
-    """The same from Fourier coefficients (channels by bins) at rising frequencies; only the bands are read."""
+    """Find the one mode in each band of a Fourier transform.
+
+    Parameters
+    ----------
+    spectra : complex array, (channels, bins)
+    frequencies : array, (bins,)
+        In Hz, rising evenly.
+    bands : array, (bands, 2)
+        The lowest and highest frequency of each, in Hz.
+    """
     channels = len(spectra)
-    shapes, peaks = [], []
+    shapes, periodograms = [], []
     for first, last in np.searchsorted(frequencies, bands):
-        if last - first < FEWEST_BINS:
-            raise ValueError(f"a band holds {last - first} bins, and a peak needs {FEWEST_BINS}")
+        if last - first < BINS_FOR_A_PEAK:
+            raise ValueError(f"a band holds {last - first} bins, and a peak needs {BINS_FOR_A_PEAK}")
         parts = np.ascontiguousarray(spectra[:, first:last]).view(spectra.real.dtype)
         covariance = (parts @ parts.T).astype(float)
         shape = dsyevr(covariance, range="I", il=channels, iu=channels)[1][:, 0].astype(parts.dtype)
         coordinate = (shape @ parts).astype(float)
-        peaks.append(fit_peak(frequencies[first:last], coordinate[::2] ** 2 + coordinate[1::2] ** 2))
+        periodograms.append((frequencies[first:last], coordinate[::2] ** 2 + coordinate[1::2] ** 2))
         shapes.append(shape * np.sign(shape[np.abs(shape).argmax()]))
-    centres, damping, sds = np.transpose(peaks)
+    centres, damping, sds = np.transpose(
+        [
+            (pole.frequency, pole.damping if pole.clear else np.nan, pole.frequency * pole.log_frequency_sd)
+            for pole in fit_peaks(periodograms)
+        ]
+    )
     return BandModes(centres, np.array(shapes, float), damping, sds)

@@ -1,10 +1,10 @@
 """The spectrum that the report draws."""
 
 import numpy as np
-from scipy.fft import rfft, rfftfreq
 
 from afterquake.core.baseline import Spectrum
 from afterquake.core.window import Window
+from afterquake.signals.spectra import spectrogram
 
 FREQUENCIES = np.geomspace(0.05, 60, 600)
 SEGMENT_SECONDS = 40
@@ -23,12 +23,9 @@ def spectrum_of(window: Window) -> Spectrum | None:
     length = 2 ** int(np.log2(max(min(SEGMENT_SECONDS * rate, samples / 3), 1)))
     if not rows or length < 16:
         return None
-    taper = np.hanning(length).astype(np.float32)
     values = measurement.acceleration[rows[:: -(1 + (len(rows) - 1) // MOST_CHANNELS)]].astype(np.float32)
-    step = max(length // 2, samples // MOST_SEGMENTS)
-    segments = np.lib.stride_tricks.sliding_window_view(values, length, axis=1)[:, ::step]
-    power = 2 * (abs(rfft(segments * taper)) ** 2).mean((0, 1), dtype=float) / (rate * taper @ taper)
-    frequencies = rfftfreq(length, 1 / rate)
+    frequencies, periodograms = spectrogram(values, rate, length, max(length // 2, samples // MOST_SEGMENTS))
+    power = periodograms.mean(axis=(0, 1))
     edges = np.geomspace(FREQUENCIES[0], FREQUENCIES[-1] * FREQUENCIES[1] / FREQUENCIES[0], len(FREQUENCIES) + 1)
     edges /= np.sqrt(FREQUENCIES[1] / FREQUENCIES[0])
     density = (

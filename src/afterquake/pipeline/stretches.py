@@ -14,7 +14,8 @@ from afterquake.core.window import Sighting
 from afterquake.oma.tracking.falls import Fall, last_fall
 from afterquake.oma.tracking.track import track_modes
 from afterquake.pipeline.cache import Recall
-from afterquake.signals.envelope import block_moments, runs
+from afterquake.signals.envelope import block_moments
+from afterquake.signals.gaps import runs
 
 STILL_FADING = 4.0  # in energy, from a stretch's first third to its last
 LONG_GAP_SECONDS = 1.0

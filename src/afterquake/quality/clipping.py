@@ -5,7 +5,7 @@ import numpy as np
 from afterquake.core.arrays import Floats
 from afterquake.core.measurement import Measurement
 from afterquake.core.problem import SensorProblem
-from afterquake.signals.envelope import longest_run
+from afterquake.signals.gaps import longest_run
 
 # Shares of the swing from the centre. A smooth peak spends 3.5 times as long in the second as in the first.
 AT_THE_RAIL = 0.004
@@ -13,7 +13,7 @@ NEAR_THE_RAIL = 0.05
 FINE_STEP = 1e-4  # with coarser steps than this, a few samples tie by chance
 NEAR_QUANTA = 10.5
 MANY_PEAKS = 0.005  # of all samples
-FEWEST_SAMPLES, FEWEST_EQUAL_SAMPLES = 6, 3
+FEWEST_AT_THE_RAIL, FEWEST_EQUAL_SAMPLES = 6, 3
 
 
 def clipped_channels(measurement: Measurement, rows: list[int], centres: Floats) -> dict[int, SensorProblem]:
@@ -38,7 +38,7 @@ def _piled_up(swing: Floats) -> int:
     top = np.fmax.reduce(swing)
     railed = swing >= (1 - AT_THE_RAIL) * top
     at_rail = int(np.count_nonzero(railed))
-    if at_rail < FEWEST_SAMPLES and np.count_nonzero(swing == top) < FEWEST_EQUAL_SAMPLES:
+    if at_rail < FEWEST_AT_THE_RAIL and np.count_nonzero(swing == top) < FEWEST_EQUAL_SAMPLES:
         return 0
     # Clipping cuts peaks flat. A few that are equal and still sharp have lost nothing.
     if longest_run(railed) < FEWEST_EQUAL_SAMPLES and at_rail < MANY_PEAKS * len(swing):
@@ -46,7 +46,7 @@ def _piled_up(swing: Floats) -> int:
     if np.count_nonzero(swing >= (1 - NEAR_THE_RAIL) * top) >= 2 * at_rail:
         return 0
     step = quantum(swing)
-    if at_rail < FEWEST_SAMPLES and step > FINE_STEP * top:
+    if at_rail < FEWEST_AT_THE_RAIL and step > FINE_STEP * top:
         return 0
     # Coarse steps flatten every peak: look at least a few steps down.
     near = max(NEAR_THE_RAIL * top, NEAR_QUANTA * step)

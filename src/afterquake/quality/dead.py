@@ -7,7 +7,8 @@ from afterquake.core.measurement import Measurement
 from afterquake.core.problem import SensorProblem
 from afterquake.quality.clipping import quantum
 from afterquake.signals.bursts import broadband_level
-from afterquake.signals.envelope import block_length, quantile, runs, sustained
+from afterquake.signals.envelope import block_length, quantile, sustained
+from afterquake.signals.gaps import runs
 
 FEWEST_BLOCKS = 2
 CLEAR_QUANTA = 3.0  # motion of this many steps, RMS, cannot hide between two of them

@@ -10,7 +10,9 @@ from afterquake.core.measurement import Measurement
 from afterquake.core.problem import SensorProblem
 from afterquake.core.shaking import FELT_RMS
 from afterquake.signals.bursts import find_burst
-from afterquake.signals.envelope import block_energy, bridge_gaps, faded, quantile, sustained
+from afterquake.signals.envelope import block_energy, quantile, sustained
+from afterquake.signals.gaps import bridge_gaps
+from afterquake.signals.spectra import tapered
 
 SCREENING_SAMPLES = 1024
 FIRST_SAMPLES = 4096
@@ -18,7 +20,7 @@ CLEAR_CORRELATION = 0.4
 SHORTEST_EARTHQUAKE = 5  # blocks
 LARGEST_CREST = 4.0
 FELT_RISE, CLEAR_RISE = 3.0, 12.0  # of energy
-FEWEST_SAMPLES = 512
+SAMPLES_TO_JUDGE = 512
 BAND_BINS, BAND_WIDTH = 12, 0.08  # a band's least count of bins, and its width as a share of its frequency
 CHANCE = 1e-3  # that pure noise passes either test
 
@@ -26,15 +28,15 @@ CHANCE = 1e-3  # that pure noise passes either test
 def noise_channels(measurement: Measurement, rows: list[int], variances: Floats) -> dict[int, SensorProblem]:
     """The ground's own motion may be white, and so may a vertical one: neither is judged here."""
     sensors, values = measurement.sensors, measurement.acceleration
-    if values.shape[1] < FEWEST_SAMPLES or not rows:
+    if values.shape[1] < SAMPLES_TO_JUDGE or not rows:
         return {}
     # Noise is steady; a channel that swells and dies away has felt something.
     swells = sustained(variances).max(axis=1) > CLEAR_RISE * quantile(variances, 0.1)
     steady = measurement.above & measurement.horizontal & ~swells
     doubted = [row for row in rows if steady[row]]
     if doubted:
-        likeness = _correlations(values[rows, :: max(values.shape[1] // SCREENING_SAMPLES, 1)]).max(axis=1)
-        doubted = [row for row in doubted if likeness[rows.index(row)] <= CLEAR_CORRELATION]
+        correlation = _correlations(values[rows, :: max(values.shape[1] // SCREENING_SAMPLES, 1)]).max(axis=1)
+        doubted = [row for row in doubted if correlation[rows.index(row)] <= CLEAR_CORRELATION]
     # A short piece clears most sensors.
     for samples in sorted({min(FIRST_SAMPLES, values.shape[1]), values.shape[1]}):
         if doubted:
@@ -54,7 +56,7 @@ def deaf_grounds(
 ) -> dict[int, SensorProblem]:
     """Ground sensors that show nothing of an earthquake that shook the floors along their direction."""
     sensors, values, found = measurement.sensors, measurement.acceleration, {}
-    judged = measurement.horizontal & ~measurement.above & (values.shape[1] >= FEWEST_SAMPLES)
+    judged = measurement.horizontal & ~measurement.above & (values.shape[1] >= SAMPLES_TO_JUDGE)
     for row in compress(rows, judged[rows]):
         sensor, own = sensors[row], variances[row]
         above = [peer for peer in rows if sensors[peer].floor and sensors[peer].axis == sensor.axis][-4:]
@@ -85,7 +87,7 @@ def _spectra(values: Floats) -> Complexes:
     values = values - values.mean(axis=1, keepdims=True)
     # One spike, or the jump from a drifting channel's end to its start, would swamp every frequency.
     largest = LARGEST_CREST * quantile(np.abs(values[:, ::7]), 0.99)[:, None]
-    return rfft(faded(np.clip(values, -largest, largest), values.shape[1] // 20))[:, 2:]
+    return rfft(tapered(np.clip(values, -largest, largest), values.shape[1] // 20))[:, 2:]
 
 
 def _band_edges(bins: int) -> Integers:

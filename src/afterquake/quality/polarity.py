@@ -8,22 +8,34 @@ from afterquake.core.problem import SensorProblem
 from afterquake.quality.rigid_motion import Mismatch, compare_with_ground, rigid_mismatches
 from afterquake.quality.shapes import swap_problems
 from afterquake.quality.slow_spectra import SlowSpectra
-from afterquake.quality.swaps import likest_ground, true_ground
-from afterquake.signals.envelope import BRIDGEABLE_GAP, bridge_gaps, quantile, runs
+from afterquake.quality.swaps import best_correlated, true_ground
+from afterquake.signals.envelope import quantile
+from afterquake.signals.gaps import BRIDGEABLE_GAP, bridge_gaps, runs
 from afterquake.signals.integration import without_offset
 from afterquake.signals.offsets import Step, slowest_terms, typical_row, without_steps
 
-REACH = 60.0  # seconds on each side of the ground's strongest motion
+SECONDS_AROUND = 60.0  # seconds on each side of the ground's strongest motion
 FEWEST_SECONDS = 5.0
 LARGEST_JUMP = 0.03  # m/s of velocity that the other sensors do not share
 JUMP_RATIO = 4.0  # to what they do share
 JUMP_TERMS = 9
-LARGEST_LEAN = 0.3  # metres; a storey that yields also parts the sensors
+LARGEST_RESIDUAL = 0.3  # metres; a storey that yields also parts the sensors
 HARMLESS_STEP = 0.01  # m/s2
 
 
 def check_against_ground(measurement: Measurement) -> tuple[SensorProblem, ...]:
-    """Reversed, late, swapped, or changed in gain or offset. With too little slow motion to tell, it names nothing."""
+    """Name the sensors that are reversed, late, swapped, or wrong in gain or offset, with no baseline.
+
+    Parameters
+    ----------
+    measurement : Measurement
+        Accelerations in m/s2; NaN is a gap.
+
+    Returns
+    -------
+    tuple of SensorProblem
+        Empty too where the record holds too little slow motion to tell.
+    """
     if not measurement.synchronised or measurement.duration < FEWEST_SECONDS:
         return ()
     found = {axis: _check_along(measurement, axis) for axis in "xy"}
@@ -67,7 +79,7 @@ def _around_the_peak(measurement: Measurement, ground: int) -> Floats | None:
     motion, rate = measurement.acceleration[ground], measurement.sample_rate
     if np.isnan(motion).all():
         return None
-    peak, reach = int(np.nanargmax(np.abs(motion - np.nanmean(motion)))), round(REACH * rate)
+    peak, reach = int(np.nanargmax(np.abs(motion - np.nanmean(motion)))), round(SECONDS_AROUND * rate)
     starts, stops = runs(np.isnan(motion))
     long = stops - starts > BRIDGEABLE_GAP * rate
     first, last = stops[long & (stops <= peak)].max(initial=0), starts[long & (starts > peak)].min(initial=len(motion))
@@ -83,9 +95,9 @@ def _jumped(values: Floats, steps: list[Step], sample_rate: float) -> list[int]:
     """The rows whose offset moved in some way that could not be removed."""
     terms = slowest_terms(values, sample_rate)[:, :JUMP_TERMS]
     typical = terms[typical_row(terms)]
-    lean = LARGEST_LEAN * np.pi * np.arange(1, JUMP_TERMS + 1) * sample_rate / values.shape[1]
+    residual = LARGEST_RESIDUAL * np.pi * np.arange(1, JUMP_TERMS + 1) * sample_rate / values.shape[1]
     # Medians, for a smooth drift shows in the first few terms only, and does no harm.
-    jumps, shared = quantile(np.abs(terms - typical) - lean, 0.5), quantile(np.abs(typical), 0.5)
+    jumps, shared = quantile(np.abs(terms - typical) - residual, 0.5), quantile(np.abs(typical), 0.5)
     jumped = jumps > np.max([LARGEST_JUMP, JUMP_RATIO * shared, JUMP_RATIO * quantile(jumps, 0.5)])
     jumped[[step.row for step in steps if not step.removed and abs(step.size) > HARMLESS_STEP]] = True
     return np.flatnonzero(jumped).tolist()
@@ -98,7 +110,7 @@ def _jump_problem(channel: str) -> SensorProblem:
 
 def _stand_in(values: Floats, others: Floats, sample_rate: float) -> int | None:
     """The row of `others` with which the lowest floor moves as one body, as it does not with the ground's sensor."""
-    row = likest_ground(SlowSpectra.of(np.vstack([values[:2], others]), sample_rate), 1)
+    row = best_correlated(SlowSpectra.of(np.vstack([values[:2], others]), sample_rate), 1)
     if row is None:
         return None
     mismatch = rigid_mismatches(SlowSpectra.of(np.array([others[row - 2], values[1]]), sample_rate)).get(1)

@@ -9,13 +9,14 @@ from afterquake.core.arrays import Floats
 from afterquake.core.problem import Problem
 from afterquake.quality.slow_spectra import SlowSpectra
 from afterquake.signals.causal_band import CausalBand
-from afterquake.signals.envelope import runs
+from afterquake.signals.gaps import runs
+from afterquake.signals.regression import least_squares
 from afterquake.signals.sway import first_frequency
 
 RIGID_GAIN = (0.85, 1.35)
 # Between two modes a floor can mirror the ground for two thirds of an octave, but for no more.
-FEWEST_BANDS = 4
-FEWEST_BINS = 12
+RIGID_BANDS = 4
+RIGID_BINS = 12
 LARGEST_MISFIT = 0.1  # of the ground's energy in the band
 MODEL_ERROR = 0.003
 LONGEST_DELAY = 3.0
@@ -52,11 +53,10 @@ def _through_the_mode(pair: Floats, sample_rate: float, storeys: int) -> Mismatc
     moving = pair[0, : round(sample_rate / sway) + 2].std() > 0.3 * pair[0].std()
     settled = slice(min(round(SETTLING_CYCLES * band.sample_rate / sway), band.samples // 3) * moving, None)
     velocity, acceleration, jerk, higher = band.derivative(np.array([-1, 0, 1, 3])[:, None, None], sway)[..., settled]
-    design = np.array([velocity[1], acceleration[1], jerk[1], higher[1], acceleration[0], jerk[0]])
-    inverse = _inverse(design @ design.T)
-    terms = inverse @ design @ velocity[0]
-    misfit = np.linalg.norm(velocity[0] - terms @ design)
-    doubt = np.sqrt(inverse[0, 0]) * np.hypot(misfit, MODEL_ERROR * np.linalg.norm(velocity[0]))
+    terms, variances, misfit = least_squares(
+        np.array([velocity[0], velocity[1], acceleration[1], jerk[1], higher[1], acceleration[0], jerk[0]])
+    )
+    doubt = np.sqrt(variances[0] * (misfit + MODEL_ERROR**2 * velocity[0] @ velocity[0]))
     gain = float(terms[0])
     if abs(abs(gain) - 1) + doubt < GAIN_ERROR + 0.05:
         return Mismatch(float(np.sign(gain)), 0.0)
@@ -71,15 +71,11 @@ def _rigid_bands(spectra: SlowSpectra) -> dict[int, tuple[int, int]]:
     rigid, amplified = (gains > RIGID_GAIN[0]) & (gains < RIGID_GAIN[1]), powers * (gains > RIGID_GAIN[1])
     for row in range(1, len(powers)):
         for start, stop in zip(*runs(rigid[row]), strict=True):
-            if stop - start >= FEWEST_BANDS and edges[stop] - edges[start] >= FEWEST_BINS:
+            if stop - start >= RIGID_BANDS and edges[stop] - edges[start] >= RIGID_BINS:
                 if amplified[row, :start].sum() <= 0.02 * powers[row, start:stop].sum():
                     bands[row] = edges[start], edges[stop]
                 break
     return bands
-
-
-def _inverse(products: Floats) -> Floats:
-    return np.linalg.inv(products + np.eye(products.shape[-1]) * (1e-12 * products + 1e-100))
 
 
 def rigid_mismatches(slow: SlowSpectra) -> dict[int, Mismatch]:
@@ -104,14 +100,11 @@ def rigid_mismatches(slow: SlowSpectra) -> dict[int, Mismatch]:
     floors *= np.sign(match)[:, None] * np.exp(1j * np.outer(delays, circular))
 
     # What is left: a gain, a small delay, and the building's own stiffness and damping.
-    design = np.cumprod(np.stack([ground, *[1j * circular / highest] * 4], axis=1), axis=1).view(float)
-    target = np.ascontiguousarray(floors).view(float)
-    inverse = _inverse(design @ design.mT)
-    terms = (inverse @ (design @ target[..., None]))[..., 0]
-    misfit = np.square(target - (terms[:, None] @ design)[:, 0]).sum(axis=1)
+    design = np.cumprod(np.stack([ground, *[1j * circular / highest] * 4], axis=1), axis=1)
+    terms, variances, misfit = least_squares(np.hstack([floors[:, None], design]).view(float))
     fits = (misfit <= LARGEST_MISFIT * energy) & (np.abs(terms[:, 0] - 1) <= GAIN_ERROR)
     delays -= terms[:, 1] / highest[:, 0]
-    delay_sd = np.sqrt(inverse[:, 1, 1] * (misfit / 4 + MODEL_ERROR**2 * energy)) / highest[:, 0]
+    delay_sd = np.sqrt(variances[:, 1] * (misfit / 4 + MODEL_ERROR**2 * energy)) / highest[:, 0]
     delays[np.abs(delays) <= SHORTEST_DELAY + 4 * delay_sd] = 0.0
     mismatches = map(Mismatch, np.sign(match).tolist(), delays.tolist())
     return dict(compress(zip(bands, mismatches, strict=True), fits))

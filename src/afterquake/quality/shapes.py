@@ -28,7 +28,16 @@ MOST_LEFT = 0.4  # of the misfit
 def check_shapes(
     sensors: Sequence[Sensor], healthy: Sequence[Mode], found: Sequence[TrackedMode | None]
 ) -> tuple[SensorProblem, ...]:
-    """The one fault that best restores the healthy shapes, if any does. Shapes follow `sensors`."""
+    """Name the one sensor fault whose correction best restores the MAC with the healthy shapes, if any does.
+
+    Parameters
+    ----------
+    sensors : sequence of Sensor
+        The shapes follow them.
+    healthy : sequence of Mode
+    found : sequence of TrackedMode or None
+        The same modes in this window.
+    """
     pairs = _pairs(healthy, [mode for mode in found if mode and mode.shape_error < WORST_SHAPE_ERROR])
     if pairs is None or (misfit := float(pairs.misfit(abs(pairs.overlap) ** 2))) < WORTH_NAMING:
         return ()
@@ -72,8 +81,8 @@ class _Pairs:
     def overlap(self) -> Complexes:
         return (self.before.conj() * self.now).sum(1)
 
-    def misfit(self, likeness: Floats) -> Floats:
-        costs = (self.weights * (1 - likeness.T) + self.prices).T
+    def misfit(self, macs: Floats) -> Floats:
+        costs = (self.weights * (1 - macs.T) + self.prices).T
         return (
             np.minimum.reduceat(costs, self.firsts, axis=0).sum(0) - np.minimum.reduceat(self.prices, self.firsts).sum()
         )
@@ -135,6 +144,7 @@ def swap_problems(*pair: str) -> tuple[SensorProblem, ...]:
 
 
 def gain_problem(channel: str, factor: float) -> SensorProblem:
+    """The problem of a channel that reads `factor` times what it did; a negative factor is a reversal."""
     if factor < 0:
         return SensorProblem(channel, "reversed", f"{channel} points the other way than it did, and was left out.")
     return SensorProblem(channel, "gain", f"{channel} reads about {factor:.2g} times what it did, and was left out.")

@@ -8,7 +8,8 @@ from afterquake.core.problem import SensorProblem
 from afterquake.quality.clipping import clipped_channels
 from afterquake.quality.dead import flat_channels
 from afterquake.quality.noise import deaf_grounds, noise_channels
-from afterquake.signals.envelope import block_moments, bridge_gaps, quantile, runs
+from afterquake.signals.envelope import block_moments, quantile
+from afterquake.signals.gaps import bridge_gaps, runs
 
 MOSTLY_MISSING = 0.5
 # Files of one record often differ a little in length.
@@ -16,7 +17,18 @@ RAGGED_END = 0.05
 
 
 def check_signals(measurement: Measurement) -> tuple[SensorProblem, ...]:
-    """At most one problem a sensor, in the sensors' order."""
+    """Name the sensors that are flat, clipped, only noise or gapped.
+
+    Parameters
+    ----------
+    measurement : Measurement
+        Accelerations in m/s2; NaN is a gap.
+
+    Returns
+    -------
+    tuple of SensorProblem
+        At most one a sensor, in the sensors' order.
+    """
     if not measurement.acceleration.size:
         return ()
     means, variances = block_moments(measurement.acceleration, measurement.sample_rate)
@@ -58,6 +70,7 @@ def _gapped_channels(measurement: Measurement) -> dict[int, SensorProblem]:
 
 
 def gaps_in_words(starts: Integers, stops: Integers, sample_rate: float, first_second: float = 0.0) -> str:
+    """Describe gaps, from their `runs`, the rate in Hz and the time of the first sample in seconds."""
     longest = (stops - starts).argmax()
     first, last = (first_second + edges[longest] / sample_rate for edges in (starts, stops))
     digits = 1 if last - first >= 0.1 else 3

@@ -6,11 +6,11 @@ import numpy as np
 
 from afterquake.core.arrays import Floats
 from afterquake.quality.slow_spectra import SlowSpectra
-from afterquake.signals.envelope import runs
+from afterquake.signals.gaps import runs
 
 # The ratio of the loudest sensor's power to the quietest one's.
 TOGETHER, APART = 1.6, 3.0
-FEWEST_BINS = 5
+BINS_TOGETHER = 5
 LEAST_EXCESS = 0.04  # of the amplitude
 LAGS = (-1.0, 0.1)  # radians, of the supposed floor behind the supposed ground
 EARLIER_SHARE = 0.1
@@ -26,7 +26,7 @@ def true_ground(spectra: SlowSpectra, floors: Sequence[int]) -> int | None:
     powers, edges = spectra.powers + 1e-100, spectra.edges
     together = powers.max(axis=0) < TOGETHER * powers.min(axis=0)
     for start, stop in zip(*runs(together), strict=True):
-        if edges[stop] - edges[start] >= FEWEST_BINS:
+        if edges[stop] - edges[start] >= BINS_TOGETHER:
             break
     else:
         return None
@@ -50,11 +50,11 @@ def true_ground(spectra: SlowSpectra, floors: Sequence[int]) -> int | None:
     return row if LAGS[0] < lag < LAGS[1] and disorder < OUT_OF_ORDER else None
 
 
-def likest_ground(spectra: SlowSpectra, floor: int) -> int | None:
+def best_correlated(spectra: SlowSpectra, floor: int) -> int | None:
     """Of the rows after `floor`, which face other ways, the one that moves as it does where the first does not."""
     clear = spectra.frequencies > SLOWEST
     displacements = spectra.values[:, clear] / spectra.frequencies[clear] ** 2
     sizes: Floats = np.linalg.norm(displacements, axis=1) + 1e-100
-    likeness = np.vecdot(displacements, displacements[floor]).real / (sizes * sizes[floor])
-    row = floor + 1 + int(likeness[floor + 1 :].argmax())
-    return row if likeness[row] > likeness[0] else None
+    correlation = np.vecdot(displacements, displacements[floor]).real / (sizes * sizes[floor])
+    row = floor + 1 + int(correlation[floor + 1 :].argmax())
+    return row if correlation[row] > correlation[0] else None

@@ -12,7 +12,7 @@ from afterquake.core.arrays import Floats
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event
 from afterquake.response.floors import HORIZONTAL
-from afterquake.signals.envelope import BRIDGEABLE_GAP, bridge_gaps, runs
+from afterquake.signals.gaps import BRIDGEABLE_GAP, bridge_gaps, runs
 from afterquake.signals.integration import without_offset
 from afterquake.signals.offsets import Step, without_steps
 

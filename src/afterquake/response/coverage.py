@@ -13,7 +13,8 @@ import numpy as np
 from afterquake.core.arrays import Floats
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import FAINTEST_RMS, FELT_RMS, STILL_GROUND, Event
-from afterquake.signals.envelope import block_energy, block_moments, bridge_gaps, quantile, runs
+from afterquake.signals.envelope import block_energy, block_moments, quantile
+from afterquake.signals.gaps import bridge_gaps, runs
 
 # Seconds.
 SHORT_GAP = 1.0  # the drift's own margin covers it

@@ -8,7 +8,8 @@ from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import FELT_RMS, STILL_GROUND, Event
 from afterquake.response.drift_bound import demand_ratio_bound
 from afterquake.signals.bursts import Burst, find_burst
-from afterquake.signals.envelope import block_energy, block_length, block_moments, bridge_gaps, quantile, sustained
+from afterquake.signals.envelope import block_energy, block_length, block_moments, quantile, sustained
+from afterquake.signals.gaps import bridge_gaps
 from afterquake.signals.integration import without_offset
 
 STRONG_SHARE = 0.95  # of the energy has arrived when the coda starts

@@ -11,13 +11,14 @@ from afterquake.core.arrays import Floats, Integers
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event, FrequencyTrack
-from afterquake.oma.peak import fit_peak
+from afterquake.oma.whittle import fit_peaks
 from afterquake.response.baseline_correction import MARGIN, corrected_event
 from afterquake.response.drift_bound import HARMLESS_RATIO
 from afterquake.response.floors import HORIZONTAL, map_floors
 from afterquake.response.limits import drift_limits, drifts_per_metre
 from afterquake.response.oscillator_fit import STEPS_A_WINDOW, SlidingFit, fit_oscillator
-from afterquake.signals.envelope import bridge_gaps, running_mean
+from afterquake.signals.envelope import running_mean
+from afterquake.signals.gaps import bridge_gaps
 from afterquake.signals.sway import first_frequency
 
 # Shares of the frequency.
@@ -35,7 +36,7 @@ TOO_LATE_SHARE = 0.8
 MARGIN_95 = 1.645  # standard deviations
 AMBIENT_MARGIN = 120.0  # seconds on each side of the event
 FEWEST_AMBIENT_SECONDS = 10.0
-FEWEST_BINS = 15
+BINS_FOR_A_PEAK = 15
 LARGEST_DAMPING = 0.1
 
 
@@ -173,10 +174,11 @@ def _ambient_estimate(motion: Floats, sample_rate: float, storeys: int) -> _Esti
     near = first_frequency(motion, None, sample_rate, storeys)
     frequencies = rfftfreq(len(motion), 1 / sample_rate)
     band = np.abs(frequencies / near - 1) < PEAK_BAND
-    if band.sum() < FEWEST_BINS:
+    if band.sum() < BINS_FOR_A_PEAK:
         return None
-    frequency, damping, spread = fit_peak(frequencies[band], np.abs(rfft(motion - motion.mean())[band]) ** 2)
-    return _Estimate(frequency, spread / frequency, 0.0) if damping < LARGEST_DAMPING else None
+    (pole,) = fit_peaks([(frequencies[band], np.abs(rfft(motion - motion.mean())[band]) ** 2)])
+    found = pole.clear and pole.damping < LARGEST_DAMPING
+    return _Estimate(pole.frequency, pole.log_frequency_sd, 0.0) if found else None
 
 
 def _weighted_median(values: Floats, weights: Floats) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from afterquake.core.arrays import Floats
 from afterquake.signals.causal_band import CausalBand
+from afterquake.signals.regression import least_squares
 
 WINDOW_CYCLES = 4
 STEPS_A_WINDOW = 8
@@ -42,14 +43,10 @@ def fit_oscillator(relative: Floats, ground: Floats, sample_rate: float, near: f
         return SlidingFit(np.empty(0), np.empty(0), np.empty(0), np.empty(0), length / rate)
     step = max(round(length / STEPS_A_WINDOW), 1)
     windows = np.lib.stride_tricks.sliding_window_view(terms, length, axis=1)[:, ::step].swapaxes(0, 1)
-    products = windows @ windows.swapaxes(1, 2)
-    products += 1e-9 * products * np.eye(len(terms)) + 1e-200 * np.eye(len(terms))
-    inverse = np.linalg.inv(products[:, 1:, 1:])
-    coefficients = np.einsum("wij,wj->wi", inverse, products[:, 1:, 0])
-    misfit = np.maximum(products[:, 0, 0] - np.vecdot(coefficients, products[:, 1:, 0]), 0)
+    coefficients, variances, misfit = least_squares(windows)
     stiffness = np.maximum(-coefficients[:, 0], 1e-6)
     # A narrow band holds about two independent values a cycle.
-    spreads = 0.5 * np.sqrt(misfit * np.abs(inverse[:, 0, 0]) / (2 * WINDOW_CYCLES)) / stiffness
+    spreads = 0.5 * np.sqrt(misfit * variances[:, 0] / (2 * WINDOW_CYCLES)) / stiffness
     # Outside the band, it is another mode that is being followed.
     spreads[(stiffness < BAND[0] ** 2) | (stiffness > FURTHEST_ABOVE**2)] = np.inf
     # The filter is causal, and delays the motion by about half a cycle.

@@ -6,14 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from afterquake.core.arrays import Floats
-from afterquake.signals.envelope import (
-    block_length,
-    bridge_gaps,
-    longest_run,
-    quantile,
-    running_mean,
-    sustained,
-)
+from afterquake.signals.envelope import block_length, quantile, running_mean, sustained
+from afterquake.signals.gaps import bridge_gaps, longest_run
 
 # Ratios of energy, and lengths in blocks of a second.
 LEAST_RISE = 9.0
@@ -35,7 +29,17 @@ class Burst:
 
 
 def find_burst(values: Floats, sample_rate: float, energy: Floats) -> Burst | None:
-    """`energy` is the `block_energy` of `values`, which may hold gaps and offsets."""
+    """Find a burst that several channels share, such as an earthquake; None if the vibration is steady.
+
+    Parameters
+    ----------
+    values : array, (channels, samples)
+        They may hold gaps and offsets.
+    sample_rate : float
+        In Hz.
+    energy : array, (channels, blocks)
+        The `block_energy` of `values`.
+    """
     live = np.flatnonzero(energy.max(axis=1) > 0)
     if not live.size or energy.shape[1] < 5:
         return None
@@ -73,7 +77,16 @@ def find_burst(values: Floats, sample_rate: float, energy: Floats) -> Burst | No
 
 
 def broadband_level(values: Floats, sample_rate: float, blocks: int) -> Floats:
-    """The geometric mean of each block's spectrum: the variance of what drives the motion, blind to resonances."""
+    """The geometric mean of each block's spectrum: the variance of what drives the motion, blind to resonances.
+
+    Parameters
+    ----------
+    values : array, (channels, samples)
+    sample_rate : float
+        In Hz.
+    blocks : int
+        How many blocks of a second to return. The result is 1 in the quietest of them.
+    """
     length = block_length(values.shape[1], sample_rate)
     pieces = bridge_gaps(values)[:, : values.shape[1] // length * length].reshape(len(values), -1, length)
     firsts, seconds = _frame_transform(length)
@@ -98,9 +111,9 @@ def _frame_transform(length: int) -> Floats:
 def _widened(level: Floats, quiet: float, first: int, stop: int) -> tuple[int, int]:
     """Back to the first arrival, and on to where the motion meets the background."""
     background = max(float(quantile(level[:first], 0.25)), 1e-8 * level.max()) if first >= 3 else quiet
-    calm = np.flatnonzero(level[:first] < 5 * background)
+    ambient = np.flatnonzero(level[:first] < 5 * background)
     after = level[stop:]
     if len(after) >= 60:
         background = max(background, float(quantile(after[-len(after) // 3 :], 0.5)))
     settled = np.flatnonzero(running_mean(after, 5) < 3 * background)
-    return int(calm[-1]) + 1 if calm.size else 0, stop + int(settled[0]) if settled.size else len(level)
+    return int(ambient[-1]) + 1 if ambient.size else 0, stop + int(settled[0]) if settled.size else len(level)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
 
 from afterquake.core.arrays import Complexes, Floats, Integers
-from afterquake.signals.envelope import thinned
+from afterquake.signals.decimation import decimate_by_triangle
 
 SAMPLES_A_CYCLE = 7  # at the band's upper corner
 THINNED_A_CYCLE = 16  # likewise, before the transform
@@ -28,9 +28,17 @@ class CausalBand:
 
     @classmethod
     def of(cls, values: Floats, sample_rate: float, low: float, high: float) -> Self:
-        """Butterworth corners in Hz: of the third order below, and the sixth above."""
+        """Band-pass by Butterworth filters, of the third order below and the sixth above.
+
+        Parameters
+        ----------
+        values : array, (channels, samples)
+            With no gaps.
+        sample_rate, low, high : float
+            In Hz.
+        """
         step = max(int(sample_rate / (THINNED_A_CYCLE * high)), 1)
-        values, sample_rate = thinned(values, step), sample_rate / step
+        values, sample_rate = decimate_by_triangle(values, step), sample_rate / step
         size = next_fast_len(values.shape[-1] + round(PADDING_CYCLES * sample_rate / low), real=True)
         points = next_fast_len(round(size * SAMPLES_A_CYCLE * high / sample_rate), real=True)
         frequencies = rfftfreq(size, 1 / sample_rate)[: points // 2 + 1]

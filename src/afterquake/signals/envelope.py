@@ -5,49 +5,33 @@ from functools import lru_cache
 import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.signals.gaps import bridge_gaps
 
 # A block's mean counts as motion only where it departs from the mean of this many blocks around it.
 OFFSET_BLOCKS = 11
 SUSTAINED_BLOCKS = 3
-BRIDGEABLE_GAP = 0.025  # seconds
 
 
 def block_length(samples: int, sample_rate: float) -> int:
+    """The samples in a block: those of one second at `sample_rate` (Hz), and no more than the record has."""
     return min(samples, max(round(sample_rate), 4))
 
 
-def bridge_gaps(values: Floats) -> Floats:
-    """Channels by samples, with a straight line across each gap. A channel with no samples becomes zero."""
-    if np.isfinite(values).all():
-        return values
-    bridged = values.copy()
-    for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
-        present = np.isfinite(values[row])
-        known = np.flatnonzero(present)
-        bridged[row, ~present] = np.interp(np.flatnonzero(~present), known, values[row, known]) if known.size else 0.0
-    return bridged
-
-
-def faded(values: Floats, samples: int) -> Floats:
-    """Brought smoothly to zero over this many samples at each end."""
-    ramp = np.sin(np.linspace(0, np.pi / 2, max(samples, 1))) ** 2
-    result = values.copy()
-    result[..., : len(ramp)] *= ramp
-    result[..., -len(ramp) :] *= ramp[::-1]
-    return result
-
-
-def thinned(values: Floats, step: int) -> Floats:
-    """Every `step`th sample, under a triangle whose nulls lie on all that would alias to the lowest frequencies."""
-    blocks = values[..., : values.shape[-1] // step * step].reshape(*values.shape[:-1], -1, step)
-    rising = np.arange(step, dtype=values.dtype) / step**2
-    halves = (blocks @ np.array([1 / step - rising, rising]).T).astype(float)
-    halves[..., 1:, 0] += halves[..., :-1, 1]
-    return halves[..., 0]
-
-
 def block_moments(values: Floats, sample_rate: float) -> tuple[Floats, Floats]:
-    """Mean and variance, channels by blocks; NaN where a block is mostly gap. The last block ends with the record."""
+    """The mean and variance of each second.
+
+    Parameters
+    ----------
+    values : array, (channels, samples)
+        NaN is a gap.
+    sample_rate : float
+        In Hz.
+
+    Returns
+    -------
+    means, variances : array, (channels, blocks)
+        NaN where a block is mostly gap. The last block ends with the record.
+    """
     length = block_length(values.shape[1], sample_rate)
     means, variances = _moments(values, length)
     for row in np.flatnonzero(~np.isfinite(means.sum(axis=1))):
@@ -58,12 +42,18 @@ def block_moments(values: Floats, sample_rate: float) -> tuple[Floats, Floats]:
 
 
 def block_energy(means: Floats, variances: Floats) -> Floats:
-    """Mean square about an offset that may wander: sways longer than a block count, and gravity does not."""
+    """Mean square about an offset that may wander: sways longer than a block count, and gravity does not.
+
+    Parameters
+    ----------
+    means, variances : array, (channels, blocks)
+        From `block_moments`.
+    """
     means = bridge_gaps(means)
     # The median of three keeps a spike out of its neighbours' offsets.
-    calm, left, right = means.copy(), means[:, :-2], means[:, 2:]
-    calm[:, 1:-1] = np.clip(means[:, 1:-1], np.minimum(left, right), np.maximum(left, right))
-    return bridge_gaps(variances) + (means - running_mean(calm, OFFSET_BLOCKS)) ** 2
+    smooth, left, right = means.copy(), means[:, :-2], means[:, 2:]
+    smooth[:, 1:-1] = np.clip(means[:, 1:-1], np.minimum(left, right), np.maximum(left, right))
+    return bridge_gaps(variances) + (means - running_mean(smooth, OFFSET_BLOCKS)) ** 2
 
 
 def running_mean(values: Floats, length: int) -> Floats:
@@ -97,19 +87,6 @@ def quantile(values: Floats, share: float) -> Floats:
     """The nearest rank along the last axis, at a fraction of `np.quantile`'s cost on small arrays."""
     rank = int(share * (values.shape[-1] - 1))
     return np.partition(values, rank, axis=-1)[..., rank]
-
-
-def runs(mask: Booleans) -> tuple[Integers, Integers]:
-    """Where each run of True starts, and where it has stopped."""
-    padded = np.zeros(len(mask) + 2, bool)
-    padded[1:-1] = mask
-    (edges,) = (padded[1:] != padded[:-1]).nonzero()
-    return edges[::2], edges[1::2]
-
-
-def longest_run(mask: Booleans) -> int:
-    starts, stops = runs(mask)
-    return int((stops - starts).max(initial=0))
 
 
 def _moments(values: Floats | Booleans, length: int) -> tuple[Floats, Floats]:

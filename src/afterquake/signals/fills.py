@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats
-from afterquake.signals.envelope import quantile, runs
+from afterquake.signals.envelope import quantile
+from afterquake.signals.gaps import runs
 
 # How far an extreme value lies beyond all other samples, in their own range.
 SENTINEL_BEYOND, RAIL_WITHIN = 10.0, 0.1
@@ -22,7 +23,15 @@ RAGGED_SECONDS = 2.0
 
 
 def without_fills(values: Floats, sample_rate: float) -> Floats:
-    """Channels by samples, with NaN for each fill. One sensor that stays still to an end is left to be called flat."""
+    """Put NaN in place of each filled gap. One sensor that stays still to an end is left to be called flat.
+
+    Parameters
+    ----------
+    values : array, (channels, samples)
+        In any units. They are not changed.
+    sample_rate : float
+        In Hz.
+    """
     count = values.shape[1]
     if count < MOST_BESIDE:
         return values

@@ -20,10 +20,12 @@ class SineSeries:
 
     @classmethod
     def of(cls, acceleration: Floats, sample_rate: float) -> Self:
+        """The discrete sine transform of `acceleration` (channels by samples, no gaps) at `sample_rate` (Hz)."""
         return cls(dst(without_offset(acceleration), norm="ortho", overwrite_x=True), sample_rate)
 
     @property
     def frequencies(self) -> Floats:
+        """Of the coefficients, in Hz."""
         count = self.coefficients.shape[-1]
         return np.arange(1, count + 1) * self.sample_rate / (2 * count)
 

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from afterquake.core.arrays import Floats
-from afterquake.signals.envelope import thinned
+from afterquake.signals.decimation import decimate_by_triangle
 from afterquake.signals.integration import without_offset
 
 BLOCKS = 256
@@ -34,7 +34,7 @@ def slowest_terms(values: Floats, sample_rate: float) -> Floats:
     """Each row's integrals against the lowest sines, in m/s, less those of an even drift and of ends in motion."""
     length = max(values.shape[1] // BLOCKS, 1)
     count = min(max(round(2 * HIGHEST_FREQUENCY * values.shape[1] / sample_rate), FEWEST_TERMS), MOST_TERMS)
-    means = thinned(values, length)
+    means = decimate_by_triangle(values, length)
     phases = np.outer((np.arange(means.shape[1]) * length + 0.5) / values.shape[1], np.pi * np.arange(1, count + 1))
     return _without_drift(means @ np.sin(phases.astype(np.float32)) * (length / sample_rate))
 
@@ -45,7 +45,21 @@ def typical_row(terms: Floats) -> int:
 
 
 def without_steps(values: Floats, sample_rate: float) -> tuple[Floats, list[Step]]:
-    """`values` are parallel sensors with no gaps or offsets. A step that they share is no drift, and stays."""
+    """Remove steps in the offsets of parallel sensors. A step that they share is no drift, and stays.
+
+    Parameters
+    ----------
+    values : array, (channels, samples)
+        In m/s2, with no gaps or offsets.
+    sample_rate : float
+        In Hz.
+
+    Returns
+    -------
+    levelled : array, (channels, samples)
+    steps : list of Step
+        Those that could not be removed are among them.
+    """
     terms, duration = slowest_terms(values, sample_rate), values.shape[1] / sample_rate
     typical = typical_row(terms)
     terms = terms - terms[typical]

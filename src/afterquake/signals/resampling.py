@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from afterquake.core.arrays import Floats
+from afterquake.signals.gaps import bridge_gaps
 
 # A Kaiser-windowed sinc: flat to 0.8 of the lower Nyquist frequency, and 75 dB down from 1.0 when decimating.
 HALF_WIDTH = 24
@@ -17,7 +18,14 @@ BLOCK_VALUES = 2**16
 
 
 def resample(values: Floats, rate: float, new_rate: float) -> Floats:
-    """Channels by samples at `new_rate`, from the same first instant. Nothing aliases, and gaps stay gaps."""
+    """Resample by band-limited interpolation, from the same first instant. Nothing aliases, and gaps stay gaps.
+
+    Parameters
+    ----------
+    values : array, (channels, samples)
+    rate, new_rate : float
+        In Hz.
+    """
     if abs(rate / new_rate - 1) * values.shape[-1] < 1e-3:
         return values
     step = rate / new_rate
@@ -30,7 +38,16 @@ def reach(step: float) -> int:
 
 
 def interpolate(values: Floats, first: float, step: float, count: int) -> Floats:
-    """The band-limited signal at `count` positions first, first + step, ..., counted in samples of `values`."""
+    """The band-limited signal at evenly spaced instants, through a Kaiser-windowed sinc.
+
+    Parameters
+    ----------
+    values : array, (..., samples)
+        NaN is a gap.
+    first, step : float
+        The first instant and the spacing, counted in samples of `values`.
+    count : int
+    """
     length = values.shape[-1]
     result = np.full((*values.shape[:-1], count), np.nan)
     if not length or not count:
@@ -46,13 +63,13 @@ def interpolate(values: Floats, first: float, step: float, count: int) -> Floats
         if not known.any():
             continue
         # Bridged for the filter's sake, so that a gap does not grow by the filter's length.
-        whole = row if known.all() else np.interp(np.arange(length), np.flatnonzero(known), row[known])
+        whole = bridge_gaps(row[None])[0]
         padded = np.pad(np.asarray(whole, float), half, "reflect", reflect_type="odd")
         windows = sliding_window_view(padded, 2 * half + 1)
         for begin in range(0, count, block):
             part = slice(begin, begin + block)
             np.einsum("ij,ij->i", windows[before[part]], kernels[phases[part]], out=out[part])
-        if whole is not row:
+        if not known.all():
             near = max(step / 2, 1 - 1e-6)
             gaps = np.flatnonzero(~known)
             out[np.searchsorted(gaps, positions - near) < np.searchsorted(gaps, positions + near, "right")] = np.nan

@@ -14,7 +14,22 @@ WRAP_DAMPING = 3.0
 
 
 def pseudo_accelerations(acceleration: Floats, sample_rate: float, periods: Floats) -> Floats:
-    """Channels by periods, at 5% damping. The channels hold no gaps or offsets."""
+    """The pseudo-acceleration response spectrum at 5% damping.
+
+    Parameters
+    ----------
+    acceleration : array, (channels, samples)
+        With no gaps or offsets.
+    sample_rate : float
+        In Hz.
+    periods : array
+        In seconds.
+
+    Returns
+    -------
+    array, (channels, periods)
+        In the unit of `acceleration`.
+    """
     if len(acceleration) > 1 and acceleration.size > MOST_SAMPLES_AT_ONCE:
         return np.vstack([pseudo_accelerations(row[None], sample_rate, periods) for row in acceleration])
     samples = acceleration.shape[1]

@@ -4,17 +4,30 @@ import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
 from afterquake.core.arrays import Floats
-from afterquake.signals.envelope import faded, quantile
+from afterquake.signals.envelope import quantile
 from afterquake.signals.integration import without_offset
+from afterquake.signals.spectra import tapered
 
 HALF_WIDTH = 0.08  # of the smoothing, as a share of the frequency
 
 
 def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, storeys: int) -> float:
-    """The lowest clear peak of the top's motion over the ground's; with no ground, that of its velocity."""
+    """The lowest clear peak, in Hz, of the top's motion over the ground's; with no ground, that of its velocity.
+
+    Parameters
+    ----------
+    top : array, (samples,)
+        The acceleration of the highest sensor, with no gaps.
+    ground : array, (samples,), or None
+        That of the ground in the same direction and units.
+    sample_rate : float
+        In Hz.
+    storeys : int
+        It bounds the longest period that is sought.
+    """
     motions = without_offset(np.array([top] if ground is None else [top - ground, ground]))
     # A record cut in mid-swing would spill into the low frequencies.
-    motions = faded(motions, min(round(2 * sample_rate), len(top) // 10))
+    motions = tapered(motions, min(round(2 * sample_rate), len(top) // 10))
     if ground is not None:
         peak = int(np.abs(motions[1]).argmax())
         motions[:, peak:] *= np.cos(np.linspace(0, np.pi / 2, len(top) - peak, dtype=np.float32)) ** 2

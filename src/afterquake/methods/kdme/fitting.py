@@ -26,6 +26,16 @@ MISSED_SHARE = 0.05
 
 
 def fit(building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
+    """Fit a detector for each direction, and score the healthy segments held out.
+
+    Parameters
+    ----------
+    building : Building
+    observations : sequence of Observation
+        Of healthy windows.
+    options : dict
+        This method has none.
+    """
     state: Arrays = {}
     held_out, most = [], 0
     for column, axis in enumerate(directions(building)):

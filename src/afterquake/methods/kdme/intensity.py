@@ -9,9 +9,19 @@ EXPONENTS = np.arange(1, 101) / 10
 
 
 def cumulative_intensity(signals: Floats, step: float) -> Floats:
-    """Replace the last axis, of samples `step` seconds apart, by one of the hundred exponents.
+    """The hundred cumulative intensities of Eltouny and Liang (2020).
 
     Every power is a whole power times a number of tenths, so the hundred sums are one product of two ten-row tables.
+
+    Parameters
+    ----------
+    signals : array, (..., samples)
+    step : float
+        The seconds between samples.
+
+    Returns
+    -------
+    array, (..., 100)
     """
     samples = signals.shape[-1]
     wholes, tenths = np.ones((10, samples)), np.empty((10, samples))

@@ -30,8 +30,19 @@ def directions(building: Building) -> tuple[str, ...]:
 
 
 def observe(window: Window) -> Observation:
-    """Its details hold, for each direction: `frequencies`, on which the features are centred; the resonance's
-    `peak_gains` and `gains`, or `problems` to say why there is none; the tracked `modes`; and the roof's `levels`."""
+    """The cumulative intensities of each minute of a window's ambient vibration.
+
+    Parameters
+    ----------
+    window : Window
+
+    Returns
+    -------
+    Observation
+        Its details hold, for each direction: `frequencies` (Hz), on which the features are centred; the ground-to-roof
+        FRF's `peak_gains` and `gains`, or `problems` to say why there is none; the tracked `modes` (Hz); and the
+        roof's RMS `levels` (m/s2).
+    """
     axes = directions(window.building)
     measurement = _ambient_part(window)
     rate = measurement.sample_rate
@@ -72,6 +83,7 @@ def observe(window: Window) -> Observation:
 
 
 def frequencies(observation: Observation) -> Floats:
+    """Of each of the baseline's modes in this observation, in Hz; NaN for one that was not found."""
     return np.fmax.reduce(observation.details["modes"])
 
 
@@ -101,7 +113,7 @@ def _segments(gaps: Booleans, sample_rate: float, count: int) -> tuple[Integers,
 
 
 def _tracked_frequencies(window: Window, axes: tuple[str, ...]) -> Floats:
-    """Directions by the baseline's modes; NaN for one that was not found in calm, or that sways the other way."""
+    """Directions by the baseline's modes; NaN for one with no ambient sighting, or that sways the other way."""
     building = window.building
     roofs = np.array([[(one.floor, one.axis) == (building.storeys, axis) for one in building.sensors] for axis in axes])
     frequencies = np.full((len(axes), len(window.modes)), np.nan)

@@ -1,4 +1,4 @@
-"""The main resonance on the path from the ground to the roof. Wind, footfall and noise do not take that path."""
+"""The main peak of the ground-to-roof FRF (its H1 estimate), which wind, footfall and noise do not enter."""
 
 from dataclasses import dataclass
 

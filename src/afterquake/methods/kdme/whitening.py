@@ -6,21 +6,19 @@ from scipy.ndimage import gaussian_filter1d
 
 from afterquake.core.arrays import Complexes, Floats
 from afterquake.methods.kdme.intensity import EXPONENTS, SEGMENT_SECONDS, cumulative_intensity
+from afterquake.signals.spectra import tapered
 
 FEATURES = 2 * len(EXPONENTS)
 TAPER_SECONDS = 3.0
 BAND_OCTAVES = 0.35  # the deviation of a bell around the resonance
 SMOOTHING = 0.03  # the deviation of the ground spectrum's smoothing, as a share of the resonance's frequency
-FEWEST_BINS = 1.5
+LEAST_SMOOTHING_BINS = 1.5
 SAMPLES_A_CYCLE = 12
 
 
 def transform(segments: Floats, sample_rate: float) -> Complexes:
     """Tapered, so that a loud part of the spectrum does not leak into a quiet one."""
-    samples = segments.shape[-1]
-    from_end = np.minimum(np.arange(samples), np.arange(samples)[::-1]) / sample_rate
-    taper = np.sin(np.pi / 2 * np.minimum(from_end / TAPER_SECONDS, 1)) ** 2
-    return fft.rfft((segments - segments.mean(axis=-1, keepdims=True)) * taper)
+    return fft.rfft(tapered(segments - segments.mean(axis=-1, keepdims=True), round(TAPER_SECONDS * sample_rate) + 1))
 
 
 def whitened_features(ground: Complexes, roof: Complexes, resonance: float) -> Floats:
@@ -33,7 +31,7 @@ def whitened_features(ground: Complexes, roof: Complexes, resonance: float) -> F
     samples = fft.next_fast_len(round(SAMPLES_A_CYCLE * centre), real=True)
     kept = slice(1, round(3 * centre))
     bins = np.arange(ground.shape[1])[kept]
-    power = gaussian_filter1d(abs(ground[:, kept]) ** 2, max(SMOOTHING * centre, FEWEST_BINS))
+    power = gaussian_filter1d(abs(ground[:, kept]) ** 2, max(SMOOTHING * centre, LEAST_SMOOTHING_BINS))
     band = np.exp(-((np.log2(bins / centre) / BAND_OCTAVES) ** 2) / 2)
     acceleration = roof[:, kept] * band / np.sqrt(power)
     velocity = acceleration / (1j * bins / SEGMENT_SECONDS) / np.linalg.norm(acceleration, axis=1, keepdims=True)

@@ -7,7 +7,7 @@ from afterquake.methods.modal.allowances import WEATHER, allowances_for
 from afterquake.methods.modal.healthy import Healthy
 from afterquake.methods.modal.modal_residual import Comparison
 from afterquake.methods.modal.reading import Reading
-from afterquake.oma.tracking.spectra import families_of
+from afterquake.oma.tracking.modal_filter import families_of
 from afterquake.updating.sensitivity import unit_rows
 
 MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import next_fast_len, rfft, rfftfreq
+from scipy.fft import next_fast_len
 
 from afterquake.core.arrays import Floats
 from afterquake.core.mode import Mode
-from afterquake.oma.tracking.spectra import modal_filters
+from afterquake.oma.tracking.modal_filter import modal_filters, unit_length
+from afterquake.signals.spectra import spectrogram
 
 MOST_MODES = 10
 FRAME_CYCLES = 8  # of the lowest mode; frames overlap by half
@@ -27,6 +28,17 @@ class Fall(NamedTuple):
 
 
 def last_fall(acceleration: Floats, sample_rate: float, known: Sequence[Mode]) -> Fall | None:
+    """Find the last time at which the natural frequencies fell, by binary segmentation of a CUSUM statistic.
+
+    Parameters
+    ----------
+    acceleration : array, (channels, samples)
+        In m/s2, with no offsets and with zeros in gaps.
+    sample_rate : float
+        In Hz.
+    known : sequence of Mode
+        The healthy modes, by rising frequency, with shapes over the channels.
+    """
     modes = [mode for mode in known[:MOST_MODES] if WIDE_BAND[1] * mode.frequency < sample_rate / 2]
     if not modes:
         return None
@@ -42,15 +54,13 @@ def last_fall(acceleration: Floats, sample_rate: float, known: Sequence[Mode]) -
 
 def _centroids(acceleration: Floats, sample_rate: float, modes: list[Mode], length: int) -> tuple[Floats, Floats]:
     """The middle of each frame that has data, and each mode's mean log frequency in it."""
-    shapes = np.nan_to_num([mode.shape for mode in modes])
-    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-12
+    shapes = unit_length(np.array([mode.shape for mode in modes]))
     coordinates = (
         modal_filters(shapes, modes) if shapes.any() else np.eye(len(acceleration))[[-1] * len(modes)]
     ) @ acceleration
-    frames = sliding_window_view(coordinates.astype(np.float32), length, axis=1)[:, :: length // 2]
-    whole = (frames[0] != 0).mean(axis=1) > 0.9
-    power = np.abs(rfft(frames[:, whole] * np.hanning(length).astype(np.float32))[..., 1:]).astype(float) ** 2
-    ratios = rfftfreq(length, 1 / sample_rate)[1:] / np.array([[mode.frequency] for mode in modes])
+    whole = sliding_window_view(coordinates[0] != 0, length)[:: length // 2].mean(axis=1) > 0.9
+    frequencies, power = spectrogram(coordinates.astype(np.float32), sample_rate, length, length // 2)
+    power, ratios = power[:, whole, 1:], frequencies[1:] / np.array([[mode.frequency] for mode in modes])
     widths = np.maximum(NARROW_BAND * np.array([[mode.damping] for mode in modes]), 2.5 * ratios[:, :1])
     bands = np.array([(ratios > WIDE_BAND[0]) & (ratios < WIDE_BAND[1]), abs(ratios - 1) < widths])
     moments, totals = (np.einsum("mtf,bmf->bmt", power, bands * weight) for weight in (np.log(ratios), 1.0))

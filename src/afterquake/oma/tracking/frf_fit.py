@@ -1,18 +1,19 @@
-"""A mode's frequency and damping from input and output."""
+"""A mode's frequency and damping from input and output: a fit of its frequency response function (FRF).
+
+It is the local rational model of McKelvey and Guerin (2012), solved by variable projection.
+"""
 
 import numpy as np
 
 from afterquake.core.arrays import Complexes, Floats
-from afterquake.oma.tracking.poles import MOST_DAMPING, Pole
+from afterquake.oma.whittle import MOST_DAMPING, Pole
 
 MOST_STEPS = 12
 BINS_A_TERM = 4
-EXPLAINED = 0.5  # the fit must leave less than this share
+MOST_UNEXPLAINED = 0.5  # the fit must leave less than this share
 
 
-def pole_from_ground(
-    frequencies: Floats, response: Complexes, ground: Complexes, start: Pole, earthquake: bool
-) -> Pole | None:
+def fit_frf(frequencies: Floats, response: Complexes, ground: Complexes, start: Pole, earthquake: bool) -> Pole | None:
     """Least squares on the response to the ground's motion (inputs by bins); None where that does not explain it.
 
     Smooth terms stand in for the other modes, and two more for the motion at the record's ends, so that a piece
@@ -46,7 +47,7 @@ def pole_from_ground(
     # A peak narrower than a bin is fitted by the motion at the record's ends alone, whatever drove it.
     ringing = design[count - 1]
     undriven = _energy(response) - abs(np.vdot(ringing, response)) ** 2 / _energy(ringing)
-    if not earthquake and _energy(residual) > EXPLAINED * spare * undriven:
+    if not earthquake and _energy(residual) > MOST_UNEXPLAINED * spare * undriven:
         return None
     for _ in range(MOST_STEPS):
         inverse = _inverse(slopes)
@@ -65,12 +66,12 @@ def pole_from_ground(
             break
 
     inside = frequencies[0] < pole.frequency < frequencies[-1] and pole.damping < 0.9 * MOST_DAMPING
-    if not inside or _energy(residual) >= EXPLAINED * spare * _energy(resonance):
+    if not inside or _energy(residual) >= MOST_UNEXPLAINED * spare * _energy(resonance):
         return None
     # What the fit misses is correlated from bin to bin when it is packed into a few seconds of the record.
     in_time = abs(np.fft.ifft(residual)) ** 2 + 1e-100
-    packing = max(len(in_time) * (in_time @ in_time) / in_time.sum() ** 2 / 2, 1)
-    sd = np.sqrt(abs(_inverse(slopes) @ slopes) ** 2 @ abs(residual) ** 2 / 2 * packing) / spare
+    concentration = max(len(in_time) * (in_time @ in_time) / in_time.sum() ** 2 / 2, 1)
+    sd = np.sqrt(abs(_inverse(slopes) @ slopes) ** 2 @ abs(residual) ** 2 / 2 * concentration) / spare
     return Pole(pole.frequency, pole.damping, float(sd[0]), float(sd[1]), clear=True, from_ground=True)
 
 

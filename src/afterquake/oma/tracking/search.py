@@ -4,7 +4,7 @@ import numpy as np
 
 from afterquake.core.arrays import Floats, Integers
 
-STEP = 0.008  # of log frequency
+LOG_STEP = 0.008  # of log frequency
 LOWEST_SHIFT, HIGHEST_SHIFT = np.log(0.3), np.log(1.35)
 SHOULDER = 0.2
 COMMON_SHIFTS = np.arange(-1.0, 0.3, 0.025)
@@ -29,9 +29,9 @@ def search(
     A mode is a peak with the right shape, and the modes of a family move roughly together.
     """
     lowest = np.log(known.min()) + LOWEST_SHIFT - 2 * SHOULDER
-    grid = np.arange(lowest, min(np.log(known.max()) + 1, np.log(frequencies[-1])), STEP)
+    grid = np.arange(lowest, min(np.log(known.max()) + 1, np.log(frequencies[-1])), LOG_STEP)
     resolution = frequencies[1] / np.exp(grid)
-    widths = np.maximum(np.clip(0.7 * damping, STEP, 0.04)[:, None], 1.5 * resolution)
+    widths = np.maximum(np.clip(0.7 * damping, LOG_STEP, 0.04)[:, None], 1.5 * resolution)
 
     def smoothed(rows: Floats, half_width: Floats) -> Floats:
         return _band_means(rows, np.exp(grid - half_width) / frequencies[1], np.exp(grid + half_width) / frequencies[1])
@@ -42,7 +42,7 @@ def search(
     if ground is not None:
         # Halfway: the ground's peaks show in the response, and its troughs in their ratio, but a mode in both.
         level -= 0.5 * np.log(smoothed(ground[None], widths))
-    cells, reach = np.arange(len(grid)), np.maximum(SHOULDER, 2 * widths) / STEP
+    cells, reach = np.arange(len(grid)), np.maximum(SHOULDER, 2 * widths) / LOG_STEP
     below, above = _band_means(level, cells - reach, cells + 0.0), _band_means(level, cells + 0.0, cells + reach)
     prominence = level - 0.5 * (np.maximum(below, above) + (below + above) / 2)
     merit = np.minimum(prominence, 1.0) + 0.3 * prominence + 1.5 * np.log(smoothed(along, widths) / everything + 0.1)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from afterquake.core.arrays import Complexes, Floats
-from afterquake.oma.tracking.poles import Pole
+from afterquake.oma.whittle import Pole
 
 MOST_DIRECTIONS = 12
 FOLDS = 4

@@ -1,40 +1,35 @@
 """A window's spectrum, and the modes fitted in their bands of it."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy.fft import next_fast_len, rfft
 
-from afterquake.core.arrays import Complexes, Floats, Integers
-from afterquake.core.mode import Mode
+from afterquake.core.arrays import Complexes, Floats
 from afterquake.oma.screening import holds_its_level
-from afterquake.oma.tracking.frf_fit import pole_from_ground
-from afterquake.oma.tracking.poles import Pole, poles_from_output
+from afterquake.oma.tracking.frf_fit import fit_frf
+from afterquake.oma.tracking.modal_filter import families_of, modal_filters
 from afterquake.oma.tracking.search import search
 from afterquake.oma.tracking.shapes import ShapeFit, fit_shape
-from afterquake.oma.tracking.tones import tone_bins
+from afterquake.oma.whittle import Pole, fit_peaks
 
-FEWEST_BINS = 8  # on each side of a mode
-LOUDEST_KEPT = 10.0  # times the median energy of a second; a mode that beats seldom passes it
-TAPER_SHARE = 0.03  # of the record, at each end
-# Without the ground's motion, its colour moves a peak by about this share of the damping ratio.
+BINS_A_SIDE = 8  # on each side of a mode
+# Without the ground's motion, the slope of its PSD moves a peak by about this share of the damping ratio.
 UNKNOWN_INPUT_BIAS = 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class Spectra:
+    """The Fourier coefficients of the floors and of the ground (channels by bins), and the floors' summed power."""
+
     frequencies: Floats
     response: Complexes
     ground: Complexes
     total: Floats
     earthquake: bool
-    packing: float  # how many times shorter than the record its shaking is
-    limits: dict[int, tuple[float, float]] = field(
-        default_factory=dict
-    )  # by mode, the frequencies it is sought between
+    concentration: float  # how many times shorter than the record its shaking is
+    limits: dict[int, tuple[float, float]] = field(default_factory=dict)  # in Hz, of a mode's band
 
     def without(self, peaks: dict[int, tuple[float, float]]) -> "Spectra":
         """Each mode is given a peak to keep clear of, and its own place. Its band stops halfway between them."""
@@ -45,6 +40,7 @@ class Spectra:
         return replace(self, limits=limits)
 
     def search(self, shapes: Floats, poles: list[Pole]) -> Floats:
+        """The frequency, in Hz, from which each mode's fit should start."""
         alone = np.tile(self.total, (len(poles), 1))
         power = abs(_project(modal_filters(shapes, poles), self.response)) ** 2 if shapes.any() else alone
         along = abs(_project(shapes, self.response)) ** 2 if shapes.any() else alone
@@ -63,14 +59,14 @@ class Spectra:
         rows = [
             n
             for n in range(len(poles))
-            if np.count_nonzero(self.total[self._band(n, poles, leaks[n], 5)]) > FEWEST_BINS
+            if np.count_nonzero(self.total[self._band(n, poles, leaks[n], 5)]) > BINS_A_SIDE
         ]
 
         def from_ground() -> None:
             for row in rows if len(self.ground) and shaped else ():
                 band = self._band(row, poles, leaks[row], 6)
                 arguments = self.frequencies[band], coordinates[row, band], self.ground[:, band], poles[row]
-                if (pole := pole_from_ground(*arguments, self.earthquake)) and not pole.loose:
+                if (pole := fit_frf(*arguments, self.earthquake)) and not pole.loose:
                     poles[row] = pole
 
         # An earthquake's spectrum is too ragged to start from; ambient vibration's gives a good start.
@@ -78,15 +74,15 @@ class Spectra:
             from_ground()
         if left := [row for row in rows if not poles[row].clear]:
             bands = [self._band(row, poles, leaks[row], 10) for row in left]
-            colour = self._ground_colour()
+            load = self._ground_amplitude()
             powers: list[tuple[Floats, Any]] = [
                 (
                     self.frequencies[band],
-                    (abs(coordinates[row, band]) ** 2 if shaped else self.total[band]) / colour[band],
+                    (abs(coordinates[row, band]) ** 2 if shaped else self.total[band]) / load[band],
                 )
                 for row, band in zip(left, bands, strict=True)
             ]
-            for row, pole in zip(left, poles_from_output(powers, [poles[n] for n in left], self.step), strict=True):
+            for row, pole in zip(left, fit_peaks(powers, [poles[n] for n in left]), strict=True):
                 if pole.clear and not pole.loose:
                     poles[row] = self._widened(pole) if self.earthquake else pole
         if not self.earthquake:
@@ -121,13 +117,13 @@ class Spectra:
     def step(self) -> float:
         return float(self.frequencies[1])
 
-    def _ground_colour(self) -> Floats:
+    def _ground_amplitude(self) -> Floats:
         if not (self.earthquake and len(self.ground)):
             return np.ones(len(self.total))
         return np.convolve((abs(self.ground) ** 2).sum(0), np.hanning(9), "same") ** 0.5 + 1e-30
 
     def _widened(self, pole: Pole) -> Pole:
-        widening = float(np.sqrt(self.packing))
+        widening = float(np.sqrt(self.concentration))
         sd = np.hypot(pole.log_frequency_sd * widening, UNKNOWN_INPUT_BIAS * pole.damping)
         return replace(pole, log_frequency_sd=float(sd), damping_sd=pole.damping_sd * widening)
 
@@ -141,72 +137,14 @@ class Spectra:
             (other.frequency - pole.frequency) * (0.5 if leak else 1.5)
             for other, leak in zip(poles, leaks, strict=True)
         ]
-        least = max(2 * pole.damping * pole.frequency, FEWEST_BINS * step)
+        least = max(2 * pole.damping * pole.frequency, BINS_A_SIDE * step)
         below = max(min([reach, *(-gap for gap in gaps if gap < 0)]), least)
         above = max(min([reach, *(gap for gap in gaps if gap > 0)]), least)
         lowest, highest = self.limits.get(row, (0.0, np.inf))
         below, above = min(below, pole.frequency - lowest), min(above, highest - pole.frequency)
         last = min(int((pole.frequency + above) / step) + 2, len(self.frequencies))
-        last = max(last, 2 * FEWEST_BINS)
-        return slice(max(min(int((pole.frequency - below) / step), last - 2 * FEWEST_BINS), 1), last)
-
-
-def transform(
-    acceleration: Floats, sample_rate: float, ground: Floats, earthquake: bool, shapes: Floats, poles: list[Pole]
-) -> Spectra:
-    samples = acceleration.shape[1]
-    while next_fast_len(samples, real=False) != samples:
-        samples -= 1
-    ground = ground[ground.any(axis=1)]
-    signals = np.vstack([acceleration[:, -samples:], ground[:, -samples:]], dtype=np.float32)
-    signals /= abs(signals[: len(acceleration), ::3]).max() or 1
-    packing = 1.0
-    if earthquake:
-        energy = np.add.reduceat((signals[: len(acceleration)] ** 2).sum(0), np.arange(0, samples, round(sample_rate)))
-        packing = float(np.mean(energy**2) / np.mean(energy) ** 2)
-    else:
-        signals *= _evening_gain(signals[: len(acceleration)], sample_rate)
-        # The taper keeps a tone's leakage to a few bins.
-        ramp = np.sin(np.linspace(0, np.pi / 2, int(TAPER_SHARE * samples) + 1)) ** 2
-        signals[:, : len(ramp)] *= ramp
-        signals[:, -len(ramp) :] *= ramp[::-1]
-    step = sample_rate / samples
-    known, damping = np.array([(pole.frequency, pole.damping) for pole in poles]).T
-    spectra = rfft(signals, norm="ortho")[:, : int(min(2 * known.max(), 0.49 * sample_rate) / step) + 2 * FEWEST_BINS]
-    response = spectra[: len(acceleration)]
-    total = (response.real**2 + response.imag**2).sum(0, dtype=float)
-    if not earthquake:
-        tones = tone_bins(response, total, shapes, known / step, damping)
-        spectra[:, tones], total[tones] = 0, 0
-    inputs = spectra[len(acceleration) :].astype(complex)
-    return Spectra(np.arange(len(total)) * step, response, inputs, total, earthquake, packing)
-
-
-def _evening_gain(response: Floats, sample_rate: float) -> Floats | float:
-    """Holds down blows and bouts of footfall, which would otherwise outweigh all the rest of the record."""
-    length = round(sample_rate)
-    blocks = response[:, : response.shape[1] // length * length].reshape(len(response), -1, length)
-    energy = np.einsum("cbs,cbs->b", blocks, blocks)
-    if len(energy) < 5 or energy.max() <= (ceiling := LOUDEST_KEPT * np.median(energy)):
-        return 1.0
-    envelope = np.maximum(energy, np.maximum(np.roll(energy, 1), np.roll(energy, -1)))
-    gains = np.sqrt(ceiling / np.maximum(envelope, ceiling))
-    return np.interp(np.arange(response.shape[1]) / length, np.arange(len(gains)) + 0.5, gains).astype(np.float32)
-
-
-def families_of(shapes: Floats) -> Integers:
-    """For each mode, the lowest that moves the same sensors: x and y can change apart from each other."""
-    sharing = (abs(shapes) @ abs(shapes).T > 0.3) | ~shapes.any(axis=1, keepdims=True)
-    return sharing.argmax(axis=1)[sharing.argmax(axis=1)]
-
-
-def modal_filters(shapes: Floats, poles: Sequence[Pole | Mode]) -> Floats:
-    """For each mode, the weights on the channels that pass it and reject its neighbours."""
-    frequencies, damping = np.array([(pole.frequency, pole.damping) for pole in poles]).T
-    nearness = 1 / (1 + (np.log(frequencies[:, None] / frequencies) / np.maximum(3 * damping[:, None], 0.15)) ** 2)
-    system = shapes @ shapes.T + np.eye(len(poles)) * 0.002 / np.sqrt(nearness[:, None, :])
-    filters = np.linalg.solve(system, np.eye(len(poles))[..., None])[..., 0] @ shapes
-    return filters / np.maximum((filters * shapes).sum(1, keepdims=True), 1e-9)
+        last = max(last, 2 * BINS_A_SIDE)
+        return slice(max(min(int((pole.frequency - below) / step), last - 2 * BINS_A_SIDE), 1), last)
 
 
 def _neighbours(poles: list[Pole], row: int) -> list[int]:

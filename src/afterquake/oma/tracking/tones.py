@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.fft import rfft, rfftfreq
 
 from afterquake.core.arrays import Booleans, Complexes, Floats
 from afterquake.core.mode import Mode
-from afterquake.signals.envelope import bridge_gaps
+from afterquake.signals.gaps import bridge_gaps
+from afterquake.signals.spectra import spectrogram
 
-BLOCK = 48
+MEDIAN_BINS = 48
 SPIKE = 30.0  # times the median power nearby
 SKIRT = (5, 40)  # bins
 MOST_CHANNELS, MOST_SECONDS, MOST_NAMED = 12, 600.0, 5
@@ -33,11 +33,20 @@ def tone_bins(spectra: Complexes, total: Floats, shapes: Floats, bins: Floats, d
 
 
 def steady_tones(values: Floats, sample_rate: float, modes: Sequence[Mode]) -> list[float]:
-    """The frequencies of the strongest lines in the spectrum that none of these modes accounts for."""
+    """The frequencies of the strongest lines in the spectrum that none of these modes accounts for.
+
+    Parameters
+    ----------
+    values : array, (channels, samples)
+        In any units; NaN is a gap.
+    sample_rate : float
+        In Hz, as is the result.
+    modes : sequence of Mode
+    """
     some = bridge_gaps(values[:: 1 + len(values) // MOST_CHANNELS, -round(MOST_SECONDS * sample_rate) :])
-    spectra = rfft((some - some.mean(axis=1, keepdims=True)) * np.hanning(some.shape[1]))
-    total, frequencies = (abs(spectra) ** 2).sum(axis=0), rfftfreq(some.shape[1], 1 / sample_rate)
-    heights = np.where(np.arange(len(total)) > BLOCK, total / (_background(total) + 1e-300), 0)
+    frequencies, power = spectrogram(some - some.mean(axis=1, keepdims=True), sample_rate, some.shape[1], 1)
+    total = power.sum(axis=(0, 1))
+    heights = np.where(np.arange(len(total)) > MEDIAN_BINS, total / (_background(total) + 1e-300), 0)
     for mode in modes:
         heights[abs(frequencies - mode.frequency) < 2 * mode.damping * mode.frequency + 2 * frequencies[1]] = 0
     tones: list[float] = []
@@ -49,8 +58,8 @@ def steady_tones(values: Floats, sample_rate: float, modes: Sequence[Mode]) -> l
 
 def _background(total: Floats) -> Floats:
     """Infinite, so that nothing stands out, where the spectrum is too short to tell."""
-    whole = len(total) // BLOCK * BLOCK
+    whole = len(total) // MEDIAN_BINS * MEDIAN_BINS
     if not whole:
         return np.full(len(total), np.inf)
-    medians = np.median(total[:whole].reshape(-1, BLOCK), axis=1)
-    return np.interp(np.arange(len(total)), np.arange(BLOCK // 2, whole, BLOCK), medians)
+    medians = np.median(total[:whole].reshape(-1, MEDIAN_BINS), axis=1)
+    return np.interp(np.arange(len(total)), np.arange(MEDIAN_BINS // 2, whole, MEDIAN_BINS), medians)

@@ -7,16 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats
+from afterquake.core.mac import mac
 from afterquake.core.mode import Mode, TrackedMode
-from afterquake.oma.tracking.poles import Pole
+from afterquake.oma.tracking.modal_filter import families_of, unit_length
 from afterquake.oma.tracking.shapes import ShapeFit
-from afterquake.oma.tracking.spectra import Spectra, families_of, transform
+from afterquake.oma.tracking.spectra import Spectra
+from afterquake.oma.tracking.transform import transform
+from afterquake.oma.whittle import Pole
 
 FEWEST_CYCLES = 8
 MOST_PASSES = 3
 FAINT = 0.15  # of its largest entry: a mode is out of sight once only such channels are left
 WEATHER_SHIFT = 0.02
-SAME_SHAPE = 0.9
+SAME_MAC = 0.9
 RESOLVED_BINS = 2  # in a half-width
 NARROW = 0.3  # of the healthy damping
 
@@ -26,7 +29,26 @@ Fitted = tuple[list[Pole], list[ShapeFit | None], Floats]  # with the unit shape
 def track_modes(
     acceleration: Floats, sample_rate: float, known: Sequence[Mode], ground: Floats, earthquake: bool
 ) -> list[TrackedMode | None]:
-    """Each known mode as found here, or None. `ground` may have no rows; NaN shapes mean frequencies only."""
+    """Find known modes again in a window, each with the covariance of its frequency and shape.
+
+    Parameters
+    ----------
+    acceleration : array, (channels, samples)
+        Of the floors, in m/s2, with no offsets and with zeros in gaps.
+    sample_rate : float
+        In Hz.
+    known : sequence of Mode
+        By rising frequency, with shapes over the channels. If those are all NaN, only frequencies are tracked.
+    ground : array, (inputs, samples)
+        In m/s2. It may have no rows.
+    earthquake : bool
+        Whether the window holds a transient, and not ambient vibration.
+
+    Returns
+    -------
+    list of TrackedMode or None
+        One for each known mode, and None where it does not show.
+    """
     found: list[TrackedMode | None] = [None] * len(known)
     duration = acceleration.shape[1] / sample_rate
     usable = [
@@ -39,7 +61,7 @@ def track_modes(
     if not usable or not acceleration.any():
         return found
     modes = [known[n] for n in usable]
-    shapes = _unit(np.nan_to_num([mode.shape for mode in modes]))
+    shapes = unit_length(np.array([mode.shape for mode in modes]))
     poles = [Pole(mode.frequency, max(mode.damping, 1e-3)) for mode in modes]
     spectra = transform(acceleration, sample_rate, ground, earthquake, shapes, poles)
 
@@ -51,7 +73,7 @@ def track_modes(
     # With few channels, shapes say little about which mode a peak is.
     vague = shapes.any(0).sum() < len(shapes)
     shifts = np.log([pole.frequency / mode.frequency for pole, mode in zip(poles, modes, strict=True)])
-    claims, families = (current * shapes).sum(1) ** 2 - 3 * abs(shifts), families_of(shapes)
+    claims, families = mac(current, shapes).diagonal() - 3 * abs(shifts), families_of(shapes)
     for row, (pole, fit) in enumerate(zip(poles, fits, strict=True)):
         if pole.clear and not _is_another(row, poles, current, claims, modes, vague * (families == families[row])):
             # A peak that had to be passed over, or one far narrower than the mode, is the mark of a forcing.
@@ -69,8 +91,8 @@ def _fitted(spectra: Spectra, shapes: Floats, poles: list[Pole]) -> Fitted:
     for _ in range(MOST_PASSES):
         before = poles
         poles, fits = spectra.refine(current, poles)
-        updated = _unit(np.array([_steadied(shape, fit) for shape, fit in zip(shapes, fits, strict=True)]))
-        turned = shapes.any() and abs((updated * current).sum(1)).min() < 0.997
+        updated = unit_length(np.array([_shrunk(shape, fit) for shape, fit in zip(shapes, fits, strict=True)]))
+        turned = shapes.any() and mac(updated, current).diagonal().min() < 0.994
         moved = any(
             new.clear
             and abs(new.frequency / old.frequency - 1) > (1 + new.from_ground) * new.damping + new.log_frequency_sd
@@ -111,7 +133,7 @@ def _unforced(spectra: Spectra, shapes: Floats, healthy: list[Pole], fitted: Fit
         for row, home in homes.items()
         if (pole := again[0][row]).clear
         and abs(math.log(pole.frequency / home.frequency)) < min(widths[row], abs(shifts[row] - common) / 2)
-        and (not shapes.any() or (again[2][row] @ shapes[row]) ** 2 > SAME_SHAPE)
+        and (not shapes.any() or mac(again[2][row], shapes[row]) > SAME_MAC)
         and pole.damping > NARROW * home.damping
         and not is_forced(row, pole)
     ]
@@ -121,16 +143,12 @@ def _unforced(spectra: Spectra, shapes: Floats, healthy: list[Pole], fitted: Fit
     return poles, fits, current
 
 
-def _steadied(known: Floats, fit: ShapeFit | None) -> Floats:
+def _shrunk(known: Floats, fit: ShapeFit | None) -> Floats:
     """The fitted shape, as far as it differs from the known one beyond its own error: noise must not steer a filter."""
     if fit is None:
         return known
     change = fit.shape - known * (known @ fit.shape)
     return fit.shape - change * min(1, 6 * np.vdot(fit.scatter, fit.scatter) / max(change @ change, 1e-30))
-
-
-def _unit(shapes: Floats) -> Floats:
-    return shapes / np.maximum(np.linalg.norm(shapes, axis=1, keepdims=True), 1e-12)
 
 
 def _is_another(
@@ -142,7 +160,7 @@ def _is_another(
             gap = math.log(other.frequency / poles[row].frequency)
             before = math.log(known[n].frequency / known[row].frequency)
             width = other.damping + other.log_frequency_sd
-            if abs(gap) < width and (not shapes.any() or (shapes[n] @ shapes[row]) ** 2 > 0.7):
+            if abs(gap) < width and (not shapes.any() or mac(shapes[n], shapes[row]) > 0.7):
                 return True
             if ordered[n] and abs(before) > 3 * width and gap / before < 0.4:
                 return True

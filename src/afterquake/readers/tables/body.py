@@ -11,7 +11,7 @@ from afterquake.errors import InputError
 from afterquake.readers.tables.blocks import Block, parsed_blocks
 from afterquake.readers.tables.cells import Dialect, is_comment, is_label, is_missing
 from afterquake.readers.tables.layout import Layout
-from afterquake.signals.envelope import runs
+from afterquake.signals.gaps import runs
 
 MOST_FOOTER_LINES = 30
 MOST_SPACER_ROWS = 2

@@ -1,4 +1,4 @@
-"""A mode's frequency and damping from the spectrum of its own coordinate."""
+"""A mode's frequency and damping from the periodogram of its modal coordinate, by Whittle's (1953) likelihood."""
 
 from dataclasses import dataclass
 
@@ -17,6 +17,8 @@ LOOSEST_SD = 0.03
 
 @dataclass(frozen=True)
 class Pole:
+    """A natural frequency in Hz and a damping ratio, with their standard deviations."""
+
     frequency: float
     damping: float
     log_frequency_sd: float = np.inf
@@ -31,15 +33,28 @@ class Pole:
         return self.log_frequency_sd > max(self.damping, LOOSEST_SD)
 
     def denominator(self, frequencies: Floats | Complexes) -> Complexes:
+        """Of the oscillator's frequency response function (FRF), at `frequencies` in Hz."""
         ratio = frequencies / self.frequency
         return 1 + ratio * (2j * self.damping - ratio)
 
 
-def poles_from_output(bands: list[tuple[Floats, Floats]], starts: list[Pole], resolution: float) -> list[Pole]:
-    """Whittle's likelihood of a resonance under a sloping load, over flat noise; all modes at once.
+def fit_peaks(bands: list[tuple[Floats, Floats]], starts: list[Pole] | None = None) -> list[Pole]:
+    """Fit one resonance in each band, under a load with a sloping PSD and over white noise, by Fisher scoring.
 
-    Each band is (frequencies, power). Zero power marks a bin to leave out.
+    Parameters
+    ----------
+    bands : list of (frequencies, power)
+        Evenly spaced frequencies in Hz, and the periodogram at any scale. Zero power marks a bin to leave out.
+    starts : list of Pole, optional
+        Where each fit starts, which is also a weak prior on its damping. By default, the band's centre and width.
+
+    Returns
+    -------
+    list of Pole
+        One that is not `clear` has no peak to show for it.
     """
+    starts = starts or [_centre_and_width(*band) for band in bands]
+    resolution = np.array([frequencies[1] - frequencies[0] for frequencies, _ in bands])
     centre = np.array([start.frequency for start in starts])
     logs, power, counts = np.stack([_cells(*band, start) for band, start in zip(bands, starts, strict=True)], axis=1)
     # A peak narrower than a bin looks as wide as the record is short.
@@ -85,6 +100,14 @@ def poles_from_output(bands: list[tuple[Floats, Floats]], starts: list[Pole], re
         )
         for f, v, s, c, m in zip(centre, values, sd, clear, misfit, strict=True)
     ]
+
+
+def _centre_and_width(frequencies: Floats, power: Floats) -> Pole:
+    """From the moments of the squared power, in which the background counts for little."""
+    logs, squared = np.log(frequencies), power * power
+    # A periodogram's mean square is twice its spectrum's square.
+    width = (logs[-1] - logs[0]) / len(logs) * power.sum() ** 2 / (np.pi * squared.sum())
+    return Pole(float(np.exp(squared @ logs / squared.sum())), float(width))
 
 
 def _power_law_misfit(logs: Floats, power: Floats, counts: Floats) -> Floats:
