@@ -22,17 +22,41 @@ def read(
     units: str | None = None,
     sample_rate: float | None = None,
 ) -> Record:
-    """One record, from a file, a zip, a folder, a list of files, an array of samples by channels or an ObsPy stream.
+    """Read one record, with its channels on one clock.
 
-    With a building, it holds the listed channels in m/s2. Without one, it holds all that may be accelerations, in
-    m/s2 where their units are known. `units` and `sample_rate` serve where the file states none.
+    Parameters
+    ----------
+    record : path, list of paths, array, dict of arrays, data frame or ObsPy stream
+        A path is a file, a zip or a folder. An array is samples by channels.
+    building : path or Building, optional
+        With it, the record holds the listed channels. Without it, all that may be accelerations.
+    units : str, optional
+        Such as "g", where the file states none.
+    sample_rate : float, optional
+        In Hz, where the file states none.
+
+    Returns
+    -------
+    Record
+        In m/s2 wherever the units are known, with NaN for a gap.
     """
     known = None if building is None else as_building(building, unfinished=True)
     return read_source(_only_source(record, known), known, units=units, sample_rate=sample_rate)
 
 
 def info(record: Any) -> Summary:
-    """What one record holds: its format, and each channel's own count, rate, units, peak and gaps."""
+    """Say what one record holds, before its channels are joined.
+
+    Parameters
+    ----------
+    record
+        As `read` takes it.
+
+    Returns
+    -------
+    Summary
+        Its format, and each channel's own count, rate (Hz), units, peak and gaps.
+    """
     return summarise(_only_source(record, None))
 
 
@@ -42,7 +66,18 @@ def info_all(records: Any) -> Iterator[Summary | InputError]:
 
 
 def init(record: Any) -> str:
-    """A commented building file with the record's channels. What the record does not state is left as "?"."""
+    """Draft a building file from a record.
+
+    Parameters
+    ----------
+    record
+        As `read` takes it.
+
+    Returns
+    -------
+    str
+        Commented TOML that lists the record's accelerometers. What the record does not state is left as "?".
+    """
     sources = _sources(record, None)
     beside = [
         one

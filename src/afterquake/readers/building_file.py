@@ -15,11 +15,25 @@ from afterquake.readers.text import decode, with_newlines
 
 
 def as_building(building: str | PathLike[str] | Building, unfinished: bool = False) -> Building:
+    """The building itself, or that of a file as `read_building` reads it."""
     return building if isinstance(building, Building) else read_building(building, unfinished)
 
 
 def read_building(path: str | PathLike[str], unfinished: bool = False) -> Building:
-    """The building that a TOML file describes. An `unfinished` draft is enough to read records and find modes."""
+    """Read a building file.
+
+    Parameters
+    ----------
+    path : path
+        A TOML file.
+    unfinished : bool
+        Accept a draft with floors or directions still open, which is enough to read records and find modes.
+
+    Returns
+    -------
+    Building
+        In SI units.
+    """
     path = Path(path)
     try:
         with path.open("rb") as stream:

@@ -7,9 +7,7 @@ import numpy as np
 from afterquake.core.hazus import GRAVITY
 from afterquake.core.record import SI_ACCELERATION, Record
 from afterquake.errors import InputError
-from afterquake.readers.faults import (
-    NoAcceleration,
-)
+from afterquake.readers.faults import NoAcceleration
 from afterquake.readers.naming import Channels
 from afterquake.readers.tables.columns import with_rate
 from afterquake.readers.trace import Clock, Trace
@@ -44,8 +42,8 @@ def accelerations(channels: Channels) -> tuple[Channels, dict[str, str]]:
 
 def why_unusable(trace: Trace) -> str | None:
     """Why no building can list a channel that `info` and `modes` still take."""
-    if trace.place.dip is not None:
-        return f"it has a dip of {trace.place.dip:g} degrees, so it is neither horizontal nor vertical"
+    if trace.location.dip is not None:
+        return f"it has a dip of {trace.location.dip:g} degrees, so it is neither horizontal nor vertical"
     return None if own_gain(trace) else trace.other_instrument
 
 
@@ -60,7 +58,7 @@ def gain(trace: Trace, name: str, units: str | None, scale: float | None, requir
     why = why_no_acceleration(trace)
     if why and (not trace.measures or trace.networked or trace.measures in ("displacement", "velocity")):
         raise InputError(f"channel {name!r} is not an acceleration: it is {why}. List accelerometers only.")
-    if required and trace.place.dip is not None:
+    if required and trace.location.dip is not None:
         raise InputError(
             f"channel {name!r} cannot be used: {why_unusable(trace)}. "
             "Rotate its sensor's three channels to Z, N and E, or remove it from the building file."

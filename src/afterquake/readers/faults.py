@@ -31,6 +31,11 @@ def damaged(evidence: str) -> InputError:
     return InputError(f"{evidence}. It is damaged or cut short: download it again.")
 
 
+def other_product(held: str, wanted: str) -> NoAcceleration:
+    """For an agency's velocities, displacements or spectra."""
+    return NoAcceleration(f"it holds no acceleration, but {held}. Give {wanted}.")
+
+
 def declined(evidence: str) -> Declined:
     return Declined(f"{evidence}. Unless it is incomplete, this format is not read: export it as CSV or miniSEED.")
 

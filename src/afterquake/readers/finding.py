@@ -27,7 +27,20 @@ class Source:
 
 
 def find_sources(inputs: Iterable[Any], building: Building | None = None) -> list[Source]:
-    """One source a record. What cannot be read still gives one, which fails when it is read."""
+    """Find the records among files, folders and arrays.
+
+    Parameters
+    ----------
+    inputs : iterable
+        Paths, and records in memory.
+    building : Building, optional
+        Its channels show which files belong together.
+
+    Returns
+    -------
+    list of Source
+        One a record. What cannot be read still gives one, which fails when it is read.
+    """
     inputs = list(inputs)
     loose: dict[Path, list[Path]] = defaultdict(list)
     places: dict[Path, int] = {}

@@ -7,10 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from afterquake.errors import InputError
-from afterquake.readers.faults import (
-    NoAcceleration,
-    NotARecord,
-)
+from afterquake.readers.faults import NoAcceleration, NotARecord
 from afterquake.readers.file import File
 from afterquake.readers.trace import Content, Trace
 

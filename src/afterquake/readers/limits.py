@@ -14,6 +14,7 @@ MAX_ARCHIVE_BYTES = 2**32  # once expanded
 MAX_EXPANSION = 200  # times an archive's own size, beyond FREE_ARCHIVE_BYTES
 FREE_ARCHIVE_BYTES = 2**27
 MAX_ARCHIVE_DEPTH = 4
+CACHED_VALUES = 2**15  # as many as stay in the processor's cache while they are worked on
 FILL_VALUE = 1e30  # a sample this large is a logger's mark for a missing one
 
 

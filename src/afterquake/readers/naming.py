@@ -12,7 +12,7 @@ from afterquake.errors import InputError
 from afterquake.readers.limits import MAX_CHANNELS
 from afterquake.readers.trace import Trace
 
-Channels = dict[str, list[Trace]]  # each channel's stretches, in order of time
+Channels = dict[str, list[Trace]]  # each channel's segments, in order of time
 
 
 def name_channels(traces: Iterable[Trace]) -> Channels:
@@ -22,15 +22,15 @@ def name_channels(traces: Iterable[Trace]) -> Channels:
     channels: Channels = {}
     for name, namesakes in by_name.items():
         namesakes = [trace for trace in namesakes if trace.corrected] or namesakes
-        if (stretches := _one_channel(namesakes)) is not None:
-            channels[name] = stretches
+        if (segments := _one_channel(namesakes)) is not None:
+            channels[name] = segments
             continue
         origins = dict.fromkeys(trace.origin for trace in namesakes)
         for origin in origins:
             own = [trace for trace in namesakes if trace.origin == origin]
             longer = f"{origin}/{name}" if len(origins) > 1 else name
-            if (stretches := _one_channel(own)) is not None:
-                channels[longer] = stretches
+            if (segments := _one_channel(own)) is not None:
+                channels[longer] = segments
             else:
                 channels |= {f"{longer} #{number}": [trace] for number, trace in enumerate(own, 1)}
     if len(channels) > MAX_CHANNELS:
@@ -104,14 +104,14 @@ def _loosely(name: str) -> str:
 
 
 def _one_channel(namesakes: list[Trace]) -> list[Trace] | None:
-    """Its stretches, or None if these are different sensors that share a name."""
+    """Its segments, or None if these are different sensors that share a name."""
     first = namesakes[0]
     if len(namesakes) == 1 or (first.networked and all(_is_copy(first, other) for other in namesakes[1:])):
         return [first]
     if any(trace.clock.start is None or trace.duration is None for trace in namesakes):
         return None
     ordered = sorted(namesakes, key=lambda trace: trace.clock.start or 0)
-    # Within one file, a SEED name is one sensor's however its stretches overlap.
+    # Within one file, a SEED name is one sensor's however its segments overlap.
     resent = first.networked and first.name.count(".") == 3 and len({trace.origin for trace in namesakes}) == 1
     return ordered if resent or not any(overlap(one.span, other.span) for one, other in pairwise(ordered)) else None
 

@@ -10,9 +10,7 @@ from afterquake.core.building import Building
 from afterquake.core.record import SI_ACCELERATION, Channel, Record
 from afterquake.errors import InputError
 from afterquake.readers.calibration import RATE_TOLERANCE, accelerations, check_plausible, gain, with_known_rate
-from afterquake.readers.faults import (
-    explained,
-)
+from afterquake.readers.faults import explained
 from afterquake.readers.file import File
 from afterquake.readers.finding import Source, find_sources
 from afterquake.readers.formats import read_file
@@ -20,7 +18,7 @@ from afterquake.readers.gathering import gather, with_stations
 from afterquake.readers.joining import join
 from afterquake.readers.memory import held_content
 from afterquake.readers.naming import listed_channels, name_channels, why_none_is_listed
-from afterquake.readers.timeline import Lane, Timeline
+from afterquake.readers.timeline import Stream, Timeline
 from afterquake.readers.trace import Content, Trace
 from afterquake.readers.units import USUAL_UNITS, to_si
 
@@ -66,7 +64,16 @@ class Opened:
 def open_source(
     source: Source, building: Building | None, units: str | None = None, sample_rate: float | None = None
 ) -> Opened:
-    """`units` and `sample_rate` serve where the file states none, and come before the building's."""
+    """Read a source's channels and times, leaving its samples on disk where the format allows.
+
+    Parameters
+    ----------
+    source : Source
+    building : Building or None
+        Only its channels are kept. With none, all that may be accelerations are.
+    units, sample_rate : str and float (Hz), optional
+        They serve where the file states none, and come before the building's.
+    """
     with named(source):
         return _opened(source, building, units, sample_rate)
 
@@ -74,10 +81,12 @@ def open_source(
 def read_source(
     source: Source, building: Building | None = None, *, units: str | None = None, sample_rate: float | None = None
 ) -> Record:
+    """The whole record. The parameters are those of `open_source`."""
     return open_source(source, building, units, sample_rate).whole()
 
 
 def read_chunks(source: Source, building: Building | None, seconds: float) -> Iterator[Record]:
+    """The record in consecutive pieces of so many `seconds`. The other parameters are those of `open_source`."""
     yield from open_source(source, building).chunks(seconds)
 
 
@@ -126,19 +135,19 @@ def _opened(source: Source, building: Building | None, units: str | None, rate: 
         channels, scales = listed, {sensor.channel: sensor.scale for sensor in building.sensors}
     units = units or (building.units if building else None)
     usual_rate = building.sample_rate if building else None
-    lanes = []
+    streams = []
     for name, traces in channels.items():
         temperature = building is not None and name == building.temperature_channel
         traces = [with_known_rate(one, rate or usual_rate, rate is not None and not temperature) for one in traces]
         if temperature:
-            lanes.append(Lane(Channel(name, "degC"), traces, [1.0] * len(traces), temperature=True))
+            streams.append(Stream(Channel(name, "degC"), traces, [1.0] * len(traces), temperature=True))
             continue
         scaled = _is_scaled(source, traces[0])
         gains = [gain(one, name, units, None if scaled else scales.get(name), building is not None) for one in traces]
         unscaled = building is None and not scaled and not traces[0].sensitivity
         channel = Channel(name, SI_ACCELERATION if all(gains) else traces[0].units, unscaled)
-        lanes.append(Lane(channel, traces, [one or 1.0 for one in gains]))
-    timeline = join(source.name, lanes, content.warnings, building.synchronised if building else None)
+        streams.append(Stream(channel, traces, [one or 1.0 for one in gains]))
+    timeline = join(source.name, streams, content.warnings, building.synchronised if building else None)
     if usual_rate and not rate and source.paths and abs(timeline.rate / usual_rate - 1) > RATE_TOLERANCE:
         note = f"It is read at its own {timeline.rate:g} Hz, not at the building file's sample_rate of {usual_rate:g}."
         timeline = replace(timeline, warnings=(*timeline.warnings, note))

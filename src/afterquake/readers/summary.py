@@ -13,7 +13,7 @@ from afterquake.readers.calibration import accelerations, own_gain, why_unusable
 from afterquake.readers.joining import EPOCH
 from afterquake.readers.limits import FILL_VALUE
 from afterquake.readers.naming import name_channels
-from afterquake.readers.placing import LONGEST_BRIDGE
+from afterquake.readers.segments import LONGEST_BRIDGE
 from afterquake.readers.sources import Source, named, read_content
 from afterquake.readers.trace import Trace
 
@@ -59,7 +59,7 @@ def summarise(source: Source) -> Summary:
         channels = tuple(
             _channel(name, traces, len(files) > 1 and files[traces[0].origin] == 1) for name, traces in kept.items()
         )
-    station = next((one.place.station for one in content.traces if one.place.station), None)
+    station = next((one.location.station for one in content.traces if one.location.station), None)
     return Summary(source.name, content.format, channels, ignored, content.warnings, station)
 
 
@@ -94,9 +94,9 @@ def _channel(name: str, traces: list[Trace], alone_in_file: bool) -> ChannelSumm
         time=(EPOCH + timedelta(seconds=clock.start or 0)).isoformat() if clock.dated else None,
         gaps=len(gaps),
         missing_samples=sum(gaps),
-        location=first.place.words or None,
-        direction=first.place.direction,
-        component=first.place.component or None,
+        location=first.location.description or None,
+        direction=first.location.direction,
+        component=first.location.component or None,
         file=first.origin if alone_in_file and first.unnamed else None,
         unusable=why_unusable(first),
     )

@@ -11,16 +11,16 @@ from numpy.lib.stride_tricks import as_strided
 from afterquake.core.arrays import Floats
 from afterquake.core.record import Channel, Record
 from afterquake.errors import InputError
-from afterquake.readers.limits import FILL_VALUE, MAX_VALUES
-from afterquake.readers.placing import Stretch, check_fullness, place, place_slow
+from afterquake.readers.limits import CACHED_VALUES, FILL_VALUE, MAX_VALUES
+from afterquake.readers.segments import Segment, check_fullness, resample, resample_slow
 from afterquake.readers.trace import Trace
 from afterquake.readers.units import to_celsius
 
-CACHED_VALUES = 2**15
-
 
 @dataclass(frozen=True, eq=False)
-class Lane:
+class Stream:
+    """One channel's traces in order of time, each with the m/s2 in one of its samples."""
+
     channel: Channel
     traces: list[Trace]
     gains: list[float]
@@ -32,7 +32,7 @@ class Timeline:
     """A whole record's channels and instants. Samples are fetched only for the window that is asked for."""
 
     name: str
-    lanes: list[tuple[Lane, list[Stretch]]]
+    streams: list[tuple[Stream, list[Segment]]]
     start: float
     rate: float
     count: int
@@ -42,21 +42,23 @@ class Timeline:
 
     @property
     def seconds(self) -> float:
-        return max(sum(one.end - one.start for one in own) for lane, own in self.lanes if not lane.temperature)
+        return max(sum(one.end - one.start for one in own) for stream, own in self.streams if not stream.temperature)
 
     def whole(self, reuse: bool) -> Record:
         """With `reuse`, the traces' own memory may become the record's."""
-        check_fullness(self.count, max(sum(len(one.values) for one in stretches) for _, stretches in self.lanes))
+        check_fullness(self.count, max(sum(len(one.values) for one in segments) for _, segments in self.streams))
         if not reuse or (values := self._as_one_array()) is None:
             return self.window(0, self.count)
-        for row, (_, stretches) in zip(values, self.lanes, strict=True):
-            _finish(row, stretches[0].gain)
+        for row, (_, segments) in zip(values, self.streams, strict=True):
+            _finish(row, segments[0].gain)
         return self._record(values, 0)
 
     def windows(self, seconds: float) -> Iterator[Record]:
         """Consecutive windows, but for those that fall wholly in a gap between files."""
         length = max(1, round(seconds * self.rate))
-        spans = [(one.start, one.end) for lane, stretches in self.lanes for one in stretches if not lane.temperature]
+        spans = [
+            (one.start, one.end) for stream, segments in self.streams for one in segments if not stream.temperature
+        ]
         done = 0
         for begin, end in sorted(spans):
             done = max(done, int((begin - self.start) * self.rate + 0.5) // length * length)
@@ -65,29 +67,31 @@ class Timeline:
                 done += length
 
     def window(self, first: int, count: int) -> Record:
-        if count * len(self.lanes) > MAX_VALUES:
+        if count * len(self.streams) > MAX_VALUES:
             raise InputError(f"it holds over {MAX_VALUES:,} values, too many for memory. Read it window by window.")
-        values = np.empty((len(self.lanes), count))
-        for row, (lane, stretches) in zip(values, self.lanes, strict=True):
-            (place_slow if lane.temperature else place)(stretches, self.start + first / self.rate, self.rate, row)
-            if lane.temperature:
-                row[:] = to_celsius(row, lane.traces[0].units)
+        values = np.empty((len(self.streams), count))
+        for row, (stream, segments) in zip(values, self.streams, strict=True):
+            (resample_slow if stream.temperature else resample)(
+                segments, self.start + first / self.rate, self.rate, row
+            )
+            if stream.temperature:
+                row[:] = to_celsius(row, stream.traces[0].units)
             _finish(row, 1.0)
         return self._record(values, first)
 
     def _record(self, values: Floats, first: int) -> Record:
-        channels = tuple(lane.channel for lane, _ in self.lanes)
+        channels = tuple(stream.channel for stream, _ in self.streams)
         return Record(
             self.name, channels, values, self.rate, self.time, first / self.rate, self.synchronised, self.warnings
         )
 
     def _as_one_array(self) -> Floats | None:
         """A table's columns are already the rows of one array, and a copy would double its time and memory."""
-        stretches = [one for _, own in self.lanes for one in own]
-        rows: list[Any] = [one.values for one in stretches]
-        if len(rows) != len(self.lanes) or len(rows) < 2 or any(lane.temperature for lane, _ in self.lanes):
+        segments = [one for _, own in self.streams for one in own]
+        rows: list[Any] = [one.values for one in segments]
+        if len(rows) != len(self.streams) or len(rows) < 2 or any(stream.temperature for stream, _ in self.streams):
             return None
-        if any((one.start, one.rate, len(one.values)) != (self.start, self.rate, self.count) for one in stretches):
+        if any((one.start, one.rate, len(one.values)) != (self.start, self.rate, self.count) for one in segments):
             return None
         if not all(isinstance(row, np.ndarray) and row.dtype == float and row.flags.carray for row in rows):
             return None

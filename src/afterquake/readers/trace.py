@@ -29,10 +29,10 @@ class Clock:
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     """Where a file says its sensor is."""
 
-    words: str = ""
+    description: str = ""  # such as "3rd Floor: West Wall"
     direction: str | float | None = None  # "z", "-z" or an azimuth
     component: str = ""  # the file's own word for the direction, such as "Tran" or "S16W"
     station: str = ""  # its name, which may give the number of storeys
@@ -41,7 +41,7 @@ class Place:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """One channel, or one stretch of it."""
+    """One channel, or one segment of it."""
 
     name: str
     values: Samples
@@ -51,11 +51,11 @@ class Trace:
     alias: str | None = None  # another name that a building file may use, such as the whole heading
     unnamed: bool = False  # `name` is only its position
     networked: bool = False  # a seismic network's format: the name is the station's, and the units are the format's
-    corrected: bool = False  # an agency's processed product, which takes the place of the raw one
+    corrected: bool = False  # an agency's processed product, which takes the location of the raw one
     measures: str | None = None  # what its name or header says it is, if not an acceleration
     other_instrument: str | None = None  # why its SEED code rules out an accelerometer, where nothing overrules it
     missing_epoch: str | None = None  # what its StationXML covers, if not this record's date
-    place: Place = Place()
+    location: Location = Location()
     origin: str = ""  # the stem of its file, or its sheet
     file_name: str = ""  # with its ending, which may be all that tells "roof.NS" from "roof.EW"
 

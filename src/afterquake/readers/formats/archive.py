@@ -9,10 +9,7 @@ from pathlib import Path
 
 from afterquake.errors import InputError
 from afterquake.readers import limits
-from afterquake.readers.faults import (
-    NoAcceleration,
-    parsing,
-)
+from afterquake.readers.faults import NoAcceleration, parsing
 from afterquake.readers.file import File
 from afterquake.readers.formats import arrays, read_file, workbook
 from afterquake.readers.gathering import gather, is_ancillary

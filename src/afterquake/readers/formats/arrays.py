@@ -12,12 +12,9 @@ from zipfile import BadZipFile
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.readers.faults import (
-    NotARecord,
-    parsing,
-)
+from afterquake.readers.faults import NotARecord, parsing
 from afterquake.readers.file import File
-from afterquake.readers.limits import MAX_VALUES, most_expanded
+from afterquake.readers.limits import CACHED_VALUES, MAX_VALUES, most_expanded
 from afterquake.readers.tables.cells import Dialect
 from afterquake.readers.tables.clock import round_rate
 from afterquake.readers.tables.columns import array_columns, table_content
@@ -36,11 +33,21 @@ def read_npy(file: File) -> Content:
     if file.data is not None or file.size < MAPPED_BYTES:
         with file.open() as stream, parsing("a NumPy array"):
             array = np.load(stream)
-        return table_content("NumPy", array_columns(array))
+        return table_content("NumPy", array_columns(_column_major(array)))
     with parsing("a NumPy array"):
         array = np.load(file.path, mmap_mode="r")
     columns = array_columns(np.asarray(array))
     return table_content("NumPy", [replace(one, values=_Mapped(one.values, array.base)) for one in columns])
+
+
+def _column_major(array: Any) -> Any:
+    """Copied a few rows at a time, so that memory is crossed once and not once for each channel."""
+    if array.ndim != 2 or array.dtype.kind not in "fiu" or array.flags.fortran or not 1 < array.shape[1] < len(array):
+        return array
+    columns, rows = np.empty(array.shape, order="F"), max(1, CACHED_VALUES // array.shape[1])
+    for begin in range(0, len(array), rows):
+        columns[begin : begin + rows] = array[begin : begin + rows]
+    return columns
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,11 @@ from math import ceil
 from afterquake.core.arrays import Floats
 from afterquake.core.hazus import GRAVITY
 from afterquake.readers.directions import direction
-from afterquake.readers.faults import (
-    NoAcceleration,
-    declined,
-)
+from afterquake.readers.faults import declined, other_product
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.formats.fortran import fixed_numbers, found
-from afterquake.readers.trace import Content, Place, Trace
+from afterquake.readers.trace import Content, Location, Trace
 
 UNKNOWN = -999
 _END = r"/&|\W*end\b|\W+$"  # "End-of-data" by the definition, but agencies also write CSMIP's line
@@ -30,13 +27,13 @@ def read(file: File) -> Content:
         if line.strip() and not re.match(_END, line, re.I):
             traces.append(_channel(line, lines))
     if not any(traces):
-        raise NoAcceleration("it holds no acceleration, but velocity or displacement. Give the acceleration's file.")
+        raise other_product("velocity or displacement", "the acceleration's file")
     return Content("COSMOS", tuple(filter(None, traces)))
 
 
 def _channel(title: str, lines: Iterator[str]) -> Trace | None:
     if "spectr" in title.lower():
-        raise NoAcceleration("it holds no acceleration, but spectra. Give the acceleration's file.")
+        raise other_product("spectra", "the acceleration's file")
     text = "\n".join(islice(lines, int(found(r"with +0*([1-9]\d*) text lines", title, "its length")[1]) - 1))
     integers, reals = (
         {number: value for number, value in enumerate(block, 1) if value != UNKNOWN}
@@ -63,7 +60,7 @@ def _channel(title: str, lines: Iterator[str]) -> Trace | None:
     component, azimuth = next(iter(pointing.split()), ""), int(integers.get(54, UNKNOWN))
     if (pointed := direction(component)) is None:
         pointed = float(azimuth % 360) if 1 <= azimuth <= 360 else _VERTICALS.get(azimuth)
-    place = Place(where.strip(), pointed, component, station[1].strip() if station else "")
+    location = Location(where.strip(), pointed, component, station[1].strip() if station else "")
     return Trace(
         names[0] if names else "1",
         values,
@@ -73,7 +70,7 @@ def _channel(title: str, lines: Iterator[str]) -> Trace | None:
         alias=names[-1] if names else None,
         networked=True,
         corrected=bool(integers.get(1) == 2),
-        place=place,
+        location=location,
     )
 
 

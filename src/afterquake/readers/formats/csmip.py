@@ -5,16 +5,12 @@ from math import ceil
 
 from afterquake.core.arrays import Floats
 from afterquake.readers.directions import direction
-from afterquake.readers.faults import (
-    NoAcceleration,
-    damaged,
-    declined,
-)
+from afterquake.readers.faults import damaged, declined, other_product
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.formats.fortran import fixed_numbers, found
 from afterquake.readers.tables.dates import zone_offset
-from afterquake.readers.trace import Clock, Content, Place, Trace
+from afterquake.readers.trace import Clock, Content, Location, Trace
 
 # A V2 header's second line looks like a V1 header's first.
 _CHANNEL_START = r"^corrected accelerogram.*\n.*|^uncorrected accelerogram.*"
@@ -38,17 +34,17 @@ def read(file: File) -> Content:
         _channel(part[: end.start()] if end else part, bool(end)) for part, end in zip(parts, ended, strict=True)
     ]
     if not (traces := tuple(filter(None, channels))):
-        raise NoAcceleration("it holds no acceleration, but velocity or displacement. Give the whole V2 file.")
+        raise other_product("velocity or displacement", "the whole V2 file")
     return Content("CSMIP V2" if traces[0].corrected else "CSMIP V1", traces)
 
 
 def read_spectra(file: File) -> Content:
-    raise NoAcceleration("it holds no acceleration, but spectra. Give the record's corrected accelerations.")
+    raise other_product("spectra", "the record's corrected accelerations")
 
 
 def _channel(text: str, ended: bool) -> Trace | None:
     header = "\n".join(text.split("\n", 25)[:25])
-    # USC's volumes have a component in place of a channel.
+    # USC's volumes have a component in location of a channel.
     line = found(r"^chan +(\d+) *:(.*)$|^comp +(\S+)", header, "its channel")
     pointing = line[3] or line[2]
     number = re.search(r"sta\.? chn:? *(\d+)", pointing, re.I) or line
@@ -58,10 +54,10 @@ def _channel(text: str, ended: bool) -> Trace | None:
     if not (samples := _samples(text, header, corrected, ended)):
         return None
     component = next(iter(re.sub(r"(?i)\(.*|location.*", "", pointing).split()), "")
-    place = Place(
+    location = Location(
         where[1].strip() if where else "", direction(component), component, station[1].strip() if station else ""
     )
-    return Trace(line[3] or str(int(number[1])), *samples, networked=True, corrected=corrected, place=place)
+    return Trace(line[3] or str(int(number[1])), *samples, networked=True, corrected=corrected, location=location)
 
 
 def _samples(text: str, header: str, corrected: bool, ended: bool) -> tuple[Floats, Clock, str] | None:

@@ -3,13 +3,11 @@
 import re
 
 from afterquake.readers.directions import direction
-from afterquake.readers.faults import (
-    NoAcceleration,
-)
+from afterquake.readers.faults import other_product
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.formats.fortran import found
-from afterquake.readers.trace import Content, Place, Trace
+from afterquake.readers.trace import Content, Location, Trace
 
 
 def read(file: File) -> Content:
@@ -20,7 +18,7 @@ def read(file: File) -> Content:
     }
     kind = header.get("DATA_TYPE", "").lower()
     if kind != "acceleration":
-        raise NoAcceleration(f"it holds no acceleration, but {kind[:40] or 'something unnamed'}. Give the ACC file.")
+        raise other_product(kind[:40] or "something unnamed", "the ACC file")
     count = int(found(r"^NDATA: *(\d+)", text, "NDATA")[1])
     step = fortran.number(found(r"^SAMPLING_INTERVAL_S: *([\d.]+)", text, "SAMPLING_INTERVAL_S")[1])
     stamp = header.get("DATE_TIME_FIRST_SAMPLE_YYYYMMDD_HHMMSS", "")
@@ -32,6 +30,6 @@ def read(file: File) -> Content:
         header.get("UNITS") or None,
         networked=True,
         corrected=header.get("PROCESSING", "").lower() not in ("", "none"),
-        place=Place("", direction(header.get("STREAM", "")[-1:])),
+        location=Location("", direction(header.get("STREAM", "")[-1:])),
     )
     return Content("ESM", (trace,))

@@ -6,10 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from afterquake.core.arrays import Floats
-from afterquake.readers.faults import (
-    damaged,
-    declined,
-)
+from afterquake.readers.faults import damaged, declined
 from afterquake.readers.file import File
 from afterquake.readers.tables.clock import round_rate
 from afterquake.readers.text import decode, with_newlines

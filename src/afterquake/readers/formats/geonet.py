@@ -8,7 +8,7 @@ from afterquake.readers.faults import damaged
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.formats.fortran import fixed_numbers, found
-from afterquake.readers.trace import Content, Place, Trace
+from afterquake.readers.trace import Content, Location, Trace
 
 TEXT_LINES, HEADER_LINES = 16, 26
 WIDTH, ACROSS = 8, 10
@@ -48,7 +48,7 @@ def _component(lines: list[str]) -> tuple[Trace, list[str]]:
         "mm/s2",
         networked=True,
         corrected=text.lower().startswith("corrected"),
-        place=Place(lines[2].strip(), direction(component), component),
+        location=Location(lines[2].strip(), direction(component), component),
     )
     while end < len(lines) and not lines[end].strip():
         end += 1

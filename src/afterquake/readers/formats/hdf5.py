@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.readers.faults import (
-    parsing,
-)
+from afterquake.readers.faults import parsing
 from afterquake.readers.file import File
 from afterquake.readers.formats.arrays import check_values, named_content, stated_rate
 from afterquake.readers.trace import Content

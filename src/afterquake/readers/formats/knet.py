@@ -1,13 +1,11 @@
 """NIED's K-NET and KiK-net ASCII."""
 
 from afterquake.readers.directions import direction
-from afterquake.readers.faults import (
-    damaged,
-)
+from afterquake.readers.faults import damaged
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.formats.fortran import found
-from afterquake.readers.trace import Content, Place, Trace
+from afterquake.readers.trace import Content, Location, Trace
 
 BEFORE_RECORD_TIME = 15 + 9 * 3600  # the recorder's delay, and Japan's time zone
 _KIK_NET = {"1": "NS1", "2": "EW1", "3": "UD1", "4": "NS2", "5": "EW2", "6": "UD2"}
@@ -33,6 +31,6 @@ def read(file: File) -> Content:
         fortran.even_clock(fortran.step_of(rate), start and start - BEFORE_RECORD_TIME),
         "gal",
         networked=True,
-        place=Place("borehole" * component.endswith("1"), direction(component[:2])),
+        location=Location("borehole" * component.endswith("1"), direction(component[:2])),
     )
     return Content("KiK-net" if component[-1].isdigit() else "K-NET", (trace,))

@@ -6,11 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from afterquake.readers.faults import (
-    NoAcceleration,
-    damaged,
-    declined,
-)
+from afterquake.readers.faults import NoAcceleration, damaged, declined
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.tables.body import read_body

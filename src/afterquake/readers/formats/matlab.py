@@ -9,11 +9,7 @@ from typing import Any
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.readers.faults import (
-    damaged,
-    declined,
-    parsing,
-)
+from afterquake.readers.faults import damaged, declined, parsing
 from afterquake.readers.file import File
 from afterquake.readers.formats.arrays import named_content
 from afterquake.readers.limits import most_expanded

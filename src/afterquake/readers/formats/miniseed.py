@@ -11,13 +11,9 @@ import numpy as np
 from pymseed import MS3Record, MS3TraceList, clibmseed, ffi, sourceid2nslc
 
 from afterquake.core.arrays import Integers
-from afterquake.readers.faults import (
-    damaged,
-    declined,
-    parsing,
-)
+from afterquake.readers.faults import damaged, declined, parsing
 from afterquake.readers.file import File
-from afterquake.readers.formats.miniseed_tears import tears
+from afterquake.readers.formats.miniseed_time_tears import tears
 from afterquake.readers.formats.seismic import seed_trace
 from afterquake.readers.trace import Clock, Content
 
@@ -35,7 +31,7 @@ class _Piece:
 
 
 @dataclass(eq=False)
-class _Stretch:
+class _Trace:
     file: File
     start: float
     rate: float
@@ -81,24 +77,24 @@ def skim(file: File) -> Content:
 
 
 def read(file: File, exact: bool = True) -> Content:
-    stretches: dict[str, list[_Stretch]] = defaultdict(list)
+    by_source: dict[str, list[_Trace]] = defaultdict(list)
     end = 0
     for offset, data, records, tear in _pieces(file, exact):
         end = max(end, offset + int(records[-1, 1]))
         with parsing("miniSEED"), MS3TraceList.from_buffer(_joined(data, records)) as traces:
             for number, segment in enumerate(traces[0] if len(traces) else ()):
-                start, rate, own = segment.starttime_seconds, segment.samprate, stretches[traces[0].sourceid]
+                start, rate, own = segment.starttime_seconds, segment.samprate, by_source[traces[0].sourceid]
                 if rate <= 0 or not segment.samplecnt:  # a log
                     continue
                 last = own[-1] if own else None
                 if not last or last.rate != rate or abs((start - last.start) * rate - len(last)) > tear:
-                    own.append(last := _Stretch(file, start, rate))
+                    own.append(last := _Trace(file, start, rate))
                 last.pieces.append(_Piece(records + offset, number))
                 last.bounds.append(len(last) + segment.samplecnt)
     if not end:
         raise damaged("it ends within its first record")
     found = []
-    for source, own in stretches.items():
+    for source, own in by_source.items():
         some = own[0].first_record() if own and exact else np.empty(0)
         for one in own if some.dtype.kind != "S" else ():  # text is a log
             found.append(seed_trace(".".join(sourceid2nslc(source)), one, some, Clock(one.rate, one.start, dated=True)))

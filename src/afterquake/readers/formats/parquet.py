@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-from afterquake.readers.faults import (
-    parsing,
-)
+from afterquake.readers.faults import parsing
 from afterquake.readers.file import File
 from afterquake.readers.formats.arrays import check_values
 from afterquake.readers.tables.cells import Dialect

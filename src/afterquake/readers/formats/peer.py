@@ -2,9 +2,7 @@
 
 import re
 
-from afterquake.readers.faults import (
-    NoAcceleration,
-)
+from afterquake.readers.faults import other_product
 from afterquake.readers.file import File
 from afterquake.readers.formats.fortran import even_clock, found, free_numbers, number, text_of
 from afterquake.readers.trace import Content, Trace
@@ -18,7 +16,7 @@ def read(file: File) -> Content:
     line = found(_COUNT_AND_STEP, text, "NPTS and DT")
     header = text[: line.start()]
     if other := re.search(r"(velocity|displacement) time", header, re.I):
-        raise NoAcceleration(f"it holds no acceleration, but {other[1].lower()}. Give the AT2 file.")
+        raise other_product(other[1].lower(), "the AT2 file")
     units = re.search(r"in units of +(\S+?)[.,]?(\s|$)", header, re.I)
     values = free_numbers(text[line.end() :], int(line[1] or line[3]))
     clock = even_clock(number(line[2] or line[4]), None)

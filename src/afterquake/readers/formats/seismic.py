@@ -14,16 +14,11 @@ import numpy as np
 
 from afterquake.errors import InputError, import_extra
 from afterquake.readers.directions import direction
-from afterquake.readers.faults import (
-    NotARecord,
-    UnknownFormat,
-    damaged,
-    parsing,
-)
+from afterquake.readers.faults import NotARecord, UnknownFormat, damaged, parsing
 from afterquake.readers.file import File
 from afterquake.readers.formats.stationxml import with_response
 from afterquake.readers.seed_codes import other_instrument
-from afterquake.readers.trace import Clock, Content, Place, Samples, Trace
+from afterquake.readers.trace import Clock, Content, Location, Samples, Trace
 from afterquake.readers.units import quantity
 
 _SAC_MEASURES = {6: "displacement", 7: "velocity", 8: "acceleration"}
@@ -104,4 +99,6 @@ def seed_trace(name: str, values: Samples, some: Any, clock: Clock) -> Trace:
     whole = some.dtype.kind in "iu" or (len(np.unique(some)) > 3 and not (np.nan_to_num(some) % 1).any())
     pointing = direction(name[-1]) if name[-1] in "NEZ" else None
     units, instrument = "counts" if whole else None, other_instrument(name)
-    return Trace(name, values, clock, units, networked=True, other_instrument=instrument, place=Place("", pointing))
+    return Trace(
+        name, values, clock, units, networked=True, other_instrument=instrument, location=Location("", pointing)
+    )

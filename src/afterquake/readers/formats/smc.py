@@ -5,15 +5,12 @@ from math import ceil
 
 from afterquake.core.arrays import Floats
 from afterquake.readers.directions import direction
-from afterquake.readers.faults import (
-    NoAcceleration,
-    declined,
-)
+from afterquake.readers.faults import declined, other_product
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.formats.cosmos import seed_name
 from afterquake.readers.formats.fortran import fixed_numbers
-from afterquake.readers.trace import Content, Place, Trace
+from afterquake.readers.trace import Content, Location, Trace
 
 UNKNOWN_INTEGER, UNKNOWN_REAL = -32768, 1e38
 BUILDING = 1  # among the kinds of structure
@@ -23,7 +20,7 @@ MOST_STRAY_LINES = 3
 def read(file: File) -> Content:
     if b"ACCELEROGRAM" not in (title := file.head.splitlines()[0]).upper():
         kind = title.decode("ascii", "ignore")[2:40].strip().lower()
-        raise NoAcceleration(f"it holds no acceleration, but {kind}. Give the accelerogram.")
+        raise other_product(kind, "the accelerogram")
     lines = fortran.text_of(file).split("\n")
     integers = fortran.whole_numbers(fixed_numbers(lines[11:17], 10, 48))
     reals = fixed_numbers(lines[17:27], 15, 50)
@@ -35,10 +32,10 @@ def read(file: File) -> Content:
         clock = fortran.even_clock(fortran.step_of(float(reals[1])), start)
     else:
         values, clock = values[1::2], fortran.film_clock(values[:-1:2], start)
-    place = _place(lines[5], comments, integers)
+    location = _location(lines[5], comments, integers)
     station = str(integers[29]) if integers[29] > 0 else lines[2].strip()
-    name, corrected = seed_name(comments) or f"{station}.{place.component}", lines[0].startswith("2")
-    trace = Trace(name, values, clock, "cm/s2", networked=True, corrected=corrected, place=place)
+    name, corrected = seed_name(comments) or f"{station}.{location.component}", lines[0].startswith("2")
+    trace = Trace(name, values, clock, "cm/s2", networked=True, corrected=corrected, location=location)
     return Content("USGS SMC", (trace,), warnings)
 
 
@@ -56,7 +53,7 @@ def _values(rows: list[str], count: int) -> tuple[Floats, tuple[str, ...]]:
     return fortran.counted(values[:count], count), (warning,) if surplus else ()
 
 
-def _place(line: str, comments: str, integers: list[int]) -> Place:
+def _location(line: str, comments: str, integers: list[int]) -> Location:
     names = fortran.found(r"^(?:station *=)?(.*?)component *= *(\S*)", line, "its component")
     label = re.search(r"<loclbl=?>(.*?)(<end>|$)", comments, re.M)
     from_up, azimuth, floor = integers[12], integers[13], integers[24]
@@ -65,7 +62,7 @@ def _place(line: str, comments: str, integers: list[int]) -> Place:
     words = label[1].strip() if label else ""
     if not words and integers[18] == BUILDING and floor != UNKNOWN_INTEGER:
         words = f"Floor {floor}" if floor > 0 else f"Basement {1 - floor}"
-    return Place(words, pointed, names[2], names[1].strip())
+    return Location(words, pointed, names[2], names[1].strip())
 
 
 def _start(line: str, integers: list[int]) -> float | None:

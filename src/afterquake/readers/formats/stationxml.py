@@ -11,11 +11,9 @@ from xml.etree import ElementTree
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.readers.faults import (
-    parsing,
-)
+from afterquake.readers.faults import parsing
 from afterquake.readers.file import File
-from afterquake.readers.trace import Content, Place, Trace
+from afterquake.readers.trace import Content, Location, Trace
 from afterquake.readers.units import quantity, to_si
 
 MOST_TILT = 10.0  # degrees from level or upright
@@ -29,11 +27,11 @@ class Epoch:
     end: float
     counts: float  # in one of `units`
     units: str
-    place: Place
+    location: Location
 
     @property
     def oriented(self) -> bool:
-        return self.place.direction is not None or self.place.dip is not None
+        return self.location.direction is not None or self.location.dip is not None
 
 
 def is_stationxml(file: File) -> bool:
@@ -54,8 +52,8 @@ def calibrated(content: Content, files: Iterable[File]) -> Content:
     for trace in content.traces:
         middle, known = sum(trace.span or (0, 0)) / 2, epochs[trace.name] if trace in waiting else []
         if epoch := next((one for one in known if one.start <= middle < one.end), None):
-            place = epoch.place if epoch.oriented else replace(epoch.place, direction=trace.place.direction)
-            trace = replace(with_response(trace, epoch.counts, epoch.units), place=place, missing_epoch=None)
+            location = epoch.location if epoch.oriented else replace(epoch.location, direction=trace.location.direction)
+            trace = replace(with_response(trace, epoch.counts, epoch.units), location=location, missing_epoch=None)
         elif known and trace.units:
             covered = ", ".join(f"{_day(one.start)} to {_day(one.end)}" for one in known[-3:])
             trace = replace(trace, missing_epoch=f"its StationXML has no epoch for {_day(middle)}, only {covered}")
@@ -79,30 +77,30 @@ def _epochs(data: bytes) -> dict[str, list[Epoch]]:
             for channel in station.iterfind("{*}Channel"):
                 if (response := channel.find("{*}Response/{*}InstrumentSensitivity")) is None:
                     continue
-                location = channel.get("locationCode", "").strip(" -")
-                place = _place(channel, station.findtext("{*}Site/{*}Name") or "")
-                epochs[f"{network.get('code')}.{station.get('code')}.{location}.{channel.get('code')}"].append(
+                code = channel.get("locationCode", "").strip(" -")
+                location = _location(channel, station.findtext("{*}Site/{*}Name") or "")
+                epochs[f"{network.get('code')}.{station.get('code')}.{code}.{channel.get('code')}"].append(
                     Epoch(
                         _seconds(channel.get("startDate"), -inf),
                         _seconds(channel.get("endDate"), inf),
                         float(response.findtext("{*}Value") or 0),
                         response.findtext("{*}InputUnits/{*}Name") or "",
-                        place,
+                        location,
                     )
                 )
     return epochs
 
 
-def _place(channel: ElementTree.Element, station: str) -> Place:
-    place = Place((channel.findtext("{*}Description") or "").strip(), station=station)
+def _location(channel: ElementTree.Element, station: str) -> Location:
+    location = Location((channel.findtext("{*}Description") or "").strip(), station=station)
     dip, azimuth = channel.findtext("{*}Dip"), channel.findtext("{*}Azimuth")
     if not dip and channel.get("code", "").endswith("Z"):
-        return place
+        return location
     if abs(down := float(dip or 0)) >= 90 - MOST_TILT:
-        return replace(place, direction="z" if down < 0 else "-z")
+        return replace(location, direction="z" if down < 0 else "-z")
     if abs(down) > MOST_TILT:
-        return replace(place, dip=down)
-    return replace(place, direction=float(azimuth) % 360 if azimuth else None)
+        return replace(location, dip=down)
+    return replace(location, direction=float(azimuth) % 360 if azimuth else None)
 
 
 def _day(seconds: float) -> str:

@@ -6,10 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.readers.faults import (
-    damaged,
-    parsing,
-)
+from afterquake.readers.faults import damaged, parsing
 from afterquake.readers.file import File
 from afterquake.readers.formats.arrays import named_content
 from afterquake.readers.formats.fortran import even_clock

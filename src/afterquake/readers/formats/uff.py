@@ -7,16 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.readers.faults import (
-    NoAcceleration,
-    damaged,
-    parsing,
-)
+from afterquake.readers.faults import NoAcceleration, damaged, parsing
 from afterquake.readers.file import File
 from afterquake.readers.formats import fortran
 from afterquake.readers.tables.clock import read_clock
 from afterquake.readers.text import decode
-from afterquake.readers.trace import Content, Place, Trace
+from afterquake.readers.trace import Content, Location, Trace
 from afterquake.readers.units import ACCELERATIONS, SECONDS, quantity, standard_units, to_si
 
 ACCELERATION = 12  # among the kinds of data
@@ -108,5 +104,5 @@ def _time_history(raw: list[bytes], body: bytes, system: str | None) -> Trace | 
         units or None,
         alias=point or title or None,
         measures="rotation" if abs(int(header[6][51:55])) > 3 else _MEASURES.get(int(header[9][:10])),
-        place=Place("", axis),
+        location=Location("", axis),
     )

@@ -7,10 +7,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from afterquake.errors import InputError
-from afterquake.readers.faults import (
-    NotARecord,
-    parsing,
-)
+from afterquake.readers.faults import NotARecord, parsing
 from afterquake.readers.file import File
 from afterquake.readers.formats import text_table
 from afterquake.readers.limits import MAX_CELLS

@@ -13,9 +13,7 @@ import numpy as np
 
 from afterquake.core.arrays import Booleans
 from afterquake.errors import InputError
-from afterquake.readers.faults import (
-    parsing,
-)
+from afterquake.readers.faults import parsing
 from afterquake.readers.tables.cells import MISSING, Dialect
 from afterquake.readers.tables.layout import Layout
 from afterquake.readers.text import decode

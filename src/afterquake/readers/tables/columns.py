@@ -8,9 +8,7 @@ import numpy as np
 from afterquake.core.arrays import Booleans, Integers
 from afterquake.errors import InputError
 from afterquake.readers.directions import directions_of_columns
-from afterquake.readers.faults import (
-    NotARecord,
-)
+from afterquake.readers.faults import NotARecord
 from afterquake.readers.limits import MAX_CHANNELS
 from afterquake.readers.tables.clock import read_clock
 from afterquake.readers.tables.header import Heading, split_headings
@@ -24,7 +22,7 @@ from afterquake.readers.tables.roles import (
     with_calendar_joined,
     with_repeated_clocks,
 )
-from afterquake.readers.trace import Clock, Content, Place, Trace
+from afterquake.readers.trace import Clock, Content, Location, Trace
 from afterquake.readers.units import SECONDS, quantity, standard_units
 
 
@@ -69,7 +67,7 @@ def table_content(format: str, columns: list[Column], rate: float | None = None,
                 alias=_alias(heading),
                 unnamed=not heading.name,
                 measures="a magnitude" if is_magnitude(heading.name, columns) else measures,
-                place=Place(direction=pointing),
+                location=Location(direction=pointing),
             )
         )
     moving = [one for one in traces if not one.measures and quantity(one.units) in (None, "raw", "acceleration")]

@@ -10,11 +10,10 @@ from afterquake.readers.tables.cells import Dialect, is_comment, is_missing
 from afterquake.readers.tables.header import Heading, split_headings
 from afterquake.readers.tables.layout import Layout
 from afterquake.readers.tables.preamble import stated_rate, stated_units
-from afterquake.readers.tables.roles import TIME_NAMES
+from afterquake.readers.tables.roles import CLOCK_ROWS, TIME_NAMES
 from afterquake.readers.units import quantity, standard_units
 
 HEADER_ROWS = 8
-CLOCK_ROWS = 200
 _LABEL = (
     r"(?i)(head(er|ing)s?|(col(umn)?|field|channel|variable)s?([ _]?names?)?|names?|signals?|data( ?sequence)?|units?)"
 )

@@ -5,9 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from afterquake.errors import InputError
-from afterquake.readers.faults import (
-    NotARecord,
-)
+from afterquake.readers.faults import NotARecord
 from afterquake.readers.limits import MAX_CHANNELS
 from afterquake.readers.tables.cells import Dialect, is_comment, is_label
 from afterquake.readers.units import standard_units

@@ -13,12 +13,12 @@ from afterquake.signals.resampling import interpolate, reach
 
 IN_STEP = 0.02  # of a sample: nearer than this to an instant, a sample is taken as it is
 LONGEST_BRIDGE = 2.5  # steps between uneven samples; more is a gap
-CONTINUOUS = 0.05  # of a sample: stretches nearer than this to one grid are joined
+CONTINUOUS = 0.05  # of a sample: segments nearer than this to one grid are joined
 EMPTIEST = 100  # times as many instants as samples
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class Segment:
     """Evenly spaced samples."""
 
     values: Samples
@@ -38,7 +38,7 @@ def check_fullness(instants: float, samples: int) -> None:
         )
 
 
-def evened(trace: Trace) -> Samples:
+def evenly_sampled(trace: Trace) -> Samples:
     """One value a step, with NaN in the gaps."""
     positions = trace.clock.positions
     if positions is None:
@@ -63,13 +63,16 @@ def evened(trace: Trace) -> Samples:
     return even
 
 
-def place(stretches: list[Stretch], start: float, rate: float, out: Floats) -> None:
-    """Fill `out` with the channel at `start`, `start + 1 / rate`, ... Where stretches overlap, the earlier stands."""
-    out[:] = np.nan
-    runs = _runs(stretches, start, start + len(out) / rate, rate)
+def resample(segments: list[Segment], start: float, rate: float, out: Floats) -> None:
+    """Fill `out` with the channel at `start`, `start + 1 / rate`, ... Where segments overlap, the earlier stands."""
+    runs = _runs(segments, start, start + len(out) / rate, rate)
+    if len(runs) != 1:
+        out[:] = np.nan
     for run in reversed(runs):
         step, first, length = run.rate / rate, (start - run.start) * run.rate, len(run.values)
         begin, end = max(0, ceil((-0.5 - first) / step)), min(len(out), ceil((length - 0.5 - first) / step))
+        if len(runs) == 1:
+            out[:begin] = out[max(end, 0) :] = np.nan
         if begin >= end:
             continue
         if abs(step - 1) * len(out) + abs(first - round(first)) < IN_STEP:
@@ -82,8 +85,8 @@ def place(stretches: list[Stretch], start: float, rate: float, out: Floats) -> N
         _bridge_tear(before, after, start, rate, out)
 
 
-def _bridge_tear(before: Stretch, after: Stretch, start: float, rate: float, out: Floats) -> None:
-    """An instant between two stretches that lie a fraction of a sample out of step comes from both: a cubic."""
+def _bridge_tear(before: Segment, after: Segment, start: float, rate: float, out: Floats) -> None:
+    """An instant between two segments that lie a fraction of a sample out of step comes from both: a cubic."""
     last = before.end - 1 / before.rate
     apart = (after.start - last) * rate
     if (
@@ -97,30 +100,30 @@ def _bridge_tear(before: Stretch, after: Stretch, start: float, rate: float, out
     out[instants] = np.vander(instants - first, 4) @ np.linalg.solve(np.vander([-1, 0, apart, apart + 1]), values)
 
 
-def place_slow(stretches: list[Stretch], start: float, rate: float, out: Floats) -> None:
+def resample_slow(segments: list[Segment], start: float, rate: float, out: Floats) -> None:
     """For a temperature, which is logged at any rate and changes little between readings."""
-    runs = _runs(stretches, start, start + len(out) / rate, min(one.rate for one in stretches))
+    runs = _runs(segments, start, start + len(out) / rate, min(one.rate for one in segments))
     times = np.concatenate([[], *(run.start + np.arange(len(run.values)) / run.rate for run in runs)])
     values = np.concatenate([[], *(run.values[:] for run in runs)])
     known = np.isfinite(values)
     out[:] = np.interp(start + np.arange(len(out)) / rate, times[known], values[known]) if known.any() else np.nan
 
 
-def _runs(stretches: list[Stretch], start: float, end: float, rate: float) -> list[Stretch]:
-    """The samples in and around a window, with stretches that continue one another made one."""
-    runs: list[Stretch] = []
-    for stretch in stretches:
-        margin = reach(stretch.rate / rate) + 1
-        begin = max(0, floor((start - stretch.start) * stretch.rate) - margin)
-        stop = min(len(stretch.values), ceil((end - stretch.start) * stretch.rate) + margin)
+def _runs(segments: list[Segment], start: float, end: float, rate: float) -> list[Segment]:
+    """The samples in and around a window, with segments that continue one another made one."""
+    runs: list[Segment] = []
+    for segment in segments:
+        margin = reach(segment.rate / rate) + 1
+        begin = max(0, floor((start - segment.start) * segment.rate) - margin)
+        stop = min(len(segment.values), ceil((end - segment.start) * segment.rate) + margin)
         if begin >= stop:
             continue
-        part = Stretch(stretch.values[begin:stop], stretch.start + begin / stretch.rate, stretch.rate, stretch.gain)
+        part = Segment(segment.values[begin:stop], segment.start + begin / segment.rate, segment.rate, segment.gain)
         if runs and (runs[-1].rate, runs[-1].gain) == (part.rate, part.gain):
             repeated = (runs[-1].end - part.start) * part.rate
             if repeated > -CONTINUOUS and abs(repeated - round(repeated)) < CONTINUOUS:
                 values = np.concatenate([runs[-1].values[:], part.values[round(repeated) :]])
-                runs[-1] = Stretch(values, runs[-1].start, part.rate, part.gain)
+                runs[-1] = Segment(values, runs[-1].start, part.rate, part.gain)
                 continue
         runs.append(part)
     return runs
