@@ -83,10 +83,13 @@ def run():
     of_a_year = replace(of_an_hour, observations=through_a_year, fit=modal.fit(truth.building, through_a_year, {}))
     for name, baseline, sizes in (("an hour", of_an_hour, (1, 2)), ("48 windows of a year", of_a_year, (2,))):
         table = np.array(
-            [[modal.weigh(shifted(one, by), baseline, 0.002).score for by in SHIFTS] for one in observations[:POOL]]
+            [
+                [modal.score(shifted(one, by), baseline).evidence(0.002).score for by in SHIFTS]
+                for one in observations[:POOL]
+            ]
         )
         rates = DEFAULT_FALSE_ALARM_RATE, test.strict
-        thresholds = [modal.weigh(observations[0], baseline, rate).threshold for rate in rates]
+        thresholds = [modal.score(observations[0], baseline).evidence(rate).threshold for rate in rates]
         for size in sizes:
             past, alarms = np.mean(
                 [alarms_in_a_year(table, thresholds, test, rng, size, healthy) for _ in range(YEARS)], 0

@@ -26,7 +26,7 @@ def learnt(truth, windows=3, seed=0, **conditions):
 
 
 def weigh(baseline, values, truth=TRUTH, false_alarm_rate=RATE, **window):
-    return kdme.weigh(kdme.observe(truth.window(values, **window)), baseline, false_alarm_rate)
+    return kdme.score(kdme.observe(truth.window(values, **window)), baseline).evidence(false_alarm_rate)
 
 
 def outcome(baseline, values, truth=TRUTH, **window):

@@ -110,7 +110,7 @@ def test_the_drift_outlives_any_later_failure(site, step, monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["modal", "cvae", "kdme"])
-@pytest.mark.parametrize("function", ["observe", "weigh"])
+@pytest.mark.parametrize("function", ["observe", "score"])
 def test_a_method_that_fails_stops_no_batch(site, references, method, function, monkeypatch):
     monkeypatch.setattr(import_module(f"afterquake.methods.{method}"), function, lambda *_: 1 / 0)
     records = [shaken(site, drift, after=120)[0] for drift in (0.0067, 0.001)]
@@ -118,7 +118,7 @@ def test_a_method_that_fails_stops_no_batch(site, references, method, function, 
 
 
 def test_a_failure_outside_the_steps_stops_no_batch(site, monkeypatch):
-    break_step(monkeypatch, "assess.decide")
+    break_step(monkeypatch, "examination.decide")
     results = list(afterquake.assess_all(site.baseline, [shaken(site)[0]] * 2))
     assert [isinstance(one, afterquake.InputError) and "injected" in str(one) for one in results] == [True, True]
 

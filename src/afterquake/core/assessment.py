@@ -80,6 +80,8 @@ class Assessment:
     unseen: tuple[str, ...] = ()  # a sentence for each thing that these data could not show
     warnings: tuple[str, ...] = ()
     failure: str | None = None  # the steps that could not be run
+    false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE
+    sample_rate: float | None = None  # Hz
 
     @property
     def drifts(self) -> tuple[Drift, ...]:

@@ -1,5 +1,6 @@
 """What a method takes from a window, and what it concludes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -66,7 +67,7 @@ class Evidence:
     provisional: str | None = None  # why a change can be no more than `inspect`, such as a baseline with no records
     confirmable: bool = False  # whether drift past the limit lifts `provisional`
     finding: str | None = None  # the change in words, where there are no losses to name
-    sensors: tuple[SensorProblem, ...] = ()  # faults that only the method could see
+    sensors: tuple[SensorProblem, ...] = ()  # the faults that it allows for
     notes: tuple[str, ...] = ()  # sentences that qualify the losses; they join the reason
 
     @property
@@ -76,3 +77,11 @@ class Evidence:
     @property
     def level(self) -> Level:
         return "member" if self.members else "storey" if self.storeys else "building"
+
+
+@dataclass(frozen=True)
+class Scores:
+    """An observation that a method has scored. All that is left is to set the scores against a threshold."""
+
+    evidence: Callable[[float], Evidence]  # at a false-alarm rate; it costs little, and may be called many times
+    sensors: tuple[SensorProblem, ...] = ()  # faults that only the method could see

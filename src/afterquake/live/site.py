@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
@@ -18,8 +17,8 @@ from afterquake.errors import InputError, failure_of
 from afterquake.live import messages
 from afterquake.live.ledger import Ledger, Quake, Result
 from afterquake.live.policy import Occasion, Test, needs_confirming
-from afterquake.pipeline.assess import assessor, unassessed
-from afterquake.pipeline.cache import Recall
+from afterquake.pipeline.assess import examine
+from afterquake.pipeline.examination import Examination
 from afterquake.pipeline.respond import ALONE, Context
 from afterquake.report.page import render_report
 from afterquake.store.contents import pack_record, pack_text
@@ -56,7 +55,6 @@ class Site:
         self.heard_through: float = self.ledger.row()["heard_through"] or -math.inf  # by a stream's own time
         self.listening_since = time.time()
         self._warned: set[str] = set()
-        self._recall = Recall()
 
     def warn(self, text: str) -> None:
         """Once, however many windows have the same fault."""
@@ -65,14 +63,14 @@ class Site:
             log.warning("%s", messages.plain(f"{self.building.name}: {text}"))
 
     def assessor(self, record: Record, context: Context = ALONE) -> Callable[[float], Assessment]:
-        """The record's assessment at any false-alarm rate, each worked out once."""
-        return cache(assessor(record, self.reference, self._recall, context))
+        """The record's assessment at any false-alarm rate."""
+        return examine(record, self.reference, context).at
 
     def cannot_assess(self, record: Record, error: Exception) -> Callable[[float], Assessment]:
         """A window that cannot be used is an answer too; it must not stop the others."""
         reason = str(error) if isinstance(error, InputError) else failure_of("assessing the data", error)
         self.warn(reason)
-        return lambda _: unassessed(record, self.reference, reason)
+        return Examination(record, self.reference, failures=(reason,)).at
 
     def result(
         self, record: Record, at_rate: Callable[[float], Assessment], occasion: Occasion, test: Test,

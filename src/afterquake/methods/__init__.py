@@ -7,7 +7,7 @@ from typing import Protocol, cast
 from afterquake.core.arrays import Floats
 from afterquake.core.baseline import Baseline, Fit
 from afterquake.core.building import Building
-from afterquake.core.evidence import Evidence, Observation
+from afterquake.core.evidence import Observation, Scores
 from afterquake.core.window import Window
 from afterquake.errors import InputError
 
@@ -28,11 +28,12 @@ class Method(Protocol):
     def fit(self, building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
         """Summarise healthy observations, which come in order of time. Raises `InputError` if they are too few."""
 
-    def weigh(self, observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
+    def score(self, observation: Observation, baseline: Baseline) -> Scores:
         """Score one observation, which may lack some of the baseline's channels. Raises `CannotSay`."""
 
 
 def method_named(name: str) -> Method:
+    """The package of one of `METHODS`, imported only now."""
     if name not in METHODS:
         raise InputError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
     return cast(Method, import_module(f"afterquake.methods.{name}"))

@@ -82,7 +82,7 @@ def _looks_damaged(lesson: Lesson, baseline: Baseline) -> bool:
     if rises.count() and np.ma.median(rises) > 1 + FROST:
         return True
     try:
-        evidence = method_named(baseline.method).weigh(observation, baseline, DEFAULT_FALSE_ALARM_RATE)
+        evidence = method_named(baseline.method).score(observation, baseline).evidence(DEFAULT_FALSE_ALARM_RATE)
     except CannotSay:
         return False
     falls = np.ma.masked_invalid(1 - np.array(lesson.frequencies) / baseline.healthy.lowest)[:MODES_COMPARED]

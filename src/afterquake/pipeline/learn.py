@@ -15,7 +15,7 @@ from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
 from afterquake.errors import InputError
 from afterquake.methods import method_named
-from afterquake.pipeline.assess import weighed
+from afterquake.pipeline.assess import scores_of
 from afterquake.pipeline.consensus import MOST_COMPARED, Learner, dissenters, outsiders, without
 from afterquake.pipeline.healthy_range import range_of
 from afterquake.pipeline.lesson import Lesson
@@ -109,7 +109,7 @@ def _check_against_its_own(baseline: Baseline) -> None:
     observations = baseline.observations[:: 1 + len(baseline.observations) // MOST_CHECKED]
     doubts: Counter[str] = Counter()
     for observation in observations:
-        evidence = weighed(observation, baseline, DEFAULT_FALSE_ALARM_RATE)
+        evidence = scores_of(observation, baseline).evidence(DEFAULT_FALSE_ALARM_RATE)
         if doubt := "They look damaged beside the others." if evidence.changed else why_blind(evidence):
             doubts[doubt] += 1
     if doubts.total() > (1 - MOSTLY) * len(observations):

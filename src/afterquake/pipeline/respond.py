@@ -8,7 +8,6 @@ from afterquake.core.baseline import Baseline, building_of
 from afterquake.core.building import Building
 from afterquake.core.record import Record
 from afterquake.core.shaking import Event, Shaking
-from afterquake.pipeline.cache import Recall
 from afterquake.pipeline.plausibility import out_of_scale, too_quiet
 from afterquake.pipeline.screen import Screened, screen
 from afterquake.response.baseline_correction import MARGIN
@@ -56,27 +55,23 @@ def survey(record: Record, reference: Baseline | Building, context: Context = AL
     return Survey(screened, lapses, implausible, wild)
 
 
-def respond(
-    found: Survey, reference: Baseline | Building, recall: Recall, urgent: bool = False
-) -> tuple[Shaking | None, str | None]:
-    """The shaking, if there is any; and why the numbers cannot be believed, if they cannot."""
+def respond(found: Survey, reference: Baseline | Building, urgent: bool = False) -> Shaking | None:
+    """The shaking, if there is any."""
     measurement, event, implausible = found.screened.measurement, found.screened.event, found.implausible
     unrecorded = found.lapses[0].sentence(measurement.start) if found.lapses else None
     if event is None:
         # What may be only a lorry costs the all-clear, but is no earthquake to measure or to raise an alert for.
         steady = Event(0.0, measurement.duration, measurement.duration, steady=True)
-        return Shaking(steady, unmeasured=unrecorded) if unrecorded else None, implausible
+        return Shaking(steady, unmeasured=unrecorded) if unrecorded else None
     part, building = measurement.between(0, event.end + MARGIN), building_of(reference)
-    shaking = recall.result(
-        ("shaking", event, part.start, urgent), part, lambda: measure_shaking(part, building, event, urgent)
-    )
+    shaking = measure_shaking(part, building, event, urgent)
     if implausible:
-        return replace(shaking, exceeded=(), unmeasured=implausible), implausible
+        return replace(shaking, exceeded=(), unmeasured=implausible)
     if unrecorded:
         shaking = replace(shaking, unmeasured=unrecorded)
     elif isinstance(reference, Baseline) and not shaking.exceeded:
         shaking = replace(shaking, unmeasured=too_quiet(measurement, shaking, reference) or shaking.unmeasured)
-    return shaking, None
+    return shaking
 
 
 def _taking_in(event: Event | None, lapses: tuple[Lapse, ...], duration: float) -> Event:

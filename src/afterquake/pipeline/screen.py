@@ -12,7 +12,6 @@ from afterquake.core.problem import SensorProblem
 from afterquake.core.record import Record
 from afterquake.core.shaking import Event
 from afterquake.core.window import Window
-from afterquake.pipeline.cache import Recall
 from afterquake.pipeline.match import match_channels
 from afterquake.pipeline.split import split
 from afterquake.quality.polarity import check_against_ground
@@ -54,25 +53,24 @@ def screen(record: Record, building: Building) -> Screened:
     return screened.besides(check_against_ground(screened.measurement)) if screened.event else screened
 
 
-def window_of(
-    screened: Screened, building: Building, healthy: Sequence[Mode], recall: Recall | None = None
-) -> tuple[Screened, Window]:
-    """Find the healthy modes, leaving out each sensor that no longer shows them as it did."""
-    window = split(screened.measurement, building, screened.event, healthy, recall)
-    # In calm, the ground can vouch for the other sensors only where it is what moves the building.
-    driven = not screened.event and any(mode and mode.from_ground for mode in window.modes)
-    if driven and (problems := check_against_ground(screened.measurement)):
-        screened = screened.besides(problems)
-        window = split(screened.measurement, building, screened.event, healthy, recall)
-    for _ in range(MOST_CHANGED_SENSORS if window.sightings else 0):
-        if not (problems := check_shapes(building.sensors, healthy, window.modes)):
+def window_of(screened: Screened, building: Building, healthy: Sequence[Mode]) -> tuple[Screened, Window]:
+    """Split the record and find the healthy modes in it.
+
+    A sensor that no longer shows them as it did spoils them all. Only then is the record split again, without it.
+    """
+    window = split(screened.measurement, building, screened.event, healthy)
+    for attempt in range(MOST_CHANGED_SENSORS):
+        # In ambient vibration, the ground can vouch for the other sensors only where it is what moves the building.
+        driven = not (attempt or screened.event) and any(mode and mode.from_ground for mode in window.modes)
+        against_ground = check_against_ground(screened.measurement) if driven else ()
+        if not window.sightings or not (
+            problems := against_ground or check_shapes(building.sensors, healthy, window.modes)
+        ):
             break
         screened = screened.besides(problems)
-        if not problems[0].excluded:
+        if not (against_ground or problems[0].excluded):
             screened = replace(screened, measurement=replace(screened.measurement, synchronised=False))
-        window = split(screened.measurement, building, screened.event, healthy, recall)
-        if not window.sightings:
-            break
+        window = split(screened.measurement, building, screened.event, healthy)
     return screened, window
 
 

@@ -11,7 +11,6 @@ from afterquake.core.mode import Mode
 from afterquake.core.shaking import Event
 from afterquake.core.window import Sighting, Window
 from afterquake.oma.tracking.falls import MOST_MODES
-from afterquake.pipeline.cache import Recall
 from afterquake.pipeline.stretches import Stretches
 
 CALM_SECONDS, CALM_CYCLES = 30.0, 25  # the least calm after an earthquake that is worth reading
@@ -25,11 +24,9 @@ SLIGHT = 0.002  # of a frequency
 MODES_COMPARED, SAME_FREQUENCY = 3, 2.5  # standard deviations
 
 
-def split(
-    checked: Measurement, building: Building, event: Event | None, known: Sequence[Mode], recall: Recall | None = None
-) -> Window:
+def split(checked: Measurement, building: Building, event: Event | None, known: Sequence[Mode]) -> Window:
     """`checked` holds the sensors that passed their checks."""
-    stretches = Stretches(checked, building, known, recall or Recall())
+    stretches = Stretches(checked, building, known)
     measurement = stretches.measurement
     if not measurement.above.any():
         return Window(building, measurement, 0.0, event)

@@ -13,7 +13,6 @@ from afterquake.core.mode import Mode, TrackedMode
 from afterquake.core.window import Sighting
 from afterquake.oma.tracking.falls import Fall, last_fall
 from afterquake.oma.tracking.track import track_modes
-from afterquake.pipeline.cache import Recall
 from afterquake.signals.envelope import block_moments
 from afterquake.signals.gaps import runs
 
@@ -24,9 +23,9 @@ LONG_GAP_SECONDS = 1.0
 class Stretches:
     """`checked` holds the sensors that passed their checks. Times are in seconds after its first sample."""
 
-    def __init__(self, checked: Measurement, building: Building, known: Sequence[Mode], recall: Recall) -> None:
+    def __init__(self, checked: Measurement, building: Building, known: Sequence[Mode]) -> None:
         self.measurement, self.known = _prepared(checked), known
-        self._checked, self._building, self._recall = checked, building, recall
+        self._checked, self._building = checked, building
 
     @cached_property
     def _energy(self) -> Floats:
@@ -62,8 +61,7 @@ class Stretches:
 
     def shaken(self, first: float, last: float) -> Sighting:
         # Prepared on its own, the shaking reads the same however much calm follows it.
-        part = self._checked.between(first, last)
-        modes = self._recall.result("modes", part, lambda: _tracked(_prepared(part), self._building, self.known, True))
+        modes = _tracked(_prepared(self._checked.between(first, last)), self._building, self.known, True)
         return Sighting(modes, _amplitude(self._blocks(first, last)), True)
 
     def _from(self, first: float) -> Measurement:

@@ -3,6 +3,6 @@
 from afterquake.methods.cvae.campaign import WINDOW_SECONDS as HEALTHY_WINDOW_SECONDS
 from afterquake.methods.cvae.fitting import fit
 from afterquake.methods.cvae.observing import frequencies, observe
-from afterquake.methods.cvae.weighing import weigh
+from afterquake.methods.cvae.weighing import score
 
-__all__ = ["HEALTHY_WINDOW_SECONDS", "fit", "frequencies", "observe", "weigh"]
+__all__ = ["HEALTHY_WINDOW_SECONDS", "fit", "frequencies", "observe", "score"]

@@ -1,13 +1,14 @@
 """The online step: the nearest healthy reference in the latent space, then disassembly."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy.special import ndtri
 
 from afterquake.core.baseline import Baseline
-from afterquake.core.evidence import Evidence, Observation
+from afterquake.core.evidence import Evidence, Observation, Scores
 from afterquake.errors import CannotSay
 from afterquake.methods.cvae.calibration import TRIAL_LOSSES, Calibration
 from afterquake.methods.cvae.campaign import WINDOW_SECONDS
@@ -16,22 +17,25 @@ from afterquake.methods.cvae.losses import listed_losses
 from afterquake.methods.cvae.scatter import FEWEST_OWN_WINDOWS
 from afterquake.methods.cvae.shapes import completed, partner
 from afterquake.novelty.threshold import alarm_threshold
-from afterquake.updating.disassembly.readings import joint_reading, softening_score
+from afterquake.updating.disassembly.readings import JointReading, joint_reading, softening_score
 
 WORST_MISFIT = 3.0
 
 
-def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
-    """Each direction is weighed on its own, and the one furthest past its threshold gives the score."""
-    libraries, found, unjudged = _libraries(baseline), [], []
+def score(observation: Observation, baseline: Baseline) -> Scores:
+    """Each direction is scored on its own, and the one furthest past its threshold gives the score."""
+    libraries, scored, unjudged = _libraries(baseline), [], []
     for axis in sorted({sensor.axis for sensor in baseline.building.sensors if sensor.floor} - {"z"}):
-        rate = false_alarm_rate / len(libraries)
-        if axis in libraries and (evidence := _weigh_direction(observation, baseline, axis, rate)):
-            found.append(evidence)
+        if axis in libraries and (direction := _score_direction(observation, baseline, axis)):
+            scored.append(direction)
         else:
             unjudged.append(f"No mode could be compared along {axis}, so that direction was not judged.")
-    if not found:
+    if not scored:
         raise CannotSay("None of the lowest modes stood clear. Record five minutes or more, or use the default method.")
+    return Scores(lambda rate: _combined([direction(rate / len(libraries)) for direction in scored], unjudged))
+
+
+def _combined(found: list[Evidence], unjudged: list[str]) -> Evidence:
     return replace(
         max(found, key=lambda evidence: (evidence.score or 0) / (evidence.threshold or np.inf)),
         detectable_loss=max(evidence.detectable_loss or 0 for evidence in found),
@@ -42,7 +46,7 @@ def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float)
     )
 
 
-def _weigh_direction(observation: Observation, baseline: Baseline, axis: str, rate: float) -> Evidence | None:
+def _score_direction(observation: Observation, baseline: Baseline, axis: str) -> Callable[[float], Evidence] | None:
     library, rows = _libraries(baseline)[axis]
     references, columns = library.references, np.r_[0, 1 + library.layout.rows]
     modes = np.array(
@@ -60,11 +64,18 @@ def _weigh_direction(observation: Observation, baseline: Baseline, axis: str, ra
     precision = _precision(calibration, float(observation.details["seconds"]))
     whitening = precision * calibration.whitening
     score = softening_score(gauges, change, whitening)
-    # Held-out windows know nothing of the drift allowed for, so the Gaussian limit stands as a floor.
-    threshold = max(alarm_threshold(calibration.held_out_scores, rate), -float(ndtri(rate / len(gauges.unknowns))))
     # The nearest references lean towards the damage, and so hide some. The intervals reach to what the mean shows.
     mean = calibration.healthy_logs[calibration.like].mean(axis=0)
     readings = [joint_reading(gauges, one, whitening) for one in (change, logs - mean)]
+    return partial(_evidence, score, readings, calibration, precision, axis)
+
+
+def _evidence(
+    score: float, readings: list[JointReading], calibration: Calibration, precision: float, axis: str, rate: float
+) -> Evidence:
+    gauges = calibration.gauges
+    # Held-out windows know nothing of the drift allowed for, so the Gaussian limit stands as a floor.
+    threshold = max(alarm_threshold(calibration.held_out_scores, rate), -float(ndtri(rate / len(gauges.unknowns))))
     storeys, members = listed_losses(gauges, readings, axis, score > threshold)
     notes = ["This method looks at columns only: a damaged beam shows in the columns near it."] * bool(members)
     if score > threshold and readings[1].misfit > WORST_MISFIT:

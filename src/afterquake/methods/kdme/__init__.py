@@ -2,8 +2,8 @@
 
 from afterquake.methods.kdme.fitting import fit
 from afterquake.methods.kdme.observing import frequencies, observe
-from afterquake.methods.kdme.weighing import weigh
+from afterquake.methods.kdme.weighing import score
 
 HEALTHY_WINDOW_SECONDS = 600.0
 
-__all__ = ["HEALTHY_WINDOW_SECONDS", "fit", "frequencies", "observe", "weigh"]
+__all__ = ["HEALTHY_WINDOW_SECONDS", "fit", "frequencies", "observe", "score"]

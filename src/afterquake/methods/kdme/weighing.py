@@ -1,13 +1,13 @@
 """A novel record is evidence of damage only if the building has also softened; else the method cannot say."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from afterquake.core.arrays import Arrays, Integers
 from afterquake.core.baseline import Baseline
-from afterquake.core.evidence import Evidence, Observation
-from afterquake.errors import CannotSay
+from afterquake.core.evidence import Evidence, Observation, Scores
 from afterquake.methods.kdme.fitting import LOSSES
 from afterquake.methods.kdme.observing import directions
 from afterquake.methods.kdme.resonance import GAIN_FREQUENCIES, PEAK_WIDTH
@@ -30,26 +30,38 @@ class Finding:
     softened: bool
 
 
-def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
+def score(observation: Observation, baseline: Baseline) -> Scores:
+    """Each direction's novelty: the median over its segments."""
+    scores = {}
+    for column, axis in enumerate(directions(baseline.building)):
+        features = observation.features[:, column].astype(float)
+        if f"{axis}_scores" in baseline.fit.state and (usable := np.isfinite(features[:, 0])).any():
+            detector = Detector.from_arrays(baseline.fit.state, f"{axis}_")
+            scores[axis] = float(np.median(detector.score(features[usable])))
+    return Scores(partial(_evidence, scores, observation, baseline))
+
+
+def _evidence(
+    scores: dict[str, float], observation: Observation, baseline: Baseline, false_alarm_rate: float
+) -> Evidence:
     state, axes = baseline.fit.state, directions(baseline.building)
     learnt = [column for column, axis in enumerate(axes) if f"{axis}_scores" in state]
     findings, problems = [], []
     for column in learnt:
         frequency = _frequency(observation, column, state.get(f"{axes[column]}_mode"))
         if np.isfinite(frequency):
-            findings.append(
-                _finding(observation, column, axes[column], frequency, state, false_alarm_rate / len(learnt))
-            )
+            axis, rate = axes[column], false_alarm_rate / len(learnt)
+            findings.append(_finding(observation, column, axis, scores[axis], frequency, state, rate))
         elif observation.details["problems"][column] or np.isfinite(observation.details["frequencies"][column]):
             problems.append(str(observation.details["problems"][column]) or _lost(axes[column]))
     novel = [finding for finding in findings if finding.score > finding.threshold]
     damaged = [finding for finding in novel if finding.softened]
     if not damaged and (novel or problems):
-        raise CannotSay(_unexplained(novel[0]) if novel else problems[0])
+        return Evidence(cannot_say=_unexplained(novel[0]) if novel else problems[0])
     if not findings:
-        raise CannotSay(
-            f"The baseline knows only the {axes[learnt[0]]} direction, and this record has no working ground and roof "
-            "sensors along it. Restore them, or use the modal method."
+        return Evidence(
+            cannot_say=f"The baseline knows only the {axes[learnt[0]]} direction, and this record has no working "
+            "ground and roof sensors along it. Restore them, or use the modal method."
         )
     worst = max(damaged or findings, key=lambda finding: finding.score - finding.threshold)
     judged = {finding.axis for finding in findings}
@@ -73,12 +85,10 @@ def _frequency(observation: Observation, column: int, mode: Integers | None) -> 
 
 
 def _finding(
-    observation: Observation, column: int, axis: str, frequency: float, state: Arrays, false_alarm_rate: float
+    observation: Observation, column: int, axis: str, novelty: float, frequency: float, state: Arrays, rate: float
 ) -> Finding:
-    features = observation.features[:, column].astype(float)
-    scores = Detector.from_arrays(state, f"{axis}_").score(features[np.isfinite(features[:, 0])])
     # A record's median is held to the limit for a single segment, which keeps the promise at any length of record.
-    threshold = alarm_threshold(state[f"{axis}_scores"], false_alarm_rate)
+    threshold = alarm_threshold(state[f"{axis}_scores"], rate)
 
     healthy = state[f"{axis}_frequencies"]
     usual = np.median(healthy)
@@ -93,7 +103,7 @@ def _finding(
     missed = (state[f"{axis}_weakened_scores"] <= threshold) | (highest * np.sqrt(1 - LOSSES) >= lowest)
     detectable_loss = np.append(LOSSES, 1.0)[np.flatnonzero(missed).max(initial=-1) + 1]
     softened = bool(frequency < lowest and moved)
-    return Finding(axis, float(np.median(scores)), threshold, float(detectable_loss), frequency / usual - 1, softened)
+    return Finding(axis, novelty, threshold, float(detectable_loss), frequency / usual - 1, softened)
 
 
 def _lost(axis: str) -> str:

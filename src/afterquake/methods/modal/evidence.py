@@ -1,13 +1,13 @@
 """Weighing one window."""
 
 from contextlib import suppress
-from dataclasses import replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from afterquake.core.baseline import Baseline
-from afterquake.core.evidence import Evidence, Observation
+from afterquake.core.evidence import Evidence, Observation, Scores
 from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay
 from afterquake.methods.modal.explaining import Explained, explained
@@ -26,18 +26,38 @@ FORCED_ERROR = 4.0  # times the stated errors
 UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
 
 
-def weigh(observation: Observation, baseline: Baseline, false_alarm_rate: float) -> Evidence:
-    threshold = threshold_of(baseline.fit.held_out_scores, false_alarm_rate)
-    latest, *earlier = _readings(observation)
-    evidence = _weighed(latest, baseline, threshold)
-    if evidence.changed:
-        return evidence
+@dataclass(frozen=True, eq=False)
+class _Scored:
+    condition: Condition
+    comparison: Comparison
+    explained: Explained
+    score: float
+
+
+def score(observation: Observation, baseline: Baseline) -> Scores:
+    solver, conditions = unpacked(baseline.building, baseline.fit)
+    latest, *earlier = readings_of(observation)
+    scored = [_scored(latest, baseline, solver, conditions)]
     # The earthquake itself shows the modes more sharply. It counts where the calm after it bears it out.
     # So does the whole of a calm whose last part was read apart: less data must not hide what more data show.
     if earlier and (latest.after_fall or _agree(latest, earlier[0])):
         with suppress(CannotSay):
-            if (sharper := _weighed(earlier[0], baseline, threshold)).changed and sharper.storeys:
-                return replace(sharper, detectable_loss=evidence.detectable_loss)
+            scored.append(_scored(earlier[0], baseline, solver, conditions))
+    return Scores(partial(_evidence, scored, baseline, solver), scored[0].explained[1])
+
+
+def _evidence(scored: list[_Scored], baseline: Baseline, solver: Solver, false_alarm_rate: float) -> Evidence:
+    threshold = threshold_of(baseline.fit.held_out_scores, false_alarm_rate)
+    evidence = _weighed(scored[0], baseline, solver, threshold)
+    if evidence.changed:
+        return evidence
+    for earlier in scored[1:]:
+        if (
+            earlier.score > threshold
+            and (sharper := _weighed(earlier, baseline, solver, threshold)).changed
+            and sharper.storeys
+        ):
+            return replace(sharper, detectable_loss=evidence.detectable_loss)
     if not evidence.cannot_say and (evidence.score or 0) > doubtful_score(baseline.fit.held_out_scores):
         weak = "There is a sign of damage, too weak to be sure of. A longer record would settle it."
         return replace(evidence, cannot_say=weak)
@@ -53,13 +73,7 @@ def _agree(calm: Reading, shaken: Reading) -> bool:
     return bool(len(differences) and excess < AGREEMENT * np.sqrt(2 * len(differences)))
 
 
-# A live watcher weighs each suspect window at two rates, and the costly steps do not depend on the rate.
-_readings = lru_cache(maxsize=1)(readings_of)
-
-
-@lru_cache(maxsize=2)
-def _examined(reading: Reading, baseline: Baseline) -> tuple[Condition, Comparison, Explained, float]:
-    solver, conditions = unpacked(baseline.building, baseline.fit)
+def _scored(reading: Reading, baseline: Baseline, solver: Solver, conditions: list[Condition]) -> _Scored:
     condition = max(
         conditions, key=lambda each: (min(float(each.healthy.count), ENOUGH_READINGS), each.shaken == reading.shaken)
     )
@@ -67,19 +81,18 @@ def _examined(reading: Reading, baseline: Baseline) -> tuple[Condition, Comparis
     if comparison is None:
         raise CannotSay("None of the modes that were learnt shows in this record. A longer one would settle it.")
     found = explained(comparison, solver, condition.scatter, baseline.building.sensors)
-    return condition, comparison, found, 2 * _odds(comparison, found[0], solver, condition, reading)
+    return _Scored(condition, comparison, found, 2 * _odds(comparison, found[0], solver, condition, reading))
 
 
-def _weighed(reading: Reading, baseline: Baseline, threshold: float) -> Evidence:
-    solver = unpacked(baseline.building, baseline.fit)[0]
-    condition, comparison, (explanation, problems, stiffer), score = _examined(reading, baseline)
+def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: float) -> Evidence:
+    condition, comparison, (explanation, problems, stiffer) = scored.condition, scored.comparison, scored.explained
     # Each direction is judged by its own modes, whether or not the model has them.
     axes = np.array([mode.axis(baseline.building.sensors) for mode in baseline.modes])
     reliable = condition.healthy.reliable
     lowest = [int((reliable & (axes == axis)).argmax()) for axis in np.unique(axes[reliable])]
     seen = [axes[comparison.modes] == axes[mode] for mode in lowest]
     detectable = max(comparison.detectable_loss(threshold, modes) if modes.any() else 1.0 for modes in seen)
-    evidence = Evidence(score, threshold, detectable, sensors=problems)
+    evidence = Evidence(scored.score, threshold, detectable, sensors=problems)
     if not evidence.changed and any(mode not in comparison.modes for mode in lowest):
         return replace(
             evidence,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -52,16 +51,7 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
     return Fit(state, np.array(scores), models)
 
 
-_UNPACKED: WeakKeyDictionary[Fit, tuple[Solver, list[Condition]]] = WeakKeyDictionary()
-
-
 def unpacked(building: Building, fitted: Fit) -> tuple[Solver, list[Condition]]:
-    if fitted not in _UNPACKED:
-        _UNPACKED[fitted] = _unpacked(building, fitted)
-    return _UNPACKED[fitted]
-
-
-def _unpacked(building: Building, fitted: Fit) -> tuple[Solver, list[Condition]]:
     state, conditions = fitted.state, []
     for name in CONDITIONS:
         if arrays := {key.partition(".")[2]: value for key, value in state.items() if key.startswith(f"{name}.")}:
