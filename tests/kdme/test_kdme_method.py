@@ -34,6 +34,8 @@ def outcome(baseline, values, truth=TRUTH, **window):
         evidence = weigh(baseline, values, truth, **window)
     except CannotSay:
         return "cannot say"
+    if evidence.score is None:
+        return "cannot say"
     return "changed" if evidence.changed else "clear" if evidence.detectable_loss <= 0.5 else "blind"
 
 

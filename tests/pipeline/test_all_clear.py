@@ -77,7 +77,7 @@ def test_a_larger_loss_in_the_same_place_is_never_cleared(site, seed, height, lo
 
 CHECKS = ["screen.check_signals", "screen.find_event", "respond.find_lapses", "respond.out_of_scale"]
 STEPS = [
-    *("assess.window_of", "stretches.track_modes", "stretches.last_fall", "screen.check_shapes", "assess.spectrum_of"),
+    *("assess.window_of", "segments.track_modes", "segments.last_fall", "screen.check_shapes", "assess.spectrum_of"),
     *("assess.track_frequencies", "doubts.fallen_beyond", "assess.method_named"),
 ]
 

@@ -6,8 +6,8 @@ import pytest
 import afterquake
 from afterquake.core.building import Building, Sensor
 from afterquake.core.record import Channel, Record
+from afterquake.pipeline.change_point import lasting_step
 from afterquake.pipeline.match import match_channels
-from afterquake.pipeline.steps import lasting_step
 from tests.kit.plane import Truth, shear_building, synthetic_motion
 
 TRUTH = replace(Truth.drawn(shear_building(4, range(5)), np.random.default_rng(30)), noise=0.01)

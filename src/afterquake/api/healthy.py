@@ -11,14 +11,14 @@ from afterquake.core.building import Building
 from afterquake.core.record import Record
 from afterquake.errors import InputError
 from afterquake.parallel import ordered_map
-from afterquake.pipeline.lesson import Lesson
+from afterquake.pipeline.healthy_window import HealthyWindow
 from afterquake.pipeline.windows import with_tail_joined
 from afterquake.progress import track
 from afterquake.readers.sources import Source, open_source, read_chunks
 
 SAMPLES = 8  # windows that the reference modes come from
 
-Teacher = Callable[[Record], Lesson]
+Observer = Callable[[Record], HealthyWindow]
 
 
 class HealthyRecords:
@@ -38,11 +38,11 @@ class HealthyRecords:
                 self._work.append([source])
                 self._count += 1
 
-    def lessons(self, teacher: Teacher) -> Iterator[Lesson]:
-        results = ordered_map(partial(_lessons, teacher, self._building, self._seconds), chain(*self._work))
-        for lessons, failures in track(results, "Learning", self._count):
+    def observed(self, observer: Observer) -> Iterator[HealthyWindow]:
+        results = ordered_map(partial(_observed, observer, self._building, self._seconds), chain(*self._work))
+        for windows, failures in track(results, "Learning", self._count):
             self.failures += failures
-            yield from lessons
+            yield from windows
 
     def _sample(self, source: Source, count: int) -> None:
         opened = open_source(source, self._building)
@@ -53,12 +53,12 @@ class HealthyRecords:
         self._count += max(1, round(opened.seconds / self._seconds))
 
 
-def _lessons(
-    teacher: Teacher, building: Building, seconds: float, task: Source | Record
-) -> tuple[list[Lesson], list[str]]:
+def _observed(
+    observer: Observer, building: Building, seconds: float, task: Source | Record
+) -> tuple[list[HealthyWindow], list[str]]:
     failures: list[str] = []
     windows = [task] if isinstance(task, Record) else _windows(read_chunks(task, building, seconds), seconds, failures)
-    return list(map(teacher, windows)), failures
+    return list(map(observer, windows)), failures
 
 
 def _windows(chunks: Iterator[Record], seconds: float, failures: list[str]) -> Iterator[Record]:

@@ -13,9 +13,9 @@ from afterquake.core.mode import Mode
 from afterquake.errors import InputError
 from afterquake.methods import method_named
 from afterquake.parallel import one_blas_thread
+from afterquake.pipeline.healthy_window import SHORTEST_EARTHQUAKE_SECONDS, healthy_window
 from afterquake.pipeline.learn import baseline_from
-from afterquake.pipeline.lesson import SHORTEST_EARTHQUAKE_SECONDS, lesson_of
-from afterquake.pipeline.reference import model_modes, reference_modes
+from afterquake.pipeline.reference_modes import model_modes, reference_modes
 from afterquake.pipeline.screen import screen
 from afterquake.readers.sources import find_sources
 from afterquake.store.baseline_file import baseline_output, save_baseline
@@ -56,13 +56,13 @@ def learn(
     with one_blas_thread():
         records = HealthyRecords(sources, described, method_named(method).HEALTHY_WINDOW_SECONDS)
         modes = earlier.modes if earlier and earlier.observations else _modes(records, described, method)
-        lessons = list(records.lessons(partial(lesson_of, building=described, method=method, modes=modes)))
+        windows = list(records.observed(partial(healthy_window, building=described, method=method, modes=modes)))
         if 2 * len(records.failures) > len(sources):
             raise InputError(records.failures[0])
         for failure in records.failures:
             log.warning(f"Left out {failure}")
         baseline = baseline_from(
-            lessons, described, method, modes, (earlier.options if earlier else {}) | given, earlier
+            windows, described, method, modes, (earlier.options if earlier else {}) | given, earlier
         )
     if out is not None:
         save_baseline(baseline, out, force=force)

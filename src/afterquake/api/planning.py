@@ -8,7 +8,7 @@ from afterquake.api.inputs import PathLike
 from afterquake.api.learning import learn
 from afterquake.api.simulating import simulate
 from afterquake.core.building import Axis, Building, Sensor
-from afterquake.core.plan import MemberReach, Plan, StoreyReach
+from afterquake.core.plan import MemberDetectability, Plan, StoreyDetectability
 from afterquake.errors import InputError
 from afterquake.methods import modal
 from afterquake.methods.modal.detectability import Reach
@@ -39,9 +39,9 @@ def plan(building: Building | PathLike, sensors: int | None = None) -> Plan:
         first, *others = (parts[n] for n in np.flatnonzero(included))
         alike = all((part.kind, part.storey) == (first.kind, first.storey) for part in others)
         if alike and first.kind == ("column" if others else "storey"):
-            storeys.append(StoreyReach(first.storey, first.direction, loss))
+            storeys.append(StoreyDetectability(first.storey, first.direction, loss))
         elif not others and first.kind in ("column", "beam"):
-            members.append(MemberReach(first.name, loss))
+            members.append(MemberDetectability(first.name, loss))
     assumptions = (
         f"Found 95 times in 100 from {RECORD_SECONDS / 60:.0f} minutes of ambient vibration, after "
         f"{HEALTHY_SECONDS / 60:.0f} healthy minutes, with sensor noise at {NOISE:.0%} of the vibration."

@@ -7,14 +7,14 @@ from afterquake.core.building import Building
 
 
 @dataclass(frozen=True)
-class StoreyReach:
+class StoreyDetectability:
     storey: int
     direction: str
     smallest_loss: float
 
 
 @dataclass(frozen=True)
-class MemberReach:
+class MemberDetectability:
     name: str
     smallest_loss: float
 
@@ -22,8 +22,8 @@ class MemberReach:
 @dataclass(frozen=True)
 class Plan:
     building: Building  # with the layout's sensors
-    storeys: tuple[StoreyReach, ...]
-    members: tuple[MemberReach, ...]
+    storeys: tuple[StoreyDetectability, ...]
+    members: tuple[MemberDetectability, ...]
     assumptions: str
 
     def to_dict(self) -> dict[str, Any]:

@@ -11,12 +11,12 @@ from afterquake.core.shaking import Event
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
-    """The baseline's modes as found in one stretch of a window. Shapes follow the building's sensors."""
+class Segment:
+    """The baseline's modes as found in one segment of a window. Shapes follow the building's sensors."""
 
     modes: tuple[TrackedMode | None, ...]
     amplitude: float  # RMS acceleration above the ground, m/s2
-    shaken: bool  # during an earthquake, and not in calm
+    shaken: bool  # during an earthquake, and not in ambient vibration
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +25,13 @@ class Window:
     measurement: Measurement  # horizontal sensors that passed the checks, offsets removed, gaps set to zero
     amplitude: float  # RMS acceleration above the ground, m/s2
     event: Event | None = None  # the earthquake in it, if any
-    sightings: tuple[Sighting, ...] = ()  # the latest first, as the calm after an earthquake and then the earthquake
-    changed_at: float | None = (
-        None  # the second of a late change, or of shaking at the very end; only what follows counts
-    )
+    segments: tuple[Segment, ...] = ()  # the latest first: what follows an earthquake, and then the earthquake
+    # The second of a late change, or of shaking at the very end. Only what follows it counts.
+    changed_at: float | None = None
 
     @property
     def modes(self) -> tuple[TrackedMode | None, ...]:
-        return self.sightings[0].modes if self.sightings else ()
+        return self.segments[0].modes if self.segments else ()
 
     def observation(self, features: Floats, details: Arrays | None = None) -> Observation:
         measurement = self.measurement

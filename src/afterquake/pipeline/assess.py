@@ -129,7 +129,7 @@ def _tracks(screened: Screened, building: Building) -> tuple[FrequencyTrack, ...
 
 
 def _scores(window: Window, baseline: Baseline) -> Scores:
-    if not window.sightings:
+    if not window.segments:
         return _unscored("No horizontal sensor above the ground is working. Mend them, and record again.")
     try:
         return scores_of(method_named(baseline.method).observe(window), baseline)

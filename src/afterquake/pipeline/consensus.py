@@ -13,7 +13,7 @@ from afterquake.errors import CannotSay, InputError
 from afterquake.methods import method_named
 from afterquake.methods.modal.pairing import pair_score
 from afterquake.pipeline.healthy_range import FROST
-from afterquake.pipeline.lesson import Lesson
+from afterquake.pipeline.healthy_window import HealthyWindow
 
 MOST_COMPARED = 300  # evenly spaced windows stand for the rest
 MODES_COMPARED = 6
@@ -25,67 +25,69 @@ MOST_ROUNDS = 4
 # A smaller change can be a season's or the sun's, and has to be learnt or it would raise alarms for ever.
 STOREY_LOSS, MEMBER_LOSS = 0.05, 0.2
 
-Learner = Callable[[Sequence[Lesson]], Baseline]
+Learner = Callable[[Sequence[HealthyWindow]], Baseline]
 
 
-def dissenters(lessons: Sequence[Lesson], of_all: Baseline, learner: Learner) -> list[Lesson]:
+def outliers(windows: Sequence[HealthyWindow], of_all: Baseline, learner: Learner) -> list[HealthyWindow]:
     """The windows that look damaged beside most of the others. `learner`, which gave `of_all`, uses the default method.
 
     The largest group that agrees is learnt, and it takes in every window that it does not find changed.
     """
-    lessons = [lesson for lesson in lessons if lesson.modal]
-    groups = _groups([lesson.modal for lesson in lessons if lesson.modal], of_all)
+    windows = [window for window in windows if window.modal]
+    groups = _groups([window.modal for window in windows if window.modal], of_all)
     if not groups.any():
         return []
     largest = np.bincount(groups).argmax()
-    core = [lesson for lesson, group in zip(lessons, groups, strict=True) if group == largest]
-    others = [lesson for lesson, group in zip(lessons, groups, strict=True) if group != largest]
-    left = outsiders(learner(core), others, lambda more: learner(core + more))
-    if len(lessons) - len(left) <= CLEAR_MAJORITY * len(lessons):
+    core = [window for window, group in zip(windows, groups, strict=True) if group == largest]
+    others = [window for window, group in zip(windows, groups, strict=True) if group != largest]
+    left = still_outlying(learner(core), others, lambda more: learner(core + more))
+    if len(windows) - len(left) <= CLEAR_MAJORITY * len(windows):
         raise _no_majority(core[0], left[0])
     # Beside a damaged majority, a healthy record looks only stiffer.
-    for group in np.flatnonzero(np.bincount(groups) >= WORTH_HEARING * len(lessons)):
-        few = [lesson for lesson, own in zip(lessons, groups, strict=True) if own == group]
+    for group in np.flatnonzero(np.bincount(groups) >= WORTH_HEARING * len(windows)):
+        few = [window for window, own in zip(windows, groups, strict=True) if own == group]
         rises = _median_logs(few) - _median_logs(core)
         frost = np.ptp(rises) < rises.mean() / 2 < FROST / 2 and groups[0] != group
         softer = few[0] in left and rises.mean() < 0
         # A sound building is softer in stronger shaking, so like is held against like.
-        gaps = np.abs(np.log([_softening_level(lesson) / _softening_level(few[0]) for lesson in core]))
+        gaps = np.abs(np.log([_softening_level(window) / _softening_level(few[0]) for window in core]))
         alike = gaps.min() < np.log(LIKE_AMPLITUDE)
         if group != largest and alike and not (frost or softer) and _looks_damaged(core[gaps.argmin()], learner(few)):
             raise _no_majority(few[0], core[0])
     return left
 
 
-def outsiders(baseline: Baseline, lessons: list[Lesson], relearn: Callable[[list[Lesson]], Baseline]) -> list[Lesson]:
+def still_outlying(
+    baseline: Baseline, windows: list[HealthyWindow], relearn: Callable[[list[HealthyWindow]], Baseline]
+) -> list[HealthyWindow]:
     """Those that the baseline cannot take in, even once it has learnt the others. Seasons join up; damage does not."""
-    left = lessons
+    left = windows
     for _ in range(MOST_ROUNDS):
-        before, left = left, [lesson for lesson in left if _looks_damaged(lesson, baseline)]
+        before, left = left, [window for window in left if _looks_damaged(window, baseline)]
         if not left or len(left) == len(before):
             break
-        baseline = relearn(without(left, lessons))
+        baseline = relearn(without(left, windows))
     return left
 
 
-def without(left: Sequence[Lesson], lessons: Sequence[Lesson]) -> list[Lesson]:
+def without(left: Sequence[HealthyWindow], windows: Sequence[HealthyWindow]) -> list[HealthyWindow]:
     unwanted = set(left)
-    return [lesson for lesson in lessons if lesson not in unwanted]
+    return [window for window in windows if window not in unwanted]
 
 
-def _looks_damaged(lesson: Lesson, baseline: Baseline) -> bool:
+def _looks_damaged(window: HealthyWindow, baseline: Baseline) -> bool:
     """Or like another building."""
-    observation: Observation | None = lesson.modal if baseline.method == "modal" else lesson.observation
+    observation: Observation | None = window.modal if baseline.method == "modal" else window.observation
     if observation is None:
         return False
-    rises = np.ma.masked_invalid(np.array(lesson.frequencies) / baseline.healthy.highest)
+    rises = np.ma.masked_invalid(np.array(window.frequencies) / baseline.healthy.highest)
     if rises.count() and np.ma.median(rises) > 1 + FROST:
         return True
     try:
         evidence = method_named(baseline.method).score(observation, baseline).evidence(DEFAULT_FALSE_ALARM_RATE)
     except CannotSay:
         return False
-    falls = np.ma.masked_invalid(1 - np.array(lesson.frequencies) / baseline.healthy.lowest)[:MODES_COMPARED]
+    falls = np.ma.masked_invalid(1 - np.array(window.frequencies) / baseline.healthy.lowest)[:MODES_COMPARED]
     # Weather moves all the modes alike.
     uneven = falls.count() > 1 and falls.min() < falls.max() / 2
     suspect = evidence.cannot_say or (uneven and (evidence.score or 0) > 0)
@@ -101,7 +103,7 @@ def _is_grave(evidence: Evidence) -> bool:
     return evidence.changed and not slight
 
 
-def _no_majority(one: Lesson, other: Lesson) -> InputError:
+def _no_majority(one: HealthyWindow, other: HealthyWindow) -> InputError:
     return InputError(
         "The healthy records disagree, and no clear majority shows which is the healthy building: "
         f"{other.name} differs from {one.name} as damage, repair or another building would. "
@@ -125,11 +127,11 @@ def _groups(observations: list[Observation], baseline: Baseline) -> Integers:
     return groups
 
 
-def _median_logs(lessons: Sequence[Lesson]) -> Floats:
-    logs = [lesson.modal.features[0, :MODES_COMPARED, 0] for lesson in lessons if lesson.modal]
+def _median_logs(windows: Sequence[HealthyWindow]) -> Floats:
+    logs = [window.modal.features[0, :MODES_COMPARED, 0] for window in windows if window.modal]
     return np.ma.median(np.ma.masked_invalid(logs), axis=0)
 
 
-def _softening_level(lesson: Lesson) -> float:
+def _softening_level(window: HealthyWindow) -> float:
     """Ambient vibration softens nothing, whatever its level."""
-    return max(lesson.modal.amplitude if lesson.modal else 0.0, FELT_RMS)
+    return max(window.modal.amplitude if window.modal else 0.0, FELT_RMS)

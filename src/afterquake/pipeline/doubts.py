@@ -31,7 +31,7 @@ def doubts_of(
     if baseline is None:
         return Doubts(outdated=unfollowed(window, tracks, shaking))
     outdated, rate = None, rate_in_question(window, baseline)
-    if window.changed_at is not None and (window.sightings[0].shaken or not any(window.modes[:1])):
+    if window.changed_at is not None and (window.segments[0].shaken or not any(window.modes[:1])):
         seconds = window.measurement.start + window.changed_at
         outdated = f"The building may have changed at {seconds:.0f} s, and too little is seen of it after that."
     foreign = risen_beyond(window, baseline) or (rate if rate_assumed else None)

@@ -13,7 +13,7 @@ from afterquake.core.building import Building
 from afterquake.core.record import Record
 from afterquake.core.shaking import Shaking
 from afterquake.pipeline.assess import assess_record
-from afterquake.pipeline.pieces import Piece, gravity, measured_pieces
+from afterquake.pipeline.pieces import Piece, measured_pieces, severity_key
 from afterquake.pipeline.respond import Context
 from afterquake.signals.fills import without_fills
 
@@ -47,7 +47,7 @@ def _telling(pieces: Iterable[Piece]) -> tuple[list[Record], list[Record], Shaki
             latest.append(piece.record)  # and so to `strongest`, where the two are one
         if awaits_next := piece.shaking is not None:
             latest = list(last)[-1 - piece.follows :]
-        if gravity(piece.shaking) > gravity(gravest):
+        if severity_key(piece.shaking) > severity_key(gravest):
             gravest, strongest = piece.shaking, latest
     return sorted({*strongest, *latest}, key=lambda record: record.start), list(last), gravest
 

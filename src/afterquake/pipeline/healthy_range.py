@@ -27,10 +27,12 @@ def range_of(method: str, observations: Sequence[Observation], modes: int) -> He
     for mode, column in enumerate(np.transpose(rows)):
         if (found := column[np.isfinite(column)]).size:
             ends[:, mode] = np.quantile(found, [STRAY_SHARE, 1 - STRAY_SHARE])
-    calm = [each for each in observations if not np.any(each.details.get("shaken", False))]
+    ambient = [each for each in observations if not np.any(each.details.get("shaken", False))]
     # A short, strong record may be shaking throughout, and so says nothing of how quiet the building is.
-    quiet = [each.amplitude for each in calm if each.amplitude < FELT_RMS or each.duration > LONGEST_EARTHQUAKE_SECONDS]
-    loudest = max((each.amplitude for each in calm), default=np.nan)
+    quiet = [
+        each.amplitude for each in ambient if each.amplitude < FELT_RMS or each.duration > LONGEST_EARTHQUAKE_SECONDS
+    ]
+    loudest = max((each.amplitude for each in ambient), default=np.nan)
     return HealthyRange(ends[0], ends[1], min(quiet, default=np.nan), loudest)
 
 
@@ -39,8 +41,8 @@ def fallen_beyond(window: Window, baseline: Baseline, tracks: Sequence[Frequency
     now, sd = np.reshape([(m.frequency, m.frequency_sd) if m else (np.nan,) * 2 for m in window.modes], (-1, 2)).T
     if not len(now) or not baseline.seconds:
         return None
-    latest, usual = window.sightings[0], np.array([mode.frequency for mode in baseline.modes])
-    strongest = max(sighting.amplitude for sighting in window.sightings)
+    latest, usual = window.segments[0], np.array([mode.frequency for mode in baseline.modes])
+    strongest = max(segment.amplitude for segment in window.segments)
     # Softening that is still there in the coda has not passed.
     passing = not latest.shaken or all(track.drop < track.doubtful_drop for track in tracks)
     softening = max(expected_softening(latest.amplitude) * passing, UNRECOVERED_SHARE * expected_softening(strongest))

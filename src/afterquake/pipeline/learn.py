@@ -16,11 +16,11 @@ from afterquake.core.mode import Mode
 from afterquake.errors import InputError
 from afterquake.methods import method_named
 from afterquake.pipeline.assess import scores_of
-from afterquake.pipeline.consensus import MOST_COMPARED, Learner, dissenters, outsiders, without
+from afterquake.pipeline.change_point import lasting_step
+from afterquake.pipeline.consensus import MOST_COMPARED, Learner, outliers, still_outlying, without
 from afterquake.pipeline.healthy_range import range_of
-from afterquake.pipeline.lesson import Lesson
+from afterquake.pipeline.healthy_window import HealthyWindow
 from afterquake.pipeline.spectrum import FREQUENCIES
-from afterquake.pipeline.steps import lasting_step
 from afterquake.pipeline.verdict import why_blind
 
 MOST_WARNINGS = 10
@@ -30,39 +30,39 @@ log = logging.getLogger("afterquake")
 
 
 def baseline_from(
-    lessons: Iterable[Lesson],
+    windows: Iterable[HealthyWindow],
     building: Building,
     method: str,
     modes: tuple[Mode, ...],
     options: dict[str, int],
     earlier: Baseline | None,
 ) -> Baseline:
-    taken = list(lessons)
+    taken = list(windows)
     kept = list(_sound(taken, set(earlier.sources) if earlier else set()))
-    if taken and not kept and not (earlier and all(lesson.digest in earlier.sources for lesson in taken)):
+    if taken and not kept and not (earlier and all(window.digest in earlier.sources for window in taken)):
         raise InputError(f"Nothing could be learnt. {taken[0].name}: {taken[0].remark}")
-    if all(lesson.observation and lesson.observation.time is not None for lesson in kept):
-        kept.sort(key=lambda lesson: (lesson.observation and lesson.observation.time) or 0)
+    if all(window.observation and window.observation.time is not None for window in kept):
+        kept.sort(key=lambda window: (window.observation and window.observation.time) or 0)
     known = list(earlier.observations) if earlier else []
 
     @lru_cache(maxsize=2)
-    def learnt(by: str, some: tuple[Lesson, ...]) -> Baseline:
-        given = [lesson.observation if by == method else lesson.modal for lesson in some]
+    def learnt(by: str, some: tuple[HealthyWindow, ...]) -> Baseline:
+        given = [window.observation if by == method else window.modal for window in some]
         return _fitted(building, by, modes, [*known, *filter(None, given)], options)
 
-    def by_default(some: Sequence[Lesson]) -> Baseline:
+    def by_default(some: Sequence[HealthyWindow]) -> Baseline:
         return learnt("modal", tuple(some[:: 1 + len(some) // MOST_COMPARED]))
 
     if earlier and known:
         left = _outside(earlier, kept, by_default if method == "modal" else lambda _: earlier)
-    elif sum(lesson.modal is not None for lesson in kept) > 1:
-        left = dissenters(kept, learnt(method, tuple(kept)) if method == "modal" else by_default(kept), by_default)
+    elif sum(window.modal is not None for window in kept) > 1:
+        left = outliers(kept, learnt(method, tuple(kept)) if method == "modal" else by_default(kept), by_default)
     else:
         left = []
-    _warn([f"{lesson.name} was left out: it differs from the other healthy data as damage would." for lesson in left])
+    _warn([f"{window.name} was left out: it differs from the other healthy data as damage would." for window in left])
     kept = without(left, kept)
     if step := lasting_step(
-        [lesson.frequencies for lesson in kept], [mode.frequency for mode in modes] if earlier else None
+        [window.frequencies for window in kept], [mode.frequency for mode in modes] if earlier else None
     ):
         log.warning(
             f"The healthy data hold a lasting step: the frequencies change by {step[1]:+.1%} from {kept[step[0]].name} "
@@ -70,8 +70,8 @@ def baseline_from(
         )
     baseline = replace(
         learnt(method, tuple(kept)),
-        spectrum=(earlier and earlier.spectrum) or _typical([lesson.spectrum for lesson in kept if lesson.spectrum]),
-        sources=(*(earlier.sources if earlier else ()), *(lesson.digest for lesson in kept)),
+        spectrum=(earlier and earlier.spectrum) or _typical([window.spectrum for window in kept if window.spectrum]),
+        sources=(*(earlier.sources if earlier else ()), *(window.digest for window in kept)),
     )
     _check_against_its_own(baseline)
     return baseline
@@ -94,9 +94,9 @@ def _fitted(
     )
 
 
-def _outside(earlier: Baseline, lessons: list[Lesson], relearn: Learner) -> list[Lesson]:
-    left = outsiders(earlier, lessons, relearn)
-    if lessons and len(left) == len(lessons):
+def _outside(earlier: Baseline, windows: list[HealthyWindow], relearn: Learner) -> list[HealthyWindow]:
+    left = still_outlying(earlier, windows, relearn)
+    if windows and len(left) == len(windows):
         raise InputError(
             f"{left[0].name} differs from the baseline as damage or another building would, so nothing was added. "
             "Assess it. If the building is sound and has changed for good, learn anew from its building file."
@@ -119,20 +119,20 @@ def _check_against_its_own(baseline: Baseline) -> None:
         )
 
 
-def _sound(lessons: list[Lesson], known: set[str]) -> Iterator[Lesson]:
+def _sound(windows: list[HealthyWindow], known: set[str]) -> Iterator[HealthyWindow]:
     """Leaves out a window with a faulty sensor, unless most windows lack that sensor."""
-    channels = [channel for lesson in lessons for channel in lesson.faults]
-    usual = {channel for channel in set(channels) if 2 * channels.count(channel) > len(lessons)}
-    remarks = [f"{lesson.name}: {lesson.remark}" for lesson in lessons if usual & lesson.faults][:1]
-    remarks += dict.fromkeys(warning for lesson in lessons for warning in lesson.warnings)
-    for lesson in lessons:
-        if lesson.digest in known:
-            remarks.append(f"{lesson.name} was left out: the same samples are in the baseline already.")
-        elif lesson.observation is None or lesson.faults - usual:
-            remarks.append(f"{lesson.name} was left out: {lesson.remark}")
+    channels = [channel for window in windows for channel in window.faults]
+    usual = {channel for channel in set(channels) if 2 * channels.count(channel) > len(windows)}
+    remarks = [f"{window.name}: {window.remark}" for window in windows if usual & window.faults][:1]
+    remarks += dict.fromkeys(warning for window in windows for warning in window.warnings)
+    for window in windows:
+        if window.digest in known:
+            remarks.append(f"{window.name} was left out: the same samples are in the baseline already.")
+        elif window.observation is None or window.faults - usual:
+            remarks.append(f"{window.name} was left out: {window.remark}")
         else:
-            known.add(lesson.digest)
-            yield lesson
+            known.add(window.digest)
+            yield window
     _warn(remarks)
 
 

@@ -24,8 +24,8 @@ class Piece:
     follows: bool  # the piece before it, with nothing between
 
 
-def gravity(shaking: Shaking | None) -> tuple[float, ...]:
-    """In the order of the verdicts: a limit passed, then drift that is unknown, then size. Empty if it is calm."""
+def severity_key(shaking: Shaking | None) -> tuple[float, ...]:
+    """In the order of the verdicts: a limit passed, then drift that is unknown, then size. Empty with no shaking."""
     if shaking is None:
         return ()
     peak = max((floor.peak for floor in shaking.accelerations), default=0.0)
@@ -64,14 +64,14 @@ def windows_in_context(
     earlier = None
     for number, part in enumerate(sliding(records(), window, step)):
         while pending and (shaking := pending[0].shaking) and pending[0].record.start + shaking.event.end <= part.start:
-            earlier = max(earlier, pending.popleft().shaking, key=gravity)
+            earlier = max(earlier, pending.popleft().shaking, key=severity_key)
         so_far = None
         if pending and (shaking := pending[0].shaking) and pending[0].record.start + shaking.event.onset < part.start:
             # A window answers for nothing that comes after it.
             record = pending[0].record
             samples = round((part.start + part.duration - record.start) * record.sample_rate)
             so_far = _shaking(replace(record, values=record.values[:, :samples]), reference, pending[0].follows, True)
-        yield part, Context(max(earlier, so_far, key=gravity), judged_before=number > 0)
+        yield part, Context(max(earlier, so_far, key=severity_key), judged_before=number > 0)
 
 
 def _shaking(record: Record, reference: Baseline | Building, before: bool, after: bool) -> Shaking | None:

@@ -63,7 +63,7 @@ def window_of(screened: Screened, building: Building, healthy: Sequence[Mode]) -
         # In ambient vibration, the ground can vouch for the other sensors only where it is what moves the building.
         driven = not (attempt or screened.event) and any(mode and mode.from_ground for mode in window.modes)
         against_ground = check_against_ground(screened.measurement) if driven else ()
-        if not window.sightings or not (
+        if not window.segments or not (
             problems := against_ground or check_shapes(building.sensors, healthy, window.modes)
         ):
             break

@@ -15,8 +15,8 @@ MOST_SEGMENTS = 32
 def spectrum_of(window: Window) -> Spectrum | None:
     """Welch's estimate, averaged over some of the sensors above the ground, on a grid that all records share."""
     measurement, event = window.measurement, window.event
-    # The calm after an earthquake compares with the healthy calm, and the earthquake would drown it.
-    if event and not event.steady and window.sightings and not window.sightings[0].shaken:
+    # What follows an earthquake compares with the healthy ambient vibration, and the earthquake would drown it.
+    if event and not event.steady and window.segments and not window.segments[0].shaken:
         measurement = measurement.between(event.end, measurement.duration)
     rows = [row for row, sensor in enumerate(measurement.sensors) if sensor.floor]
     samples, rate = measurement.acceleration.shape[1], measurement.sample_rate

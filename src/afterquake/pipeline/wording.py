@@ -79,4 +79,4 @@ def _storey_name(storey: StoreyLoss, two_ways: bool) -> str:
 
 
 def _member_name(member: MemberLoss) -> str:
-    return f"{'column' if member.name.startswith('C') else 'beam'} {member.name}"
+    return f"{member.kind} {member.name}"

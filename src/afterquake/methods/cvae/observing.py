@@ -49,6 +49,6 @@ def frequencies(observation: Observation) -> Floats:
 
 def _telling_part(window: Window) -> tuple[Measurement, bool]:
     """What came before an earthquake cannot show its damage, and the quiet after it shows damage best."""
-    measurement, event, shaken = window.measurement, window.event, window.sightings[0].shaken
+    measurement, event, shaken = window.measurement, window.event, window.segments[0].shaken
     first = 0.0 if event is None or event.steady else event.last_shock if shaken else event.end
     return measurement.between(max(first, window.changed_at or 0), measurement.duration), shaken

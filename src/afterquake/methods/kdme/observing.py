@@ -113,12 +113,12 @@ def _segments(gaps: Booleans, sample_rate: float, count: int) -> tuple[Integers,
 
 
 def _tracked_frequencies(window: Window, axes: tuple[str, ...]) -> Floats:
-    """Directions by the baseline's modes; NaN for one with no ambient sighting, or that sways the other way."""
+    """Directions by the baseline's modes; NaN for one with no ambient segment, or that sways the other way."""
     building = window.building
     roofs = np.array([[(one.floor, one.axis) == (building.storeys, axis) for one in building.sensors] for axis in axes])
     frequencies = np.full((len(axes), len(window.modes)), np.nan)
     for index, mode in enumerate(window.modes):
-        if mode and not window.sightings[0].shaken and mode.frequency > GAIN_FREQUENCIES[0]:
+        if mode and not window.segments[0].shaken and mode.frequency > GAIN_FREQUENCIES[0]:
             sway = abs(roofs @ np.nan_to_num(mode.shape)) / roofs.sum(axis=1)
             frequencies[sway > LEAST_SWAY * sway.max(), index] = mode.frequency
     return frequencies

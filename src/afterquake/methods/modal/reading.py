@@ -47,28 +47,28 @@ class Reading:
 
 
 def observe(window: Window) -> Observation:
-    if not any(any(sighting.modes) for sighting in window.sightings):
+    if not any(any(segment.modes) for segment in window.segments):
         raise CannotSay(
             "None of the building's modes shows in this record: it is too short, too quiet for these sensors, or "
             "the building has changed beyond recognition. A longer record, or an inspection, would settle it."
         )
-    size = len(window.sightings), len(window.modes)
+    size = len(window.segments), len(window.modes)
     entries = 1 + len(window.building.sensors)
     table = np.full((*size, entries), np.nan)
     spread = np.zeros((*size, entries, min(SPREAD_COLUMNS, entries + 2)), np.float32)
     shape_sd, damping, from_ground = np.zeros(size), np.zeros(size), np.zeros(size, bool)
-    for stretch, sighting in enumerate(window.sightings):
-        for row, mode in enumerate(sighting.modes):
+    for stretch, segment in enumerate(window.segments):
+        for row, mode in enumerate(segment.modes):
             if mode:
                 at = stretch, row
                 table[at] = np.append(np.log(mode.frequency), mode.shape)
                 spread[stretch, row, :, : mode.spread.shape[1]] = mode.spread
                 shape_sd[at], damping[at], from_ground[at] = mode.shape_sd, mode.damping, mode.from_ground
     stretches = {
-        "amplitude": np.array([sighting.amplitude for sighting in window.sightings]),
-        "shaken": np.array([sighting.shaken for sighting in window.sightings]),
-        "after_fall": np.array(window.changed_at is not None and not window.sightings[0].shaken),
-        "misfit": np.array([[mode.misfit if mode else 1.0 for mode in each.modes] for each in window.sightings]),
+        "amplitude": np.array([segment.amplitude for segment in window.segments]),
+        "shaken": np.array([segment.shaken for segment in window.segments]),
+        "after_fall": np.array(window.changed_at is not None and not window.segments[0].shaken),
+        "misfit": np.array([[mode.misfit if mode else 1.0 for mode in each.modes] for each in window.segments]),
     }
     return window.observation(
         table, {"spread": spread, "shape_sd": shape_sd, "damping": damping, "from_ground": from_ground, **stretches}

@@ -32,7 +32,7 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
     merit = 0.0
     best: tuple[Mode, ...] = ()
     for modes in sets:
-        # Tracking is the costly part, and in calm most sets are the same modes again.
+        # Tracking is the costly part, and in ambient vibration most sets are the same modes again.
         if modes and (cleanest[0].event or not all(any(_repeats(mode, kept) for kept in best) for mode in modes)):
             merit, best = max((merit, best), _confirmed(modes, samples, building), key=lambda pair: pair[0])
     return best
@@ -84,11 +84,11 @@ def _missed_first_modes(measurement: Measurement, building: Building, found: lis
 
 def _confirmed(modes: list[Mode], samples: Sequence[Screened], building: Building) -> tuple[float, tuple[Mode, ...]]:
     """The modes that most samples show, as their medians; and the set's merit, in which low modes count most."""
-    sightings = [split(sample.measurement, building, sample.event, modes).modes for sample in samples]
+    segments = [split(sample.measurement, building, sample.event, modes).modes for sample in samples]
     kept: list[Mode] = []
     merit = 0.0
     for row, mode in enumerate(modes):
-        found = [each for seen in sightings if seen and (each := seen[row]) and _alike(each, mode)]
+        found = [each for seen in segments if seen and (each := seen[row]) and _alike(each, mode)]
         if 2 * len(found) < len(samples):
             continue
         logs = np.log([each.frequency for each in found])

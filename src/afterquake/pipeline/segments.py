@@ -1,4 +1,4 @@
-"""Finding the known modes in any stretch of one window."""
+"""Finding the known modes in any segment of one window."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,17 +10,17 @@ from afterquake.core.arrays import Floats, Integers
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.mode import Mode, TrackedMode
-from afterquake.core.window import Sighting
+from afterquake.core.window import Segment
 from afterquake.oma.tracking.falls import Fall, last_fall
 from afterquake.oma.tracking.track import track_modes
 from afterquake.signals.envelope import block_moments
 from afterquake.signals.gaps import runs
 
-STILL_FADING = 4.0  # in energy, from a stretch's first third to its last
+STILL_FADING = 4.0  # in energy, from a segment's first third to its last
 LONG_GAP_SECONDS = 1.0
 
 
-class Stretches:
+class SegmentTracker:
     """`checked` holds the sensors that passed their checks. Times are in seconds after its first sample."""
 
     def __init__(self, checked: Measurement, building: Building, known: Sequence[Mode]) -> None:
@@ -52,17 +52,17 @@ class Stretches:
         fall = last_fall(part.acceleration[part.above], part.sample_rate, _as_seen(self.known, part, self._building))
         return fall and fall._replace(seconds=first + fall.seconds)
 
-    def calm_from(self, first: float) -> Sighting:
+    def ambient_from(self, first: float) -> Segment:
         blocks = self._blocks(first, self.measurement.duration)
         # The ground may still be ringing after the event, at frequencies of its own.
         thirds = np.array_split(blocks, 3)
         driven = first > 0 and not self.measurement.above.all() and thirds[0].sum() > STILL_FADING * thirds[-1].sum()
-        return Sighting(_tracked(self._from(first), self._building, self.known, driven), _amplitude(blocks), False)
+        return Segment(_tracked(self._from(first), self._building, self.known, driven), _amplitude(blocks), False)
 
-    def shaken(self, first: float, last: float) -> Sighting:
-        # Prepared on its own, the shaking reads the same however much calm follows it.
+    def shaken(self, first: float, last: float) -> Segment:
+        # Prepared on its own, the shaking reads the same however much ambient vibration follows it.
         modes = _tracked(_prepared(self._checked.between(first, last)), self._building, self.known, True)
-        return Sighting(modes, _amplitude(self._blocks(first, last)), True)
+        return Segment(modes, _amplitude(self._blocks(first, last)), True)
 
     def _from(self, first: float) -> Measurement:
         return self.measurement.between(first, self.measurement.duration)

@@ -23,7 +23,7 @@ SHORTEST_AMBIENT_SECONDS, SHORTEST_EARTHQUAKE_SECONDS = 30.0, 8.0
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class HealthyWindow:
     name: str
     digest: str
     observation: Observation | None = None
@@ -35,34 +35,34 @@ class Lesson:
     warnings: tuple[str, ...] = ()  # of the reader
 
 
-def lesson_of(record: Record, building: Building, method: str, modes: Sequence[Mode]) -> Lesson:
+def healthy_window(record: Record, building: Building, method: str, modes: Sequence[Mode]) -> HealthyWindow:
     name = f"{record.name} at {record.start:.0f} s" if record.start else record.name
-    lesson = Lesson(
+    healthy = HealthyWindow(
         name,
         hashlib.sha256(np.ascontiguousarray(record.values[:, ::16]).data).hexdigest()[:20],
         warnings=record.warnings,
     )
     screened, window = window_of(screen(record, building), building, modes)
     if implausible := out_of_scale(screened.matched, screened.event, learnt=True):
-        return replace(lesson, remark=implausible)
+        return replace(healthy, remark=implausible)
     shaken = screened.event or window.amplitude > FELT_RMS
     if record.duration < (SHORTEST_EARTHQUAKE_SECONDS if shaken else SHORTEST_AMBIENT_SECONDS):
-        return replace(lesson, remark=f"too short, at {record.duration:.3g} s. Give a minute or more.")
+        return replace(healthy, remark=f"too short, at {record.duration:.3g} s. Give a minute or more.")
     horizontal = {sensor.channel for sensor in building.sensors if sensor.axis != "z"}
     faults = [problem for problem in screened.problems if problem.excluded and problem.channel in horizontal]
-    lesson = replace(
-        lesson,
+    healthy = replace(
+        healthy,
         faults=frozenset(problem.channel for problem in faults),
         remark=" ".join(dict.fromkeys(problem.detail for problem in faults)),
     )
-    if not window.sightings:
-        return replace(lesson, remark=f"no horizontal sensor above the ground is working. {lesson.remark}")
+    if not window.segments:
+        return replace(healthy, remark=f"no horizontal sensor above the ground is working. {healthy.remark}")
     try:
         observation = method_named(method).observe(window)
     except CannotSay as reason:
-        return replace(lesson, remark=str(reason))
+        return replace(healthy, remark=str(reason))
     with suppress(CannotSay):
-        lesson = replace(lesson, modal=observation if method == "modal" else method_named("modal").observe(window))
-    calm = not window.sightings[0].shaken
-    frequencies = tuple(mode.frequency if mode and calm else np.nan for mode in window.modes)
-    return replace(lesson, observation=observation, frequencies=frequencies, spectrum=spectrum_of(window))
+        healthy = replace(healthy, modal=observation if method == "modal" else method_named("modal").observe(window))
+    ambient = not window.segments[0].shaken
+    frequencies = tuple(mode.frequency if mode and ambient else np.nan for mode in window.modes)
+    return replace(healthy, observation=observation, frequencies=frequencies, spectrum=spectrum_of(window))
