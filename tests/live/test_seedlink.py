@@ -83,8 +83,8 @@ def test_the_event_is_stored_with_its_peaks_change_waveforms_and_report(watched,
 
 
 def test_peaks_and_drifts_are_stored_before_any_verdict_is_worked_out(hall_baseline, tmp_path, monkeypatch):
-    seen, assess = [], Site.assessor
-    monkeypatch.setattr(Site, "assessor", lambda *call: seen.append(afterquake.events(tmp_path / "s")) or assess(*call))
+    seen, assess = [], Site.examine
+    monkeypatch.setattr(Site, "examine", lambda *call: seen.append(afterquake.events(tmp_path / "s")) or assess(*call))
     with (
         replay_server(earthquake(quiet=20), speed=FAST).running() as address,
         watching(hall_baseline, store=tmp_path / "s", seedlink=address) as wait_until,

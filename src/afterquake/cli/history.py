@@ -34,8 +34,8 @@ def history(
     as_csv: bool,
 ) -> None:
     """List stored assessments."""
+    from afterquake.core.serialisation import to_plain
     from afterquake.live import exports, messages, stored
-    from afterquake.store.queries import iso
 
     if events + status + skipped + as_csv > 1 or (as_json and as_csv):
         raise InputError("Give only one of --events, --status, --skipped and --csv; and --csv goes without --json.")
@@ -53,7 +53,7 @@ def history(
     else:
         rows, line = stored.history(store, building, last), _assessment
     for row in rows:
-        print(json.dumps(row, default=iso) if as_json else messages.plain(line(row)))
+        print(json.dumps(row, default=to_plain) if as_json else messages.plain(line(row)))
     if line is _assessment:
         for one in () if as_json else stored.status(store, building):
             if one.standing:

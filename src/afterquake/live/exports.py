@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -16,6 +17,7 @@ COLUMNS = (
     "detectable_loss", "reason",
 )  # fmt: skip
 ROWS_AT_ONCE = 2000
+FORMULA = re.compile(r"\s*[=+\-@]")
 
 
 def history_csv(assessments: Iterable[Json]) -> Iterator[str]:
@@ -45,11 +47,7 @@ def waveforms_csv(record: Record, building: Building) -> Iterator[str]:
 
 
 def _line(cells: Sequence[object]) -> str:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\r\n").writerow(map(_as_text, cells))
-    return line.getvalue()[:-2] + "\n"
-
-
-def _as_text(cell: object) -> object:
     """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    line = io.StringIO()
+    csv.writer(line).writerow(f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in cells)
+    return line.getvalue()[:-2] + "\n"

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import watchfiles
 
-from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.core.building import Building
 from afterquake.errors import InputError
 from afterquake.live import messages
@@ -25,7 +24,7 @@ from afterquake.store.database import SIDE_FILES, Row
 
 log = logging.getLogger("afterquake")
 
-POLL_MILLISECONDS = 200
+POLL = 200  # milliseconds
 RESCAN_SECONDS = 30.0  # network shares announce no changes
 
 
@@ -75,10 +74,7 @@ class FolderFeed:
         self._changes.close()
 
     def _watch(self) -> Generator[set[tuple[watchfiles.Change, str]], None, None]:
-        pause = POLL_MILLISECONDS
-        return watchfiles.watch(
-            self._root, watch_filter=None, debounce=pause, rust_timeout=pause, yield_on_timeout=True
-        )
+        return watchfiles.watch(self._root, watch_filter=None, debounce=POLL, rust_timeout=POLL, yield_on_timeout=True)
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self._root).as_posix().encode(errors="backslashreplace").decode()
@@ -151,15 +147,14 @@ class FolderFeed:
     def _assess(self, drop: Drop, key: str) -> Result:
         site, now = drop.site, time.time()
         record = read_source(drop.source, site.building)
-        at_rate = site.assessor(record)
-        assessment = at_rate(DEFAULT_FALSE_ALARM_RATE)
+        examined = site.examine(record)
         began = record.time.timestamp() + record.start if record.time else now
         ended = began + record.duration if record.time else now
         quake = None
-        if assessment.shaking and is_earthquake(assessment.shaking):
-            quake = Quake(key, began + assessment.shaking.event.onset if record.time else now, now)
+        if examined.shaking and is_earthquake(examined.shaking):
+            quake = Quake(key, began + examined.shaking.event.onset if record.time else now, now)
         test = Test.of_file(record.duration, self._per_year)
-        return site.result(record, at_rate, "final" if quake else "file", test, (began, ended), quake)
+        return site.result(examined, "final" if quake else "file", test, (began, ended), quake)
 
 
 def _sources(paths: list[Path], building: Building) -> list[Source]:

@@ -4,13 +4,14 @@ import json
 from dataclasses import dataclass
 
 from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
-from afterquake.errors import InputError
+from afterquake.errors import InputError, failure_of
 from afterquake.live.ledger import Quake
 from afterquake.live.policy import Occasion, Test
 from afterquake.live.schedule import Look
 from afterquake.live.site import Site, announce, is_earthquake
 from afterquake.live.windows import Windows
 from afterquake.pipeline.assess import measure_record
+from afterquake.pipeline.examination import Examination
 from afterquake.pipeline.respond import Context
 from afterquake.store.contents import shaking_summary
 
@@ -23,7 +24,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Looker:
+class Assessor:
     site: Site
     windows: Windows
     test: Test
@@ -52,14 +53,14 @@ class Looker:
             record = self.windows.raw(look.first, look.last)
             try:
                 record = self.windows.converted(record)
-                at_rate = site.assessor(record, _context(look))
-                at_rate(DEFAULT_FALSE_ALARM_RATE)
-            except Exception as error:
-                at_rate = site.cannot_assess(record, error)
-            assessment = at_rate(DEFAULT_FALSE_ALARM_RATE)
-            quake = self._quake(job) if self._sees_earthquake(look, assessment) else None
+                examined = site.examine(record, _context(look))
+            except Exception as error:  # a window that cannot be used is an answer too
+                reason = str(error) if isinstance(error, InputError) else failure_of("assessing the data", error)
+                site.warn(reason)
+                examined = Examination(record, site.reference, failures=(reason,))
+            quake = self._quake(job) if self._sees_earthquake(look, examined.at(DEFAULT_FALSE_ALARM_RATE)) else None
             occasion: Occasion = look.kind if quake else "sliding"  # type: ignore[assignment]
-            result = site.result(record, at_rate, occasion, self.test, (look.first, look.last), quake)
+            result = site.result(examined, occasion, self.test, (look.first, look.last), quake)
         with site.store.transaction():
             message = site.ledger.note(result)[1] if result else None
             if look.kind == "final" and (event := site.ledger.event(str(look.onset))):

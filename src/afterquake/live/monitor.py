@@ -9,7 +9,7 @@ from dataclasses import replace
 from statistics import median
 
 from afterquake.live.buffer import Buffer
-from afterquake.live.jobs import Job, Looker
+from afterquake.live.jobs import Assessor, Job
 from afterquake.live.policy import Test
 from afterquake.live.schedule import Look, Schedule
 from afterquake.live.seedlink_client import Samples
@@ -42,7 +42,7 @@ class Monitor:
         self.buffer = Buffer([sensor.channel for sensor in sensors], settings.wait, since)
         self.windows = Windows(self.buffer, site.building, site.warn)
         test = Test.of_stream(self.window, self.step, settings.false_alarms_per_year)
-        self.looker = Looker(site, self.windows, test)
+        self.assessor = Assessor(site, self.windows, test)
         self._packet_at = math.inf  # by the monotonic clock; infinite once the silence has been acted on
 
     def add(self, packet: Samples) -> None:
@@ -82,7 +82,7 @@ class Monitor:
         """Do the next job. If the store cannot be written, the job stays."""
         queue = self.urgent or self.jobs
         job = queue[0]
-        self.looker.do(job)
+        self.assessor.do(job)
         queue.popleft()
         if self.schedule and job.look.kind != "shaking":
             waiting = [other.look.first for other in (*self.jobs, *self.urgent)]

@@ -3,17 +3,15 @@
 import logging
 import math
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
+from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.core.baseline import Baseline, building_of
 from afterquake.core.building import Building
 from afterquake.core.record import Record
 from afterquake.core.shaking import Shaking
-from afterquake.errors import InputError, failure_of
 from afterquake.live import messages
 from afterquake.live.ledger import Ledger, Quake, Result
 from afterquake.live.policy import Occasion, Test, needs_confirming
@@ -62,29 +60,21 @@ class Site:
             self._warned.add(text)
             log.warning("%s", messages.plain(f"{self.building.name}: {text}"))
 
-    def assessor(self, record: Record, context: Context = ALONE) -> Callable[[float], Assessment]:
-        """The record's assessment at any false-alarm rate."""
-        return examine(record, self.reference, context).at
-
-    def cannot_assess(self, record: Record, error: Exception) -> Callable[[float], Assessment]:
-        """A window that cannot be used is an answer too; it must not stop the others."""
-        reason = str(error) if isinstance(error, InputError) else failure_of("assessing the data", error)
-        self.warn(reason)
-        return Examination(record, self.reference, failures=(reason,)).at
+    def examine(self, record: Record, context: Context = ALONE) -> Examination:
+        return examine(record, self.reference, context)
 
     def result(
-        self, record: Record, at_rate: Callable[[float], Assessment], occasion: Occasion, test: Test,
-        span: tuple[float, float], quake: Quake | None,
-    ) -> Result:  # fmt: skip
+        self, examined: Examination, occasion: Occasion, test: Test, span: tuple[float, float], quake: Quake | None
+    ) -> Result:
         """All the slow work, done before the store is locked."""
-        strict = assessment = at_rate(DEFAULT_FALSE_ALARM_RATE)
+        strict = assessment = examined.at(DEFAULT_FALSE_ALARM_RATE)
         event = self.ledger.event(quake.key) if quake else None
         standing = (event and event["latched"]) if quake else self.ledger.row()["standing"]
         if needs_confirming(occasion, assessment) and standing != "damaged":
-            strict = at_rate(test.strict)
+            strict = examined.at(test.strict)
         attachments = {}
         if quake and (occasion != "interim" or event is None or event["verdict"] != strict.verdict):
-            attachments["waveforms"] = pack_record(record)
+            attachments["waveforms"] = pack_record(examined.record)
             try:
                 attachments["report"] = pack_text(render_report([strict]))
             except Exception as error:  # the verdict matters more than its page

@@ -10,8 +10,8 @@ from afterquake.core.shaking import FAINTEST_RMS
 LOUD_RATIO = 5.0  # to the channel's background
 SPAN = 5  # seconds looked back on
 LOUD_SECONDS = 4  # of those; a slammed door lasts one or two
-CALM_RATIO = 2.5  # the shaking has ended when it stays under this times the background,
-CALM_SHARE = 0.1  # or under this share of its own peak, for SPAN seconds
+AMBIENT_RATIO = 2.5  # the shaking has ended when it stays under this times the background,
+AMBIENT_SHARE = 0.1  # or under this share of its own peak, for SPAN seconds
 LONGEST_SHAKING = 300
 BACKGROUND_SECONDS = 60
 SILENCE = 1e-9  # m/s2 RMS: a flat channel has no level
@@ -38,7 +38,7 @@ class Trigger:
         if self.onset is not None:
             ratio = sorted(ratios.values())[-several]
             self.peak = max(self.peak, ratio)
-            self.calm = self.calm + 1 if ratio < max(CALM_RATIO, CALM_SHARE * self.peak) else 0
+            self.calm = self.calm + 1 if ratio < max(AMBIENT_RATIO, AMBIENT_SHARE * self.peak) else 0
             return self._end(levels, live) if self.calm >= SPAN else None
         shaken = [channel for channel in live if ratios[channel] > LOUD_RATIO and levels[channel] > FAINTEST_RMS]
         # Work on one floor can be loud for hours; an earthquake moves them all.

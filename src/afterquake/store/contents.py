@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import zlib
 from datetime import datetime
 from typing import Any
@@ -16,7 +15,9 @@ Json = dict[str, Any]
 
 
 def json_text(value: Any) -> str:
-    return json.dumps(_finite(value), separators=(",", ":"))
+    """With null for NaN and infinity, which JSON lacks."""
+    finite = json.loads(json.dumps(value, default=np.generic.item), parse_constant=lambda _: None)
+    return json.dumps(finite, separators=(",", ":"))
 
 
 def pack_text(text: str) -> bytes:
@@ -62,14 +63,3 @@ def shaking_summary(shaking: Shaking) -> Json:
         "exceeded": shaking.exceeded,
         "unmeasured": shaking.unmeasured,
     }
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no NaN or infinity."""
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {key: _finite(entry) for key, entry in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(entry) for entry in value]
-    return _finite(value.item()) if isinstance(value, np.generic) else value

@@ -21,12 +21,14 @@ class CannotWrite(InputError):
 
 
 class Store:
-    """One connection, for one thread. SQL text is always the program's own; values go in as parameters."""
+    """One connection, for one thread at a time. SQL text is always the program's own; values go in as parameters."""
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         _check(self.path)
-        self.connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
+        self.connection = sqlite3.connect(
+            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
         self.connection.row_factory = Row
         self.connection.execute("PRAGMA synchronous = FULL")  # an earthquake may cut the power
         self.connection.execute("PRAGMA journal_size_limit = 67108864")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from afterquake.core.assessment import VERDICTS_WORST_FIRST
+from afterquake.core.serialisation import to_plain
 from afterquake.store.contents import Json, unpack_text
 from afterquake.store.database import Row, Store
 from afterquake.store.entries import BuildingStatus, Clearance, Health, SkippedFile, StoredEvent
@@ -101,10 +102,6 @@ def clearances(store: Store, building: int) -> list[Clearance]:
     return [Clearance(name, _time(at), verdict, note) for name, at, verdict, note in rows]
 
 
-def iso(moment: datetime) -> str:
-    return moment.isoformat().replace("+00:00", "Z")
-
-
 def _of(column: str, value: int | None) -> str:
     """A condition with one parameter, which holds for every row if `value` is None."""
     return "? IS NULL" if value is None else f"{column} = ?"
@@ -115,7 +112,7 @@ def _time(seconds: Any) -> Any:
 
 
 def _assessment(row: Row) -> Json:
-    times = {name: iso(_time(row[name])) for name in ("began", "ended", "stored_at")}
+    times = {name: to_plain(_time(row[name])) for name in ("began", "ended", "stored_at")}
     return (
         json.loads(unpack_text(row["body"])) | {name: row[name] for name in ("id", "kind", "event", "standing")} | times
     )

@@ -2,41 +2,27 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import fields
 from itertools import pairwise
-from typing import Any, TypeVar
 
 from markupsafe import Markup
 
 from afterquake.core.assessment import Assessment
-from afterquake.core.building import Building
-from afterquake.core.evidence import MemberLoss, StoreyLoss
-from afterquake.core.problem import SensorProblem
-from afterquake.core.shaking import Drift, Event, Shaking
+from afterquake.core.evidence import StoreyLoss
+from afterquake.core.serialisation import from_plain
 from afterquake.live.changes import healthy_frequency
 from afterquake.report.charts import Axis, Rule, Series, chart
 from afterquake.report.elevation import elevation_svg
 from afterquake.report.findings import directions
 from afterquake.store.contents import Json
 
-Noun = TypeVar("Noun")
 MOST_LINES = 6
 MOST_MARKED_EVENTS = 12
 LOWEST_RATIO = 0.1  # lower scores, and negative ones, are drawn here
 GAP = 8  # times the usual spacing: the line breaks there
 
 
-def elevations(building: Building, stored: Json | None) -> list[Markup]:
-    """One for each direction; with no assessment, the bare building."""
-    assessment = Assessment(building, "", 0, 0, None, "", "building", "inconclusive", "", "")
-    if stored:
-        assessment = Assessment(
-            *(building, "", 0, 0, None, stored["method"], stored["level"], stored["verdict"], "", ""),
-            storeys=_nouns(StoreyLoss, stored["storeys"]),
-            members=_nouns(MemberLoss, stored["members"]),
-            sensors=_nouns(SensorProblem, stored["sensors"]),
-            shaking=Shaking(Event(0, 0, 0), drifts=_nouns(Drift, stored["drifts"])),
-        )
+def elevations(assessment: Assessment) -> list[Markup]:
+    """One for each direction."""
     return [elevation_svg(assessment, direction) for direction in directions(assessment)] or [elevation_svg(assessment)]
 
 
@@ -55,7 +41,7 @@ def trends(points: Sequence[tuple[float, Json]], onsets: Sequence[float]) -> lis
         return {f"{at:.3g} Hz": named[at] for at in sorted(healthy)[:MOST_LINES] if at in named}
 
     def losses(one: Json) -> dict[str, float]:
-        storeys = _nouns(StoreyLoss, one["storeys"])
+        storeys = [from_plain(StoreyLoss, storey) for storey in one["storeys"]]
         two_ways = len({storey.direction for storey in storeys}) > 1
         return {storey.name + f", {storey.direction}" * two_ways: storey.loss for storey in storeys}
 
@@ -99,11 +85,3 @@ def _series(times: Sequence[float], values: Sequence[dict[str, float]]) -> list[
         for name in names
         if name in largest
     ]
-
-
-def _nouns(noun: type[Noun], rows: Sequence[Json]) -> tuple[Noun, ...]:
-    def plain(value: Any) -> Any:
-        return tuple(value) if isinstance(value, list) else value
-
-    names = {field.name for field in fields(noun)}  # type: ignore[arg-type]
-    return tuple(noun(**{name: plain(value) for name, value in row.items() if name in names}) for row in rows)

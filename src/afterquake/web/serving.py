@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from os import PathLike
-from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, Request
@@ -23,14 +22,13 @@ LOOPBACK = "127.0.0.1"
 
 
 def create_app(store: str | PathLike[str], token: str | None = None) -> FastAPI:
-    path = Path(store).absolute()
-    with Store(path):
-        pass
     # FastAPI's own documentation pages load their scripts from the internet.
     app = FastAPI(title="Afterquake", version=version("afterquake"), docs_url=None, redoc_url=None)
+    with Store(store) as opened:
+        app.state.store = opened.path.absolute()
     app.middleware("http")(guard(token or None))
-    app.include_router(json_api.router(path))
-    app.include_router(pages.router(path))
+    app.include_router(json_api.routes)
+    app.include_router(pages.routes)
 
     @app.exception_handler(InputError)
     def unreadable(_request: Request, error: InputError) -> JSONResponse:
