@@ -10,6 +10,7 @@ from typing import Any
 from afterquake.core.building import Building
 from afterquake.errors import InputError
 from afterquake.readers.building.open_values import without_open_values
+from afterquake.readers.faults import named
 from afterquake.readers.limits import MAX_BUILDING_FILE_BYTES
 from afterquake.readers.text import decode, with_newlines
 
@@ -35,16 +36,11 @@ def read_building(path: str | PathLike[str], unfinished: bool = False) -> Buildi
         In SI units.
     """
     path = Path(path)
-    try:
-        with path.open("rb") as stream:
-            data = stream.read(MAX_BUILDING_FILE_BYTES + 1)
+    with named(path), path.open("rb") as stream:
+        data = stream.read(MAX_BUILDING_FILE_BYTES + 1)
         if len(data) > MAX_BUILDING_FILE_BYTES or data.startswith(b"PK\3\4"):
             raise InputError("this is not a building file, which is a short TOML text. `afterquake init` drafts one.")
         return _parsed(decode(data), path, unfinished)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Give the path of a building file.") from error
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def parse_building(text: str) -> Building:
@@ -92,11 +88,9 @@ def building_text(building: Building) -> str:
 
 
 def toml_value(value: Any) -> str:
-    if isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
     if isinstance(value, dict):
         pairs = (f"{key} = {toml_value(entry)}" for key, entry in value.items() if entry is not None)
         return "{ " + ", ".join(pairs) + " }"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(toml_value, value)) + "]"
-    return str(value).lower()
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

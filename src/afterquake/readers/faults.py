@@ -58,17 +58,19 @@ def parsing(format: str, damage: Failures = (), bugs: Failures = _BUGS) -> Itera
 
 
 @contextmanager
-def explained() -> Iterator[None]:
-    """Any other failure as an error of this record alone, so that a batch goes on."""
+def named(name: object) -> Iterator[None]:
+    """Any failure as an error of this file or record alone, which it names, so that a batch goes on."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
+    except (KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:
-        raise InputError(_explanation(error)) from error
+        raise InputError(f"{name}: {_explanation(error)}") from error
 
 
 def _explanation(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return str(error)
     if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
         return "it does not fit in memory. Split it into shorter files."
     if isinstance(error, OSError) and error.errno:

@@ -58,9 +58,7 @@ def find_sources(inputs: Iterable[Any], building: Building | None = None) -> lis
             loose[path.parent].append(path)
             places[path] = place
     for folder, paths in loose.items():
-        stations = tuple(path for path in paths if path.suffix.lower() == ".xml") if len(paths) > 1 else ()
-        sources = _grouped([path for path in paths if path not in stations] or paths, folder, building, chosen=True)
-        found += [(places[source.paths[0]], replace(source, stations=stations)) for source in sources]
+        found += [(places[source.paths[0]], source) for source in _grouped(paths, folder, building, chosen=True)]
     sources = [source for _, source in sorted(found, key=lambda pair: pair[0])]
     namesakes = Counter(name for name, _ in {(source.name, source.paths) for source in sources})
     return [
@@ -85,18 +83,17 @@ def _in_folder(folder: Path, building: Building | None) -> list[Source]:
             return [Source(folder.name, fault=f"it holds over {MAX_FILES} files. Give a folder of records only.")]
     paths = [path for path in paths if path.is_file() and not is_ancillary(path.relative_to(folder))]
     paths.sort(key=lambda path: [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path))])
-    stations = tuple(path for path in paths if path.suffix.lower() == ".xml")
-    sources = _grouped([path for path in paths if path.suffix.lower() != ".xml"], folder, building, chosen=False)
     empty = Source(folder.name, fault="the folder holds no record of accelerations. Check the path.")
-    return [replace(source, stations=stations) for source in sources] or [empty]
+    return _grouped(paths, folder, building, chosen=False) or [empty]
 
 
 def _grouped(paths: list[Path], folder: Path, building: Building | None, chosen: bool) -> list[Source]:
-    groups = group_files(paths, building, chosen)
+    stations = tuple(path for path in paths if path.suffix.lower() == ".xml")
+    groups = group_files([path for path in paths if path not in stations] or paths * chosen, building, chosen)
     sources = []
     for group in groups:
         name = group[0].relative_to(folder).as_posix()
         if len(group) > 1:
             name = folder.name if len(groups) == 1 and not chosen else f"{name} and {len(group) - 1} more"
-        sources.append(Source(name, tuple(group)))
+        sources.append(Source(name, tuple(group), stations))
     return sources

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from afterquake.errors import InputError
-from afterquake.readers.faults import NoAcceleration, NotARecord
+from afterquake.readers.faults import NoAcceleration, NotARecord, named
 from afterquake.readers.file import File
 from afterquake.readers.trace import Content, Trace
 
@@ -26,8 +25,9 @@ def is_ancillary(path: Path) -> bool:
     return bool(hidden or notes or phone_details or re.fullmatch(_ANCILLARY_SUFFIXES, path.suffix, re.I))
 
 
-def should_be_a_record(path: Path) -> bool:
-    return re.fullmatch(_RECORD_SUFFIXES, path.suffix, re.I) is not None
+def is_passed_over(path: Path, error: Exception) -> bool:
+    """Whether a file that could not be read is a sound one of another kind, and not a record gone wrong."""
+    return isinstance(error, NoAcceleration if re.fullmatch(_RECORD_SUFFIXES, path.suffix, re.I) else NotARecord)
 
 
 def gather(files: Iterable[File], read: Callable[[File], Content]) -> Content:
@@ -40,10 +40,10 @@ def gather(files: Iterable[File], read: Callable[[File], Content]) -> Content:
             continue
         try:
             contents.append((file.path, read(file)))
-        except InputError as error:
-            expected = should_be_a_record(file.path) and not isinstance(error, NoAcceleration)
-            if expected or not isinstance(error, NotARecord):
-                raise InputError(f"{file.path.name}: {error}") from error
+        except Exception as error:
+            if not is_passed_over(file.path, error):
+                with named(file.path.name):
+                    raise
             passed_over.append(f"{file.path.name}: {error}")
     if not contents:
         raise NotARecord(passed_over[0] if len(passed_over) == 1 else "none of its files holds accelerations.")

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterquake.core.building import Building
-from afterquake.errors import InputError
 from afterquake.progress import track
 from afterquake.readers.calibration import accelerations
-from afterquake.readers.faults import NoAcceleration, NotARecord
+from afterquake.readers.faults import NotARecord
 from afterquake.readers.file import File
 from afterquake.readers.formats import read_file
-from afterquake.readers.gathering import should_be_a_record
+from afterquake.readers.gathering import is_passed_over
 from afterquake.readers.naming import listed_channels, name_channels, overlap
 
 
@@ -62,15 +61,12 @@ def _start(survey: _Survey, dated: bool) -> float:
 
 
 def _survey(path: Path, building: Building | None) -> _Survey:
-    file = File(path)
     try:
-        content = read_file(file, skim=True)
+        content = read_file(File(path), skim=True)
         channels = name_channels(content.traces)
         listed = listed_channels(channels, building) if building else {}
-    except NotARecord as error:
-        return _Survey(path, "alone" if should_be_a_record(path) and not isinstance(error, NoAcceleration) else "other")
-    except InputError:
-        return _Survey(path, "alone")
+    except Exception as error:  # one that is left alone tells of its failure when it is read
+        return _Survey(path, "other" if is_passed_over(path, error) else "alone")
     role = "other"
     if building and listed and not all(one[0].measures in ("displacement", "velocity") for one in listed.values()):
         role = "temperature" if set(listed) == {building.temperature_channel} else "record"

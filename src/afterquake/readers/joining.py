@@ -35,9 +35,8 @@ def join(name: str, streams: list[Stream], warnings: tuple[str, ...], one_clock:
     origin = min(stream.traces[0].clock.start or 0.0 for stream in moving)
     placed = []
     for stream in streams:
-        zero = (
-            origin if on_one_axis and stream.traces[0].clock.start is not None else stream.traces[0].clock.start or 0.0
-        )
+        own = stream.traces[0].clock.start
+        zero = origin if on_one_axis and own is not None else own or 0.0
         segments = [
             Segment(evenly_sampled(trace), (trace.clock.start or 0.0) - zero, _rate(trace), gain)
             for trace, gain in zip(stream.traces, stream.gains, strict=True)

@@ -1,7 +1,6 @@
 """Reading a source: its channels named, converted to SI once, and joined."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from math import isfinite
 from pathlib import Path
@@ -10,7 +9,7 @@ from afterquake.core.building import Building
 from afterquake.core.record import SI_ACCELERATION, Channel, Record
 from afterquake.errors import InputError
 from afterquake.readers.calibration import RATE_TOLERANCE, accelerations, check_plausible, gain, with_known_rate
-from afterquake.readers.faults import explained
+from afterquake.readers.faults import named
 from afterquake.readers.file import File
 from afterquake.readers.finding import Source, find_sources
 from afterquake.readers.formats import read_file
@@ -39,12 +38,12 @@ class Opened:
         return self.timeline.seconds
 
     def whole(self) -> Record:
-        with named(self.source):
+        with named(self.source.name):
             return self._checked(self.timeline.whole(reuse=self.source.held is None))
 
     def chunks(self, seconds: float) -> Iterator[Record]:
         """Consecutive pieces of the record. The last may be shorter, and one that would be all gap is skipped."""
-        with named(self.source):
+        with named(self.source.name):
             yield from map(self._checked, self.timeline.windows(seconds))
 
     def _checked(self, record: Record) -> Record:
@@ -74,7 +73,7 @@ def open_source(
     units, sample_rate : str and float (Hz), optional
         They serve where the file states none, and come before the building's.
     """
-    with named(source):
+    with named(source.name):
         return _opened(source, building, units, sample_rate)
 
 
@@ -108,15 +107,6 @@ def _xml_files(source: Source) -> Iterator[Path]:
     yield from source.stations
     for folder in dict.fromkeys(path.parent for path in source.paths):
         yield from (path for path in sorted(folder.glob("*.[xX][mM][lL]")) if path not in source.stations)
-
-
-@contextmanager
-def named(source: Source) -> Iterator[None]:
-    try:
-        with explained():
-            yield
-    except InputError as error:
-        raise InputError(f"{source.name}: {error}") from error
 
 
 def _opened(source: Source, building: Building | None, units: str | None, rate: float | None) -> Opened:

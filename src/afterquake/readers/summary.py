@@ -1,7 +1,7 @@
 """What a record holds, channel by channel, before any joining."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import timedelta
 from itertools import pairwise
 from typing import Any
@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from afterquake.core.record import SI_ACCELERATION
+from afterquake.core.serialisation import to_plain
 from afterquake.readers.calibration import accelerations, own_gain, why_unusable
+from afterquake.readers.faults import named
 from afterquake.readers.joining import EPOCH
 from afterquake.readers.limits import FILL_VALUE
 from afterquake.readers.naming import name_channels
 from afterquake.readers.segments import LONGEST_BRIDGE
-from afterquake.readers.sources import Source, named, read_content
+from afterquake.readers.sources import Source, read_content
 from afterquake.readers.trace import Trace
 
 BLOCK = 2**20
@@ -48,11 +50,11 @@ class Summary:
     station: str | None
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"channels": list(map(asdict, self.channels)), "warnings": list(self.warnings)}
+        return dict(to_plain(self))
 
 
 def summarise(source: Source) -> Summary:
-    with named(source):
+    with named(source.name):
         content = read_content(source)
         kept, ignored = accelerations(name_channels(content.traces))
         files = Counter(traces[0].origin for traces in kept.values())

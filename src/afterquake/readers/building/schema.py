@@ -1,14 +1,15 @@
 """What a building file may hold, key by key."""
 
 import re
+from collections.abc import Callable, Container
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from afterquake.core.building import Demand, DesignLevel, Direction, LineKind
 from afterquake.core.hazus import BUILDING_TYPES
 from afterquake.readers.limits import MAX_CHANNELS, MAX_COMPONENTS, MAX_CORNERS, MAX_LINES, MAX_STOREYS
-from afterquake.readers.units import METRES, USUAL_UNITS, standard_units, to_si
+from afterquake.readers.units import ACCELERATIONS, METRES, USUAL_UNITS, standard_units
 
 
 class UnknownKey(ValueError):
@@ -38,6 +39,52 @@ def _as_directions(value: Any) -> Any:
     return value if isinstance(value, dict) else {"x": value, "y": value}
 
 
+def _as_design_level(level: Any) -> Any:
+    return re.sub(r"[ _-]?code$", "", _as_keyword(level)) if isinstance(level, str) else level
+
+
+def _floor(floor: Any) -> int | str:
+    if (type(floor) is int and floor >= 0) or floor == "roof":
+        return floor
+    raise ValueError(f'{floor!r} is no floor. Give a whole number from 0 (the base) upwards, or "roof"')
+
+
+def _axis_or_azimuth(direction: Any) -> str | float:
+    if isinstance(direction, str) and re.fullmatch(r"[+-]?[xyz]", direction.strip().lower()):
+        return direction.strip().lower().lstrip("+")
+    if type(direction) in (int, float) and abs(direction) <= 360:
+        return float(direction)
+    raise ValueError(f'{direction!r} is no direction. Give "x", "y", "z", "-x", "-y", "-z" or an azimuth (90)')
+
+
+def _not_zero(scale: float) -> float:
+    if scale == 0:
+        raise ValueError("a scale of 0 would erase the channel")
+    return scale
+
+
+def _one_of(words: Container[Any], spelling: Callable[[str], str | None], complaint: str) -> AfterValidator:
+    """A check that a word is among `words`, once it has our `spelling`."""
+
+    def checked(word: str) -> str | None:
+        if spelling(word) not in words:
+            raise ValueError(f"{word!r} {complaint}")
+        return spelling(word)
+
+    return AfterValidator(checked)
+
+
+_ACCELERATION_UNITS = _one_of(
+    ACCELERATIONS,
+    standard_units,
+    f"is no unit of acceleration. Use {USUAL_UNITS}; for volts or counts, give each sensor a scale to one of these",
+)
+_LENGTH_UNITS = _one_of(METRES, standard_units, 'is not taken. Give the lengths in "m" or "ft"')
+_SYSTEM = _one_of(
+    BUILDING_TYPES,
+    lambda word: word.strip().upper(),
+    f"is no Hazus building type. Use one of {', '.join(BUILDING_TYPES)}",
+)
 Keyword = BeforeValidator(_as_keyword)
 Positive = Annotated[float, Field(gt=0)]
 Name = Annotated[str, Field(min_length=1), BeforeValidator(_as_name)]
@@ -62,50 +109,17 @@ class Table(BaseModel):
 
 class SensorTable(Table):
     channel: Name
-    floor: Any
-    direction: Any
+    floor: Annotated[Any, AfterValidator(_floor)]
+    direction: Annotated[Any, AfterValidator(_axis_or_azimuth)]
     line: Annotated[int, Field(ge=1)] | None = None
     position: Point | None = None
-    scale: float | None = None
-
-    @field_validator("floor")
-    @classmethod
-    def _number_or_roof(cls, floor: Any) -> int | str:
-        if (type(floor) is int and floor >= 0) or floor == "roof":
-            return floor
-        raise ValueError(f'{floor!r} is no floor. Give a whole number from 0 (the base) upwards, or "roof"')
-
-    @field_validator("direction")
-    @classmethod
-    def _axis_or_azimuth(cls, direction: Any) -> str | float:
-        if isinstance(direction, str) and re.fullmatch(r"[+-]?[xyz]", direction.strip().lower()):
-            return direction.strip().lower().lstrip("+")
-        if type(direction) in (int, float) and abs(direction) <= 360:
-            return float(direction)
-        raise ValueError(f'{direction!r} is no direction. Give "x", "y", "z", "-x", "-y", "-z" or an azimuth (90)')
-
-    @field_validator("scale")
-    @classmethod
-    def _not_zero(cls, scale: float) -> float:
-        if scale == 0:
-            raise ValueError("a scale of 0 would erase the channel")
-        return scale
+    scale: Annotated[float, AfterValidator(_not_zero)] | None = None
 
 
 class RecordsTable(Table):
-    units: str | None = None
+    units: Annotated[str, _ACCELERATION_UNITS] | None = None
     sample_rate: Positive | None = None
     synchronised: bool | None = None
-
-    @field_validator("units")
-    @classmethod
-    def _of_acceleration(cls, units: str) -> str | None:
-        if to_si(units) is None:
-            raise ValueError(
-                f"{units!r} is no unit of acceleration. Use {USUAL_UNITS}; "
-                "for volts or counts, give each sensor a scale to one of these"
-            )
-        return standard_units(units)
 
 
 class SectionTable(Table):
@@ -158,7 +172,7 @@ class ComponentTable(Table):
 
 class BuildingTable(Table):
     name: Name | None = None
-    length_units: str | None = None
+    length_units: Annotated[str, _LENGTH_UNITS] | None = None
     storeys: Annotated[int, Field(ge=1, le=MAX_STOREYS)] | None = None
     storey_heights: Annotated[list[Positive], Field(min_length=1, max_length=MAX_STOREYS)] | None = None
     floor_masses: list[Positive] | None = None
@@ -167,13 +181,13 @@ class BuildingTable(Table):
     severe_drift: Annotated[DriftsTable, BeforeValidator(_as_directions)] = DriftsTable.model_construct()
     residual_limit: Positive | None = None
     isolation: IsolationTable | None = None
-    design_level: DesignLevel = "moderate"
+    design_level: Annotated[DesignLevel, BeforeValidator(_as_design_level)] = "moderate"
     acceleration_limit: Positive | None = None
-    system: str | None = None
+    system: Annotated[str, _SYSTEM] | None = None
     floor_names: list[Name] | None = None
     x_azimuth: Azimuth | None = None
     temperature_channel: Name | None = None
-    records: RecordsTable | None = None
+    records: RecordsTable = RecordsTable.model_construct()
     sensors: Annotated[list[SensorTable], Field(min_length=1, max_length=MAX_CHANNELS)]
     frame: FrameTable | None = None
     lateral: Annotated[list[LateralTable], Field(max_length=MAX_LINES)] = []
@@ -181,22 +195,3 @@ class BuildingTable(Table):
 
     def in_metres(self, length: float, power: int = 1) -> float:
         return length * METRES[self.length_units or "m"] ** power
-
-    @field_validator("length_units")
-    @classmethod
-    def _metres_or_feet(cls, units: str) -> str | None:
-        if standard_units(units) not in METRES:
-            raise ValueError(f'{units!r} is not taken. Give the lengths in "m" or "ft"')
-        return standard_units(units)
-
-    @field_validator("design_level", mode="before")
-    @classmethod
-    def _without_code(cls, level: Any) -> Any:
-        return re.sub(r"[ _-]?code$", "", _as_keyword(level)) if isinstance(level, str) else level
-
-    @field_validator("system")
-    @classmethod
-    def _hazus_type(cls, system: str) -> str:
-        if system.strip().upper() not in BUILDING_TYPES:
-            raise ValueError(f"{system!r} is no Hazus building type. Use one of {', '.join(BUILDING_TYPES)}")
-        return system.strip().upper()

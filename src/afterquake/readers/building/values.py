@@ -13,6 +13,7 @@ from afterquake.readers.building.schema import BuildingTable, SensorTable
 MAX_LENGTH = 250.0
 MIN_ELASTIC_MODULUS = 1e8
 TALLEST_USUAL_STOREY = 8.0  # m; and no storey is lower than this in feet
+AS_STATED = ("acceleration_limit", "system", "temperature_channel", "design_level", "residual_limit")
 
 
 def check_length_units(table: BuildingTable) -> None:
@@ -53,25 +54,19 @@ def building_of(table: BuildingTable, default_name: str) -> Building:
         storey_heights=one_a_storey("storey_heights", heights, storeys),
         floor_masses=one_a_storey("floor_masses", table.floor_masses, storeys),
         drift_limit=limits["x"] if alike else None,
-        acceleration_limit=table.acceleration_limit,
-        system=table.system,
         floor_names=None if names is None else tuple(["Base", *names][-storeys - 1 :]),
-        temperature_channel=table.temperature_channel,
-        units=table.records.units if table.records else None,
-        sample_rate=table.records.sample_rate if table.records else None,
         frame=_frame(table, storeys),
         x_azimuth=None if table.x_azimuth is None else table.x_azimuth % 360,
-        synchronised=table.records.synchronised if table.records else None,
         outline=outline(table),
         lateral=lateral_lines(table, storeys),
         isolation=isolated,
-        design_level=table.design_level,
         drift_limit_x=None if alike else limits["x"],
         drift_limit_y=None if alike else limits["y"],
         severe_drift_x=severe["x"],
         severe_drift_y=severe["y"],
-        residual_limit=table.residual_limit,
         components=tuple(component(entry, storeys) for entry in table.components),
+        **{key: getattr(table, key) for key in AS_STATED},
+        **dict(table.records),
     )
 
 

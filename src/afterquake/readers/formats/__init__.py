@@ -9,7 +9,7 @@ from importlib import import_module
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.readers.faults import Declined, NotARecord, explained
+from afterquake.readers.faults import Declined, NotARecord
 from afterquake.readers.file import File
 from afterquake.readers.trace import Content
 
@@ -48,7 +48,7 @@ SIGNATURES = (
 
 def read_file(file: File, skim: bool = False) -> Content:
     """With `skim`, only the channels' names and times need be right."""
-    with explained(), np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):
         content = _first_to_read(file, skim)
     if not any(len(trace.values) for trace in content.traces):
         raise NotARecord("it holds no samples. Give a record of accelerations.")

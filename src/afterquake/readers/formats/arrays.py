@@ -18,7 +18,7 @@ from afterquake.readers.limits import CACHED_VALUES, MAX_VALUES, most_expanded
 from afterquake.readers.tables.cells import Dialect
 from afterquake.readers.tables.clock import round_rate
 from afterquake.readers.tables.columns import array_columns, table_content
-from afterquake.readers.tables.dates import read_stamps
+from afterquake.readers.tables.dates import stamp_column
 from afterquake.readers.tables.header import Heading, split_headings
 from afterquake.readers.tables.roles import TIME_NAMES, Column
 from afterquake.readers.trace import Content
@@ -26,6 +26,7 @@ from afterquake.readers.trace import Content
 MAPPED_BYTES = 2**26
 _RATE = r"fs|sr|sfreq|rate|sampl(e|ing)_?(rate|freq(uency)?)(_hz)?"
 _STEP = r"dt|delta_?t|time_?step|sampl(e|ing)_?(interval|period)"
+_GROUPS = r"^[^(\[]*/(?![mnu]?s(ec)?(\^?2|²)?$)"  # before a path's last part; not the stroke of "m/s2" or "time/ms"
 _NAMES = r"(channels?|columns?|sensors?)_?(names|labels)?|names|labels|block0_items"
 
 
@@ -101,7 +102,7 @@ def named_content(
     long = {name: one for name, one in long.items() if max(one.shape) > longest / 10}
     words, labels = _stated(arrays, "units?", "UO"), _stated(arrays, _NAMES, "UO")
     stated = str(words[0]) if len(set(words)) == 1 and not units else None
-    leaves = [name.rsplit("/")[-1] for name in long]
+    leaves = [re.sub(_GROUPS, "", name) for name in long]
     names = leaves if len(set(leaves)) == len(leaves) else list(long)
     several = sum(not re.fullmatch(f"{TIME_NAMES}|axis1", leaf.lower()) for leaf in leaves) > 1
     tables: dict[tuple[int, float | None], list[Column]] = defaultdict(list)
@@ -130,12 +131,9 @@ def _is_series(array: Any) -> bool:
 
 def _time_column(heading: Heading, array: Any) -> Column:
     if array.dtype.kind in "UO":
-        import polars as pl
-
-        seconds, dated, _ = read_stamps(pl.Series(array.tolist()))
-    else:
-        dated = array.dtype.kind == "M"
-        seconds = (array - np.datetime64(0, "s") if dated else array) / np.timedelta64(1, "s")
+        return stamp_column(heading, array.tolist())
+    dated = array.dtype.kind == "M"
+    seconds = (array - np.datetime64(0, "s") if dated else array) / np.timedelta64(1, "s")
     return Column(heading, seconds, stamped=True, dated=dated)
 
 

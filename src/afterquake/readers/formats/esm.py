@@ -13,9 +13,7 @@ from afterquake.readers.trace import Content, Location, Trace
 def read(file: File) -> Content:
     text = fortran.text_of(file)
     first = found(r"^ *[+-]?[\d.]+(e[+-]?\d+)? *$", text, "any value").start()
-    header = {
-        key.strip(): value.strip() for key, _, value in (line.partition(":") for line in text[:first].split("\n"))
-    }
+    header = dict(re.findall(r"(?m)^ *(\w+) *:[ \t]*(.*?)[ \t]*$", text[:first]))
     kind = header.get("DATA_TYPE", "").lower()
     if kind != "acceleration":
         raise other_product(kind[:40] or "something unnamed", "the ACC file")

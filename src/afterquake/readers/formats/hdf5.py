@@ -52,11 +52,10 @@ def _attributes(node: Any) -> dict[str, Any]:
     values = {}
     for key in node.attrs:
         with suppress(OSError):  # of a type that h5py cannot convert
-            values[key] = np.asarray(node.attrs[key])
-    text = {key for key, value in values.items() if value.dtype.kind in "SO"}
-    return {key: _as_text(value) if key in text else value for key, value in values.items()}
+            value = np.asarray(node.attrs[key])
+            values[key] = np.vectorize(_as_text, "O")(value).astype(str) if value.dtype.kind in "SO" else value
+    return values
 
 
-def _as_text(value: Any) -> Any:
-    words = [one.decode(errors="replace") if isinstance(one, bytes) else str(one) for one in value.ravel().tolist()]
-    return np.array(words, str).reshape(value.shape)
+def _as_text(value: Any) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

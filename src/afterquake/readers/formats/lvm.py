@@ -51,11 +51,7 @@ def read(file: File) -> Content:
     if stated > body.numbers.shape[1]:
         body.warnings.append(f"Its header states {stated} samples, but it holds {body.numbers.shape[1]}.")
     start = _start(header)
-    clock = (
-        None
-        if timed
-        else _clock(headers, [len(re.findall(r"^.*\d", one, re.M)) for one in bodies], body.numbers.shape[1])
-    )
+    clock = None if timed else _clock(headers, bodies, body.numbers.shape[1])
     traces = []
     for trace in content.traces:
         own = clock or trace.clock
@@ -91,9 +87,10 @@ def _start(header: Header) -> float | None:
     return fortran.epoch_seconds(*map(float, time.groups())) if time and int(time[1]) > 1904 else None
 
 
-def _clock(headers: tuple[Header, ...], lengths: list[int], count: int) -> Clock:
+def _clock(headers: tuple[Header, ...], bodies: tuple[str, ...], count: int) -> Clock:
     """Segments follow one another, unless their times show a pause."""
     step = _first(headers[0], "Delta_X")
+    lengths = [len(re.findall(r"^.*\d", one, re.M)) for one in bodies]
     clock = fortran.even_clock(step, None)
     starts = np.array([_start(header) or 0.0 for header in headers])
     pauses = np.rint(np.diff(starts) / step - lengths[:-1])

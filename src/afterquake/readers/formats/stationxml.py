@@ -10,8 +10,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from afterquake.errors import InputError
-from afterquake.readers.faults import parsing
+from afterquake.readers.faults import named, parsing
 from afterquake.readers.file import File
 from afterquake.readers.trace import Content, Location, Trace
 from afterquake.readers.units import quantity, to_si
@@ -34,20 +33,13 @@ class Epoch:
         return self.location.direction is not None or self.location.dip is not None
 
 
-def is_stationxml(file: File) -> bool:
-    return b"FDSNStationXML" in file.head
-
-
 def calibrated(content: Content, files: Iterable[File]) -> Content:
     waiting = {one for one in content.traces if one.uncalibrated}
     epochs: dict[str, list[Epoch]] = defaultdict(list)
     for file in files:
-        try:
-            with parsing("StationXML", (ElementTree.ParseError,)):
-                for name, own in _epochs(file.read()).items() if is_stationxml(file) else ():
-                    epochs[name] += own
-        except InputError as error:
-            raise InputError(f"{file.path.name}: {error}") from error
+        with named(file.path.name), parsing("StationXML", (ElementTree.ParseError,)):
+            for name, own in _epochs(file.read()).items() if b"FDSNStationXML" in file.head else ():
+                epochs[name] += own
     traces = []
     for trace in content.traces:
         middle, known = sum(trace.span or (0, 0)) / 2, epochs[trace.name] if trace in waiting else []

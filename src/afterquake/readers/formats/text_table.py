@@ -10,7 +10,7 @@ from afterquake.readers.file import File
 from afterquake.readers.tables.body import Body, read_body
 from afterquake.readers.tables.cells import is_comment
 from afterquake.readers.tables.columns import table_content
-from afterquake.readers.tables.dates import read_stamps
+from afterquake.readers.tables.dates import stamp_column
 from afterquake.readers.tables.header import Heading
 from afterquake.readers.tables.heading_rows import read_headings
 from afterquake.readers.tables.layout import find_layout
@@ -54,10 +54,10 @@ def read(file: File) -> Content:
                 raise declined(str(error).partition(". ")[0]) from error
             raise
     columns = with_makers_units(_columns(headings, layout.kinds, body), "\n".join(above))
+    stated = read_preamble(above)
     if any(heading.name == "SampleTimeFine" for heading in headings):
-        content = movella(columns, "\n".join(above))
+        content = movella(columns, stated.start)
     else:
-        stated = read_preamble(above)
         toa5 = file.head.lstrip(b'\xef\xbb\xbf"').startswith(b"TOA5")
         content = table_content("TOA5" if toa5 else "text table", columns, stated.rate, stated.units)
         body.warnings += _doubts(stated, body.numbers.shape[1], content)
@@ -98,9 +98,7 @@ def _columns(headings: list[Heading], kinds: tuple[str, ...], body: Body) -> lis
             if index + 1 in stamps and not text.head(50).str.contains(":").any():  # a date, then a time of day
                 text = text + " " + stamps.pop(index + 1)
             if not any(column.stamped for column in columns) or "time" in heading.name.lower():
-                seconds, dated, doubt = read_stamps(text)
-                body.warnings += [doubt] if doubt else []
-                columns.append(Column(heading, seconds, stamped=True, dated=dated))
+                columns.append(stamp_column(heading, text))
         elif kind == "number" or (kind == "missing" and _is_channel(index, heading, kinds, body)):
             columns.append(Column(heading, body.numbers[index]))
     return columns

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from afterquake.core.arrays import Booleans, Floats
+from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.errors import InputError
 from afterquake.readers.tables.blocks import Block, parsed_blocks
 from afterquake.readers.tables.cells import Dialect, is_comment, is_label, is_missing
@@ -91,7 +91,8 @@ def _mend(
             numbers[:, row] = _numbers(cells, kinds, dialect, where)
             if len(cells) < needed and not warnings:
                 warnings.append(f"From {where} on, some rows are short. The missing cells are gaps.")
-    return kept & ~_spacers(empty)
+    kept[_spacers(empty)] = False
+    return kept
 
 
 def _is_cut(cells: list[str], needed: int, dialect: Dialect) -> bool:
@@ -111,13 +112,10 @@ def _is_footer(line: bytes, kinds: tuple[str, ...], dialect: Dialect) -> bool:
     return dialect.kind(cells[first]) == "text" and is_label(cells[first])
 
 
-def _spacers(empty: Booleans) -> Booleans:
+def _spacers(empty: Booleans) -> Integers:
     """One or two rows of bare separators are a spreadsheet's spacing. A longer run is how pandas writes a gap."""
-    edges = np.column_stack(runs(empty))
-    spacers = empty.copy()
-    for begin, end in edges[edges[:, 1] - edges[:, 0] > MOST_SPACER_ROWS]:
-        spacers[begin:end] = False
-    return spacers
+    begins, ends = runs(empty)
+    return np.flatnonzero(empty)[np.repeat(ends - begins <= MOST_SPACER_ROWS, ends - begins)]
 
 
 def _numbers(cells: list[str], kinds: tuple[str, ...], dialect: Dialect, where: str) -> list[float]:

@@ -73,7 +73,7 @@ def table_content(format: str, columns: list[Column], rate: float | None = None,
     moving = [one for one in traces if not one.measures and quantity(one.units) in (None, "raw", "acceleration")]
     if held := next((one for one in moving if one.clock.stride != 1), None):
         warnings.append(f"Its rows come faster than the samples of {held.name!r}, so only the new values are read.")
-    return Content(format, tuple(traces), tuple(warnings))
+    return Content(format, tuple(traces), (*(one.doubt for one in columns if one.doubt), *warnings))
 
 
 def _held_clock(

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.core.arrays import Floats
 from afterquake.errors import InputError
 from afterquake.readers.tables.cells import DURATION
+from afterquake.readers.tables.header import Heading
+from afterquake.readers.tables.roles import Column
 from afterquake.readers.units import SECONDS, standard_units
 
 DAY = 86400.0
@@ -24,19 +25,16 @@ _UNAMBIGUOUS = ("%Y %m %d", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 
 
-def read_stamps(stamps: Any) -> tuple[Floats, bool, str | None]:
-    """Seconds for a Polars series of text, whether they count from 1970, and a warning if the date is in doubt."""
+def stamp_column(heading: Heading, stamps: Any) -> Column:
+    """A column of seconds, from a list or a Polars series of text."""
     import polars as pl
 
-    stamps = stamps.str.strip_chars()
+    stamps = pl.Series(stamps).str.strip_chars()
     if stamps.head(50).str.contains(f"^{DURATION}$").any():
         figure, unit = stamps.str.extract_groups(f"^{DURATION}$").struct.unnest()
         sizes = {word: SECONDS[standard_units(word) or ""] for word in unit.drop_nulls().unique()}
-        return (
-            (figure.str.replace(",", ".").cast(pl.Float64) * unit.replace_strict(sizes, default=None)).to_numpy(),
-            False,
-            None,
-        )
+        durations = figure.str.replace(",", ".").cast(pl.Float64) * unit.replace_strict(sizes, default=None)
+        return Column(heading, durations.to_numpy(), stamped=True)
     stamps = stamps.str.replace(r"^\d+ days? ", "")
     stamps = stamps.str.replace(r"^(\d{8})T(\d\d)(\d\d)(\d\d)", "$1 $2:$3:$4")
     parts = stamps.str.extract_groups(_STAMP).struct.unnest()
@@ -61,10 +59,10 @@ def read_stamps(stamps: Any) -> tuple[Floats, bool, str | None]:
         known = np.isfinite(seconds)
         seconds = seconds.copy()
         seconds[known] = np.unwrap(seconds[known], period=DAY if np.nanmax(seconds) >= 3600 else 3600)
-        return seconds, False, None
+        return Column(heading, seconds, stamped=True)
     starts, doubt = midnights(dates)
     days = parts["date"].replace_strict(dict(zip(dates, starts, strict=True)), default=None).to_numpy()
-    return (days - starts[0] * bool(doubt)) + seconds, not doubt, doubt
+    return Column(heading, (days - starts[0] * bool(doubt)) + seconds, stamped=True, dated=not doubt, doubt=doubt)
 
 
 def zone_offset(zone: str) -> float:

@@ -18,9 +18,8 @@ def split_headings(texts: list[str]) -> list[Heading]:
     headings = [_split_heading(" ".join(text.split())) for text in texts]
     # "floor_g" may be the ground floor: a bare g counts only if several channels carry it, or it follows "acc".
     doubtful = [one for one in headings if re.search(r"[_ ]g$", one.whole, re.I) and one.name == one.whole]
-    if len(doubtful) == 1 and not re.search("acc", doubtful[0].name, re.I):
-        return [Heading(one.name, None, one.whole) if one is doubtful[0] else one for one in headings]
-    if len(doubtful) > 1 and 2 * len(doubtful) < sum(one.units is None for one in headings):
+    few = 2 * len(doubtful) < sum(one.units is None for one in headings)
+    if few if len(doubtful) != 1 else not re.search("acc", doubtful[0].name, re.I):
         return [Heading(one.name, None, one.whole) if one in doubtful else one for one in headings]
     return headings
 

@@ -90,19 +90,14 @@ def _is_held(values: Floats) -> bool:
         return False
     rows = np.flatnonzero(changed)
     holds, jumps = np.diff(rows), np.abs(np.diff(values[rows].astype(float)))
-    usual = _quantile(holds, 0.5)
+    usual = np.quantile(holds, 0.5, method="higher")
     steady = holds <= LONGEST_HOLD * usual
     repeated = steady & (holds > 1)
     repeats = 1 - steady.sum() / holds[steady].sum()
     if repeats < FEWEST_REPEATS or holds[steady].sum() < len(values) / 2:
         return False
     if np.isnan(values[rows[:-1][repeated] + 1]).mean() > 0.5:
-        return usual > 1
-    chance = BEYOND_CHANCE * _quantile(jumps, 0.05) / _quantile(jumps[repeated], 0.5)
+        return bool(usual > 1)
+    chance = BEYOND_CHANCE * np.quantile(jumps, 0.05) / np.median(jumps[repeated])
     levels = np.unique(values[rows[:-1][repeated]], return_counts=True)[1]
     return bool(chance < min(repeats, 0.9 * BEYOND_CHANCE) and levels.max() < MOST_AT_ONE_LEVEL * levels.sum())
-
-
-def _quantile(values: Any, share: float) -> Any:
-    index = int(share * len(values))
-    return np.partition(values, index)[index]

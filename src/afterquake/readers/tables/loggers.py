@@ -2,12 +2,10 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC, datetime
 
 import numpy as np
 
 from afterquake.readers.tables.columns import table_content
-from afterquake.readers.tables.dates import zone_offset
 from afterquake.readers.tables.header import Heading, split_headings
 from afterquake.readers.tables.layout import Layout
 from afterquake.readers.tables.roles import Column
@@ -54,7 +52,7 @@ def _with_units(column: Column, units: dict[str, str]) -> Column:
     return replace(column, heading=replace(column.heading, units=word)) if word and not column.heading.units else column
 
 
-def movella(columns: list[Column], preamble: str) -> Content:
+def movella(columns: list[Column], start: float | None) -> Content:
     """Each device counts microseconds in 32 bits from its own switching on, and writes m/s2."""
     for index, column in enumerate(columns):
         name = column.heading.name
@@ -65,9 +63,5 @@ def movella(columns: list[Column], preamble: str) -> Content:
                 column.values[0] = np.nan
             columns[index] = Column(Heading(name, "m/s2"), column.values)
     content = table_content("Movella CSV", columns)
-    start = None
-    if found := re.search(r"StartTime:\W*(\d{4}-\d\d-\d\d_\d\d:\d\d:\d\d_\d{3}) ?([\w+:-]*)", preamble):
-        start = datetime.strptime(found[1], "%Y-%m-%d_%H:%M:%S_%f").replace(tzinfo=UTC).timestamp()
-        start -= zone_offset(found[2])
     clock = replace(content.traces[0].clock, start=start, dated=start is not None, shared=False)
     return replace(content, traces=tuple(replace(trace, clock=clock) for trace in content.traces))

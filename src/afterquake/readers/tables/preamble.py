@@ -31,10 +31,9 @@ _START = _KEY.format(
     r"(?:(?:record\w*|data|measurement|log\w*)[ _])?start(?:ed|ing)?[ _]?(?:date|time|at)*(?: of export)?|"
     r"record[ _]?time|initial[ _]?time|(?:time of )?first[ _]sample"
 )
-_INSTANT = r"(\w.*?)[\sT_,;-]+(\d\d?)[: ](\d\d?)[: ](\d\d?(?:[.,]\d+)?)(?![ :]?\d) ?([ap]m)?"
-_ZONE = (
-    rf"(?:UTC|GMT) ?[+-]\d\d?(?::?\d\d)?|(?<=:\d\d)(?:\.\d+)? ?[+-]\d\d:?\d\d\b|\b(?:{'|'.join(filter(None, ZONES))})\b"
-)
+_INSTANT = r"(\w.*?)[\sT_,;-]+(\d\d?)[: ](\d\d?)[: ](\d\d?(?:[.,_]\d+)?)(?![ :]?\d) ?([ap]m)?"
+_ZONE_NAMES = "|".join(filter(None, ZONES))
+_ZONE = rf"(?:UTC|GMT) ?[+-]\d\d?(?::?\d\d)?|(?<=:\d\d)(?:[._]\d+)? ?[+-]\d\d:?\d\d\b|\b(?:{_ZONE_NAMES})\b"
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def _start(text: str) -> tuple[float | None, str | None]:
     zone = re.search(_ZONE, " ".join(zones))
     offset = zone_offset(zone[0] if zone else "JST" if re.search(r"SITE CODE(.|\n)*INITIAL TIME", text) else "")
     hour = int(instant[2]) if not instant[5] else int(instant[2]) % 12 + 12 * (instant[5].lower() == "pm")
-    seconds = 3600 * hour + 60 * int(instant[3]) + float(instant[4].replace(",", ".")) - offset
+    seconds = 3600 * hour + 60 * int(instant[3]) + float(re.sub("[,_]", ".", instant[4])) - offset
     date = instant[1].replace("/", ".") if "RECORDS OF TURK" in text else instant[1]  # AFAD puts the day first
     with suppress(InputError):
         (midnight,), doubt = midnights([date])

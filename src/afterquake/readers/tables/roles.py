@@ -37,6 +37,7 @@ class Column:
     values: Any  # numbers, or seconds if `stamped`
     stamped: bool = False
     dated: bool = False
+    doubt: str | None = None  # why its date is not used
 
 
 def role_of(column: Column, leading: bool) -> str:
