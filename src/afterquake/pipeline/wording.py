@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from afterquake.core.building import Building
-from afterquake.core.evidence import LIKELY, Evidence, MemberLoss, StoreyLoss
+from afterquake.core.evidence import LIKELY, Evidence, MemberLoss
 from afterquake.core.problem import SensorProblem
 
 WORTH_NAMING = 0.08  # the loss that rival members share
@@ -16,7 +16,7 @@ def damage_sentence(evidence: Evidence, building: Building) -> str:
         return evidence.finding
     storeys = sorted((storey for storey in evidence.storeys if storey.damaged), key=lambda storey: -storey.loss)
     two_ways = len({storey.direction for storey in evidence.storeys}) > 1
-    places = [(_storey_name(storey, two_ways), storey.loss, storey.interval) for storey in storeys]
+    places = [(one.name.lower() + f" along {one.direction}" * two_ways, one.loss, one.interval) for one in storeys]
     members = [member for member in evidence.members if member.likely and not member.alike]
     doubt = " ".join(islice(_rivals(evidence.members), MOST_NAMED))
     # A member that the sensors cannot tell from others is never named alone.
@@ -25,7 +25,7 @@ def damage_sentence(evidence: Evidence, building: Building) -> str:
         and len(members) <= MOST_NAMED
         and not (places and any(one.likely and one.alike for one in evidence.members))
     ):
-        places = [(_member_name(member), member.loss, member.interval) for member in members]
+        places = [(f"{member.kind} {member.name}", member.loss, member.interval) for member in members]
     if not places:
         return f"The building's vibration has changed by more than a healthy building's would. {doubt}".strip()
     (name, loss, (low, high)), *others = places[:MOST_NAMED]
@@ -72,11 +72,3 @@ def _rivals(members: Sequence[MemberLoss]) -> Iterator[str]:
         if shared and len(group) > 1 and member.name in set(group) - named:
             named.update(group)
             yield f"The sensors cannot tell which of {', '.join(group)} is damaged: inspect them all."
-
-
-def _storey_name(storey: StoreyLoss, two_ways: bool) -> str:
-    return storey.name.lower() + f" along {storey.direction}" * two_ways
-
-
-def _member_name(member: MemberLoss) -> str:
-    return f"{member.kind} {member.name}"
