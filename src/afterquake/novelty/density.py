@@ -34,10 +34,6 @@ class Density:
         distances = (residuals * np.linalg.solve(total, residuals[..., None])[..., 0]).sum(-1)
         return np.log(self.shares)[:, None] - (distances + np.linalg.slogdet(total)[1]) / 2
 
-    def scores(self, table: Floats, noise: Floats, covariates: Floats) -> Floats:
-        """How strange each row is: minus twice its log density."""
-        return -2 * logsumexp(self.log_densities(table, noise, covariates), axis=0)
-
 
 def fit_density(table: Floats, variances: Floats, covariates: Floats, slope_sds: Floats) -> Density:
     """Fit a mixture of Gaussian regressions by expectation-maximisation (Dempster, Laird and Rubin, 1977).
