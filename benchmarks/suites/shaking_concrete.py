@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 import afterquake
-from afterquake.studies.eltouny_liang.records import earthquake_record, healthy_record, study_building
+from afterquake.studies.eltouny_liang.records import healthy_record, study_building
+from benchmarks.concrete_frame import earthquake_record
 from benchmarks.measure import Figure
 from benchmarks.suites.kdme import experiment
 
@@ -35,7 +36,7 @@ def run():
 
 
 def _assessed(setting, every_floor):
-    building = study_building(every_floor)
+    building = study_building((0, 1, 2, 3) if every_floor else (0, 3))
     temperatures = list(enumerate(setting.healthy_temperatures))[::HEALTHY_STEP]
     healthy = [_noisy(healthy_record(building, number, degrees), 1000 + number) for number, degrees in temperatures]
     baseline = afterquake.learn(building, healthy)

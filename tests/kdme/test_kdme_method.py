@@ -115,6 +115,9 @@ def test_footfall_below_the_resonance_is_not_softening(baseline, rng, pace, reac
     phase = 2 * np.pi * np.cumsum(pace + rng.normal(0, 0.3, values.shape[1])) / 50
     values[:2] += np.outer([reaches_ground, 10], LEVEL * np.sin(phase))
     assert outcome(baseline, values) != "changed"
+    softened = TRUTH.values(rng, drop=0.35)
+    softened[:2] += np.outer([reaches_ground, 10], LEVEL * np.sin(phase))
+    assert outcome(baseline, softened) == "changed"
 
 
 def test_a_ground_that_falls_silent_below_the_resonance_is_not_softening(baseline, rng):

@@ -11,7 +11,17 @@ SETTLED = 1e-10
 
 
 def independent_rotation(white: Floats) -> Floats:
-    """Orthonormal rows, each of which draws one source from whitened data (samples by variables)."""
+    """Find the independent components of whitened data, one after another.
+
+    Parameters
+    ----------
+    white : array, (samples, variables)
+
+    Returns
+    -------
+    array, (variables, variables)
+        Orthonormal rows, each of which draws one source from the data.
+    """
     size = white.shape[1]
     rotation = np.empty((0, size))
     for source in range(size):

@@ -33,7 +33,17 @@ class Marginal:
 
 
 def fit_marginal(values: Floats, rng: np.random.Generator, most_moments: int = MOST_MOMENTS) -> Marginal:
-    """`values` must not all be equal."""
+    """Fit the KDME density of Alibrandi and Mosalam (2018), choosing its powers by Bayesian optimisation.
+
+    Parameters
+    ----------
+    values : array, (samples,)
+        They must not all be equal.
+    rng : Generator
+        For the search.
+    most_moments : int
+        The most fractional moments to use.
+    """
     span = float(np.ptp(values))
     low, width = float(values.min()) - PADDING * span, (1 + 2 * PADDING) * span
     sample = (values - low) / width

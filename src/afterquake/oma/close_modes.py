@@ -6,18 +6,15 @@ from afterquake.core.mac import mac
 from afterquake.oma.clustering import StablePole
 from afterquake.oma.screening import Screen
 
-OUT_OF_PHASE, SLIGHTLY_OUT_OF_PHASE = 0.36, 0.81  # MPC
-ALONE, DOMINANT_SHARE, NEIGHBOURS_SHARE = 0.95, 0.5, 0.15  # of the power near the pole
+OUT_OF_PHASE = 0.81  # MPC
+ALONE, NEIGHBOURS_SHARE = 0.95, 0.15  # of the power near the pole
 MERGED_SHARE = 0.3  # a weaker pole may be out of phase from noise alone
-LOOSE = 0.125  # standard deviation, in half-widths
 ONE_LOAD = 0.85  # coherence
 CLOSE = 7  # half-widths between neighbours
 
 
 def is_merged(pole: StablePole, poles: list[StablePole], screen: Screen) -> bool:
-    # A measured input pins a true mode down far more tightly than its bandwidth.
-    if screen.loading is not None and pole.relative_sd > LOOSE * pole.damping and screen.share(pole) < DOMINANT_SHARE:
-        return True
+    """Under one unmeasured load close modes move together, and one merged pole displaces its neighbours."""
     neighbours = [
         other
         for other in poles
@@ -25,14 +22,10 @@ def is_merged(pole: StablePole, poles: list[StablePole], screen: Screen) -> bool
         and mac(pole.shape, other.shape) < 0.8
         and screen.share(other) > NEIGHBOURS_SHARE
     ]
-    if not neighbours:  # alone in its band, it may be out of phase only because the clocks differ
-        return False
-    if _mpc(pole) < OUT_OF_PHASE and screen.share(pole) < DOMINANT_SHARE:
-        return True
-    # Under one unmeasured load, close modes move together, and one merged pole displaces its neighbours.
     return (
         screen.loading is None
-        and any(_mpc(one) < SLIGHTLY_OUT_OF_PHASE and screen.share(one) > MERGED_SHARE for one in (pole, *neighbours))
+        and bool(neighbours)  # alone in its band, it may be out of phase only because the clocks differ
+        and any(_mpc(one) < OUT_OF_PHASE and screen.share(one) > MERGED_SHARE for one in (pole, *neighbours))
         and screen.share(pole) < ALONE
         and screen.coherence(pole) > ONE_LOAD
     )

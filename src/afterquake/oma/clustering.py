@@ -29,7 +29,18 @@ class StablePole:
 def stable_poles(
     subspace: Subspace, sample_rate: float, band: tuple[float, float], orders: Sequence[int] | None = None
 ) -> list[StablePole]:
-    """The clusters of like poles in a band. By default the orders start at the highest that is more than chance."""
+    """Cluster the poles of several model orders by frequency, damping and MAC, and keep those that most share.
+
+    Parameters
+    ----------
+    subspace : Subspace
+    sample_rate : float
+        In Hz.
+    band : (float, float)
+        The lowest and highest frequencies to keep, in Hz.
+    orders : sequence of int, optional
+        By default they start at the number of canonical correlations that are above chance.
+    """
     if orders is None:
         if subspace.significant_order < 2:
             return []

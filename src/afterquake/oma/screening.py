@@ -1,4 +1,4 @@
-"""Telling a building's resonances from the other poles in its records: machinery, filters' edges and harmonics."""
+"""Telling a building's resonances from the other poles in its records: machinery and filters' edges."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -13,7 +13,6 @@ from afterquake.oma.clustering import StablePole
 LEAST_DAMPING = 1e-3  # less than any building has
 TONES_DAMPING = 5e-3  # the most that a wandering tone seems to have
 WIDEST_SD = 0.05
-LEAST_SHARE = 0.02
 FILTER_TRANSITION = 0.05  # a steep filter takes this share of its frequency to fall
 FLANKS = np.array([-12, -7, -3.5, -1.75, -0.75, 0.75, 1.75, 3.5, 7, 12])  # in half-widths from the peak
 
@@ -35,7 +34,6 @@ class Screen:
         return (
             self.is_definite(pole)
             and not self.is_tone(pole)
-            and self.share(pole) > LEAST_SHARE
             and self.is_peak(pole)
             and all(
                 abs(np.log(pole.frequency / edge)) > 2 * pole.damping + FILTER_TRANSITION for edge in self.band_edges
@@ -61,7 +59,7 @@ class Screen:
         return holds_its_level(band, swells)
 
     def share(self, pole: StablePole) -> float:
-        """Of all the power near its frequency. Harmonics of a slightly nonlinear mode hold very little."""
+        """Of all the power near its frequency."""
         band = self._around(pole, pole.damping, 2)
         inside = 2 / np.pi * np.arctan((band.stop - band.start) * self.spacing / (2 * pole.damping * pole.frequency))
         return float(pole.power * inside / self.power[band].sum())

@@ -10,7 +10,6 @@ from afterquake.signals.gaps import longest_run
 # Shares of the swing from the centre. A smooth peak spends 3.5 times as long in the second as in the first.
 AT_THE_RAIL = 0.004
 NEAR_THE_RAIL = 0.05
-FINE_STEP = 1e-4  # with coarser steps than this, a few samples tie by chance
 NEAR_QUANTA = 10.5
 MANY_PEAKS = 0.005  # of all samples
 FEWEST_AT_THE_RAIL, FEWEST_EQUAL_SAMPLES = 6, 3
@@ -19,13 +18,8 @@ FEWEST_AT_THE_RAIL, FEWEST_EQUAL_SAMPLES = 6, 3
 def clipped_channels(measurement: Measurement, rows: list[int], centres: Floats) -> dict[int, SensorProblem]:
     found = {}
     for row in rows:
-        values, centre = measurement.acceleration[row], centres[row]
-        top, bottom = np.fmax.reduce(values), np.fmin.reduce(values)
-        piled = 0
-        if np.count_nonzero(values >= top - AT_THE_RAIL * (top - centre)) >= FEWEST_EQUAL_SAMPLES:
-            piled += _piled_up(values - centre)
-        if np.count_nonzero(values <= bottom + AT_THE_RAIL * (centre - bottom)) >= FEWEST_EQUAL_SAMPLES:
-            piled += _piled_up(centre - values)
+        swing = measurement.acceleration[row] - centres[row]
+        piled = _piled_up(swing) + _piled_up(-swing)
         if piled:
             channel = measurement.channels[row]
             detail = f"{channel} is clipped: {piled} samples lie at the end of its range, so it was left out."
@@ -45,11 +39,8 @@ def _piled_up(swing: Floats) -> int:
         return 0
     if np.count_nonzero(swing >= (1 - NEAR_THE_RAIL) * top) >= 2 * at_rail:
         return 0
-    step = quantum(swing)
-    if at_rail < FEWEST_AT_THE_RAIL and step > FINE_STEP * top:
-        return 0
     # Coarse steps flatten every peak: look at least a few steps down.
-    near = max(NEAR_THE_RAIL * top, NEAR_QUANTA * step)
+    near = max(NEAR_THE_RAIL * top, NEAR_QUANTA * quantum(swing))
     return at_rail if near < top and np.count_nonzero(swing >= top - near) < 2 * at_rail else 0
 
 

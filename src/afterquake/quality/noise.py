@@ -14,9 +14,7 @@ from afterquake.signals.envelope import block_energy, quantile, sustained
 from afterquake.signals.gaps import bridge_gaps
 from afterquake.signals.spectra import tapered
 
-SCREENING_SAMPLES = 1024
 FIRST_SAMPLES = 4096
-CLEAR_CORRELATION = 0.4
 SHORTEST_EARTHQUAKE = 5  # blocks
 LARGEST_CREST = 4.0
 FELT_RISE, CLEAR_RISE = 3.0, 12.0  # of energy
@@ -34,9 +32,6 @@ def noise_channels(measurement: Measurement, rows: list[int], variances: Floats)
     swells = sustained(variances).max(axis=1) > CLEAR_RISE * quantile(variances, 0.1)
     steady = measurement.above & measurement.horizontal & ~swells
     doubted = [row for row in rows if steady[row]]
-    if doubted:
-        correlation = _correlations(values[rows, :: max(values.shape[1] // SCREENING_SAMPLES, 1)]).max(axis=1)
-        doubted = [row for row in doubted if correlation[rows.index(row)] <= CLEAR_CORRELATION]
     # A short piece clears most sensors.
     for samples in sorted({min(FIRST_SAMPLES, values.shape[1]), values.shape[1]}):
         if doubted:
@@ -72,14 +67,6 @@ def deaf_grounds(
             detail = f"{sensor.channel} shows nothing of the earthquake that shook the floors, and was left out."
             found[row] = SensorProblem(sensor.channel, "noise" if own.any() else "flat", detail)
     return found
-
-
-def _correlations(values: Floats) -> Floats:
-    """Between channels, of their steps, so that a drift that they share does not count."""
-    steps = np.diff(bridge_gaps(values))
-    products = steps @ steps.T
-    sizes = np.sqrt(np.diag(products)) + 1e-150
-    return np.abs(products / np.outer(sizes, sizes)) - np.eye(len(values))
 
 
 def _spectra(values: Floats) -> Complexes:

@@ -22,7 +22,6 @@ MODEL_ERROR = 0.003
 LONGEST_DELAY = 3.0
 SHORTEST_DELAY = 0.015  # seconds; waves take about this long to cross a foundation
 GAIN_ERROR = 0.15
-SETTLING_CYCLES = 12
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,7 @@ def _through_the_mode(pair: Floats, sample_rate: float, storeys: int) -> Mismatc
     """A tall building leaves little motion below its first mode: fit the mode, and read off its gain at rest."""
     sway = first_frequency(pair[0], pair[1], sample_rate, storeys)
     band = CausalBand.of(pair, sample_rate, 0.15 * sway, 1.1 * sway)
-    # A record that starts in motion jolts the filter, which needs some cycles to settle.
-    moving = pair[0, : round(sample_rate / sway) + 2].std() > 0.3 * pair[0].std()
-    settled = slice(min(round(SETTLING_CYCLES * band.sample_rate / sway), band.samples // 3) * moving, None)
-    velocity, acceleration, jerk, higher = band.derivative(np.array([-1, 0, 1, 3])[:, None, None], sway)[..., settled]
+    velocity, acceleration, jerk, higher = band.derivative(np.array([-1, 0, 1, 3])[:, None, None], sway)
     terms, variances, misfit = least_squares(
         np.array([velocity[0], velocity[1], acceleration[1], jerk[1], higher[1], acceleration[0], jerk[0]])
     )

@@ -26,7 +26,20 @@ class Resonance:
 
 
 def find_resonance(ground: Floats, roof: Floats, sample_rate: float) -> Resonance:
-    """Raises `CannotSay` unless the ground drives one."""
+    """Find the main resonance of the roof over the ground.
+
+    Parameters
+    ----------
+    ground, roof : array, (samples,)
+        Accelerations along one direction, in the same units and with no gaps.
+    sample_rate : float
+        In Hz.
+
+    Raises
+    ------
+    CannotSay
+        If the ground drives no resonance.
+    """
     duration = len(ground) / sample_rate
     below, above = transform(np.array([ground, roof]), sample_rate)
     spectra = np.array([below.conj() * above, abs(below) ** 2, abs(above) ** 2])

@@ -1,12 +1,11 @@
 """Two-component ground motions, cut to the part that can harm the frame."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
-from scipy.signal import resample_poly
 
 from afterquake.core.arrays import Floats
+from afterquake.signals.resampling import resample
 from afterquake.studies.eltouny_liang.earthquake import SAMPLE_RATE
 
 ARIAS_SHARES = (0.001, 0.99)
@@ -19,10 +18,11 @@ class Motion:
     ground: Floats  # x and y by samples, m/s2, at SAMPLE_RATE
 
 
-def paired(name: str, components: list[Floats], sample_rate: float) -> Motion:
-    ratio = Fraction(SAMPLE_RATE / sample_rate).limit_denominator(100)
-    both = np.array([component[: min(map(len, components))] for component in components])
-    return Motion(name, significant_part(resample_poly(both, ratio.numerator, ratio.denominator, axis=1)))
+def paired(name: str, components: list[tuple[Floats, float]]) -> Motion:
+    """From one or two components, each in m/s2 with its rate in Hz. A lone one acts along x."""
+    resampled = [resample(values[None], rate, SAMPLE_RATE)[0] for values, rate in components]
+    both = np.array([values[: min(map(len, resampled))] for values in resampled])
+    return Motion(name, significant_part(np.pad(both, ((0, 2 - len(both)), (0, 0)))))
 
 
 def significant_part(ground: Floats) -> Floats:

@@ -10,10 +10,9 @@ from afterquake.core.building import Axis, Building, Sensor
 from afterquake.core.hazus import GRAVITY
 from afterquake.core.record import SI_ACCELERATION, Record, sensor_record
 from afterquake.studies.eltouny_liang.cases import DRIFT_LIMIT, Case
-from afterquake.studies.eltouny_liang.earthquake import SAMPLE_RATE, Response
+from afterquake.studies.eltouny_liang.earthquake import SAMPLE_RATE
 from afterquake.studies.eltouny_liang.frame import (
     FLOOR_MASSES,
-    MASSES,
     STOREY_HEIGHT,
     STOREYS,
     FrameModes,
@@ -25,14 +24,12 @@ AXES: tuple[Axis, Axis] = ("x", "y")
 AMBIENT_LEVEL = 1e-4 * GRAVITY
 AMBIENT_SECONDS = 600.0
 SETTLING_SECONDS = 10.0
-SECONDS_BEFORE, SECONDS_AFTER = 60.0, 120.0  # an earthquake
 DAMPING = 0.05
 HEALTHY, AFTER = 0, 1  # the two streams of random numbers
 
 
-def study_building(every_floor: bool = False) -> Building:
-    """The frame with the paper's four channels (base x, roof x, base y, roof y), or with sensors on every floor."""
-    floors = range(STOREYS + 1) if every_floor else (0, STOREYS)
+def study_building(floors: tuple[int, ...] = (0, STOREYS)) -> Building:
+    """The frame with sensors along x and y on these floors: by default the paper's base and roof."""
     return Building(
         "Three-storey concrete frame",
         STOREYS,
@@ -52,27 +49,14 @@ def healthy_modes(temperature: float) -> FrameModes:
 
 def healthy_record(building: Building, number: int, temperature: float) -> Record:
     """Ten minutes of the unshaken frame."""
-    ground = _ambient_ground(AMBIENT_SECONDS, (HEALTHY, number))
-    return _record(f"healthy-{number:03d}", building, ambient_response(healthy_modes(temperature), ground))
+    ground = ambient_ground(AMBIENT_SECONDS, (HEALTHY, number))
+    return frame_record(f"healthy-{number:03d}", building, ambient_response(healthy_modes(temperature), ground))
 
 
 def ambient_record(building: Building, case: Case, draw: int = 0) -> Record:
     """Ten minutes of the frame as the earthquake left it."""
-    ground = _ambient_ground(AMBIENT_SECONDS, (AFTER, case.number, draw))
-    return _record(case.name, building, ambient_response(case.response.modes, ground))
-
-
-def earthquake_record(building: Building, case: Case) -> Record:
-    """The earthquake, with ambient vibration on either side."""
-    shaking = case.response.acceleration
-    onset = round(SECONDS_BEFORE * SAMPLE_RATE)
-    end = onset + shaking.shape[-1]
-    ground = _ambient_ground(end / SAMPLE_RATE + SECONDS_AFTER, (AFTER, case.number, 0))
-    motion = ambient_response(case.response.modes, ground)
-    motion[..., :onset] = ambient_response(healthy_modes(case.temperature), ground)[..., :onset]
-    motion[..., onset:end] += shaking
-    motion[1:, :, end:] += _ringing(case.response, motion.shape[-1] - end)
-    return _record(case.name, building, motion)
+    ground = ambient_ground(AMBIENT_SECONDS, (AFTER, case.number, draw))
+    return frame_record(case.name, building, ambient_response(case.response.modes, ground))
 
 
 def ambient_response(modes: FrameModes, ground: Floats) -> Floats:
@@ -87,22 +71,11 @@ def ambient_response(modes: FrameModes, ground: Floats) -> Floats:
     return np.concatenate([ground[None], floors])[..., round(SETTLING_SECONDS * SAMPLE_RATE) :]
 
 
-def _ringing(response: Response, samples: int) -> Floats:
-    """What is left of the free vibration when the nonlinear run stops."""
-    modes = response.modes
-    velocity, acceleration = np.tensordot(response.last_motion * MASSES, modes.shapes, ((1, 2), (1, 2)))
-    circular = 2 * np.pi * modes.frequencies
-    poles = circular * (-DAMPING + 1j * np.sqrt(1 - DAMPING**2))
-    start = acceleration + 1j * (circular**2 * velocity - poles.real * acceleration) / poles.imag
-    modal = (start[:, None] * np.exp(np.outer(poles, np.arange(1, samples + 1) / SAMPLE_RATE))).real
-    return np.tensordot(modes.shapes[..., :2], modal, (0, 0))
-
-
-def _ambient_ground(seconds: float, seed: tuple[int, ...]) -> Floats:
+def ambient_ground(seconds: float, seed: tuple[int, ...]) -> Floats:
     samples = round((seconds + SETTLING_SECONDS) * SAMPLE_RATE)
     return np.random.default_rng(seed).normal(0, AMBIENT_LEVEL, (2, samples))
 
 
-def _record(name: str, building: Building, motion: Floats) -> Record:
+def frame_record(name: str, building: Building, motion: Floats) -> Record:
     values = np.array([motion[sensor.floor, AXES.index(sensor.axis)] for sensor in building.sensors])
     return sensor_record(name, building, values, SAMPLE_RATE)

@@ -12,7 +12,6 @@ from afterquake.core.hazus import GRAVITY
 from afterquake.core.record import SI_ACCELERATION
 from afterquake.errors import InputError, import_extra
 from afterquake.readers.sources import find_sources, read_source
-from afterquake.signals.resampling import resample
 from afterquake.studies.eltouny_liang.motions import Motion, paired
 
 VERTICAL = re.compile(r"(UP|DWN|UD|VRT|VER|[NH]Z|[-_. ](?i:up|down|ud|v\d?|vertical|z))$")
@@ -24,8 +23,8 @@ def fema_motions() -> list[Motion]:
     motions = []
     for group in ("farfield", "nearfield_pulse", "nearfield_no_pulse"):
         for _, pair in library.load_ground_motions(group).ground_motions.groupby("RecordID"):
-            components = [GRAVITY * values for values in pair["RecordedAcceleration"]]
-            motions.append(paired(f"RSN{pair['RecordSequenceNumber'].iloc[0]}", components, 1 / pair["DT"].iloc[0]))
+            components = [(GRAVITY * values, 1 / pair["DT"].iloc[0]) for values in pair["RecordedAcceleration"]]
+            motions.append(paired(f"RSN{pair['RecordSequenceNumber'].iloc[0]}", components))
     return motions
 
 
@@ -39,11 +38,8 @@ def read_motions(folder: Path) -> list[Motion]:
     for station, files in groupby(paths, lambda path: path.stem.split("_")[0]):
         components = [component for path in files for component in _horizontal_components(path)]
         for first in range(0, len(components), 2):
-            pair = components[first : first + 2]
-            rate = pair[0][1]
-            values = [resample(one[None], its_rate, rate)[0] for one, its_rate in pair]
             name = station if len(components) <= 2 else f"{station}-{first // 2 + 1}"
-            motions.append(paired(name, [*values, np.zeros_like(values[0])][:2], rate))
+            motions.append(paired(name, components[first : first + 2]))
     if not motions:
         raise InputError(f"{folder}: holds no ground motions. Give --records a folder of them, such as AT2 files.")
     return motions
