@@ -220,7 +220,7 @@ class Started(Exception):
 @pytest.mark.parametrize(
     ("command", "name", "work"),
     [
-        ("simulate hall.toml --out a.csv", "a.csv", "api.simulating.building_models"),
+        ("simulate hall.toml --out a.csv", "a.csv", "api.simulating.simulated_model"),
         ("learn hall.toml healthy.csv --out a.aq", "a.aq", "api.learning.find_sources"),
         ("assess hall.toml healthy.csv --report a.html", "a.html", "api.assessing.assess_all"),
         ("demo", "afterquake-demo.html", "api.demonstration.demonstration"),

@@ -15,7 +15,6 @@ from afterquake.methods.cvae.library import nearest
 from afterquake.methods.cvae.network.autoencoder import initial_weights
 from afterquake.methods.cvae.network.encoder import latent_means
 from afterquake.methods.cvae.network.training import BATCH, OPTIMISER, run_epoch
-from afterquake.simulation.ambient import windward_freedoms
 from afterquake.simulation.response import respond
 from afterquake.structure.builder import building_model
 from afterquake.studies.kim_song.paper import BUILDING, DAMPING
@@ -35,14 +34,12 @@ def run():
     random = np.random.default_rng(0)
     ground, earthquake = np.zeros(STEPS, np.float32), draw_earthquake(RATE, random)
     ground[5000 : 5000 + len(earthquake)] = earthquake
-    forces = 1e3 * random.standard_normal((BUILDING.storeys, STEPS), np.float32)
 
     def simulation():
-        model = building_model(BUILDING)
-        return respond(model, RATE, DAMPING, ground={"x": ground}, forces=forces, loaded=windward_freedoms(model))
+        return respond(building_model(BUILDING), RATE, DAMPING, "x", ground)
 
     # A banded solver is OpenSees's fastest here, though it drops part of the modal damping matrix.
-    theirs = seconds(lambda: time_history(ops, build_frame(ops, BUILDING), 1 / RATE, ground, forces, 1, "BandSPD"), 1)
+    theirs = seconds(lambda: time_history(ops, build_frame(ops, BUILDING), 1 / RATE, ground, 1, "BandSPD"), 1)
     yield from compared("simulation of 2^15 steps", "OpenSeesPy", seconds(simulation, 10), theirs, 150)
 
     window = simulation()[:, : STEPS // 2]
@@ -55,7 +52,7 @@ def run():
 
     def campaign():
         with tempfile.TemporaryDirectory() as folder:
-            run_campaign(Campaign(GAUGES.model, FREQUENCIES, 50), Path(folder), workers=1)
+            run_campaign(Campaign(GAUGES.model, "x", FREQUENCIES, 50), Path(folder), workers=1)
 
     yield Figure("campaign, ms a run on one core", 1e3 * seconds(campaign, 1) / 50)
     yield from online_steps(window, random)

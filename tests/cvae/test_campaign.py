@@ -14,7 +14,7 @@ def test_a_campaign_resumes_and_ignores_the_number_of_workers(tmp_path, monkeypa
     monkeypatch.setattr(module, "RUNS_A_TASK", 2)
     building = shear_building(5)
     gauges = storey_gauges(building_model(building), building.sensors, range(2))
-    campaign = Campaign(gauges.model, gauges.model_modes()[:, 0], runs=6)
+    campaign = Campaign(gauges.model, "x", gauges.model_modes()[:, 0], runs=6)
     whole = run_campaign(campaign, tmp_path, workers=1)
     assert np.median(whole["modes"][:, :, 0], axis=0) == pytest.approx(campaign.frequencies, rel=0.01)
     assert whole["seconds"][~whole["shaken"]].min() > 300 > np.median(whole["seconds"][whole["shaken"]])
@@ -32,7 +32,7 @@ def test_mode_shapes_do_not_depend_on_the_time_step():
 
     def stretch(rate):
         """How much more the loaded joint moves than the next, in the third mode."""
-        response = loaded_response(model, rate, 0.05, np.zeros(1500 * rate), 0.01, random)
+        response = loaded_response(model, rate, 0.05, "x", np.zeros(1500 * rate), 0.01, random)
         shape = band_modes(response[:6], rate, np.array([6.94]))[0, 1:]
         return shape[0] / shape[1]
 

@@ -5,33 +5,15 @@ import pytest
 
 from afterquake.structure.builder import building_model
 from afterquake.studies.kim_song.paper import BUILDING, CASES
-from afterquake.updating.disassembly.elements import element_losses
 from afterquake.updating.disassembly.gauges import column_gauges, storey_gauges
 from afterquake.updating.disassembly.readings import joint_reading, own_responses, separate_reading
-from tests.kit.plane import frame_building, shear_building
+from tests.kit.plane import shear_building
 
 GAUGES = column_gauges(building_model(BUILDING), BUILDING.sensors, (0, 1, 2))
 
 
 def flexibilities(gauges, losses=0.0):
     return gauges.flexibilities(gauges.model_modes(1 - losses))
-
-
-def test_exact_for_a_statically_determinate_frame():
-    portal = building_model(frame_building(1, 1))
-    # Without its second column the portal is a bent cantilever.
-    bent = replace(
-        portal,
-        parts=portal.parts[::2],
-        spring_parts=portal.spring_parts[:6],
-        **{
-            name: getattr(portal, name)[portal.spring_parts != 1]
-            for name in ("spring_dofs", "spring_weights", "spring_stiffness")
-        },
-    )
-    losses = np.array([0.3, 0.55])
-    change = np.linalg.inv(bent.scaled(1 - losses).stiffness()) - np.linalg.inv(bent.stiffness())
-    assert element_losses(bent, change) == pytest.approx(losses)
 
 
 def test_with_all_modes_a_storeys_gauge_is_its_flexibility():

@@ -36,16 +36,12 @@ def frequencies(ops, count):
     return np.sqrt(ops.eigen("-fullGenLapack", count)) / (2 * np.pi)
 
 
-def time_history(ops, nodes, step, ground, forces, substeps, system="FullGeneral"):
-    """Absolute accelerations with 5% damping in every mode. `forces` act on the first column line."""
+def time_history(ops, nodes, step, ground, substeps, system="FullGeneral"):
+    """Absolute accelerations with 5% damping in every mode."""
     frequencies(ops, len(nodes))
     ops.modalDamping(0.05)
     ops.timeSeries("Path", 100, "-dt", step, "-values", *map(float, ground), 0.0)
     ops.pattern("UniformExcitation", 100, 1, "-accel", 100)
-    for floor, force in enumerate(forces, 1):
-        ops.timeSeries("Path", floor, "-dt", step, "-values", *map(float, force), 0.0)
-        ops.pattern("Plain", floor, floor)
-        ops.load(100 * floor + 1, 1.0, 0.0, 0.0)
     ops.wipeAnalysis()
     ops.constraints("Plain")
     ops.numberer("RCM")

@@ -6,7 +6,6 @@ import pytest
 
 from afterquake.core.building import Frame, Section, Sensor
 from afterquake.readers.building_file import read_building
-from afterquake.simulation.ambient import windward_freedoms
 from afterquake.simulation.damage import damaged
 from afterquake.simulation.response import respond
 from afterquake.structure.builder import building_model
@@ -35,7 +34,7 @@ CASES = [(PAPER, {"C3-1": 0.5}), (UNEVEN, {"C1-2": 0.3, "B2-1": 0.6})]
 def test_every_frequency_agrees(building, losses):
     ops = opensees()
     nodes = build_frame(ops, building, losses)
-    (model,) = damaged([building_model(building)], losses)
+    model = damaged(building_model(building), losses)
     assert np.sqrt(model.modes()[0]) / (2 * np.pi) == pytest.approx(frequencies(ops, len(nodes)), rel=1e-6)
 
 
@@ -43,12 +42,9 @@ def test_every_frequency_agrees(building, losses):
 def test_time_histories_agree_within_one_percent(building, losses):
     ops = opensees()
     nodes = build_frame(ops, building, losses)
-    (model,) = damaged([building_model(building)], losses)
-    random = np.random.default_rng(0)
-    ground, forces = random.standard_normal(150), 1e4 * random.standard_normal((building.storeys, 150))
-    ground[0] = forces[:, 0] = 0
-    theirs = time_history(ops, nodes, 0.02, ground, forces, substeps=100)
-    ours = respond(model, 50, 0.05, ground={"x": ground}, forces=forces, loaded=windward_freedoms(model))
+    model = damaged(building_model(building), losses)
+    ground = np.r_[0, np.random.default_rng(0).standard_normal(149)]
+    theirs, ours = time_history(ops, nodes, 0.02, ground, substeps=100), respond(model, 50, 0.05, "x", ground)
     assert (np.linalg.norm(ours - theirs, axis=1) / np.linalg.norm(theirs, axis=1)).max() < 0.01
 
 

@@ -10,7 +10,7 @@ from afterquake.core.building import Building, Sensor
 from afterquake.errors import InputError
 from afterquake.simulation.ambient import ambient_response
 from afterquake.simulation.damage import damaged, parse_damage
-from afterquake.simulation.recording import building_models
+from afterquake.simulation.recording import simulated_model
 from afterquake.structure.builder import building_model
 
 FRAME_FILE = Path(__file__).parents[2] / "examples" / "five-storey-frame.toml"
@@ -21,7 +21,7 @@ HOUSE = Building("House", 2, SENSORS, units="g", sample_rate=50)
 
 def test_ambient_vibration_has_the_oscillators_spectrum():
     model = building_model(Building("one mass", 1, (Sensor("top", 1),)))  # 10 Hz
-    frequencies, density = periodogram(ambient_response(model, 50, 0.05, 2**16, np.random.default_rng(0))[0], 50)
+    frequencies, density = periodogram(ambient_response(model, 50, 0.05, "x", 2**16, np.random.default_rng(0))[0], 50)
     ratio = frequencies[1:] / 10
     expected = ratio**4 / ((1 - ratio**2) ** 2 + (0.1 * ratio) ** 2) / 25
     # The lowest bins lie below single precision.
@@ -66,14 +66,9 @@ def test_a_written_record_reads_back(tmp_path, name):
     ],
 )
 def test_damage_reaches_the_named_parts_only(damage, names):
-    healthy = building_models(replace(FRAME, sensors=(*FRAME.sensors, Sensor("side", 5, "y")))).values()
-    kept = {
-        part.name: after / before
-        for model, weakened in zip(healthy, damaged(healthy, parse_damage(damage)), strict=True)
-        for part, before, after in zip(
-            model.parts, *(each.by_part(each.spring_stiffness) for each in (model, weakened)), strict=True
-        )
-    }
+    model = simulated_model(replace(FRAME, sensors=(*FRAME.sensors, Sensor("side", 5, "y"))))
+    before, after = (each.by_part(each.spring_stiffness) for each in (model, damaged(model, parse_damage(damage))))
+    kept = {part.name: share for part, share in zip(model.parts, after / before, strict=True)}
     assert {name: share for name, share in kept.items() if share != 1} == dict.fromkeys(names, 0.5)
 
 

@@ -8,7 +8,7 @@ from afterquake.core.building import Building, Sensor
 from afterquake.core.record import Record, sensor_record
 from afterquake.simulation.damage import damaged
 from afterquake.simulation.motions import synthetic_motion
-from afterquake.simulation.recording import building_models, record_response
+from afterquake.simulation.recording import record_response, simulated_model
 from afterquake.simulation.scenario import Scenario
 from afterquake.structure.example import FIVE_STOREY_FRAME
 
@@ -27,15 +27,15 @@ class Demonstration:
 def demonstration() -> Demonstration:
     building = replace(FIVE_STOREY_FRAME, sensors=(Sensor("G", 0), *FIVE_STOREY_FRAME.sensors))
     random = np.random.default_rng(0)
-    model = building_models(building)["x"]
+    model = simulated_model(building)
     intact = model.scaled(*(random.lognormal(0, MODEL_ERROR, len(each)) for each in (model.parts, model.masses)))
-    (broken,) = damaged([intact], DAMAGE)
+    broken = damaged(intact, DAMAGE)
     motion = synthetic_motion(Scenario(7.0, 15.0).median(), RATE, random)
-    healthy = record_response(building, {"x": intact}, round(HEALTHY_SECONDS * RATE), RATE, random, noise=NOISE)
+    healthy = record_response(building, intact, round(HEALTHY_SECONDS * RATE), RATE, random, noise=NOISE)
     samples = round(RECORD_SECONDS * RATE)
-    values = record_response(building, {"x": broken}, samples, RATE, random, earthquake={"x": motion}, noise=NOISE)
+    values = record_response(building, broken, samples, RATE, random, earthquake={"x": motion}, noise=NOISE)
     onset = (samples - len(motion)) // 2
-    values[:, :onset] = record_response(building, {"x": intact}, onset, RATE, random, noise=NOISE)
+    values[:, :onset] = record_response(building, intact, onset, RATE, random, noise=NOISE)
     return Demonstration(
         building, sensor_record("healthy", building, healthy, RATE), sensor_record("earthquake", building, values, RATE)
     )

@@ -14,7 +14,7 @@ from afterquake.core.record import SI_ACCELERATION, Record, sensor_record
 from afterquake.errors import InputError
 from afterquake.readers.building_file import as_building
 from afterquake.simulation.damage import Damage, damaged, parse_damage
-from afterquake.simulation.recording import AMBIENT_RMS, building_models, record_response
+from afterquake.simulation.recording import AMBIENT_RMS, record_response, simulated_model
 from afterquake.store.simulation_file import save_simulation, simulation_output
 
 DEFAULT_SECONDS = 600.0
@@ -41,11 +41,35 @@ def simulate(
     out: str | PathLike[str] | None = None,
     force: bool = False,
 ) -> Record:
-    """What the building's sensors would record, with `damage` there from the first sample.
+    """What the building's sensors would record: ambient vibration, with an earthquake in its middle if one is given.
 
-    `motion` is a ground acceleration (x, then y if it has two channels): anything that `read` takes. `magnitude` draws
-    a synthetic one instead. Either sits in the middle of ambient vibration of RMS `ambient` m/s2, of which `noise` is
-    a share. Without a `seed`, every call gives a new record. Unless `force`, `out` replaces only a simulation.
+    Parameters
+    ----------
+    building : Building or path
+    damage : mapping or str, optional
+        The share of stiffness lost, by name, from the first sample on: ``{"C3-1": 0.5}`` or ``"S2=0.3"``.
+    motion : anything that `read` takes, optional
+        A ground acceleration: x, then y if it has two channels.
+    motion_units : str, optional
+        Its units, where it states none.
+    magnitude : float, optional
+        From 6 to 9: draws a synthetic earthquake in place of `motion`.
+    duration : float, optional
+        In seconds.
+    noise : float
+        The sensors' white noise, as a share of `ambient`.
+    ambient : float
+        The RMS acceleration above the ground, in m/s2.
+    damping : float, optional
+        Of every mode, as a share of critical.
+    seed : int, optional
+        Without one, every call gives a new record.
+    out : path, optional
+        A .csv or .npy file to write. Unless `force`, it replaces only a simulated record.
+
+    Returns
+    -------
+    Record
     """
     building = as_building(building)
     _check_range("duration", duration, 1, math.inf)
@@ -62,18 +86,18 @@ def simulate(
     if output:
         output.check()
 
-    healthy = building_models(building)
-    models = dict(zip(healthy, damaged(healthy.values(), parse_damage(damage)), strict=True))
+    model = damaged(simulated_model(building), parse_damage(damage))
     rate, random = building.sample_rate or DEFAULT_SAMPLE_RATE, np.random.default_rng(seed)
     earthquake = {}
     if motion is not None:
         components = read_motion(motion, motion_units, rate)
-        earthquake = dict(zip("xy" if len(components) == 2 else list(models), components, strict=False))
+        axes = "xy" if len(components) == 2 or "x" in model.motions else "y"
+        earthquake = dict(zip(axes, components, strict=False))
     elif magnitude is not None:
         earthquake = _draw_motion(magnitude, rate, random)
     samples = _samples(duration, max(map(len, earthquake.values()), default=0), rate, len(building.sensors))
     values = record_response(
-        building, models, samples, rate, random, earthquake=earthquake, noise=noise, ambient=ambient, damping=damping
+        building, model, samples, rate, random, earthquake=earthquake, noise=noise, ambient=ambient, damping=damping
     )
     record = sensor_record(output.path.name if output else "simulated", building, values, rate)
     if output:

@@ -7,25 +7,39 @@ shapes depend on the sample rate. Here each frequency below Nyquist's gets its e
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfftfreq
 
-from afterquake.core.arrays import Floats, Integers
+from afterquake.core.arrays import Floats
 from afterquake.core.model import Model
 
 BLOCK = 2048  # frequencies at a time
 
 
-def windward_freedoms(model: Model) -> Integers:
-    """Where ambient forces act: each floor of a shear building, the first column line of a frame."""
-    return np.flatnonzero(np.diff(model.floors, prepend=0))
-
-
 def ambient_response(
-    model: Model, sample_rate: float, damping: float, samples: int, random: np.random.Generator
+    model: Model, sample_rate: float, damping: float, axis: str, samples: int, random: np.random.Generator
 ) -> Floats:
-    """Sensors by samples, under independent forces whose RMS is a mean floor's mass times 1 m/s2."""
+    """The response to independent white forces on each floor; in a frame, on its first column line.
+
+    Parameters
+    ----------
+    model : Model
+    sample_rate : float
+        In Hz.
+    damping : float
+        Of every mode, as a share of critical.
+    axis : str
+        Along which the forces act. Their RMS is a mean floor's mass times 1 m/s2.
+    samples : int
+    random : numpy.random.Generator
+
+    Returns
+    -------
+    array, (sensors, samples)
+        Accelerations in m/s2, in single precision.
+    """
     eigenvalues, shapes = model.modes()
-    loaded, size = windward_freedoms(model), next_fast_len(samples, real=True)
+    along = np.flatnonzero(model.motions == axis)
+    loaded, size = along[np.diff(model.floors[along], prepend=0) != 0], next_fast_len(samples, real=True)
     seen = (model.sensor_map @ shapes[: len(model.masses)]).astype(np.float32)
-    gains = (shapes[loaded].T * model.masses.sum() / len(loaded) * np.sqrt(size / 2)).astype(np.float32)
+    gains = (shapes[loaded].T * model.masses[along].sum() / len(loaded) * np.sqrt(size / 2)).astype(np.float32)
     periods = (2 * np.pi / np.sqrt(eigenvalues[:, None])).astype(np.float32)
     frequencies = rfftfreq(size, 1 / sample_rate).astype(np.float32)
     spectra = np.empty((len(seen), len(frequencies)), np.complex64)

@@ -33,17 +33,12 @@ def parse_damage(damage: Damage | None) -> dict[str, float]:
     return losses
 
 
-def damaged(models: Iterable[Model], losses: Mapping[str, float]) -> list[Model]:
-    """The models with those losses. A part that two names cover suffers both."""
-    models = list(models)
-    parts = [part for model in models for part in model.parts]
+def damaged(model: Model, losses: Mapping[str, float]) -> Model:
+    """The model with those shares of stiffness lost. A part that two names cover suffers both."""
     for name in losses:
-        if not any(name in _names(part) for part in parts):
-            raise InputError(f"The building has no {name} to damage. It has {_choices(parts)}.")
-    return [
-        model.scaled(np.array([np.prod([1 - losses.get(name, 0) for name in _names(part)]) for part in model.parts]))
-        for model in models
-    ]
+        if not any(name in _names(part) for part in model.parts):
+            raise InputError(f"The building has no {name} to damage. It has {_choices(model.parts)}.")
+    return model.scaled(np.array([np.prod([1 - losses.get(name, 0) for name in _names(part)]) for part in model.parts]))
 
 
 def _names(part: Part) -> set[str]:
@@ -51,7 +46,7 @@ def _names(part: Part) -> set[str]:
     return {part.name, *storey}
 
 
-def _choices(parts: list[Part]) -> str:
+def _choices(parts: tuple[Part, ...]) -> str:
     directions = " or ".join(sorted({f"S1{part.direction}" for part in parts}))
     choices = [f"storeys S1 to S{max(part.storey for part in parts)} (in one measured direction: {directions})"]
     for kind in ("column", "beam"):

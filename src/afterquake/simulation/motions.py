@@ -18,7 +18,21 @@ SETTLING_SECONDS = 15.0
 
 
 def synthetic_motion(parameters: MotionParameters, sample_rate: float, random: np.random.Generator) -> Floats:
-    """One horizontal component in m/s2, which ends with the ground at rest. Call it again for a second."""
+    """One horizontal component of an earthquake, which ends with the ground at rest. Call it again for a second.
+
+    Parameters
+    ----------
+    parameters : MotionParameters
+        From a `Scenario`.
+    sample_rate : float
+        In Hz.
+    random : numpy.random.Generator
+
+    Returns
+    -------
+    array, (samples,)
+        The ground's acceleration in m/s2.
+    """
     steepest = _filter_frequency(parameters, np.array([0.0, np.inf]), *envelope_shape(parameters)).max()
     finer = math.ceil(max(100.0, 4 * steepest) / sample_rate)
     motion = modulated_noise(parameters, finer * sample_rate, random)

@@ -1,63 +1,55 @@
-"""A linear model's response by exact modal recurrence: no period error, however high the mode."""
-
-from collections.abc import Mapping
+"""A linear model's response by exact modal recurrence (Nigam and Jennings, 1969), which has no period error."""
 
 import numpy as np
 from numba import njit
 
-from afterquake.core.arrays import Floats, Integers
+from afterquake.core.arrays import Floats
 from afterquake.core.model import Model
 
 BLOCK = 2048  # samples at a time, so that the modal coordinates stay in the processor's cache
 
 
 def respond(
-    model: Model,
-    sample_rate: float,
-    damping: float | Floats,
-    *,
-    ground: Mapping[str, Floats] | None = None,
-    forces: Floats | None = None,
-    loaded: Integers | None = None,
-    highest: float = np.inf,
+    model: Model, sample_rate: float, damping: float, axis: str, ground: Floats, highest: float = np.inf
 ) -> Floats:
-    """Absolute accelerations (sensors by samples) from rest, for loads that are linear between samples.
+    """The response from rest to a ground acceleration that is linear between samples.
 
-    `ground` holds an acceleration for each axis that moves. `forces` has a row for each freedom in `loaded`
-    (by default, all those with mass). Modes above `highest` Hz are taken as rigid, as an anti-alias filter leaves
-    them. The result has the loads' precision.
+    Parameters
+    ----------
+    model : Model
+    sample_rate : float
+        In Hz.
+    damping : float
+        Of every mode, as a share of critical.
+    axis : str
+        Along which the ground moves.
+    ground : array, (samples,)
+        In m/s2.
+    highest : float
+        Modes above this frequency, in Hz, are taken as rigid, as an anti-alias filter leaves them.
+
+    Returns
+    -------
+    array, (sensors, samples)
+        Absolute accelerations in m/s2, in the precision of `ground`.
     """
     eigenvalues, shapes = model.modes()
     flexible = eigenvalues < (2 * np.pi * highest) ** 2
     eigenvalues, shapes = eigenvalues[flexible], shapes[: len(model.masses), flexible]
-    seen = model.sensor_map @ shapes
-    loads, gains, direct = [], [], []
-    for axis, motion in (ground or {}).items():
-        loads.append(motion[None])
-        along = model.motions == axis
-        gains.append(-(model.masses * along)[None] @ shapes)
-        direct.append(model.sensor_map @ along[:, None] + seen @ gains[-1].T)
-    if forces is not None:
-        loads.append(forces)
-        gains.append(shapes if loaded is None else shapes[loaded])
-        direct.append(seen @ gains[-1].T)
-    inputs = np.vstack(loads)
-    precision = np.result_type(inputs, np.float32)
-    gain, feedthrough, seen = (part.astype(precision) for part in (np.vstack(gains), np.hstack(direct), seen))
-
+    influence, seen = model.ground_influence(axis), model.sensor_map @ shapes
+    gain = -(model.masses * influence) @ shapes
+    acceleration = np.outer((model.sensor_map @ influence + seen @ gain).astype(ground.dtype), ground)
+    gain, seen = gain.astype(ground.dtype), seen.astype(ground.dtype)
     coefficients = _recurrence(np.sqrt(eigenvalues), damping, 1 / sample_rate)
-    start = -(coefficients[4] + 1j * coefficients[5]) * (inputs[:, 0] @ gain)
-    state = np.array([start.real, start.imag])
-    acceleration = np.empty((len(seen), inputs.shape[1]), precision)
-    for first in range(0, inputs.shape[1], BLOCK):
-        block = inputs[:, first : first + BLOCK]
-        modal = block.T @ gain
+    state = -coefficients[4:] * ground[0] * gain
+    for first in range(0, len(ground), BLOCK):
+        modal = np.outer(ground[first : first + BLOCK], gain)
         _step(modal, coefficients, state)
-        acceleration[:, first : first + BLOCK] = seen @ modal.T + feedthrough @ block
+        acceleration[:, first : first + BLOCK] += seen @ modal.T
     return acceleration
 
 
-def _recurrence(circular: Floats, damping: float | Floats, step: float) -> Floats:
+def _recurrence(circular: Floats, damping: float, step: float) -> Floats:
     """Each mode is z' = pole z + load, scaled so that Im z is its acceleration less the load itself.
 
     Over one step, z[k + 1] = decay z[k] + earlier load[k] + later load[k + 1].

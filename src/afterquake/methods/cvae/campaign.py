@@ -26,7 +26,8 @@ LIVE_LOADS = (0.001, 0.03)  # the range of the forces' RMS, per unit of floor ma
 
 @dataclass(frozen=True, eq=False)
 class Campaign:
-    model: Model  # of one direction, with only the sensors that see it
+    model: Model  # with only the sensors in use
+    axis: str  # of the loads
     frequencies: Floats  # of the modes to identify
     runs: int
     damping: float = 0.05
@@ -67,18 +68,24 @@ def draw_earthquake(sample_rate: float, random: np.random.Generator) -> Floats:
 
 
 def loaded_response(
-    model: Model, sample_rate: float, damping: float, ground: Floats, live_load: float, random: np.random.Generator
+    model: Model,
+    sample_rate: float,
+    damping: float,
+    axis: str,
+    ground: Floats,
+    live_load: float,
+    random: np.random.Generator,
 ) -> Floats:
     """The response to the ground and to independent white forces on the windward joints."""
-    response = ambient_response(model, sample_rate, damping, len(ground), random)
+    response = ambient_response(model, sample_rate, damping, axis, len(ground), random)
     response *= live_load
     moving = np.flatnonzero(ground)
     if len(moving):
         # The building is still until the earthquake, and again once its first mode has rung down a millionfold.
         ringing = 14 / (damping * np.sqrt(model.modes()[0][0])) * sample_rate
         shaken = slice(max(moving[0] - 1, 0), moving[-1] + round(ringing))
-        motion = {model.parts[0].direction: ground[shaken].astype(np.float32)}
-        response[:, shaken] += respond(model, sample_rate, damping, ground=motion, highest=sample_rate / 2)
+        motion = ground[shaken].astype(np.float32)
+        response[:, shaken] += respond(model, sample_rate, damping, axis, motion, highest=sample_rate / 2)
     return response
 
 
@@ -90,7 +97,7 @@ def run_windows(campaign: Campaign, run: int) -> tuple[list[Floats], Booleans]:
     onset = random.integers(len(ground) - len(earthquake))
     ground[onset : onset + len(earthquake)] = earthquake
     live_load = np.exp(random.uniform(*np.log(LIVE_LOADS)))
-    response = loaded_response(campaign.model, rate, campaign.damping, ground, live_load, random)
+    response = loaded_response(campaign.model, rate, campaign.damping, campaign.axis, ground, live_load, random)
     starts = np.arange(WINDOWS_A_RUN) * steps // 4
     shaken = campaign.shaken(starts / rate, steps / rate, onset / rate, len(earthquake) / rate)
     return [response[:, start : start + steps] for start in starts], shaken

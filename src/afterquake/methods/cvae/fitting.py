@@ -36,7 +36,7 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
     state: Arrays = {}
     scores = []
     for axis, healthy in directions.items():
-        library = _library(healthy, runs, epochs, folder)
+        library = _library(healthy, axis, runs, epochs, folder)
         state |= {f"{axis}.{name}": value for name, value in (library.to_arrays() | {"picks": healthy.picks}).items()}
         modes, sensors = np.ones(len(healthy.layout.orders), bool), np.ones(len(healthy.layout.rows), bool)
         scores.append(Calibration(library, modes, sensors, shaken=False).held_out_scores)
@@ -69,10 +69,10 @@ def _directions(building: Building, observations: Sequence[Observation]) -> dict
     return found
 
 
-def _library(healthy: Healthy, runs: int, epochs: int, folder: Path) -> Library:
+def _library(healthy: Healthy, axis: str, runs: int, epochs: int, folder: Path) -> Library:
     gauges = healthy.layout.gauges
     modelled = gauges.model_modes()
-    campaign = Campaign(gauges.model, modelled[:, 0], runs, usual_damping(gauges.model))
+    campaign = Campaign(gauges.model, axis, modelled[:, 0], runs, usual_damping(healthy.layout.building, axis))
     simulated = run_campaign(campaign, folder)
     modes, own = aligned(simulated["modes"], modelled), aligned(healthy.modes, modelled)
     details = {name: np.array([one.details[name] for one in healthy.observations]) for name in ("shaken", "seconds")}

@@ -56,7 +56,8 @@ def as_measured(building: Building, axis: str, observations: Sequence[Observatio
     shapes[:, rows] = centre[:, 1:] / centre[:, 1:].max(axis=1, keepdims=True)
     sds = np.maximum(scatter / np.sqrt(len(features)), 0.002 * centre[:, 0])
     measured = [
-        Mode(f, sd, usual_damping(model), shape) for f, sd, shape in zip(centre[:, 0], sds, shapes, strict=True)
+        Mode(f, sd, usual_damping(building, axis), shape)
+        for f, sd, shape in zip(centre[:, 0], sds, shapes, strict=True)
     ]
     tuned = update(model, measured).model
     tuned = replace(tuned, sensor_map=tuned.sensor_map[rows])

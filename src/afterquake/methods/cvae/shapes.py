@@ -3,16 +3,10 @@
 import numpy as np
 
 from afterquake.core.arrays import Floats
+from afterquake.core.mac import mac
 
-LEAST_LIKENESS = 0.8
+LEAST_MAC = 0.8
 WIDEST_PAIR = 0.12  # in log frequency
-
-
-def likeness(first: Floats, second: Floats) -> float:
-    """The modal assurance criterion of two shapes, over the sensors that both have."""
-    both = np.isfinite(first) & np.isfinite(second)
-    sizes = (first[both] ** 2).sum() * (second[both] ** 2).sum()
-    return float((first[both] @ second[both]) ** 2 / sizes) if sizes else 0.0
 
 
 def aligned(modes: Floats, like: Floats) -> Floats:
@@ -41,6 +35,6 @@ def completed(modes: Floats, healthy: Floats) -> Floats:
 def partner(mode: Floats, candidates: Floats) -> int | None:
     """The candidate that is the same mode, if one is."""
     gaps = np.abs(np.log(candidates[:, 0] / mode[0]))
-    alike = np.array([likeness(mode[1:], candidate[1:]) for candidate in candidates])
-    near = np.flatnonzero((gaps < WIDEST_PAIR) & (alike > LEAST_LIKENESS))
+    alike = mac(mode[1:], candidates[:, 1:])
+    near = np.flatnonzero((gaps < WIDEST_PAIR) & (alike > LEAST_MAC))
     return int(near[np.argmin((gaps - alike)[near])]) if len(near) else None

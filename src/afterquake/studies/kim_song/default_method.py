@@ -21,7 +21,7 @@ BASELINES = {"ordinary": "healthy windows under live load", "nearest": "healthy 
 def ordinary_baseline(database: Database, windows: int) -> Baseline:
     random, still = np.random.default_rng(7), np.zeros(WINDOW_STEPS)
     model = database.gauges.model
-    return _learnt(loaded_response(model, SAMPLE_RATE, DAMPING, still, LIVE_LOAD, random) for _ in range(windows))
+    return _learnt(loaded_response(model, SAMPLE_RATE, DAMPING, "x", still, LIVE_LOAD, random) for _ in range(windows))
 
 
 def nearest_baseline(database: Database, modes: Floats, shaken: bool, windows: int) -> Baseline:

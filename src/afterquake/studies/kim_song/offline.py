@@ -63,7 +63,7 @@ class Database:
 
 def build_database(runs: int, epochs: int, folder: Path) -> Database:
     gauges = column_gauges(building_model(BUILDING), BUILDING.sensors, (0, 1, 2))
-    campaign = Campaign(gauges.model, gauges.model_modes()[:, 0], runs, DAMPING)
+    campaign = Campaign(gauges.model, "x", gauges.model_modes()[:, 0], runs, DAMPING)
     windows = run_campaign(campaign, folder)
     factors = gauges.factors(windows["modes"])
     trained = {

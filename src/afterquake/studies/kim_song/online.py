@@ -51,8 +51,8 @@ def long_response(model: Model, columns: tuple[str, ...], earthquake: Floats, ra
     """The earthquake starts halfway, and the columns have lost half of their stiffness from the first step."""
     ground = np.zeros(RUN_STEPS)
     ground[RUN_STEPS // 2 :][: len(earthquake)] = earthquake
-    (weakened,) = damaged([model], dict.fromkeys(columns, 0.5))
-    return loaded_response(weakened, rate, DAMPING, ground, LIVE_LOAD, np.random.default_rng(seed))
+    weakened = damaged(model, dict.fromkeys(columns, 0.5))
+    return loaded_response(weakened, rate, DAMPING, "x", ground, LIVE_LOAD, np.random.default_rng(seed))
 
 
 def identify(database: Database, run: Run) -> tuple[Floats, Booleans]:

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.optimize import nnls
 
 from afterquake.core.arrays import Floats
-from afterquake.updating.disassembly.elements import loss_of
 from afterquake.updating.disassembly.gauges import Gauges
 
 MOST_STEPS = 12
@@ -22,7 +21,8 @@ def own_responses(gauges: Gauges) -> Floats:
 
 def separate_reading(change: Floats, own: Floats) -> Floats:
     """Each gauge read on its own, as published. A column's neighbours sway with it, and so seem damaged too."""
-    return loss_of(change / own)
+    growth = np.maximum(change / own, 0)  # beta, the share by which flexibility has grown; a gain is no loss
+    return growth / (1 + growth)
 
 
 @dataclass(frozen=True, eq=False)
