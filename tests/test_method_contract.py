@@ -1,7 +1,6 @@
 """What every method owes the pipeline."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ from tests.kit.plane import Truth, shear_building
 
 TRUTH = replace(Truth.drawn(shear_building(3, range(4)), np.random.default_rng(40)), damping=0.04)
 OPTIONS = {"cvae": {"simulations": 20, "epochs": 2}}
-FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def record(seconds, seed, overall=1.0):
@@ -36,6 +34,9 @@ def test_the_saved_baseline_gives_the_same_answer_and_can_be_extended(baseline, 
     afterquake.save_baseline(baseline, tmp_path / "b")
     loaded = afterquake.load_baseline(tmp_path / "b")
     assert afterquake.assess(loaded, record(600, 2)).to_dict() == afterquake.assess(baseline, record(600, 2)).to_dict()
+    saved, opened = (each.fit.models[0] for each in (baseline, loaded))
+    assert (opened.labels, opened.model.dofs, opened.model.parts) == (saved.labels, saved.model.dofs, saved.model.parts)
+    np.testing.assert_array_equal(opened.model.stiffness(), saved.model.stiffness())
     assert afterquake.learn(loaded, record(600, 3)).seconds == pytest.approx(baseline.seconds + 600)
 
 
@@ -49,14 +50,3 @@ def test_a_lost_channel_or_little_data_raises_no_alarm(baseline):
     whole = record(600, 5)
     for poor in (replace(whole, channels=whole.channels[:-1], values=whole.values[:-1]), record(12, 6)):
         assert afterquake.assess(baseline, poor).verdict in ("no-damage-found", "inconclusive")
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_a_baseline_of_format_1_opens_whole(method):
-    old = afterquake.load_baseline(FIXTURES / f"baseline-1-{method}.aq")
-    assert (old.method, old.building) == (method, TRUTH.building)
-    assert sum(observation.duration for observation in old.observations) == old.seconds == pytest.approx(3600)
-    assert [afterquake.assess(old, record(600, 7, overall)).verdict for overall in (1.0, 0.4)] == [
-        "no-damage-found",
-        "damaged",
-    ]

@@ -118,7 +118,7 @@ def test_a_failed_learn_names_the_cause_and_keeps_the_baseline(folder, tmp_path,
 @pytest.mark.parametrize("harm", ["cut", "flipped", "head", "empty"])
 def test_a_damaged_baseline_is_refused(folder, tmp_path, harm):
     data = bytearray((folder / "block.aq").read_bytes())
-    data[data.index(b"fit/model.draws.npy") + 400] ^= harm == "flipped"
+    data[data.index(b"observations/spread.npy") + 400] ^= harm == "flipped"
     (tmp_path / "b.aq").write_bytes(
         {"cut": data[:-300], "flipped": data, "head": b"\0" * 9 + data[9:], "empty": b""}[harm]
     )

@@ -17,7 +17,7 @@ from afterquake.pipeline.healthy_window import SHORTEST_EARTHQUAKE_SECONDS, heal
 from afterquake.pipeline.learn import baseline_from
 from afterquake.pipeline.reference_modes import model_modes, reference_modes
 from afterquake.pipeline.screen import screen
-from afterquake.readers.sources import find_sources
+from afterquake.readers.sources import Source, find_sources
 from afterquake.store.baseline_file import baseline_output, save_baseline
 
 log = logging.getLogger("afterquake")
@@ -33,10 +33,23 @@ def learn(
     epochs: int | None = None,
     force: bool = False,
 ) -> Baseline:
-    """Learn from one healthy record or a list of them: paths, arrays, streams or records.
+    """Learn the healthy building.
 
-    A baseline in place of the building is extended, by its own method. The default method is `modal`. Unless
-    `force`, `out` replaces only a baseline of a building of the same name.
+    Parameters
+    ----------
+    building
+        A building or its file. A baseline in its place is extended, by its own method; with no healthy records it is
+        only written again, in the current format.
+    healthy
+        One record or a list of them: paths, arrays, streams or `Record`s.
+    method
+        "modal" (the default), "cvae" or "kdme".
+    out
+        Where to write the baseline. It replaces only a baseline of a building of the same name.
+    simulations, epochs
+        For "cvae": how many earthquakes to simulate, and how long to train.
+    force
+        Let `out` replace any file.
     """
     reference = as_reference(building)
     earlier = reference if isinstance(reference, Baseline) else None
@@ -50,23 +63,30 @@ def learn(
     if absent := [each for each in inputs if isinstance(each, str | Path) and not Path(each).exists()]:
         raise InputError(f"{absent[0]}: there is no such file or folder. Check the path.")
     sources = find_sources(inputs, described) if inputs else []
-    if not sources and (earlier or method != "cvae"):
+    if sources or (method == "cvae" and not earlier):
+        with one_blas_thread():
+            baseline = _learnt(sources, described, method, (earlier.options if earlier else {}) | given, earlier)
+    elif earlier and out and not (inputs or given):
+        log.warning("No healthy record was given, so the baseline is only written again, in the current format.")
+        baseline = earlier
+    else:
         raise InputError("No healthy record was given. Name one or more, of a minute or longer.")
-
-    with one_blas_thread():
-        records = HealthyRecords(sources, described, method_named(method).HEALTHY_WINDOW_SECONDS)
-        modes = earlier.modes if earlier and earlier.observations else _modes(records, described, method)
-        windows = list(records.observed(partial(healthy_window, building=described, method=method, modes=modes)))
-        if 2 * len(records.failures) > len(sources):
-            raise InputError(records.failures[0])
-        for failure in records.failures:
-            log.warning(f"Left out {failure}")
-        baseline = baseline_from(
-            windows, described, method, modes, (earlier.options if earlier else {}) | given, earlier
-        )
     if out is not None:
         save_baseline(baseline, out, force=force)
     return baseline
+
+
+def _learnt(
+    sources: list[Source], building: Building, method: str, options: dict[str, int], earlier: Baseline | None
+) -> Baseline:
+    records = HealthyRecords(sources, building, method_named(method).HEALTHY_WINDOW_SECONDS)
+    modes = earlier.modes if earlier and earlier.observations else _modes(records, building, method)
+    windows = list(records.observed(partial(healthy_window, building=building, method=method, modes=modes)))
+    if 2 * len(records.failures) > len(sources):
+        raise InputError(records.failures[0])
+    for failure in records.failures:
+        log.warning(f"Left out {failure}")
+    return baseline_from(windows, building, method, modes, options, earlier)
 
 
 def _check(building: Building, earlier: Baseline | None, method: str, options: dict[str, int]) -> None:

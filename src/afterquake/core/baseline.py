@@ -51,6 +51,7 @@ class Baseline:
     options: dict[str, int] = field(default_factory=dict)
     seconds: float = 0.0  # of healthy data
     healthy: HealthyRange = field(default_factory=HealthyRange)
+    sensitivities: dict[str, float] = field(default_factory=dict)  # `Channel.sensitivity`, in the latest record
 
 
 def building_of(reference: Baseline | Building) -> Building:

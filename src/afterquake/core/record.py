@@ -1,6 +1,6 @@
 """A bounded window of samples, as read from a file or a stream."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from afterquake.core.arrays import Floats
@@ -14,6 +14,8 @@ class Channel:
     name: str
     units: str | None = None  # SI_ACCELERATION once known; else the file's own word, if it has one
     unscaled: bool = False  # read without a building, so its sensor's `scale` is yet to be applied
+    # The m/s2 in one count, where the file or its StationXML gave that. It has been applied; a stream needs it too.
+    sensitivity: float | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,6 +33,7 @@ class HealthyWindow:
     faults: frozenset[str] = frozenset()  # the channels that were left out
     remark: str = ""  # why, or why there is no observation
     warnings: tuple[str, ...] = ()  # of the reader
+    sensitivities: tuple[tuple[str, float], ...] = ()
 
 
 def healthy_window(record: Record, building: Building, method: str, modes: Sequence[Mode]) -> HealthyWindow:
@@ -41,6 +42,7 @@ def healthy_window(record: Record, building: Building, method: str, modes: Seque
         name,
         hashlib.sha256(np.ascontiguousarray(record.values[:, ::16]).data).hexdigest()[:20],
         warnings=record.warnings,
+        sensitivities=tuple((each.name, each.sensitivity) for each in record.channels if each.sensitivity),
     )
     screened, window = window_of(screen(record, building), building, modes)
     if implausible := out_of_scale(screened.matched, screened.event, learnt=True):

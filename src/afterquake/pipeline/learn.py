@@ -11,14 +11,12 @@ import numpy as np
 from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.core.baseline import Baseline, Spectrum
 from afterquake.core.building import Building
-from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
 from afterquake.errors import InputError
-from afterquake.methods import method_named
 from afterquake.pipeline.assess import scores_of
 from afterquake.pipeline.change_point import lasting_step
 from afterquake.pipeline.consensus import MOST_COMPARED, Learner, outliers, still_outlying, without
-from afterquake.pipeline.healthy_range import range_of
+from afterquake.pipeline.fitting import fitted
 from afterquake.pipeline.healthy_window import HealthyWindow
 from afterquake.pipeline.spectrum import FREQUENCIES
 from afterquake.pipeline.verdict import why_blind
@@ -48,7 +46,7 @@ def baseline_from(
     @lru_cache(maxsize=2)
     def learnt(by: str, some: tuple[HealthyWindow, ...]) -> Baseline:
         given = [window.observation if by == method else window.modal for window in some]
-        return _fitted(building, by, modes, [*known, *filter(None, given)], options)
+        return fitted(building, by, modes, [*known, *filter(None, given)], options)
 
     def by_default(some: Sequence[HealthyWindow]) -> Baseline:
         return learnt("modal", tuple(some[:: 1 + len(some) // MOST_COMPARED]))
@@ -72,26 +70,11 @@ def baseline_from(
         learnt(method, tuple(kept)),
         spectrum=(earlier and earlier.spectrum) or _typical([window.spectrum for window in kept if window.spectrum]),
         sources=(*(earlier.sources if earlier else ()), *(window.digest for window in kept)),
+        sensitivities=(earlier.sensitivities if earlier else {})
+        | dict(each for one in kept for each in one.sensitivities),
     )
     _check_against_its_own(baseline)
     return baseline
-
-
-def _fitted(
-    building: Building, method: str, modes: tuple[Mode, ...], observations: list[Observation], options: dict[str, int]
-) -> Baseline:
-    if all(observation.time is not None for observation in observations):
-        observations = sorted(observations, key=lambda observation: observation.time or 0)
-    return Baseline(
-        building,
-        method,
-        modes,
-        observations,
-        method_named(method).fit(building, observations, options),
-        options=options,
-        seconds=sum(observation.duration for observation in observations),
-        healthy=range_of(method, observations, len(modes)),
-    )
 
 
 def _outside(earlier: Baseline, windows: list[HealthyWindow], relearn: Learner) -> list[HealthyWindow]:

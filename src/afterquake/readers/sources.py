@@ -135,7 +135,7 @@ def _opened(source: Source, building: Building | None, units: str | None, rate: 
         scaled = _is_scaled(source, traces[0])
         gains = [gain(one, name, units, None if scaled else scales.get(name), building is not None) for one in traces]
         unscaled = building is None and not scaled and not traces[0].sensitivity
-        channel = Channel(name, SI_ACCELERATION if all(gains) else traces[0].units, unscaled)
+        channel = Channel(name, SI_ACCELERATION if all(gains) else traces[0].units, unscaled, traces[-1].sensitivity)
         streams.append(Stream(channel, traces, [one or 1.0 for one in gains]))
     timeline = join(source.name, streams, content.warnings, building.synchronised if building else None)
     if usual_rate and not rate and source.paths and abs(timeline.rate / usual_rate - 1) > RATE_TOLERANCE:

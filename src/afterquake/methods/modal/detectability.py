@@ -21,7 +21,7 @@ SURE_MODES = 4  # of each direction
 
 class Reach:
     def __init__(self, observation: Observation, baseline: Baseline) -> None:
-        self.solver, (self._condition, *_) = unpacked(baseline.building, baseline.fit)
+        self.solver, (self._condition, *_) = unpacked(baseline.fit)
         condition = self._condition
         comparison = compare(readings_of(observation)[0], condition.healthy, False, condition.inflation)
         if comparison is None:

@@ -35,7 +35,7 @@ class _Scored:
 
 
 def score(observation: Observation, baseline: Baseline) -> Scores:
-    solver, conditions = unpacked(baseline.building, baseline.fit)
+    solver, conditions = unpacked(baseline.fit)
     latest, *earlier = readings_of(observation)
     scored = [_scored(latest, baseline, solver, conditions)]
     # The earthquake itself shows the modes more sharply. It counts where the calm after it bears it out.

@@ -51,20 +51,13 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
     return Fit(state, np.array(scores), models)
 
 
-def unpacked(building: Building, fitted: Fit) -> tuple[Solver, list[Condition]]:
+def unpacked(fitted: Fit) -> tuple[Solver, list[Condition]]:
     state, conditions = fitted.state, []
     for name in CONDITIONS:
         if arrays := {key.partition(".")[2]: value for key, value in state.items() if key.startswith(f"{name}.")}:
-            errors = (
-                arrays["inflation"],
-                arrays["scatter"],
-                arrays.get("misfit", np.full_like(arrays["inflation"], np.inf)),
-            )
+            errors = arrays["inflation"], arrays["scatter"], arrays["misfit"]
             conditions.append(Condition(name == "shaken", Healthy.of(arrays), *errors))
-    models = fitted.models or _updated(
-        building, max((each.healthy for each in conditions), key=lambda each: float(each.count))
-    )
-    return Solver(models[0]), conditions
+    return Solver(fitted.models[0]), conditions
 
 
 def _updated(building: Building, healthy: Healthy) -> tuple[UpdatedModel, ...]:

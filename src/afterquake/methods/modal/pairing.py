@@ -15,5 +15,5 @@ def pair_score(observation: Observation, reference: Observation, baseline: Basel
     """Twice the log odds of damage, were `reference` all that had been learnt. Only the baseline's model is used."""
     reading, healthy = readings_of(observation)[0], readings_of(reference)[0]
     comparison = compare(reading, summarise([healthy]), healthy.shaken, np.full(len(healthy.table), UNCHECKED_WIDENING))
-    solver = unpacked(baseline.building, baseline.fit)[0]
+    solver = unpacked(baseline.fit)[0]
     return 2 * comparison.first_odds(solver, UNCHECKED_WIDENING * LEAST_SCATTER) if comparison else 0.0

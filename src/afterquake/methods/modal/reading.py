@@ -90,8 +90,8 @@ def readings_of(observation: Observation) -> list[Reading]:
             earthquake,
             observation.time,
             observation.temperature,
-            details["misfit"][n] if "misfit" in details else np.ones(len(table)),
-            n == 0 and bool(details.get("after_fall", False)),
+            details["misfit"][n],
+            n == 0 and bool(details["after_fall"]),
         )
         for n, table in enumerate(observation.features)
         if np.isfinite(table).any()

@@ -1,0 +1,51 @@
+"""From healthy observations to a baseline: the method's fit, the updated model and the healthy range."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from afterquake.core.baseline import Baseline, Fit
+from afterquake.core.building import Building
+from afterquake.core.evidence import Observation
+from afterquake.core.mode import Mode
+from afterquake.methods import method_named
+from afterquake.pipeline.healthy_range import range_of
+from afterquake.updating.model_updating import posterior
+
+
+def fitted(
+    building: Building,
+    method: str,
+    modes: tuple[Mode, ...],
+    observations: Sequence[Observation],
+    options: dict[str, int],
+    fit: Fit | None = None,
+) -> Baseline:
+    """Fit a method to healthy observations. Where it updates no model, one is updated to the reference modes.
+
+    Parameters
+    ----------
+    building
+    method
+        One of `METHODS`.
+    modes
+        The reference modes, which the observations tracked.
+    observations
+        By that method, in any order.
+    options
+        The method's own.
+    fit
+        The method's fit to them, if it has been made already.
+    """
+    if all(observation.time is not None for observation in observations):
+        observations = sorted(observations, key=lambda observation: observation.time or 0)
+    fit = fit or method_named(method).fit(building, observations, options)
+    return Baseline(
+        building,
+        method,
+        modes,
+        observations,
+        replace(fit, models=posterior(building, modes)) if modes and not fit.models else fit,
+        options=options,
+        seconds=sum(observation.duration for observation in observations),
+        healthy=range_of(method, observations, len(modes)),
+    )
