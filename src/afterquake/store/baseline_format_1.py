@@ -13,6 +13,7 @@ from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
 from afterquake.core.serialisation import from_plain
 from afterquake.pipeline.fitting import fitted
+from afterquake.store.cvae_format_1 import with_model_apart
 
 
 def migrated(manifest: dict[str, Any], arrays: Arrays, observations: Sequence[Observation]) -> Baseline:
@@ -23,7 +24,8 @@ def migrated(manifest: dict[str, Any], arrays: Arrays, observations: Sequence[Ob
         for (frequency, sd, damping), (shape, quadrature) in zip(manifest["modes"], arrays["shapes"], strict=True)
     )
     state = {name.removeprefix("fit/"): array for name, array in arrays.items() if name.startswith("fit/")}
-    fit: Fit | None = Fit(state, arrays["held_out_scores"])
+    state, models = with_model_apart(building, state) if method == "cvae" else (state, ())
+    fit: Fit | None = Fit(state, arrays["held_out_scores"], models)
     if method == "modal":
         observations, fit = [_completed(each) for each in observations], None
     return replace(

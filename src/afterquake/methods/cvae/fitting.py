@@ -10,10 +10,11 @@ from afterquake.core.arrays import Arrays
 from afterquake.core.baseline import Fit
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
+from afterquake.core.model import UpdatedModel
 from afterquake.errors import InputError
 from afterquake.methods.cvae.calibration import Calibration
 from afterquake.methods.cvae.campaign import WINDOWS_A_RUN, Campaign, run_campaign
-from afterquake.methods.cvae.healthy import Healthy, as_measured, as_modelled
+from afterquake.methods.cvae.healthy import Healthy, as_measured, as_modelled, updated_models
 from afterquake.methods.cvae.library import Library, References
 from afterquake.methods.cvae.network.encoder import latent_means
 from afterquake.methods.cvae.resumable_training import trained_network
@@ -22,26 +23,37 @@ from afterquake.methods.cvae.shapes import aligned, moved
 from afterquake.novelty.threshold import fold_numbers
 from afterquake.simulation.recording import usual_damping
 from afterquake.stages import stage_folder
+from afterquake.structure.builder import building_model
 
 LIMITS = {"simulations": (20, 2000, 100_000), "epochs": (1, 50, 10_000)}  # least, default, most
 
 
 def fit(building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
+    """Update the model, run its campaign, and train a network for each direction.
+
+    Parameters
+    ----------
+    building : Building
+    observations : sequence of Observation
+        Of healthy windows. A building with a frame may have none.
+    options : dict
+        The number of ``simulations`` and of ``epochs``.
+    """
     from platformdirs import user_cache_path
 
     runs, epochs = (_option(options, name) for name in LIMITS)
-    directions = _directions(building, observations)
+    models, directions = _directions(building, observations)
     inputs = [array for healthy in directions.values() for array in (healthy.modes, healthy.layout.rows)]
     folder = stage_folder(user_cache_path("afterquake"), "learn", building, runs, *inputs)
     state: Arrays = {}
     scores = []
     for axis, healthy in directions.items():
-        library = _library(healthy, axis, runs, epochs, folder)
+        library = _library(healthy, runs, epochs, folder)
         state |= {f"{axis}.{name}": value for name, value in (library.to_arrays() | {"picks": healthy.picks}).items()}
         modes, sensors = np.ones(len(healthy.layout.orders), bool), np.ones(len(healthy.layout.rows), bool)
         scores.append(Calibration(library, modes, sensors, shaken=False).held_out_scores)
     shutil.rmtree(folder, ignore_errors=True)
-    return Fit(state, np.concatenate(scores))
+    return Fit(state, np.concatenate(scores), models)
 
 
 def _option(options: dict[str, int], name: str) -> int:
@@ -52,25 +64,29 @@ def _option(options: dict[str, int], name: str) -> int:
     return value
 
 
-def _directions(building: Building, observations: Sequence[Observation]) -> dict[str, Healthy]:
+def _directions(
+    building: Building, observations: Sequence[Observation]
+) -> tuple[tuple[UpdatedModel, ...], dict[str, Healthy]]:
     axes = sorted({sensor.axis for sensor in building.sensors if sensor.floor} - {"z"})
     if not observations:
         if building.frame is None or "x" not in axes:
             raise InputError(f"{building.name}: give healthy records, or a [frame] with sensors along x to simulate.")
-        return {"x": as_modelled(building)}
+        described = UpdatedModel(building_model(building), np.empty((0, 0)), ())
+        return (described,), {"x": as_modelled(building, described)}
+    models = updated_models(building, observations)
     found: dict[str, Healthy] = {
-        axis: healthy for axis in axes if (healthy := as_measured(building, axis, observations))
+        axis: healthy for axis in axes if (healthy := as_measured(building, models[0], axis, observations))
     }
     if missing := [axis for axis in axes if axis not in found]:
         raise InputError(
             f"{building.name}: along {missing[0]}, the healthy records show no clear sway mode that the model can "
             "match. Check each sensor's floor and direction, give longer records, or use the default method."
         )
-    return found
+    return models, found
 
 
-def _library(healthy: Healthy, axis: str, runs: int, epochs: int, folder: Path) -> Library:
-    gauges = healthy.layout.gauges
+def _library(healthy: Healthy, runs: int, epochs: int, folder: Path) -> Library:
+    gauges, axis = healthy.layout.gauges, healthy.layout.axis
     modelled = gauges.model_modes()
     campaign = Campaign(gauges.model, axis, modelled[:, 0], runs, usual_damping(healthy.layout.building, axis))
     simulated = run_campaign(campaign, folder)
@@ -78,7 +94,7 @@ def _library(healthy: Healthy, axis: str, runs: int, epochs: int, folder: Path) 
     details = {name: np.array([one.details[name] for one in healthy.observations]) for name in ("shaken", "seconds")}
     centre = modes[~simulated["shaken"]].mean(axis=0)
     if len(own):
-        # Tuning never quite reaches the building, and what is left would read as damage.
+        # Model updating never quite reaches the building, and what is left would read as damage.
         quiet = ~details["shaken"]
         target = (
             own[quiet].mean(axis=0) if quiet.any() else moved(centre, modes[simulated["shaken"]].mean(0), own.mean(0))

@@ -1,7 +1,7 @@
-"""The building's own healthy windows in one direction, and the model tuned to them."""
+"""The model updated to the building's own healthy windows, and those windows along each direction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from afterquake.core.arrays import Floats, Integers
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
-from afterquake.core.model import Model
-from afterquake.methods.cvae.library import Layout, untuned_model
-from afterquake.methods.cvae.shapes import aligned, partner
-from afterquake.simulation.recording import usual_damping
-from afterquake.updating.disassembly.gauges import storey_gauges
-from afterquake.updating.model_updating import update
+from afterquake.core.model import UpdatedModel
+from afterquake.methods.cvae.library import Layout, by_column
+from afterquake.methods.cvae.shapes import aligned
+from afterquake.simulation.recording import STOREY_DAMPING
+from afterquake.updating.model_updating import posterior
+from afterquake.updating.sensitivity import Solution
 
 MODES = 3
 USUALLY = 0.7  # the share of healthy windows in which a mode or a sensor must be present
@@ -28,53 +28,48 @@ class Healthy:
     modes: Floats  # theirs
 
 
-def as_modelled(building: Building) -> Healthy:
+def updated_models(building: Building, observations: Sequence[Observation]) -> tuple[UpdatedModel, ...]:
+    """The model's posterior, given the modes that most windows show."""
+    features = np.array([observation.features for observation in observations])
+    present = np.isfinite(features)
+    usual = present.mean(axis=0) >= USUALLY
+    modes = [Mode(1.0, 0.0, STOREY_DAMPING, np.full(len(building.sensors), np.nan))] * len(usual)
+    for row in np.flatnonzero(usual[:, 1:].any(axis=1)):
+        windows = features[present[:, row, 0], row][:, usual[row]]
+        windows = aligned(windows, windows[np.isfinite(windows).sum(axis=1).argmax()])
+        centre = np.full(usual.shape[1], np.nan)
+        centre[usual[row]] = np.nanmedian(windows, axis=0)
+        modes[row] = Mode(centre[0], windows[:, 0].std() / np.sqrt(len(windows)), STOREY_DAMPING, centre[1:])
+    return posterior(building, modes)
+
+
+def as_modelled(building: Building, updated: UpdatedModel) -> Healthy:
     """With no records: the frame as the building file gives it."""
-    model = untuned_model(building, "x")
-    rows = _sensor_rows(building, model)
-    orders = np.arange(min(MODES, building.storeys))
-    layout = Layout(building, replace(model, sensor_map=model.sensor_map[rows]), rows, orders)
+    rows = _sensor_rows(building, "x")
+    orders = np.flatnonzero(Solution.of(updated.model).directions == "x")[: min(MODES, building.storeys)]
+    layout = Layout(building, updated.model, rows, orders)
     return Healthy(layout, np.empty(0, int), (), np.empty((0, len(orders), 1 + len(rows))))
 
 
-def as_measured(building: Building, axis: str, observations: Sequence[Observation]) -> Healthy | None:
+def as_measured(
+    building: Building, updated: UpdatedModel, axis: str, observations: Sequence[Observation]
+) -> Healthy | None:
     """None where no mode of this direction was found that the model has too."""
-    model = untuned_model(building, axis)
-    rows = _sensor_rows(building, model)
+    rows, labels = _sensor_rows(building, axis), np.array(updated.labels)
     features = np.array([observation.features for observation in observations])
     present = np.isfinite(features[:, :, 1 + rows])
-    usual = np.flatnonzero(present.any(axis=2).mean(axis=0) >= USUALLY)
+    picks = np.flatnonzero((present.any(axis=2).mean(axis=0) >= USUALLY) & (labels != ""))[:MODES]
     rows = rows[present.any(axis=1).mean(axis=0) >= USUALLY]
-    if not (len(usual) and len(rows)):
+    features = features[:, picks][:, :, np.r_[0, 1 + rows]]
+    whole = np.flatnonzero(np.isfinite(features).all(axis=(1, 2)))
+    if not (len(picks) and len(rows) and len(whole)):
         return None
-    features = features[:, usual][:, :, np.r_[0, 1 + rows]]
-    fullest = np.isfinite(features).sum(axis=2).argmax(axis=0)
-    features = aligned(features, features[fullest, np.arange(len(usual))])
-    centre, scatter = np.nanmedian(features, axis=0), np.nanstd(features[:, :, 0], axis=0)
-
-    shapes = np.full((len(usual), len(building.sensors)), np.nan)
-    shapes[:, rows] = centre[:, 1:] / centre[:, 1:].max(axis=1, keepdims=True)
-    sds = np.maximum(scatter / np.sqrt(len(features)), 0.002 * centre[:, 0])
-    measured = [
-        Mode(f, sd, usual_damping(building, axis), shape)
-        for f, sd, shape in zip(centre[:, 0], sds, shapes, strict=True)
-    ]
-    tuned = update(model, measured).model
-    tuned = replace(tuned, sensor_map=tuned.sensor_map[rows])
-
-    sensors = [building.sensors[row] for row in rows]
-    modelled = storey_gauges(tuned, sensors, range(min(MODES, building.storeys))).model_modes()
-    pairs = {pick: order for order, mode in enumerate(modelled) if (pick := partner(mode, centre)) is not None}
-    picks, orders = np.array(list(pairs), int), np.array(list(pairs.values()), int)
-    whole = np.flatnonzero(np.isfinite(features[:, picks]).all(axis=(1, 2)))
-    if not (len(picks) and len(whole)):
-        return None
-    layout = Layout(building, tuned, rows, orders)
-    return Healthy(layout, usual[picks], [observations[row] for row in whole.tolist()], features[whole][:, picks])
+    layout = Layout(building, updated.model, rows, Solution.of(updated.model).at(labels[picks]))
+    return Healthy(layout, picks, [observations[row] for row in whole.tolist()], features[whole])
 
 
-def _sensor_rows(building: Building, model: Model) -> Integers:
-    """Those that see the model. Where every joint has one, a sensor with no column line adds nothing."""
-    rows = np.flatnonzero(model.sensor_map.any(axis=1))
+def _sensor_rows(building: Building, axis: str) -> Integers:
+    """Those above the ground. Where every joint has one, a sensor with no column line adds nothing."""
+    rows = np.flatnonzero([sensor.floor and sensor.axis == axis for sensor in building.sensors])
     at_joints = np.array([row for row in rows if building.sensors[row].line], int)
-    return at_joints if Layout(building, model, at_joints, np.empty(0, int)).by_column else rows
+    return at_joints if by_column(building, at_joints) else rows

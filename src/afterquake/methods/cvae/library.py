@@ -10,7 +10,6 @@ from afterquake.core.arrays import Arrays, Booleans, Floats, Integers
 from afterquake.core.building import Building
 from afterquake.core.model import Model
 from afterquake.methods.cvae.network.encoder import latent_means
-from afterquake.structure.builder import building_model
 from afterquake.updating.disassembly.gauges import Gauges, column_gauges, storey_gauges
 
 NEIGHBOURS = 20  # a single reference would bring all of its own noise into the change
@@ -21,24 +20,30 @@ class Layout:
     """The model and the sensors of one direction."""
 
     building: Building
-    model: Model  # its sensor map has only those of `rows`
-    rows: Integers  # of the building's sensors
+    model: Model
+    rows: Integers  # of the building's sensors, all along one axis
     orders: Integers  # which of the model's modes are measured
 
     @property
-    def by_column(self) -> bool:
-        """Whether the building file puts a sensor at every joint, and most of them work."""
-        joints = {(s.floor, s.line) for s in self.building.sensors if s.floor and s.line and s.axis == "x"}
-        return self.model.parts[0].kind == "column" and len(joints) == len(self.model.masses) <= 1.25 * len(self.rows)
+    def axis(self) -> str:
+        return self.building.sensors[self.rows[0]].axis
 
     @cached_property
     def gauges(self) -> Gauges:
         sensors = [self.building.sensors[row] for row in self.rows]
-        return (column_gauges if self.by_column else storey_gauges)(self.model, sensors, self.orders.tolist())
+        model = replace(self.model, sensor_map=self.model.sensor_map[self.rows])
+        build = column_gauges if by_column(self.building, self.rows) else storey_gauges
+        return build(model, sensors, self.orders.tolist())
 
     def keeping(self, modes: Booleans, sensors: Booleans) -> Self:
-        model = replace(self.model, sensor_map=self.model.sensor_map[sensors])
-        return replace(self, model=model, rows=self.rows[sensors], orders=self.orders[modes])
+        return replace(self, rows=self.rows[sensors], orders=self.orders[modes])
+
+
+def by_column(building: Building, rows: Integers) -> bool:
+    """Whether the building file puts a sensor at every joint of a frame, and these are most of them."""
+    joints = building.storeys * (len(building.frame.bay_widths) + 1) if building.frame else -1
+    placed = {(s.floor, s.line) for s in building.sensors if s.floor and s.line and s.axis == "x"}
+    return len(placed) == joints <= 1.25 * sum(building.sensors[row].axis == "x" for row in rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,30 +68,13 @@ class Library:
         return latent_means(self.encoder, self.layout.gauges.factors(modes))
 
     def to_arrays(self) -> Arrays:
-        layout, model = self.layout, self.layout.model
-        return (
-            {"rows": layout.rows, "orders": layout.orders}
-            | {"part_stiffness": _traces(model)[:, None, None], "masses": model.masses, "sensor_map": model.sensor_map}
-            | {field.name: getattr(self.references, field.name) for field in fields(References)}
-            | {f"encoder.{name}": weights for name, weights in self.encoder.items()}
-        )
+        encoder = {f"encoder.{name}": weights for name, weights in self.encoder.items()}
+        return {"rows": self.layout.rows, "orders": self.layout.orders} | vars(self.references) | encoder
 
     @classmethod
-    def from_arrays(cls, building: Building, axis: str, arrays: Arrays) -> Self:
-        start = untuned_model(building, axis)
-        model = start.scaled(np.trace(arrays["part_stiffness"], 0, 1, 2) / _traces(start))
-        model = replace(model, masses=arrays["masses"], sensor_map=arrays["sensor_map"])
+    def from_arrays(cls, building: Building, model: Model, arrays: Arrays) -> Self:
         references = References(*(arrays[field.name] for field in fields(References)))
         return cls(Layout(building, model, arrays["rows"], arrays["orders"]), under("encoder", arrays), references)
-
-
-def untuned_model(building: Building, axis: str) -> Model:
-    sensors = tuple(sensor if sensor.axis == axis else replace(sensor, axis="z") for sensor in building.sensors)
-    return building_model(replace(building, sensors=sensors, frame=building.frame if axis == "x" else None))
-
-
-def _traces(model: Model) -> Floats:
-    return model.by_part(model.spring_stiffness * (model.spring_weights**2).sum(1))
 
 
 def under(prefix: str, arrays: Arrays) -> Arrays:

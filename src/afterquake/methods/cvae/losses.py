@@ -35,11 +35,10 @@ def listed_losses(
     for span, (loss, (low, high), clear) in found.items():
         interval = max(0.0, low - leak), min(1.0, high + leak)
         storeys.append(StoreyLoss(*span, axis, loss, interval, changed and clear and interval[0] > 0))
-    if gauges.unknowns[0].name.startswith("C"):
-        for column, shares in zip(gauges.unknowns, np.eye(len(spans)), strict=True):
-            part = next(part for part in gauges.model.parts if part.name == column.name)
+    for unknown, shares in zip(gauges.unknowns, np.eye(len(spans)), strict=True):
+        if (part := unknown.column) and part.span:
             loss, interval, _ = summary(shares)
             members.append(
-                MemberLoss(part.name, loss, interval, None, column.alike, part.kind, part.storey, part.span or (0, 0))
+                MemberLoss(part.name, loss, interval, None, unknown.alike, part.kind, part.storey, part.span)
             )
     return tuple(storeys), tuple(sorted(members, key=lambda member: (-member.interval[0], -member.loss)))

@@ -122,7 +122,7 @@ def _libraries(baseline: Baseline) -> dict[str, tuple[Library, list[int | None]]
     libraries = {}
     for axis in "xy":
         if arrays := under(axis, baseline.fit.state):
-            library = Library.from_arrays(baseline.building, axis, arrays)
+            library = Library.from_arrays(baseline.building, baseline.fit.models[0].model, arrays)
             known = np.array([[mode.frequency, *mode.shape[library.layout.rows]] for mode in baseline.modes])
             rows = arrays["picks"].tolist() or [partner(mode, known) for mode in library.references.centre]
             libraries[axis] = library, rows

@@ -7,29 +7,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.core.building import Sensor
-from afterquake.core.model import Model
-from afterquake.updating.sensitivity import Solution
+from afterquake.core.model import Model, Part
+from afterquake.updating.sensitivity import Solution, pair
 
 
 @dataclass(frozen=True)
 class Unknown:
     """A column, or a run of storeys, whose loss is sought."""
 
-    name: str
     storey: int
     through: int
+    column: Part | None = None
     alike: tuple[str, ...] = ()  # columns with no sensor between them and this one
 
 
 @dataclass(frozen=True, eq=False)
 class Gauges:
-    model: Model  # of one direction; its sensor map has the sensors in use
-    orders: tuple[int, ...]  # which of its modes are measured
+    model: Model  # its sensor map has only the sensors in use
+    orders: tuple[int, ...]  # which of its modes are measured, counted from the lowest
     pooling: Floats  # sensors by points: sensors at one point are averaged
     masses: Floats  # of the points
     connectivity: Floats  # points by gauges
@@ -49,72 +51,86 @@ class Gauges:
 
     def model_modes(self, kept: Floats | float = 1.0) -> Floats:
         """The model's measured modes, with each unknown keeping that share of its stiffness."""
-        return _modes(self._solution(kept).table(*self._selection))
+        solution, selection = self._solved(kept)
+        return _modes(solution.table(*selection))
 
     def modelled(self, log_losses: Floats) -> tuple[Floats, Floats]:
         """The log flexibilities where each unknown keeps exp(-log_loss), and their slopes (gauges by unknowns)."""
-        solution, nudge = self._solution(np.exp(-log_losses)), 1e-6
-        table = solution.table(*self._selection)
-        turns = np.moveaxis(solution.by_stiffness(*self._selection) @ self.groups.T, -1, 0)
+        (solution, selection), nudge = self._solved(np.exp(-log_losses)), 1e-6
+        table = solution.table(*selection)
+        turns = np.moveaxis(solution.by_stiffness(*selection) @ self.groups.T, -1, 0)
         logs, nudged = (np.log(self.flexibilities(_modes(one))) for one in (table, table - nudge * turns))
         return logs, (nudged - logs).T / nudge
 
     @cached_property
     def healthy(self) -> tuple[Floats, Floats]:
+        """`modelled`, with nothing lost."""
         return self.modelled(np.zeros(len(self.unknowns)))
 
-    @property
-    def _selection(self) -> tuple[Integers, Floats, Booleans]:
-        everywhere = np.ones((len(self.orders), len(self.pooling)))
-        return np.array(self.orders), everywhere, everywhere > 0
+    @cached_property
+    def _inertia_forces(self) -> Floats:
+        return self.model.modes()[1][: len(self.model.masses), self.orders].T * self.model.masses
 
-    def _solution(self, kept: Floats | float) -> Solution:
-        return Solution.of(self.model.scaled(1 - (np.ones(len(self.groups)) - kept) @ self.groups))
+    def _solved(self, kept: Floats | float) -> tuple[Solution, tuple[Integers, Floats, Booleans]]:
+        """Damage reorders the modes of different directions, so each is followed by its mass-weighted MAC."""
+        solution = Solution.of(self.model.scaled(1 - (np.ones(len(self.groups)) - kept) @ self.groups))
+        overlap = self._inertia_forces @ solution.shapes[: len(self.model.masses)]
+        everywhere = np.ones((len(self.orders), len(self.pooling)))
+        return solution, (pair(-(overlap**2)), everywhere, everywhere > 0)
 
 
 def column_gauges(model: Model, sensors: Sequence[Sensor], orders: Sequence[int]) -> Gauges:
-    """For a frame with a sensor at every joint, or nearly. The gauges and the unknowns are in the columns' order."""
-    lines = len(model.masses) // int(model.floors.max())
-    places = np.array([(sensor.floor - 1) * lines + (sensor.line or 0) - 1 for sensor in sensors])
-    joints = np.unique(places)
+    """A gauge for each column of a frame that has a sensor at every joint, or nearly.
+
+    Parameters
+    ----------
+    model : Model
+        Its sensor map has only `sensors`.
+    sensors : sequence of Sensor
+        Along one axis, above the ground.
+    orders : sequence of int
+        Which of the model's modes are measured, counted from 0.
+    """
+    joints, pooling = _pooled([(sensor.floor, sensor.line or 0) for sensor in sensors])
     connectivity = np.eye(len(joints))
+
+    def below(floor: int, line: int) -> Integers:
+        return np.flatnonzero((joints[:, 0] < floor) & (joints[:, 1] == line))
+
     for top, joint in enumerate(joints):
-        below = np.flatnonzero((joints < joint) & (joints % lines == joint % lines))
-        connectivity[below[-1:], top] = -1
-    columns = model.parts[: len(model.masses)]
+        connectivity[below(*joint)[-1:], top] = -1
     # Columns of one line share a gauge when they have equally many measured joints below them.
-    gauge = [(top % lines, np.isin(np.arange(top % lines, top, lines), joints).sum()) for top in range(len(columns))]
+    columns = {p: (p.span, len(below(p.storey, p.span[0]))) for p in model.parts if p.kind == "column" and p.span}
     unknowns = tuple(
-        Unknown(
-            column.name,
-            column.storey,
-            column.storey,
-            tuple(other.name for other, its in zip(columns, gauge, strict=True) if its == own and other != column),
-        )
-        for column, own in zip(columns, gauge, strict=True)
+        Unknown(one.storey, one.storey, one, tuple(p.name for p in columns if columns[p] == gauge and p != one))
+        for one, gauge in columns.items()
     )
-    groups = np.eye(len(columns), len(model.parts), dtype=bool)
-    return Gauges(model, tuple(orders), _pooling(places, joints), model.masses[joints], connectivity, unknowns, groups)
+    groups = np.array([[part == column for part in model.parts] for column in columns])
+    masses = pooling.T @ (model.sensor_map != 0) @ model.masses
+    return Gauges(model, tuple(orders), pooling, masses, connectivity, unknowns, groups)
 
 
 def storey_gauges(model: Model, sensors: Sequence[Sensor], orders: Sequence[int]) -> Gauges:
-    """One gauge from each measured floor to the next. Storeys above the highest sensor join the last run."""
-    places = np.array([sensor.floor for sensor in sensors])
-    floors = np.unique(places)
+    """A gauge from each measured floor to the next. Storeys above the highest sensor join the last run.
+
+    The parameters are those of `column_gauges`.
+    """
+    axis, (floors, pooling) = sensors[0].axis, _pooled([sensor.floor for sensor in sensors])
     nearest = np.abs(model.floors[:, None] - floors).argmin(axis=1)
-    masses = np.bincount(nearest, model.masses, len(floors)).astype(float)
-    edges = [0, *floors[:-1].tolist(), int(model.floors.max())]
-    unknowns = tuple(Unknown(f"S{low + 1}", low + 1, high) for low, high in pairwise(edges))
-    groups = np.array(
-        [[run.storey <= part.storey <= run.through and part.kind != "beam" for part in model.parts] for run in unknowns]
+    masses = np.bincount(nearest, model.masses * (model.motions == axis), len(floors)).astype(float)
+    unknowns = tuple(
+        Unknown(low + 1, high) for low, high in pairwise([0, *floors[:-1].tolist(), int(model.floors.max())])
     )
+    storeys = np.array([part.storey * (part.direction == axis and part.kind != "beam") for part in model.parts])
+    groups = np.array([(run.storey <= storeys) & (storeys <= run.through) for run in unknowns])
     connectivity = np.eye(len(floors)) - np.eye(len(floors), k=1)
-    return Gauges(model, tuple(orders), _pooling(places, floors), masses, connectivity, unknowns, groups)
+    return Gauges(model, tuple(orders), pooling, masses, connectivity, unknowns, groups)
 
 
-def _pooling(places: Integers, points: Integers) -> Floats:
-    belongs = places[:, None] == points
-    return belongs / belongs.sum(axis=0)
+def _pooled(places: ArrayLike) -> tuple[Any, Floats]:
+    """The distinct places in order, and the matrix that averages the sensors at each."""
+    points, which = np.unique(np.array(places), axis=0, return_inverse=True)
+    return points, np.eye(len(points))[which] / np.bincount(which)
 
 
 def _modes(table: Floats) -> Floats:

@@ -1,0 +1,39 @@
+"""A cvae baseline of format 1, which held a plane model for each direction among its arrays."""
+
+import numpy as np
+
+from afterquake.core.arrays import Arrays
+from afterquake.core.building import Building
+from afterquake.core.model import Dof, Part, UpdatedModel
+from afterquake.structure.assembly import Assembly
+from afterquake.structure.frame import add_frame
+from afterquake.updating.sensitivity import Solution
+
+DRAWS, STIFFNESS_SD = 16, 0.12  # format 1 kept no posterior, so each part's log stiffness is given this spread
+
+
+def with_model_apart(building: Building, state: Arrays) -> tuple[Arrays, tuple[UpdatedModel, ...]]:
+    """The fit's state and models in format 2. The references and the encoders stay as they were."""
+    state, assembly, traces, masses = dict(state), Assembly(), [], []
+    axes = [axis for axis in ("x", "y") if f"{axis}.rows" in state]
+    for axis in axes:
+        traces += list(np.trace(state.pop(f"{axis}.part_stiffness"), 0, 1, 2))
+        masses += list(state.pop(f"{axis}.masses"))
+        if building.frame and axis == "x":
+            add_frame(assembly, building, building.frame)
+            continue
+        for storey in range(1, building.storeys + 1):
+            low, high = Dof(storey - 1, axis), Dof(storey, axis)
+            assembly.masses[high] = 1.0
+            assembly.parts[Part(f"S{storey}{axis}", "storey", storey, axis)] = [(1.0, {high: 1, low: -1})]
+        assembly.readings |= {n: {Dof(s.floor, axis): 1} for n, s in enumerate(building.sensors) if s.axis == axis}
+    model = assembly.model(len(building.sensors))
+    # Updating only scaled each part's matrix, so the traces give the factors.
+    own = model.by_part(model.spring_stiffness * (model.spring_weights**2).sum(1))
+    model = model.scaled(traces / own, masses / model.masses)
+    directions = Solution.of(model).directions
+    for axis in axes:
+        model.sensor_map[np.ix_(state[f"{axis}.rows"], model.motions == axis)] = state.pop(f"{axis}.sensor_map")
+        state[f"{axis}.orders"] = np.flatnonzero(directions == axis)[state[f"{axis}.orders"]]
+    draws = STIFFNESS_SD * np.random.default_rng(0).standard_normal((DRAWS, len(model.parts)))
+    return state, (UpdatedModel(model, np.pad(draws, ((0, 0), (0, len(masses) + len(building.sensors)))), (), "shear"),)
