@@ -41,7 +41,10 @@ def test_a_missing_joint_makes_its_two_columns_alike():
     model, rows = GAUGES.model, [row for row in range(30) if row != 8]
     sensors = [BUILDING.sensors[row] for row in rows]
     gauges = column_gauges(replace(model, sensor_map=model.sensor_map[rows]), sensors, (0, 1, 2))
-    assert {one.column.name: one.alike for one in gauges.unknowns if one.alike} == {"C3-2": ("C3-3",), "C3-3": ("C3-2",)}
+    assert {one.column.name: one.alike for one in gauges.unknowns if one.alike} == {
+        "C3-2": ("C3-3",),
+        "C3-3": ("C3-2",),
+    }
 
 
 @pytest.mark.parametrize(("case", "error"), list(zip(CASES, (0.159, 0.131, 0.170, 0.156), strict=True)))

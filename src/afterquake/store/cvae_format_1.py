@@ -1,9 +1,11 @@
 """A cvae baseline of format 1, which held a plane model for each direction among its arrays."""
 
+from typing import get_args
+
 import numpy as np
 
 from afterquake.core.arrays import Arrays
-from afterquake.core.building import Building
+from afterquake.core.building import Building, Direction
 from afterquake.core.model import Dof, Part, UpdatedModel
 from afterquake.structure.assembly import Assembly
 from afterquake.structure.frame import add_frame
@@ -15,7 +17,7 @@ DRAWS, STIFFNESS_SD = 16, 0.12  # format 1 kept no posterior, so each part's log
 def with_model_apart(building: Building, state: Arrays) -> tuple[Arrays, tuple[UpdatedModel, ...]]:
     """The fit's state and models in format 2. The references and the encoders stay as they were."""
     state, assembly, traces, masses = dict(state), Assembly(), [], []
-    axes = [axis for axis in ("x", "y") if f"{axis}.rows" in state]
+    axes: list[Direction] = [axis for axis in get_args(Direction) if f"{axis}.rows" in state]
     for axis in axes:
         traces += list(np.trace(state.pop(f"{axis}.part_stiffness"), 0, 1, 2))
         masses += list(state.pop(f"{axis}.masses"))
@@ -26,7 +28,8 @@ def with_model_apart(building: Building, state: Arrays) -> tuple[Arrays, tuple[U
             low, high = Dof(storey - 1, axis), Dof(storey, axis)
             assembly.masses[high] = 1.0
             assembly.parts[Part(f"S{storey}{axis}", "storey", storey, axis)] = [(1.0, {high: 1, low: -1})]
-        assembly.readings |= {n: {Dof(s.floor, axis): 1} for n, s in enumerate(building.sensors) if s.axis == axis}
+        along = [row for row, sensor in enumerate(building.sensors) if sensor.axis == axis]
+        assembly.readings |= {row: {Dof(building.sensors[row].floor, axis): 1} for row in along}
     model = assembly.model(len(building.sensors))
     # Updating only scaled each part's matrix, so the traces give the factors.
     own = model.by_part(model.spring_stiffness * (model.spring_weights**2).sum(1))

@@ -1,4 +1,4 @@
-"""A window's modes by time domain decomposition.
+"""A window's modes by time domain decomposition (TDD).
 
 Here "modes" is always an array with a row a mode: its frequency in Hz, then its shape at each sensor.
 """

@@ -31,7 +31,6 @@ class Campaign:
     frequencies: Floats  # of the modes to identify
     runs: int
     damping: float = 0.05
-    seed: int = 0
 
     @property
     def sample_rate(self) -> float:
@@ -46,11 +45,25 @@ class Campaign:
     def folder(self, parent: Path) -> Path:
         model = self.model
         inputs = (model.spring_stiffness, model.masses, model.sensor_map, self.frequencies.round(6))
-        return stage_folder(parent, "campaign", *inputs, self.runs, self.damping, self.seed)
+        return stage_folder(parent, "campaign", *inputs, self.runs, self.damping)
 
 
 def run_campaign(campaign: Campaign, parent: Path, workers: int | None = None) -> Arrays:
-    """Each window's `modes`, its shaking `seconds` and whether it was `shaken`, in the runs' order."""
+    """Simulate the campaign's runs, or carry on from those that are saved.
+
+    Parameters
+    ----------
+    campaign : Campaign
+    parent : Path
+        The folder under which finished pieces are kept.
+    workers : int, optional
+        The result does not depend on their number.
+
+    Returns
+    -------
+    dict of arrays
+        Each window's `modes`, the `seconds` of steady vibration that it is worth, and whether it was `shaken`.
+    """
     firsts = range(0, campaign.runs, RUNS_A_TASK)
     paths = {first: campaign.folder(parent) / f"runs-{first}.npz" for first in firsts}
     pieces = {first: piece for first, path in paths.items() if (piece := load_stage(path))}
@@ -90,9 +103,9 @@ def loaded_response(
 
 
 def run_windows(campaign: Campaign, run: int) -> tuple[list[Floats], Booleans]:
-    """The accelerations in each window of one run, which its number and the seed fix, and which of them were shaken."""
+    """The accelerations in each window of one run, which its number fixes, and which of them were shaken."""
     rate, steps = campaign.sample_rate, round(WINDOW_SECONDS * campaign.sample_rate)
-    random = np.random.default_rng([campaign.seed, run])
+    random = np.random.default_rng([0, run])
     earthquake, ground = draw_earthquake(rate, random), np.zeros(2 * steps)
     onset = random.integers(len(ground) - len(earthquake))
     ground[onset : onset + len(earthquake)] = earthquake

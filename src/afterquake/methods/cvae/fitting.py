@@ -111,8 +111,5 @@ def _library(healthy: Healthy, runs: int, epochs: int, folder: Path) -> Library:
         np.concatenate([simulated["seconds"], details["seconds"]]),
         centre,
     )
-    return Library(healthy.layout, _encoder(network), references)
-
-
-def _encoder(network: Arrays) -> Arrays:
-    return {name: value for name, value in network.items() if name.startswith(("down", "moments", "offset", "scale"))}
+    encoder = {name: network[name] for name in network if name.startswith(("down", "moments", "offset", "scale"))}
+    return Library(healthy.layout, encoder, references)

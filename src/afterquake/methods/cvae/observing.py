@@ -14,7 +14,17 @@ FEWEST_CYCLES = 20  # for a band to hold enough of the spectrum
 
 
 def observe(window: Window) -> Observation:
-    """A row for each of the baseline's modes: its frequency, then its shape at the building's sensors, or NaN."""
+    """Find each of the baseline's modes by TDD, at the sensors along its own direction.
+
+    Parameters
+    ----------
+    window : Window
+
+    Returns
+    -------
+    Observation
+        Its features have a row a mode: the frequency in Hz, then the shape at the building's sensors, or NaN.
+    """
     sensors = window.building.sensors
     tracked = {row: mode for row, mode in enumerate(window.modes) if mode is not None and len(mode.shape)}
     if not tracked or not window.measurement.synchronised:

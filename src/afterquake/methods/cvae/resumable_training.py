@@ -10,8 +10,6 @@ from afterquake.methods.cvae.campaign import WINDOWS_A_RUN
 from afterquake.progress import track
 from afterquake.stages import load_stage, save_stage
 
-SEED = 0
-
 
 def training_windows(windows: int) -> int:
     """The 9:1 split falls between runs, because the windows of one run overlap."""
@@ -29,7 +27,7 @@ def trained_network(factors: Floats, epochs: int, standardise: bool, folder: Pat
 
     started = time.perf_counter() - float(network.get("seconds", 0))
     training, validation = np.split(factors, [training_windows(len(factors))])
-    checkpoints = train(training, validation, epochs, SEED, standardise, network)
+    checkpoints = train(training, validation, epochs, 0, standardise, network)
     for checkpoint in track(checkpoints, "Training the network, by epochs", epochs - done):
         network = checkpoint | {"seconds": np.array(time.perf_counter() - started), "device": np.array(device_name())}
         save_stage(path, network)

@@ -1,4 +1,4 @@
-"""How much the gauges' log flexibilities scatter while the building is healthy."""
+"""How much the gauges' log flexibilities scatter while the building is healthy, and the matrix that whitens them."""
 
 import numpy as np
 from scipy.linalg import solve_triangular

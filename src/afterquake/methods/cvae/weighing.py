@@ -23,7 +23,14 @@ WORST_MISFIT = 3.0
 
 
 def score(observation: Observation, baseline: Baseline) -> Scores:
-    """Each direction is scored on its own, and the one furthest past its threshold gives the score."""
+    """Score each direction on its own. The one furthest past its threshold gives the score.
+
+    Parameters
+    ----------
+    observation : Observation
+        It may lack some of the baseline's modes and sensors.
+    baseline : Baseline
+    """
     libraries, scored, unjudged = _libraries(baseline), [], []
     for axis in sorted({sensor.axis for sensor in baseline.building.sensors if sensor.floor} - {"z"}):
         if axis in libraries and (direction := _score_direction(observation, baseline, axis)):

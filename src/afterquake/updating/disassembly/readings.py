@@ -43,9 +43,17 @@ class JointReading:
 
 
 def joint_reading(gauges: Gauges, log_change: Floats, whitening: Floats) -> JointReading:
-    """The losses, none negative, that would move all of the model's gauges as they were seen to move.
+    """The losses that would move all of the model's gauges as they were seen to move.
 
-    `whitening` turns the scatter of healthy changes into independent unit errors.
+    They are found by Gauss-Newton steps of non-negative least squares (Lawson and Hanson, 1974).
+
+    Parameters
+    ----------
+    gauges : Gauges
+    log_change : array, (gauges,)
+        The logarithm of each gauge's flexibility over its healthy value.
+    whitening : array, (gauges, gauges)
+        Turns the scatter of healthy changes into independent unit errors.
     """
     count = len(gauges.unknowns)
     log_losses, (logs, slopes) = np.zeros(count), gauges.healthy

@@ -1,4 +1,4 @@
-"""The rest of the beta-VAE in JAX: its weights, its decoder and its loss."""
+"""The rest of the beta-VAE (Higgins and others, 2017) in JAX: its weights, its decoder and its loss."""
 
 from itertools import pairwise
 
