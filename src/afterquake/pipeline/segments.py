@@ -16,7 +16,6 @@ from afterquake.oma.tracking.track import track_modes
 from afterquake.signals.envelope import block_moments
 from afterquake.signals.gaps import runs
 
-STILL_FADING = 4.0  # in energy, from a segment's first third to its last
 LONG_GAP_SECONDS = 1.0
 
 
@@ -54,10 +53,7 @@ class SegmentTracker:
 
     def ambient_from(self, first: float) -> Segment:
         blocks = self._blocks(first, self.measurement.duration)
-        # The ground may still be ringing after the event, at frequencies of its own.
-        thirds = np.array_split(blocks, 3)
-        driven = first > 0 and not self.measurement.above.all() and thirds[0].sum() > STILL_FADING * thirds[-1].sum()
-        return Segment(_tracked(self._from(first), self._building, self.known, driven), _amplitude(blocks), False)
+        return Segment(_tracked(self._from(first), self._building, self.known, False), _amplitude(blocks), False)
 
     def shaken(self, first: float, last: float) -> Segment:
         # Prepared on its own, the shaking reads the same however much ambient vibration follows it.

@@ -21,7 +21,7 @@ LATEST_SECONDS, LATEST_CYCLES = 900.0, 500
 SURE_CYCLES, MISTAKEN_FALL = 100, 0.1
 CLEAR_FALL = 6.0  # the sum of the modes' squared standard scores, less their mean
 SLIGHT = 0.002  # of a frequency
-MODES_COMPARED, SAME_FREQUENCY = 3, 2.5  # standard deviations
+MODES_COMPARED = 3
 
 
 def split(checked: Measurement, building: Building, event: Event | None, known: Sequence[Mode]) -> Window:
@@ -80,14 +80,12 @@ def _after(
             brief = duration - event.end < SURE_CYCLES * period
             return (_without_mistaken(ambient, shaken, tracker.known) if brief else ambient, shaken), None
 
-    if slid or not any(mode and mode.from_ground for mode in shaken.modes):
-        return (shaken,), None
     # A weaker pulse can finish what the strongest began.
-    coda = tracker.shaken(coda_start, end) if late < coda_start else shaken
-    if coda.modes[0] and coda.modes[0].from_ground and _has_fallen(coda, shaken, MODES_COMPARED):
-        return (coda,), None
-    whole = tracker.shaken(event.last_shock, end) if event.last_shock < late else shaken
-    return (whole if _unchanged(whole, shaken) else shaken,), None
+    if not slid and late < coda_start and any(mode and mode.from_ground for mode in shaken.modes):
+        coda = tracker.shaken(coda_start, end)
+        if coda.modes[0] and coda.modes[0].from_ground and _has_fallen(coda, shaken, MODES_COMPARED):
+            return (coda,), None
+    return (shaken,), None
 
 
 def _has_fallen(later: Segment, earlier: Segment, modes: int) -> bool:
@@ -107,12 +105,3 @@ def _without_mistaken(ambient: Segment, shaken: Segment, known: Sequence[Mode]) 
         for now, then, healthy in zip(ambient.modes, shaken.modes, known, strict=True)
     )
     return replace(ambient, modes=modes)
-
-
-def _unchanged(whole: Segment, late: Segment) -> bool:
-    """Whether the whole earthquake shows the modes of its later part, only more sharply."""
-    pairs = [(one, other) for one, other in zip(whole.modes, late.modes, strict=True) if other and other.from_ground]
-    return all(
-        one and abs(one.frequency - other.frequency) < SAME_FREQUENCY * other.frequency_sd
-        for one, other in pairs[:MODES_COMPARED]
-    )
