@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Value = TypeVar("Value")
+TRANSIENT = {"transient": True}  # the metadata of a field that is too large to keep, and comes back as its default
 
 
 def _packed(array: NDArray[Any]) -> Any:
@@ -46,7 +47,8 @@ def to_plain(value: Any, pack: Callable[[NDArray[Any]], Any] = _packed) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
     if is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
+        kept = (field.name for field in fields(value) if field.init and field.metadata != TRANSIENT)
+        value = {name: getattr(value, name) for name in kept}
     if isinstance(value, Mapping):
         return {name: to_plain(each, pack) for name, each in value.items()}
     if isinstance(value, tuple | list):

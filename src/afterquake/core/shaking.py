@@ -1,9 +1,11 @@
 """What an earthquake did to the ground and the building."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from afterquake.core.arrays import Floats
+from afterquake.core.demands import Diaphragm, History, Interval, LineDrift, StoreyDisplacement, Travel
+from afterquake.core.serialisation import TRANSIENT, to_plain
 
 # RMS accelerations, in m/s2.
 FAINTEST_RMS = 0.002  # less is not taken for an earthquake's start, however quiet the night
@@ -24,15 +26,33 @@ class Event:
 
 @dataclass(frozen=True)
 class Drift:
+    """A storey's peak drift, on its worst line in plan. Intervals hold the truth 90 times in 100."""
+
     storey: int
     direction: str
     peak: float  # ratio to the storey's height
     interpolated: bool
     limit: float
     damage_state: str | None = None  # Hazus's, where the building names its system
-    upper: float | None = None  # where interpolated or inelastic: a bound on the peak
+    upper: float | None = None  # where interpolated or inelastic: the top of `interval`
     torsion: bool = False  # the peak is that of the worse edge of the plan, and not of its centre
     inelastic: bool = False  # the floors around it did not move elastically, so plastic drift was fitted
+    interval: Interval | None = None
+    side: str | None = None  # of the worst line: "+x", "-x", "+y" or "-y"; None for the centre, or if all are alike
+    displacement: float | None = None  # the peak, in metres
+    net: float | None = None  # the peak without the foundation's rocking, where vertical sensors measure it
+    net_interval: Interval | None = None
+    residual: float | None = None  # the size of the drift that stayed, where the record resolves it
+    residual_interval: Interval | None = None
+
+    @property
+    def demand(self) -> float:
+        """The drift that limits apply to."""
+        return self.peak if self.net is None else self.net
+
+    @property
+    def demand_interval(self) -> Interval:
+        return self.net_interval or self.interval or (self.peak, self.upper or self.peak)
 
 
 @dataclass(frozen=True)
@@ -40,6 +60,8 @@ class FloorAcceleration:
     floor: int
     direction: str
     peak: float
+    interpolated: bool = False
+    interval: Interval | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +95,16 @@ class Shaking:
     spectra: tuple[ResponseSpectrum, ...] = ()
     drift_band: tuple[float, float] | None = None  # Hz, in which displacement was measured
     notes: tuple[str, ...] = ()  # sentences that qualify the figures and change no verdict
+    displacements: tuple[StoreyDisplacement, ...] = ()  # in place of `drifts`, where storey heights are not known
+    lines: tuple[LineDrift, ...] = ()
+    diaphragms: tuple[Diaphragm, ...] = ()
+    travel: Travel | None = None
+    histories: tuple[History, ...] = ()  # for drawing: thinned to a few hundred points that keep their peaks
+    whole_histories: tuple[History, ...] = field(default=(), repr=False, metadata=TRANSIENT)
 
     @property
     def drift_past_limit(self) -> bool:
-        return any(drift.peak > drift.limit for drift in self.drifts)
+        return any(drift.demand > drift.limit for drift in self.drifts)
 
     def to_dict(self) -> dict[str, Any]:
         """What `assess --json` adds to the drifts and accelerations."""
@@ -91,6 +119,7 @@ class Shaking:
             "exceeded": list(self.exceeded),
             "unmeasured": self.unmeasured,
             "notes": list(self.notes),
+            **{name: to_plain(getattr(self, name)) for name in ("lines", "diaphragms", "travel")},
         }
 
 
