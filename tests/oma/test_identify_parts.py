@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.signal import butter, sosfiltfilt, welch
+from scipy.signal import butter, sosfiltfilt, welch, windows
 
 from afterquake.oma.covariance import WindowCovariance
 from afterquake.oma.rates import at_each_rate
@@ -73,5 +73,14 @@ def test_tdd_gives_the_shapes_of_filtering_in_time():
         filtered = sosfiltfilt(butter(8, band, "band", fs=50, output="sos"), record)
         assert abs(np.linalg.svd(filtered @ filtered.T)[0][:, 0] @ shape) > 0.9999
     assert (np.abs(found.frequencies - truth.frequencies[:3]) < 3 * found.frequency_sds).all()
-    direct = tdd_of_spectra(np.fft.rfft(record), np.fft.rfftfreq(record.shape[1], 1 / 50), bands)
-    np.testing.assert_allclose(direct.frequencies, found.frequencies, rtol=1e-5)
+    direct = tdd_of_spectra(
+        np.fft.rfft(record * windows.tukey(record.shape[1], 0.02)), np.fft.rfftfreq(record.shape[1], 1 / 50), bands
+    )
+    np.testing.assert_allclose(direct.frequencies, found.frequencies, rtol=1e-4)
+
+
+def test_a_strong_mode_does_not_leak_into_the_shape_of_a_weak_one():
+    time = np.arange(2**14) / 100
+    weak, strong = np.cos(2 * np.pi * 1.003 * time), 1e4 * np.sin(2 * np.pi * 14.903 * time + 1)
+    shape = tdd(np.outer([1, 2], weak) + np.outer([2, -1], strong), 100, [(0.8, 1.2)]).shapes[0]
+    assert shape[0] / shape[1] == pytest.approx(0.5, abs=0.01)

@@ -3,6 +3,7 @@
 By Parseval, the covariance of a band-passed record is a sum over the band's bins, so no filter is run.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from afterquake.oma.whittle import fit_peaks
 
 Bands = Sequence[tuple[float, float]] | Floats
 BINS_FOR_A_PEAK = 6
+TAPER = 0.01  # of the record at each end; cut off square, strong modes leak into the bands of the others
 ROWS_AT_ONCE = 8  # fills the FFT's vector lanes, and stays in the cache
 
 
@@ -45,10 +47,14 @@ def tdd(acceleration: Floats, sample_rate: float, bands: Bands) -> BandModes:
     )
     spectra = np.empty((channels, len(frequencies)), np.complex64)
     scratch = np.empty((ROWS_AT_ONCE, samples), np.float32)  # halves the FFT's time, and is ample with no offsets
+    fade = np.hanning(2 * math.ceil(TAPER * samples) + 2)[1:-1].astype(np.float32)
+    ends = np.arange(-len(fade) // 2, len(fade) // 2)
+    offsets = acceleration[:, ends].mean(axis=1, keepdims=True)
     for first in range(0, channels, ROWS_AT_ONCE):
-        rows = acceleration[first : first + ROWS_AT_ONCE]
-        centred = np.subtract(rows, rows[:, :1], out=scratch[: len(rows)], casting="same_kind")
-        spectra[first : first + ROWS_AT_ONCE] = rfft(centred)[:, : len(frequencies)]
+        rows = slice(first, first + ROWS_AT_ONCE)
+        centred = np.subtract(acceleration[rows], offsets[rows], out=scratch[: channels - first], casting="same_kind")
+        centred[:, ends] *= 1 - fade
+        spectra[rows] = rfft(centred)[:, : len(frequencies)]
     return tdd_of_spectra(spectra, frequencies, bands)
 
 
