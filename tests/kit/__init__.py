@@ -6,6 +6,8 @@
 >>> record = ambient(structure.damaged(Damage(7, "y", "+x", 0.5), weather=1.02), instruments, 600, rng)
 >>> response = earthquake(structure, real_motion(3), drift=0.004)
 >>> record, true_drifts = response.record(instruments, rng, quiet=60), response.seen_drifts("y", instruments)
+
+`tests.kit.yielding` has buildings that yield.
 """
 
 from tests.kit.designs import FEATURES, KINDS, draw

@@ -54,6 +54,16 @@ class Response:
         first = int(self.structure.feature == "isolation")
         return float(max(self.peak_drifts(direction)[first:].max() for direction in "xy"))
 
+    def residual_drifts(self, direction, at=(0.0, 0.0)):
+        """Each storey's drift ratio once the building has come to rest."""
+        return self._ringing(np.array([1e4])).drift(direction, at)[:, 0]
+
+    def extended(self, seconds):
+        """With so much more of the free vibration at its end."""
+        tail = self._ringing(np.arange(1, round(seconds * self.rate) + 1) / self.rate)
+        names = [name for name in ("accelerations", "displacements", "tilts") if getattr(self, name) is not None]
+        return replace(self, **{n: np.concatenate([getattr(self, n), getattr(tail, n)], axis=-1) for n in names})
+
     def scaled(self, factor):
         """As if the motion, and any strengths with it, were `factor` times as great."""
         tilts = None if self.tilts is None else self.tilts * factor
@@ -66,19 +76,32 @@ class Response:
 
         With `tilt`, each sensor also feels gravity as its floor tilts. `high_pass` is an agency's corner, in Hz.
         """
-        pad, values = round(quiet * self.rate), instruments.rows @ self.accelerations
-        strongest = pad + np.abs(values).max(axis=0).argmax()
-        if pad:  # what is left of the free vibration fades out
-            fade = round(5 * self.rate)
-            values[:, -fade:] *= np.cos(np.linspace(0, np.pi / 2, fade)) ** 2
-            values = np.pad(values, ((0, 0), (pad, pad)))
+        pad, whole = round(quiet * self.rate), self.extended(quiet)
+        values = np.pad(instruments.rows @ whole.accelerations, ((0, 0), (pad, 0)))
+        strongest = np.abs(values).max(axis=0).argmax()
         for modes, part in ((self.before, values[:, :strongest]), (self.after, values[:, strongest:])):
             part += level * ambient_values(self.structure, modes, instruments, part.shape[1], self.rate, rng)
         for row, sensor, gain in zip(values, instruments.sensors, instruments.gains, strict=True):
             if tilt and sensor.axis != "z":
-                tilts = self.displacements[-3:-1] if self.tilts is None else self.tilts[sensor.floor]
-                row -= gain * g * np.pad(tilts["xy".index(sensor.axis)], pad, "edge")
+                tilts = whole.displacements[-3:-1] if self.tilts is None else whole.tilts[sensor.floor]
+                row -= gain * g * np.pad(tilts["xy".index(sensor.axis)], (pad, 0))
         return instruments.record(values, self.rate, rng, high_pass)
+
+    def _ringing(self, times):
+        """The response at these times past the end, with the ground still and each mode decaying freely."""
+        modes, kept = self.after, self.after.frequencies < self.rate / 5
+        poles = (2 * np.pi * modes.frequencies * (1j * np.sqrt(1 - modes.damping**2) - modes.damping))[kept]
+        earlier, last = np.linalg.lstsq(modes.shapes, self.accelerations[:, -2:])[0][kept].T
+        back = np.exp(-poles / self.rate)
+        amplitudes, decays = last + 1j * (last * back.real - earlier) / back.imag, np.exp(np.outer(poles, times))
+        accelerations = modes.shapes[:, kept] @ (amplitudes[:, None] * decays).real
+        moves = modes.shapes[:, kept] @ ((amplitudes / poles**2)[:, None] * (decays - 1)).real
+        tilts = self.tilts
+        if tilts is not None:  # they go on following the displacements as they did in the last seconds
+            recent = (np.diff(rows[..., -round(3 * self.rate) :]) for rows in (self.displacements, np.vstack(tilts)))
+            following = np.linalg.lstsq(*(rows.T for rows in recent), rcond=1e-2)[0]
+            tilts = tilts[..., -1:] + (following.T @ moves).reshape(len(tilts), 2, len(times))
+        return replace(self, accelerations=accelerations, displacements=self.displacements[:, -1:] + moves, tilts=tilts)
 
     @staticmethod
     def _along(rows, direction, at):
