@@ -9,7 +9,7 @@ import openseespy.opensees as ops
 import torch
 from torch import nn
 
-from afterquake.methods.cvae.bands import BAND, band_modes
+from afterquake.methods.cvae.bands import band_modes, bands_around
 from afterquake.methods.cvae.campaign import Campaign, draw_earthquake, run_campaign
 from afterquake.methods.cvae.library import nearest
 from afterquake.methods.cvae.network.autoencoder import initial_weights
@@ -26,7 +26,7 @@ from tests.simulation.opensees_frame import build_frame, time_history
 
 RATE, STEPS, TRAINING_STEPS = 50.0, 2**15, 200
 GAUGES = column_gauges(building_model(BUILDING), BUILDING.sensors, (0, 1, 2))
-FREQUENCIES = GAUGES.model_modes()[:, 0]
+BANDS = bands_around(GAUGES.model_modes()[:, 0])
 SCALING = {"offset": np.zeros((1, 1), np.float32), "scale": np.ones((1, 1), np.float32)}
 
 
@@ -43,8 +43,8 @@ def run():
     yield from compared("simulation of 2^15 steps", "OpenSeesPy", seconds(simulation, 10), theirs, 150)
 
     window = simulation()[:, : STEPS // 2]
-    ours = seconds(lambda: band_modes(window, RATE, FREQUENCIES), 30)
-    theirs = seconds(filtered_tdd(window, RATE, np.outer(FREQUENCIES, BAND)))
+    ours = seconds(lambda: band_modes(window, RATE, BANDS), 30)
+    theirs = seconds(filtered_tdd(window, RATE, BANDS))
     yield from compared("TDD of a window", "sosfiltfilt and SVD", ours, theirs, 15)
 
     factors = random.random((1000, 3, 30), np.float32) / 2
@@ -52,7 +52,7 @@ def run():
 
     def campaign():
         with tempfile.TemporaryDirectory() as folder:
-            run_campaign(Campaign(GAUGES.model, "x", FREQUENCIES, 50), Path(folder), workers=1)
+            run_campaign(Campaign(GAUGES.model, "x", BANDS, 50), Path(folder), workers=1)
 
     yield Figure("campaign, ms a run on one core", 1e3 * seconds(campaign, 1) / 50)
     yield from online_steps(window, random)
@@ -108,7 +108,7 @@ def online_steps(window, random):
     own, whitening = own_responses(GAUGES), np.eye(30) / 0.05
 
     def measured_and_reference():
-        modes = band_modes(window, RATE, FREQUENCIES, passes=2)
+        modes = band_modes(window, RATE, BANDS, passes=2)
         point = latent_means(encoder, GAUGES.factors(modes[None]))[0]
         return GAUGES.flexibilities(modes), healthy[nearest(latents, point)[0]]
 

@@ -8,15 +8,26 @@ import numpy as np
 from afterquake.core.arrays import Floats
 from afterquake.oma.tdd import tdd
 
-BAND = np.array([0.8, 1.2])  # of a mode's frequency
+HALF_WIDTH = 0.2  # of a band, as a share of its mode's frequency
+CLEARANCE = 0.08  # the same, from a band's edge to the next mode, where that is over halfway
+NARROWEST = 0.025
+VISIBLE = 0.02  # the share of its squared shape from which a mode disturbs the bands of one direction
 
 
-def band_modes(acceleration: Floats, sample_rate: float, centres: Floats, passes: int = 1) -> Floats:
-    """The mode in the band round each centre. Each further pass moves the bands to the frequencies just found."""
+def bands_around(centres: Floats, neighbours: Floats | None = None) -> Floats:
+    """The edges of each mode's band in Hz. It stops short of any `neighbours`, such as a twist beside a sway."""
+    gaps = (np.empty(0) if neighbours is None else neighbours) / centres[:, None] - 1
+    below, above = (np.where(side > 1e-9, side, np.inf).min(axis=1, initial=np.inf) for side in (-gaps, gaps))
+    room = np.column_stack([below, above])
+    return centres[:, None] * (1 + [-1, 1] * np.clip(np.maximum(room - CLEARANCE, room / 2), NARROWEST, HALF_WIDTH))
+
+
+def band_modes(acceleration: Floats, sample_rate: float, bands: Floats, passes: int = 1) -> Floats:
+    """The mode in each band. Each further pass centres the bands on the frequencies just found."""
     for _ in range(passes):
-        found = tdd(acceleration, sample_rate, np.outer(centres, BAND))
-        centres = found.frequencies
-    return np.column_stack([centres, found.shapes])
+        found = tdd(acceleration, sample_rate, bands)
+        bands = bands * (found.frequencies / bands.mean(axis=1))[:, None]
+    return np.column_stack([found.frequencies, found.shapes])
 
 
 def shaking_seconds(acceleration: Floats, sample_rate: float) -> float:

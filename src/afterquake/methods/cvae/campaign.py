@@ -28,9 +28,13 @@ LIVE_LOADS = (0.001, 0.03)  # the range of the forces' RMS, per unit of floor ma
 class Campaign:
     model: Model  # with only the sensors in use
     axis: str  # of the loads
-    frequencies: Floats  # of the modes to identify
+    bands: Floats  # the edges of each mode's band, in Hz
     runs: int
     damping: float = 0.05
+
+    @property
+    def frequencies(self) -> Floats:
+        return self.bands.mean(axis=1)
 
     @property
     def sample_rate(self) -> float:
@@ -44,7 +48,7 @@ class Campaign:
 
     def folder(self, parent: Path) -> Path:
         model = self.model
-        inputs = (model.spring_stiffness, model.masses, model.sensor_map, self.frequencies.round(6))
+        inputs = (model.spring_stiffness, model.masses, model.sensor_map, self.bands.round(6))
         return stage_folder(parent, "campaign", *inputs, self.runs, self.damping)
 
 
@@ -120,7 +124,7 @@ def _runs(campaign: Campaign, runs: range) -> Arrays:
     modes, seconds, shaken = [], [], []
     for run in runs:
         windows, hit = run_windows(campaign, run)
-        modes += [band_modes(window, campaign.sample_rate, campaign.frequencies) for window in windows]
+        modes += [band_modes(window, campaign.sample_rate, campaign.bands) for window in windows]
         seconds += [shaking_seconds(window, campaign.sample_rate) for window in windows]
         shaken += list(hit)
     return {"modes": np.array(modes, np.float32), "seconds": np.array(seconds, np.float32), "shaken": np.array(shaken)}

@@ -9,8 +9,10 @@ import numpy as np
 from afterquake.core.arrays import Arrays, Booleans, Floats, Integers
 from afterquake.core.building import Building
 from afterquake.core.model import Model
+from afterquake.methods.cvae.bands import VISIBLE, bands_around
 from afterquake.methods.cvae.network.encoder import latent_means
 from afterquake.updating.disassembly.gauges import Gauges, column_gauges, storey_gauges
+from afterquake.updating.sensitivity import Solution
 
 NEIGHBOURS = 20  # a single reference would bring all of its own noise into the change
 
@@ -34,6 +36,14 @@ class Layout:
         model = replace(self.model, sensor_map=self.model.sensor_map[self.rows])
         build = column_gauges if by_column(self.building, self.rows) else storey_gauges
         return build(model, sensors, self.orders.tolist())
+
+    @property
+    def bands(self) -> Floats:
+        """Those in which TDD finds the model's modes."""
+        solution = Solution.of(self.model)
+        squares, frequencies = solution.seen**2, np.exp(solution.log_frequencies)
+        visible = squares[:, self.rows].sum(axis=1) > VISIBLE * squares.sum(axis=1)
+        return bands_around(frequencies[self.orders], frequencies[visible])
 
     def keeping(self, modes: Booleans, sensors: Booleans) -> Self:
         return replace(self, rows=self.rows[sensors], orders=self.orders[modes])

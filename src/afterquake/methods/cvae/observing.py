@@ -7,10 +7,10 @@ from afterquake.core.evidence import Observation
 from afterquake.core.measurement import Measurement
 from afterquake.core.window import Window
 from afterquake.errors import CannotSay
-from afterquake.methods.cvae.bands import BAND, band_modes, shaking_seconds
+from afterquake.methods.cvae.bands import VISIBLE, band_modes, bands_around, shaking_seconds
 from afterquake.methods.cvae.shapes import partner
 
-FEWEST_CYCLES = 20  # for a band to hold enough of the spectrum
+FEWEST_BINS = 8  # of the spectrum in a band
 
 
 def observe(window: Window) -> Observation:
@@ -26,27 +26,27 @@ def observe(window: Window) -> Observation:
         Its features have a row a mode: the frequency in Hz, then the shape at the building's sensors, or NaN.
     """
     sensors = window.building.sensors
-    tracked = {row: mode for row, mode in enumerate(window.modes) if mode is not None and len(mode.shape)}
-    if not tracked or not window.measurement.synchronised:
+    tracked = np.full((len(window.modes), 1 + len(sensors)), np.nan)
+    for row, mode in enumerate(window.modes):
+        if mode is not None and len(mode.shape):
+            tracked[row] = mode.frequency, *mode.shape
+    if np.isnan(tracked).all() or not window.measurement.synchronised:
         raise CannotSay("No mode shape could be measured. This method needs channels that share one clock.")
     measurement, shaken = _telling_part(window)
     rate, axes = measurement.sample_rate, np.array([sensor.axis if sensor.floor else "" for sensor in sensors])
-    features = np.full((len(window.modes), 1 + len(sensors)), np.nan)
+    features = np.full_like(tracked, np.nan)
     for axis in "xy":
         rows = [row for row, sensor in enumerate(measurement.sensors) if sensor.floor and sensor.axis == axis]
-        columns = np.array([sensors.index(measurement.sensors[row]) for row in rows], int)
-        along = {
-            row: np.array([mode.frequency, *mode.shape[columns]])
-            for row, mode in tracked.items()
-            if np.nansum(mode.shape[axes == axis] ** 2) > np.nansum(mode.shape[axes != ""] ** 2) / 2
-            and FEWEST_CYCLES / measurement.duration < mode.frequency < rate / 2 / BAND[1]
-        }
-        if rows and along:
-            centres = np.array([mode[0] for mode in along.values()])
-            for row, mode in zip(along, band_modes(measurement.acceleration[rows], rate, centres), strict=True):
+        columns = np.array([0, *(1 + sensors.index(measurement.sensors[row]) for row in rows)])
+        squares = np.nan_to_num(tracked[:, 1:] ** 2)
+        shares = squares @ (axes == axis) / np.maximum(squares @ (axes != ""), 1e-300)
+        bands = bands_around(tracked[:, 0], tracked[shares > VISIBLE, 0])
+        resolved = (np.diff(bands)[:, 0] * measurement.duration > FEWEST_BINS) & (bands[:, 1] < rate / 2)
+        if rows and len(along := np.flatnonzero((shares > 0.5) & resolved)):
+            for row, mode in zip(along, band_modes(measurement.acceleration[rows], rate, bands[along]), strict=True):
                 # A stronger neighbour or a machine in the band would pass for the mode.
-                if partner(mode, along[row][None]) is not None:
-                    features[row, [0, *(1 + columns)]] = mode
+                if partner(mode, tracked[row, columns][None]) is not None:
+                    features[row, columns] = mode
     if np.isnan(features).all():
         raise CannotSay(f"No mode stood clear in {measurement.duration:.0f} s. Record five minutes or more.")
     seconds = shaking_seconds(measurement.acceleration[measurement.above], rate)

@@ -18,7 +18,7 @@ def load_experiment(database: Database, earthquake: Floats, rate: float) -> dict
 
     def flexibilities(response: Floats, start: int) -> Floats:
         window = response[:, start : start + WINDOW_STEPS]
-        return gauges.flexibilities(band_modes(window, rate, database.campaign.frequencies, passes=2))
+        return gauges.flexibilities(band_modes(window, rate, database.campaign.bands, passes=2))
 
     middle, own = (RUN_STEPS - WINDOW_STEPS) // 2, own_responses(gauges)
     starts = {"same": middle, "different": 0}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from afterquake.core.arrays import Arrays, Booleans, Floats
+from afterquake.methods.cvae.bands import bands_around
 from afterquake.methods.cvae.campaign import Campaign, run_campaign
 from afterquake.methods.cvae.network.encoder import images, latent_means
 from afterquake.methods.cvae.resumable_training import trained_network, training_windows
@@ -63,7 +64,7 @@ class Database:
 
 def build_database(runs: int, epochs: int, folder: Path) -> Database:
     gauges = column_gauges(building_model(BUILDING), BUILDING.sensors, (0, 1, 2))
-    campaign = Campaign(gauges.model, "x", gauges.model_modes()[:, 0], runs, DAMPING)
+    campaign = Campaign(gauges.model, "x", bands_around(gauges.model_modes()[:, 0]), runs, DAMPING)
     windows = run_campaign(campaign, folder)
     factors = gauges.factors(windows["modes"])
     trained = {

@@ -58,7 +58,7 @@ def long_response(model: Model, columns: tuple[str, ...], earthquake: Floats, ra
 def identify(database: Database, run: Run) -> tuple[Floats, Booleans]:
     """Each window's modes, in bands that follow them down from the healthy frequencies, and whether it was shaken."""
     rate, campaign = run.sample_rate, database.campaign
-    modes = np.array([band_modes(window, rate, campaign.frequencies, passes=2) for window in run.windows])
+    modes = np.array([band_modes(window, rate, campaign.bands, passes=2) for window in run.windows])
     seconds = WINDOW_STEPS / rate
     return modes, campaign.shaken(run.times - seconds, seconds, RUN_STEPS / 2 / rate, run.earthquake_seconds)
 
