@@ -9,7 +9,10 @@ import numpy as np
 from afterquake.core.arrays import Floats
 from afterquake.core.baseline import Spectrum
 from afterquake.core.building import Building
-from afterquake.core.evidence import Level, MemberLoss, StoreyLoss
+from afterquake.core.damage import DamageStates, Visit
+from afterquake.core.evidence import LIKELY, Level, MemberLoss, Place, StoreyLoss
+from afterquake.core.hazus import DAMAGE_STATES, Severity
+from afterquake.core.inputs import InputFile
 from afterquake.core.problem import SensorProblem
 from afterquake.core.serialisation import from_plain, to_plain
 from afterquake.core.shaking import Drift, FloorAcceleration, FrequencyTrack, Shaking
@@ -26,15 +29,20 @@ PRINTED = (
     "level",
     "verdict",
     "reason",
+    "severity",
     "next_step",
+    "inspection",
     "score",
     "threshold",
     "time",
     "detectable_loss",
+    "places",
     "storeys",
     "members",
     "drifts",
     "accelerations",
+    "damage_states",
+    "components",
     "sensors",
     "changed_between",
     "unseen",
@@ -82,6 +90,11 @@ class Assessment:
     failure: str | None = None  # the steps that could not be run
     false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE
     sample_rate: float | None = None  # Hz
+    places: tuple[Place, ...] = ()  # the most likely first
+    severity: Severity | None = None  # the structure's most likely state; None with no drifts or no `system`
+    inspection: tuple[Visit, ...] = ()  # where to go first, first
+    channel_peaks: dict[str, float] = field(default_factory=dict)  # m/s2, about each channel's mean
+    inputs: tuple[InputFile, ...] = ()
 
     @property
     def drifts(self) -> tuple[Drift, ...]:
@@ -90,6 +103,31 @@ class Assessment:
     @property
     def accelerations(self) -> tuple[FloorAcceleration, ...]:
         return self.shaking.accelerations if self.shaking else ()
+
+    @property
+    def damage_states(self) -> tuple[DamageStates, ...]:
+        return self.shaking.damage_states if self.shaking else ()
+
+    @property
+    def components(self) -> tuple[DamageStates, ...]:
+        return self.shaking.components if self.shaking else ()
+
+    @property
+    def changed(self) -> bool:
+        return self.score is not None and self.threshold is not None and self.score > self.threshold
+
+    @property
+    def loss(self) -> float:
+        """The greatest share of stiffness found lost anywhere; if it was not placed, the least that the modes imply."""
+        if not self.changed:
+            return 0.0
+        placed = [
+            *(place.loss for place in self.places if place.probability >= min(LIKELY, self.places[0].probability)),
+            *(storey.loss for storey in self.storeys if storey.damaged),
+            *(member.loss for member in self.members if member.likely),
+        ]
+        falls = [*(-(mode.change or 0.0) for mode in self.modes), *(track.drop for track in self.frequency_tracks)]
+        return max(placed or [1 - (1 - max([0.0, *falls])) ** 2])
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `assess --json` prints."""
@@ -117,3 +155,16 @@ class Assessment:
         """
         shaking = printed["shaking"] and printed | printed["shaking"]
         return from_plain(cls, printed | {"building": to_plain(building), "shaking": shaking})
+
+
+def seriousness(assessment: Assessment) -> tuple[float, ...]:
+    """A key that is greatest for the worst assessment: by verdict, severity and loss, and then by the shaking."""
+    shaking = assessment.shaking
+    # With no `system`, drift that is damage by itself stands where Hazus's extensive damage would.
+    severity = assessment.severity or ("extensive" if shaking and shaking.severe else "none")
+    return (
+        -VERDICTS_WORST_FIRST.index(assessment.verdict),
+        DAMAGE_STATES.index(severity),
+        assessment.loss,
+        *(shaking.gravity if shaking else ()),
+    )

@@ -8,7 +8,8 @@ from afterquake.core.arrays import Arrays, Floats
 from afterquake.core.problem import SensorProblem
 
 Level = Literal["building", "storey", "member"]
-LIKELY = 0.7  # the probability from which a member, or a group of them, is named as damaged
+LIKELY = 0.7  # the probability from which a member or a place, or a group of them, is named as damaged
+POSSIBLE = 0.1  # and from which it is worth a visit
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,20 @@ class MemberLoss:
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where stiffness may have been lost. The foundation is storey 0."""
+
+    storey: int
+    direction: str
+    side: str | None  # in plan: "+x", "-x", "+y" or "-y"; None for the whole storey, or if unknown
+    line: str | None  # of the building file's lines of lateral resistance
+    kind: str | None  # "wall", "braced", "frame" or "foundation"
+    probability: float  # of a loss there
+    loss: float  # if it is there: the share of the side's stiffness or, with no side, of the whole storey's
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
 class Evidence:
     """A score against its threshold, with losses; or the reason why there is none."""
 
@@ -69,6 +84,7 @@ class Evidence:
     finding: str | None = None  # the change in words, where there are no losses to name
     sensors: tuple[SensorProblem, ...] = ()  # the faults that it allows for
     notes: tuple[str, ...] = ()  # sentences that qualify the losses; they join the reason
+    places: tuple[Place, ...] = ()  # the most likely first; empty unless a change was found and could be placed
 
     @property
     def changed(self) -> bool:

@@ -37,6 +37,12 @@ class Measurement:
     def horizontal(self) -> Booleans:
         return np.array([sensor.axis != "z" for sensor in self.sensors], bool)
 
+    @property
+    def peaks(self) -> dict[str, float]:
+        """Each channel's largest acceleration about its mean, in m/s2; none for a channel that is all gap."""
+        rows = ((channel, row[np.isfinite(row)]) for channel, row in zip(self.channels, self.acceleration, strict=True))
+        return {channel: float(np.abs(row - row.mean()).max()) for channel, row in rows if row.size}
+
     def rows_along(self, axis: str) -> list[int]:
         """From the lowest floor up."""
         rows = [row for row, sensor in enumerate(self.sensors) if sensor.axis == axis]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from afterquake.core.arrays import Floats
+from afterquake.core.damage import DamageStates
 from afterquake.core.demands import Diaphragm, History, Interval, LineDrift, StoreyDisplacement, Travel
 from afterquake.core.serialisation import TRANSIENT, to_plain
 
@@ -33,7 +34,7 @@ class Drift:
     peak: float  # ratio to the storey's height
     interpolated: bool
     limit: float
-    damage_state: str | None = None  # Hazus's, where the building names its system
+    damage_state: str | None = None  # the most likely of Hazus's, where the building names its system
     upper: float | None = None  # where interpolated or inelastic: the top of `interval`
     torsion: bool = False  # the peak is that of the worse edge of the plan, and not of its centre
     inelastic: bool = False  # the floors around it did not move elastically, so plastic drift was fitted
@@ -101,10 +102,21 @@ class Shaking:
     travel: Travel | None = None
     histories: tuple[History, ...] = ()  # for drawing: thinned to a few hundred points that keep their peaks
     whole_histories: tuple[History, ...] = field(default=(), repr=False, metadata=TRANSIENT)
+    damage_states: tuple[DamageStates, ...] = ()  # Hazus's, of the structure and of typical contents
+    components: tuple[DamageStates, ...] = ()  # of those that the building file lists
+    severe: tuple[str, ...] = ()  # the sentences of `exceeded` that are damage, whatever the stiffness shows
+    hazards: tuple[str, ...] = ()  # sentences on harm to contents; those that decide a verdict are in `exceeded` too
 
     @property
     def drift_past_limit(self) -> bool:
         return any(drift.demand > drift.limit for drift in self.drifts)
+
+    @property
+    def gravity(self) -> tuple[float, ...]:
+        """Orders shakings as their verdicts would: damage, a limit passed, drift that is unknown, and then size."""
+        drift = max((drift.demand / drift.limit for drift in self.drifts), default=0.0)
+        peak = max((floor.peak for floor in self.accelerations), default=0.0)
+        return bool(self.severe), bool(self.exceeded), bool(self.unmeasured) and not self.exceeded, drift, peak
 
     def to_dict(self) -> dict[str, Any]:
         """What `assess --json` adds to the drifts and accelerations."""
@@ -119,7 +131,7 @@ class Shaking:
             "exceeded": list(self.exceeded),
             "unmeasured": self.unmeasured,
             "notes": list(self.notes),
-            **{name: to_plain(getattr(self, name)) for name in ("lines", "diaphragms", "travel")},
+            **{name: to_plain(getattr(self, name)) for name in ("lines", "diaphragms", "travel", "severe", "hazards")},
         }
 
 

@@ -18,7 +18,7 @@ from afterquake.parallel import one_blas_thread
 from afterquake.pipeline.doubts import Doubts
 from afterquake.pipeline.match import oblique_warnings
 from afterquake.pipeline.screen import Screened
-from afterquake.pipeline.verdict import NEXT_STEPS, Findings, decide
+from afterquake.pipeline.verdict import Findings, decide
 from afterquake.pipeline.wording import unseen
 
 
@@ -69,7 +69,7 @@ class Examination:
             failure,
             believable=not unbelievable,
         )
-        verdict, reason = decide(findings, building)
+        decision = decide(findings, building)
         return Assessment(
             building=building,
             record=record.name,
@@ -78,15 +78,14 @@ class Examination:
             time=record.time,
             method=baseline.method if baseline else "modal",
             level=evidence.level,
-            verdict=verdict,
-            reason=reason,
-            next_step=NEXT_STEPS[verdict],
+            **vars(decision),
             score=evidence.score,
             threshold=evidence.threshold,
             detectable_loss=evidence.detectable_loss,
             modes=_changes(self.window, baseline.modes) if baseline and self.window else (),
             storeys=evidence.storeys,
             members=evidence.members,
+            places=evidence.places,
             sensors=problems,
             shaking=shaking,
             frequency_tracks=self.tracks,
@@ -98,6 +97,7 @@ class Examination:
             failure=failure,
             false_alarm_rate=false_alarm_rate,
             sample_rate=record.sample_rate,
+            channel_peaks=self.screened.matched.peaks if self.screened and shaking else {},
         )
 
     def _evidence(self, false_alarm_rate: float) -> Evidence:

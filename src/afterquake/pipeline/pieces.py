@@ -25,11 +25,8 @@ class Piece:
 
 
 def severity_key(shaking: Shaking | None) -> tuple[float, ...]:
-    """In the order of the verdicts: a limit passed, then drift that is unknown, then size. Empty with no shaking."""
-    if shaking is None:
-        return ()
-    peak = max((floor.peak for floor in shaking.accelerations), default=0.0)
-    return bool(shaking.exceeded), bool(shaking.unmeasured), peak
+    """Least with no shaking."""
+    return shaking.gravity if shaking else ()
 
 
 def measured_pieces(chunks: Iterable[Record], reference: Baseline | Building) -> Iterator[Piece]:
@@ -57,7 +54,7 @@ def windows_in_context(
 
     def records() -> Iterator[Record]:
         for piece in measured_pieces(chunks, reference):
-            if piece.shaking and (piece.shaking.exceeded or piece.shaking.unmeasured):
+            if piece.shaking and (piece.shaking.exceeded or piece.shaking.unmeasured or piece.shaking.hazards):
                 pending.append(piece)
             yield piece.record
 

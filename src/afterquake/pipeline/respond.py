@@ -8,6 +8,7 @@ from afterquake.core.baseline import Baseline, building_of
 from afterquake.core.building import Building
 from afterquake.core.record import Record
 from afterquake.core.shaking import Event, Shaking
+from afterquake.fragility.judging import unjudged
 from afterquake.pipeline.plausibility import out_of_scale, too_quiet
 from afterquake.pipeline.screen import Screened, screen
 from afterquake.response.baseline_correction import MARGIN
@@ -66,7 +67,7 @@ def respond(found: Survey, reference: Baseline | Building, urgent: bool = False)
     part, building = measurement.between(0, event.end + MARGIN), building_of(reference)
     shaking = measure_shaking(part, building, event, urgent)
     if implausible:
-        return replace(shaking, exceeded=(), unmeasured=implausible)
+        return replace(unjudged(shaking), unmeasured=implausible)
     if unrecorded:
         shaking = replace(shaking, unmeasured=unrecorded)
     elif isinstance(reference, Baseline) and not shaking.exceeded:

@@ -5,23 +5,19 @@ from dataclasses import dataclass
 
 from afterquake.core.assessment import Verdict
 from afterquake.core.building import Building
+from afterquake.core.damage import Visit
 from afterquake.core.evidence import Evidence
+from afterquake.core.hazus import Severity
 from afterquake.core.problem import SensorProblem
 from afterquake.core.shaking import Shaking
+from afterquake.fragility.exceedance import expected_damage
+from afterquake.fragility.inspection import inspection_list
+from afterquake.fragility.states import worst_of
+from afterquake.pipeline.next_step import next_step
 from afterquake.pipeline.wording import damage_sentence
 
 LARGEST_DETECTABLE_LOSS = 0.5
 EARLIER = "There was shaking earlier in the record."
-
-NEXT_STEPS: dict[Verdict, str] = {
-    "damaged": "Keep people out until a structural engineer has made a detailed evaluation, starting where the loss "
-    "is greatest.",
-    "inspect": "Have a structural engineer make a detailed evaluation before people go back inside.",
-    "inconclusive": "These data do not settle it. Have the building evaluated as if it had no sensors, and mend what "
-    "kept them from answering.",
-    "no-damage-found": "Go on with the usual rapid visual evaluation. These sensors cannot see small or local damage, "
-    "falling hazards or the foundations.",
-}
 
 
 @dataclass(frozen=True)
@@ -39,35 +35,72 @@ class Findings:
     believable: bool = True  # False where the numbers are so implausible that they support no verdict
 
 
-def decide(findings: Findings, building: Building) -> tuple[Verdict, str]:
-    """The verdict and its reason."""
-    evidence, shaking, earlier = findings.evidence, findings.shaking, findings.earlier
-    exceeded = shaking.exceeded if shaking else ()
+@dataclass(frozen=True)
+class Decision:
+    """The fields of an `Assessment` that are decided, and not measured."""
+
+    verdict: Verdict
+    reason: str
+    next_step: str
+    severity: Severity | None
+    inspection: tuple[Visit, ...]
+
+
+def decide(findings: Findings, building: Building) -> Decision:
+    """Give the verdict and its reason, grade the damage, and say what to do and where."""
+    evidence, shaking = findings.evidence, _gravest(findings) if findings.believable else None
+    verdict, reason = _verdict(findings, shaking, building)
+    structure = worst_of(shaking.damage_states) if shaking else None
+    severity = structure.hazus_state if structure else None
+    if severity == "none" and _unrecorded(findings):
+        severity = None  # what was measured is only a lower bound
+    visits = inspection_list(evidence, shaking, building)
+    doubts = _doubts_beside_a_change(findings) if evidence.changed else _unmet_conditions(findings, building)
+    step = next_step(verdict, severity, evidence, shaking, not any(doubts), visits, building)
+    return Decision(verdict, reason, step, severity, visits)
+
+
+def _verdict(findings: Findings, shaking: Shaking | None, building: Building) -> tuple[Verdict, str]:
+    evidence = findings.evidence
     if not findings.believable:
+        exceeded = findings.shaking.exceeded if findings.shaking else ()
         return "inconclusive", _joined(findings.implausible, "Taken as it is:" if exceeded else None, *exceeded)
-    if earlier and earlier.exceeded and not exceeded:
-        exceeded = (EARLIER, *earlier.exceeded)
+    exceeded, severe = (shaking.exceeded, bool(shaking.severe)) if shaking else ((), False)
+    said = [*exceeded, *(shaking.hazards if shaking else ())]
+    shown = _joined(EARLIER if said and shaking is findings.earlier else None, *dict.fromkeys(said))
     if evidence.changed:
         # A change that could yet pass, or that rests on a model alone, needs the drift to bear it out.
-        past_limit = any(each and each.drift_past_limit for each in (shaking, earlier))
+        past_limit = any(each and each.drift_past_limit for each in (findings.shaking, findings.earlier))
         confirmed = not evidence.provisional or (past_limit and evidence.confirmable)
-        caution = None if confirmed else evidence.provisional
-        sentences = (damage_sentence(evidence, building), *evidence.notes, caution, *exceeded)
-        return "damaged" if confirmed else "inspect", _joined(*sentences, _unrecorded(findings), findings.failure)
+        caution = None if confirmed or severe else evidence.provisional
+        sentences = (damage_sentence(evidence, building), *evidence.notes, caution, shown)
+        return "damaged" if confirmed or severe else "inspect", _joined(*sentences, *_doubts_beside_a_change(findings))
     doubts = _joined(*_unmet_conditions(findings, building))
-    if exceeded:
-        return "inspect", _joined(
-            *exceeded, doubts or "No lasting change was shown, but steel can yield and stay stiff."
-        )
+    if severe:
+        return "damaged", _joined(shown, doubts)
     if doubts:
-        return "inconclusive", doubts
-    shown = evidence.detectable_loss
-    found = f"No damage was found. A loss of {shown:.0%} of the stiffness of every storey would have shown."
+        return ("inspect", _joined(shown, doubts)) if exceeded else ("inconclusive", _joined(doubts, shown))
+    detectable = f"A loss of {evidence.detectable_loss:.0%} of the stiffness of every storey would have shown."
+    if exceeded:
+        yielding = ", but steel can yield and stay stiff" if shaking and set(exceeded) - set(shaking.hazards) else ""
+        return "inspect", _joined(shown, f"No lasting change was shown{yielding}.", detectable)
     if building.storeys > 1 and not (
         evidence.storeys and all(each.storey == each.through for each in evidence.storeys)
     ):
-        found += " One storey alone may have lost more without showing."
-    return "no-damage-found", _joined(found, *evidence.notes)
+        detectable += " One storey alone may have lost more without showing."
+    # An engineer's own limits may allow what Hazus would not.
+    shown = _joined(*expected_damage(worst_of(shaking.damage_states) if shaking else None), shown)
+    found = "No damage to the structure was found." if shown else "No damage was found."
+    return "no-damage-found", _joined(found, shown, detectable, *evidence.notes)
+
+
+def _gravest(findings: Findings) -> Shaking | None:
+    """This window's shaking, unless the shaking before it was worse."""
+    return max(filter(None, (findings.shaking, findings.earlier)), key=lambda each: each.gravity, default=None)
+
+
+def _doubts_beside_a_change(findings: Findings) -> tuple[str | None, ...]:
+    return _unrecorded(findings), findings.failure
 
 
 def _unmet_conditions(findings: Findings, building: Building) -> tuple[str | None, ...]:

@@ -4,36 +4,40 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from afterquake.core.building import Building
-from afterquake.core.evidence import LIKELY, Evidence, MemberLoss
+from afterquake.core.evidence import LIKELY, Evidence, MemberLoss, StoreyLoss
 from afterquake.core.problem import SensorProblem
+from afterquake.core.words import along, capital
+from afterquake.pipeline.place_wording import places_sentence
 
 WORTH_NAMING = 0.08  # the loss that rival members share
 MOST_NAMED = 4
+UNPLACED = "The building's vibration has changed by more than a healthy building's would."
 
 
 def damage_sentence(evidence: Evidence, building: Building) -> str:
-    if evidence.finding:
-        return evidence.finding
-    storeys = sorted((storey for storey in evidence.storeys if storey.damaged), key=lambda storey: -storey.loss)
-    two_ways = len({storey.direction for storey in evidence.storeys}) > 1
-    places = [(one.name.lower() + f" along {one.direction}" * two_ways, one.loss, one.interval) for one in storeys]
+    """The change that was found, placed as finely as the evidence allows."""
     members = [member for member in evidence.members if member.likely and not member.alike]
-    doubt = " ".join(islice(_rivals(evidence.members), MOST_NAMED))
+    runs = sorted((storey for storey in evidence.storeys if storey.damaged), key=lambda storey: -storey.loss)
     # A member that the sensors cannot tell from others is never named alone.
-    if (
-        members
-        and len(members) <= MOST_NAMED
-        and not (places and any(one.likely and one.alike for one in evidence.members))
-    ):
-        places = [(f"{member.kind} {member.name}", member.loss, member.interval) for member in members]
-    if not places:
-        return f"The building's vibration has changed by more than a healthy building's would. {doubt}".strip()
-    (name, loss, (low, high)), *others = places[:MOST_NAMED]
-    verb = "have" if name.startswith("storeys") else "has"
-    text = f"{name[0].upper()}{name[1:]} {verb} lost about {loss:.0%} of the stiffness ({low:.0%} to {high:.0%})"
-    text += "".join(f"; {name} about {loss:.0%}" for name, loss, _ in others)
-    more = f"; and {len(places) - MOST_NAMED} more" if len(places) > MOST_NAMED else ""
-    return f"{text}{more}. {doubt}".strip()
+    in_doubt = (runs or evidence.places) and any(one.likely and one.alike for one in evidence.members)
+    if 0 < len(members) <= MOST_NAMED and not in_doubt:
+        placed = _losses([(f"{member.kind} {member.name}", member) for member in members])
+    elif evidence.places:
+        placed = places_sentence(evidence.places, building)
+    elif runs:
+        two_ways = len({storey.direction for storey in evidence.storeys}) > 1
+        placed = _losses([(run.name.lower() + f" {along(building, run.direction)}" * two_ways, run) for run in runs])
+    else:
+        placed = "" if evidence.finding else UNPLACED
+    return " ".join(filter(None, [placed, evidence.finding, *islice(_rivals(evidence.members), MOST_NAMED)]))
+
+
+def _losses(named: Sequence[tuple[str, StoreyLoss | MemberLoss]]) -> str:
+    (name, first), *others = named[:MOST_NAMED]
+    verb, (low, high) = "have" if name.startswith("storeys") else "has", first.interval
+    text = f"{capital(name)} {verb} lost about {first.loss:.0%} of the stiffness ({low:.0%} to {high:.0%})"
+    text += "".join(f"; {name} about {other.loss:.0%}" for name, other in others)
+    return text + (f"; and {len(named) - MOST_NAMED} more." if len(named) > MOST_NAMED else ".")
 
 
 def unseen(evidence: Evidence, building: Building, problems: Sequence[SensorProblem], synchronised: bool) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from afterquake.core.assessment import Assessment
 from afterquake.core.hazus import GRAVITY
 from afterquake.errors import InputError
+from afterquake.fragility.members import member_place
 from afterquake.report import findings, history
 from afterquake.report.elevation import elevation_svg, loss_colour
 from afterquake.report.modal_charts import psd_chart, shape_charts
@@ -49,7 +50,7 @@ def render_report(assessments: Assessment | Sequence[Assessment]) -> str:
             shaking_charts=shaking_charts(shaken),
             psd_chart=psd_chart(lead),
             shape_charts=shape_charts(lead),
-            member_place=findings.member_place,
+            member_place=member_place,
             loss_colour=loss_colour,
             worst=history.worst,
             GRAVITY=GRAVITY,

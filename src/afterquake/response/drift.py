@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from afterquake.core.building import Building
-from afterquake.core.hazus import damage_state, drift_thresholds
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Drift
 from afterquake.response.displacement import relative_displacement
@@ -33,7 +32,7 @@ def drift_profile(measurement: Measurement, building: Building, axis: str) -> Dr
         return None
     motion = floor_map.weights.astype(np.float32) @ measurement.acceleration
     fundamental = first_frequency(motion[0, -1], None if floors[0] else motion[0, 0], rate, building.storeys)
-    limits, heights = drift_limits(building), storey_heights(building)
+    limits, heights = drift_limits(building, axis), storey_heights(building)
     displacement = relative_displacement(motion, rate, fundamental, HARMLESS_RATIO * float((limits * heights).min()))
     # Higher modes bend the storeys between two sensors more than they move the ends: a shear wave's strain goes with
     # velocity. In the first mode the two measures agree.
@@ -55,7 +54,6 @@ def drift_profile(measurement: Measurement, building: Building, axis: str) -> Dr
     bound = np.maximum(bound * peaks, gathered * between).max(axis=0)
     likely, interpolated = (likely * peaks.max(axis=0)).tolist(), (upper - lower > 1) | ~between
     torsion, yielding = peaks.argmax(axis=0) > 0, (sd.max(axis=0) > 0) & between
-    states = drift_thresholds(building.system, building.storeys) if building.system else None
     drifts = tuple(
         Drift(
             storey=index + 1,
@@ -63,7 +61,6 @@ def drift_profile(measurement: Measurement, building: Building, axis: str) -> Dr
             peak=likely[index],
             interpolated=bool(interpolated[index]),
             limit=float(limits[index]),
-            damage_state=damage_state(likely[index], states) if states else None,
             upper=float(bound[index]) if interpolated[index] or yielding[index] else None,
             torsion=bool(torsion[index]),
             inelastic=bool(yielding[index]),

@@ -4,7 +4,7 @@ import numpy as np
 
 from afterquake.core.arrays import Floats, Integers
 from afterquake.core.building import Building
-from afterquake.core.hazus import drift_thresholds
+from afterquake.core.hazus import structural_medians
 
 DEFAULT_DRIFT_LIMIT = 0.005
 # Only to judge whether shaking was strong. Low, so that it errs towards strong.
@@ -13,11 +13,10 @@ ASSUMED_STOREY_HEIGHT = 3.0
 GATHERING = 0.15
 
 
-def drift_limits(building: Building) -> Floats:
-    if building.drift_limit:
-        return np.array(building.drift_limit)
-    limit = drift_thresholds(building.system, building.storeys)[0] if building.system else DEFAULT_DRIFT_LIMIT
-    return np.full(building.storeys, limit)
+def drift_limits(building: Building, axis: str | None = None) -> Floats:
+    """Each storey's limit of drift ratio along "x" or "y"; with no axis, the lesser of the two."""
+    default = structural_medians(building.system, building.design_level)[0] if building.system else DEFAULT_DRIFT_LIMIT
+    return np.min([building.drift_limit_along(each) or [default] * building.storeys for each in axis or "xy"], axis=0)
 
 
 def storey_heights(building: Building) -> Floats:

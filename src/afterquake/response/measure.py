@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event, Shaking
+from afterquake.fragility.judging import judged
 from afterquake.response.baseline_correction import CorrectedEvent, corrected_event
 from afterquake.response.drift import DriftProfile, drift_profile
 from afterquake.response.drift_bound import demand_ratio_bound
-from afterquake.response.exceedance import contents_exceedance, contents_note, drift_exceedance
 from afterquake.response.floors import HORIZONTAL
 from afterquake.response.intensity import floor_intensities
 
@@ -61,7 +61,7 @@ def measure_shaking(measurement: Measurement, building: Building, event: Event, 
         known = [demand_ratio_bound(row, part.sample_rate, 0, building) for row in part.acceleration]
     if not axes:
         directions = {"x or y": _Direction(None, None, "no sensor is horizontal. Add horizontal sensors")}
-    unmeasured, notes = None, [*contents_note(accelerations, building), *_step_note(corrected)]
+    unmeasured, notes = None, list(_step_note(corrected))
     for axis, each in directions.items():
         if each.obstacle is None:
             continue
@@ -75,17 +75,17 @@ def measure_shaking(measurement: Measurement, building: Building, event: Event, 
     if len(axes) == 1:
         notes.append(f"The sensors all face along {axes[0]}, so drift across it was not seen.")
 
-    return Shaking(
+    shaking = Shaking(
         event=event,
         accelerations=accelerations,
         drifts=drifts,
-        exceeded=(*drift_exceedance(drifts), *contents_exceedance(accelerations, spectra, building)),
         unmeasured=unmeasured,
         ground=ground,
         spectra=spectra,
         drift_band=(max(profile.corner for profile in profiles), float(part.sample_rate / 2)) if profiles else None,
         notes=tuple(notes),
     )
+    return judged(shaking, building)
 
 
 def _step_note(corrected: CorrectedEvent) -> Iterator[str]:

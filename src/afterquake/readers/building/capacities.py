@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from afterquake.core.building import Component, Isolation
 from afterquake.errors import InputError
+from afterquake.fragility.catalogue import component_fragility
 from afterquake.readers.building.ranges import check_range, one_a_storey, storey_run
 from afterquake.readers.building.schema import BuildingTable, ComponentTable
 
@@ -62,4 +63,6 @@ def component(entry: ComponentTable, storeys: int) -> Component:
     if len(dispersions) != len(medians):
         raise InputError(f"{where}: dispersion has {len(dispersions)} entries. Give one, or one for each median.")
     run = storey_run(where, entry.storeys, storeys)
-    return Component(name, run, entry.id, entry.demand, tuple(medians), tuple(dispersions))
+    read = Component(name, run, entry.id, entry.demand, tuple(medians), tuple(dispersions))
+    component_fragility(read)  # a wrong id is refused now, and not after an earthquake
+    return read

@@ -1,0 +1,1 @@
+"""From demands to damage: fragility curves, damage states, limits passed, and the inspection list."""
