@@ -7,6 +7,7 @@ from math import ceil, isfinite
 from typing import Any
 
 from afterquake.api.inputs import Reference, as_list, as_reference
+from afterquake.api.provenance import with_inputs
 from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
 from afterquake.core.baseline import Baseline, building_of
 from afterquake.core.building import Building
@@ -32,7 +33,7 @@ def assess(baseline: Reference, record: Any, *, false_alarm_rate: float = DEFAUL
     if len(sources) != 1:
         raise InputError(f"This holds {len(sources)} records, not one. Use assess_all for several.")
     _check(false_alarm_rate, None, None)
-    return _of_source(sources[0], reference, false_alarm_rate)
+    return with_inputs(baseline, sources)(_of_source(sources[0], reference, false_alarm_rate))
 
 
 def assess_all(
@@ -55,10 +56,11 @@ def assess_all(
     if isinstance(reference, Baseline):
         reference = replace(reference, observations=())  # workers need only the fit
     job = partial(_assessed, reference, false_alarm_rate)
+    noted = with_inputs(baseline, sources)
     if window is None:
-        return ordered_map(job, sources, "Assessing" if len(sources) > 1 else None)
+        return map(noted, ordered_map(job, sources, "Assessing" if len(sources) > 1 else None))
     windows = (each for source in sources for each in _windows(source, reference, window, step or window))
-    return dated(_on_the_grid(ordered_map(job, windows, "Assessing windows"), step or window))
+    return map(noted, dated(_on_the_grid(ordered_map(job, windows, "Assessing windows"), step or window)))
 
 
 def _check(false_alarm_rate: float, window: float | None, step: float | None) -> None:
