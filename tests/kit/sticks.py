@@ -4,6 +4,7 @@ A storey of a line has a spring in shear and one in bending, which together are 
 are one more spring, against the turning of its joints.
 """
 
+import os
 from dataclasses import dataclass
 from itertools import count
 
@@ -112,8 +113,8 @@ class Sticks:
         self._prepare(motion, 1 / (rate * substeps))
         moved, turned, last = np.zeros((samples, 2, len(self.floors), 6)), np.zeros((samples, len(self.joints))), []
         for sample in range(1, samples):
-            if ops.analyze(substeps, 1 / (rate * substeps)):
-                raise RuntimeError(f"{self.structure.name} does not converge")
+            for _ in range(substeps):
+                self._advance(1 / (rate * substeps))
             moved[sample] = [[read(floor) for floor in self.floors] for read in (ops.nodeAccel, ops.nodeDisp)]
             turned[sample] = [ops.nodeDisp(*joint) for joint in self.joints.values()]
             if sample >= samples - watched:
@@ -164,7 +165,20 @@ class Sticks:
         ops.constraints("Auto")
         ops.numberer("RCM")
         ops.system("ProfileSPD")
-        ops.test("NormUnbalance", TOLERANCE * self.structure.masses.mean() * np.abs(motion).max(), 1000)
-        ops.algorithm("ModifiedNewton", "-factorOnce")
+        self._tolerance = TOLERANCE * self.structure.masses.mean() * np.abs(motion).max()
+        self._iterate(10)
         ops.integrator("Newmark", 0.5, 0.25)
         ops.analysis("Transient")
+        ops.logFile(os.devnull, "-noEcho")  # it would report each step that is taken again
+
+    def _advance(self, step):
+        """Where a spring turns a sharp corner, the step is taken again with the initial stiffness: slow, but sure."""
+        if self.ops.analyze(1, step):
+            self._iterate(2000, "-initial")
+            if self.ops.analyze(1, step):
+                raise RuntimeError(f"{self.structure.name} does not converge")
+            self._iterate(10)
+
+    def _iterate(self, most, *options):
+        self.ops.test("NormUnbalance", self._tolerance, most)
+        self.ops.algorithm("ModifiedNewton", *options)
