@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.api.reading import read
+from afterquake.api.reading import only_source
+from afterquake.api.stretches import RecordStretches
 from afterquake.core.building import Building
 from afterquake.core.mode import Mode
 from afterquake.core.record import Record
 from afterquake.errors import InputError
-from afterquake.oma.automatic import identify_modes
+from afterquake.oma.automatic import building_modes, pooled_modes
 from afterquake.oma.search import FEWEST_SAMPLES
 from afterquake.oma.tracking.tones import steady_tones
 from afterquake.pipeline.match import match_channels
 from afterquake.quality.signal_checks import gaps_in_words
 from afterquake.readers.building_file import as_building
-from afterquake.signals.fills import without_fills
-from afterquake.signals.gaps import runs
+from afterquake.readers.sources import open_source
 
 log = logging.getLogger("afterquake")
 MOST_CHANNELS = 1000
@@ -59,7 +59,8 @@ def channels_and_modes(
 ) -> tuple[tuple[str, ...], tuple[Mode, ...]]:
     """The modes, and the channels that their shapes follow."""
     known = None if building is None else as_building(building, unfinished=True)
-    record = read(source, known, sample_rate=sample_rate)
+    stretches = RecordStretches(open_source(only_source(source, known), known, sample_rate=sample_rate))
+    record = stretches.first
     for warning in record.warnings:
         log.warning("%s: %s", record.name, warning)
     if len(record.channels) > MOST_CHANNELS:
@@ -67,18 +68,15 @@ def channels_and_modes(
             f"{record.name}: it has {len(record.channels)} channels, and modes are found from {MOST_CHANNELS} at most. "
             "A table holds one channel a column; a building file can pick some."
         )
-    if record.values.shape[1] < FEWEST_SAMPLES:
-        raise _too_short(record)
-    record = replace(record, values=without_fills(record.values, record.sample_rate))
-    if (missing := np.isnan(record.values.sum(axis=0))).any() and not missing.all():
-        log.warning("%s: it has %s.", record.name, gaps_in_words(*runs(missing), record.sample_rate, record.start))
     if known is None:
         channels = tuple(channel.name for channel in record.channels)
-        found = identify_modes(record.values, record.sample_rate, method=method)
+        found = pooled_modes(lambda: (each.values for each in stretches), len(channels), record.sample_rate, method)
     else:
-        channels, found = tuple(sensor.channel for sensor in known.sensors), _of_building(record, known, method)
+        channels, found = tuple(sensor.channel for sensor in known.sensors), _of_building(stretches, known, method)
+    if len((gaps := stretches.gaps())[0]):
+        log.warning("%s: it has %s.", record.name, gaps_in_words(*gaps, record.sample_rate, record.start))
 
-    if not found and record.duration < AMPLE_SECONDS:
+    if not found and (record.duration < AMPLE_SECONDS or record.values.shape[1] < FEWEST_SAMPLES):
         raise _too_short(record)
     if not found:
         log.warning("%s: no mode stands out. A longer or stronger record, with few gaps, may show one.", record.name)
@@ -94,19 +92,14 @@ def channels_and_modes(
     return channels, found
 
 
-def _of_building(record: Record, building: Building, method: str) -> tuple[Mode, ...]:
-    measurement = match_channels(record, building)
-    above = measurement.above
-    if not above.any():
-        raise InputError(f"{record.name}: it holds no sensor above floor 0. Check the floors in the building file.")
-    ground = measurement.ground()
-    found = identify_modes(measurement.acceleration[above], record.sample_rate, ground=ground, method=method)
-    places = {sensor.channel: place for place, sensor in enumerate(building.sensors)}
-    rows = np.array([places[channel] for channel in measurement.channels])
-    shapes = np.full((len(found), len(places)), np.nan)
-    for shape, mode in zip(shapes, found, strict=True):
-        shape[rows[above]], shape[rows[~above]] = mode.shape, 0.0
-    return tuple(replace(mode, shape=shape) for mode, shape in zip(found, shapes, strict=True))
+def _of_building(stretches: RecordStretches, building: Building, method: str) -> tuple[Mode, ...]:
+    sensors = match_channels(stretches.first, building).sensors
+    if not any(sensor.floor for sensor in sensors):
+        name = stretches.first.name
+        raise InputError(f"{name}: it holds no sensor above floor 0. Check the floors in the building file.")
+    found = building_modes(lambda: (match_channels(each, building) for each in stretches), building, method)
+    at_base = [sensor in sensors and not sensor.floor for sensor in building.sensors]
+    return tuple(replace(mode, shape=np.where(at_base, 0.0, mode.shape)) for mode in found)
 
 
 def _too_short(record: Record) -> InputError:

@@ -41,7 +41,7 @@ def read(
         In m/s2 wherever the units are known, with NaN for a gap.
     """
     known = None if building is None else as_building(building, unfinished=True)
-    return read_source(_only_source(record, known), known, units=units, sample_rate=sample_rate)
+    return read_source(only_source(record, known), known, units=units, sample_rate=sample_rate)
 
 
 def info(record: Any) -> Summary:
@@ -57,7 +57,7 @@ def info(record: Any) -> Summary:
     Summary
         Its format, and each channel's own count, rate (Hz), units, peak and gaps.
     """
-    return summarise(_only_source(record, None))
+    return summarise(only_source(record, None))
 
 
 def info_all(records: Any) -> Iterator[Summary | InputError]:
@@ -111,7 +111,7 @@ def _sources(record: Any, building: Building | None) -> list[Source]:
     return find_sources(record if files else [record], building)
 
 
-def _only_source(record: Any, building: Building | None) -> Source:
+def only_source(record: Any, building: Building | None) -> Source:
     sources = _sources(record, building)
     if len(sources) > 1:
         raise InputError(

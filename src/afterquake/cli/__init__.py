@@ -6,7 +6,7 @@ import logging
 import sys
 from importlib import import_module
 
-from click import Context, Group
+from click import Context, Group, version_option
 
 from afterquake.errors import InputError
 
@@ -36,6 +36,7 @@ app = _Commands(
     help="Is the building damaged, where, how much, and how sure are we?",
     context_settings={"show_default": True},
 )
+version_option(package_name="afterquake", message="%(prog)s %(version)s")(app)
 for _name in COMMANDS:
     _command = getattr(import_module(f"afterquake.cli.{_name}"), _name)
     _command.short_help = _command.help  # wrapped, not cut

@@ -4,20 +4,24 @@ import numpy as np
 
 from afterquake.core.arrays import Floats
 
-PIECES = 32
+PIECES = 32  # of a stretch
 STEADY = 1.25  # steady vibration swells and fades this much by chance
 WIDEST_RANGE = 300  # of power that is evened out; what is fainter may be only noise
 
 
-def power_envelope(rows: list[Floats]) -> Floats:
-    """The power of the steps between samples in each piece of the record, which follows that of the loading."""
-    each = []
-    for row in rows[:: 1 + len(rows) // 8]:
+def step_powers(values: Floats) -> Floats:
+    """Channels by pieces: the power of the steps between samples, which follows that of the loading."""
+    powers = np.zeros((len(values), PIECES))
+    for row, own in zip(values, powers, strict=True):
         steps = (np.diff(piece[np.isfinite(piece)].astype(float)) for piece in np.array_split(row, PIECES))
-        powers = np.array([step @ step / max(1, len(step)) for step in steps])
-        if powers.any():
-            each.append(powers / powers.mean())
-    return np.median(each, axis=0) if each else np.ones(PIECES)
+        own[:] = [step @ step / max(1, len(step)) for step in steps]
+    return powers
+
+
+def power_envelope(powers: Floats) -> Floats:
+    """What the channels' `step_powers` (channels by stretches by pieces) have in common, with a mean of about 1."""
+    each = [own / own.mean() for own in powers if own.any()]
+    return np.median(each, axis=0) if each else np.ones(powers.shape[1:])
 
 
 def burstiness(powers: Floats, weights: Floats) -> float:
@@ -30,8 +34,8 @@ def burstiness(powers: Floats, weights: Floats) -> float:
 
 def levelling_weights(powers: Floats) -> Floats:
     """For each piece. Without them the few seconds of strongest shaking would drown the long coda."""
-    if burstiness(powers, np.ones(PIECES)) < STEADY:
-        return np.ones(PIECES)
+    if burstiness(powers, np.ones_like(powers)) < STEADY:
+        return np.ones_like(powers)
     floored = np.maximum(powers, max(np.median(powers), powers.max() / WIDEST_RANGE))
     weights = 2.0 ** -np.round(np.log2(floored / floored.min()))
-    return weights * powers.sum() / (weights @ powers)
+    return weights * powers.sum() / np.vdot(weights, powers)

@@ -4,20 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from afterquake.core.arrays import Floats
 from afterquake.oma.clustering import StablePole
 from afterquake.oma.rates import at_each_rate
-from afterquake.oma.search import stretches
+from afterquake.oma.survey import Survey
 from afterquake.oma.tdd import BandModes, tdd
 
 REACH, LEAST_REACH = 6.0, 2.0  # half-widths of the peak, to each side
 REACH_IN_BINS, LEAST_BINS = 12, 4
 
 
-def decomposed(poles: list[StablePole], rows: list[Floats], scales: Floats, sample_rate: float) -> list[StablePole]:
+def decomposed(poles: list[StablePole], survey: Survey, sample_rate: float) -> list[StablePole]:
     """TDD needs a band with one mode in it. A pole too close to another for that is left as it was found."""
-    parts = list(stretches(rows, sample_rate))
-    spacing = sample_rate / (parts[0].stop - parts[0].start)
+    spacing = sample_rate / survey.fullest[1].shape[1]
     frequencies = np.array([pole.frequency for pole in poles])
     half_widths = frequencies * [pole.damping for pole in poles]
     gaps = np.diff([0, *frequencies, sample_rate - frequencies[-1]]) / 2
@@ -27,8 +25,8 @@ def decomposed(poles: list[StablePole], rows: list[Floats], scales: Floats, samp
         return poles
     bands = np.column_stack([frequencies - reach, frequencies + reach])[apart]
     fits = []
-    for part in parts:
-        values = next(at_each_rate(np.array([row[part] / scale for row, scale in zip(rows, scales, strict=True)]), 1))
+    for _, stretch in survey.scaled():
+        values = next(at_each_rate(stretch[: survey.outputs], 1))
         if np.isfinite(values[0]).mean() > 0.25 and (values := np.nan_to_num(values)).any():
             fits.append(tdd(values, sample_rate, bands))
     poles = list(poles)

@@ -1,19 +1,16 @@
 """The search over all rates, a stretch of the record at a time."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
-from afterquake.core.arrays import Floats
 from afterquake.core.mac import mac
-from afterquake.oma.bursts import PIECES, burstiness, levelling_weights, power_envelope
+from afterquake.oma.bursts import PIECES, burstiness, levelling_weights
 from afterquake.oma.clustering import StablePole
 from afterquake.oma.rates import FREE_OF_ALIASES, RATE_STEP, at_each_rate
 from afterquake.oma.ssi_band import SsiBand
+from afterquake.oma.survey import Survey
 
-STRETCH_SECONDS = 660  # no more than this is worked on at a time
 FEWEST_SAMPLES = 240
 LOWEST_RATE = 1.0  # Hz
 HIGHEST_SHARE = 0.47  # of the record's own rate
@@ -22,39 +19,29 @@ FEWEST_CYCLES = 5
 UNSTEADY_SCATTER = 1.7  # true over predicted, in simulated earthquakes whose ground motion was not given
 
 
-def stretches(rows: list[Floats], sample_rate: float) -> Iterator[slice]:
-    length = len(rows[0])
-    edges = np.linspace(0, length, 2 + int(length / sample_rate / STRETCH_SECONDS)).astype(int)
-    return (slice(first, last) for first, last in pairwise(edges))
-
-
-def search(rows: list[Floats], scales: Floats, outputs: int, sample_rate: float) -> list[StablePole]:
-    """The modes of the first `outputs` rows, with shapes in units of `scales`. Any further rows are the ground."""
-    parts = list(stretches(rows, sample_rate))
-    present = np.array([min(np.count_nonzero(np.isfinite(row[part])) for row in rows) for part in parts])
-    samples = int(present.sum())
+def search(survey: Survey, sample_rate: float) -> list[StablePole]:
+    """The modes of a record at `sample_rate` (Hz), by rising frequency, with shapes in units of the survey's scales."""
+    samples, inputs = survey.samples, np.count_nonzero(np.isfinite(survey.scales)) - survey.outputs
     rates = [sample_rate / RATE_STEP**n for n in range(12) if samples / RATE_STEP**n >= FEWEST_SAMPLES]
     rates = rates[:1] + [rate for rate in rates[1:] if rate >= LOWEST_RATE]
-    powers = power_envelope(rows[:outputs])
-    weights = levelling_weights(powers) if outputs == len(rows) else np.ones(PIECES)
-    bursts = burstiness(powers, weights)
+    if not rates:
+        return []
+    weights = np.ones_like(survey.powers) if inputs else levelling_weights(survey.powers)
+    bursts = burstiness(survey.powers, weights)
     bands: list[SsiBand] = []
-    for part in np.argsort(-present, kind="stable"):  # the fullest stretch becomes each band's sample
-        stretch = np.array([row[parts[part]] / scale for row, scale in zip(rows, scales, strict=True)])
+    for number, stretch in survey.scaled():
         for index, values in enumerate(at_each_rate(stretch, len(rates))):
             if index == len(bands):
-                bands.append(SsiBand(values, len(rows) - outputs, rates[index], samples // RATE_STEP**index, bursts))
-            times = (parts[part].start + parts[part].stop) / 2 + RATE_STEP**index * (
-                np.arange(values.shape[1]) - values.shape[1] / 2
-            )
-            bands[index].add(values, weights[(times * PIECES / len(rows[0])).astype(int)])
+                bands.append(SsiBand(values, inputs, rates[index], samples // RATE_STEP**index, bursts))
+            places = 0.5 + RATE_STEP**index * (np.arange(values.shape[1]) - values.shape[1] / 2) / stretch.shape[1]
+            bands[index].add(values, weights[number, (places * PIECES).astype(int).clip(0, PIECES - 1)])
 
     found: list[StablePole] = []
     for band in reversed(bands):
         lowest = FEWEST_CYCLES * sample_rate / samples if band is bands[-1] else LOWEST_SHARE * band.sample_rate
         highest = (HIGHEST_SHARE if band is bands[0] else FREE_OF_ALIASES) * band.sample_rate
         found = _joined(found, _distinct(band.modes(lowest, highest)))
-    if weights.min() < weights.max():
+    if np.ptp(weights[survey.powers.max(axis=1).argmax()]):
         found = [replace(pole, relative_sd=UNSTEADY_SCATTER * pole.relative_sd) for pole in found]
     return sorted(found, key=lambda pole: pole.frequency)
 

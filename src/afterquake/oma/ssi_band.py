@@ -17,7 +17,10 @@ MOST_ROWS = 240  # of the Hankel matrix
 SAMPLES_A_ROW = 12
 FEWEST_BLOCK_ROWS = 6
 HIGHEST_ORDER = 100
-GROUND_LEAVES = 0.8  # the ground explains the response if it cuts the error of prediction to this share
+# Shares of the error of prediction. The ground explains some of the response if it leaves less than the first.
+GROUND_LEAVES, GROUND_ALONE_LEAVES = 0.8, 0.15
+FEEDBACK_LEAVES = 0.97  # the response tells something of the ground's future if it leaves less
+EARTHQUAKE_BURSTINESS = 1.3
 
 
 class SsiBand:
@@ -49,7 +52,7 @@ class SsiBand:
         if count < 2 * len(covariance):
             return []
         is_output = np.arange(len(covariance)) % self.covariance.channels < self.outputs
-        if inputs and not _ground_is_input(covariance, is_output, count):
+        if inputs and not _ground_is_input(covariance, is_output, count, self.burstiness):
             covariance, inputs = covariance[np.ix_(is_output, is_output)], 0
         if not inputs:  # the error is then the unknown loading, which comes in the same bursts
             count = max(2 * len(covariance), round(count / self.burstiness))
@@ -73,13 +76,21 @@ class SsiBand:
         return replace(pole, relative_sd=float(np.hypot(pole.relative_sd, bend)))
 
 
-def _ground_is_input(covariance: Floats, is_output: Booleans, count: int) -> bool:
-    future = is_output & (np.arange(len(covariance)) >= len(covariance) // 2)
+def _ground_is_input(covariance: Floats, is_output: Booleans, count: int, burstiness: float) -> bool:
+    """Whether the ground drives the building, and the building does not drive it back (Granger's causality).
 
-    def error(known: Booleans) -> float:
-        own, cross = covariance[np.ix_(known, known)], covariance[np.ix_(known, future)]
+    Under wind or people, a footing on soil moves with the building. To take it as the input would bend the poles.
+    """
+    past = np.arange(len(covariance)) < len(covariance) // 2
+
+    def error(wanted: Booleans, known: Booleans) -> float:
+        own, cross = covariance[np.ix_(known, known)], covariance[np.ix_(known, wanted)]
         own[np.diag_indices_from(own)] += NOISE_FLOOR * own.diagonal().mean()
-        left = covariance.diagonal()[future].sum() - np.sum(cross * np.linalg.solve(own, cross))
+        left = covariance.diagonal()[wanted].sum() - np.sum(cross * np.linalg.solve(own, cross))
         return float(left / (count - len(own)))
 
-    return error(~future) < GROUND_LEAVES * error(is_output & ~future)
+    responses, ground = is_output & ~past, ~is_output & ~past
+    left = error(responses, ~responses) / error(responses, is_output & past)
+    if left < (GROUND_LEAVES if burstiness > EARTHQUAKE_BURSTINESS else GROUND_ALONE_LEAVES):
+        return True
+    return left < GROUND_LEAVES and error(ground, past) > FEEDBACK_LEAVES * error(ground, ~is_output & past)

@@ -1,41 +1,67 @@
 """The healthy modes that every later window is searched for."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.mode import Mode, TrackedMode
-from afterquake.oma.automatic import identify_modes
+from afterquake.oma.automatic import building_modes
 from afterquake.pipeline.screen import Screened
 from afterquake.pipeline.split import split
 from afterquake.quality.shapes import WORST_SHAPE_ERROR
+from afterquake.signals.gaps import bridge_gaps
 from afterquake.signals.sway import first_frequency
 from afterquake.structure.builder import building_model
 from afterquake.updating.sensitivity import Solution
 
 MOST_MODES_A_DIRECTION = 10
-MOST_IDENTIFICATIONS = 4
+MOST_EARTHQUAKES_TRIED = 4
+LOWEST = 3  # modes, by which windows are compared: two sways and a twist
 SAME_FREQUENCY, SAME_SHAPE, ALIKE_SHAPE = 0.02, 0.9, 0.6
 WANDERING = 0.04
 MODEL_DAMPING = 0.05
 
 
 def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mode, ...]:
-    """Identify modes in a few samples, and keep the set that the other samples bear out best."""
-    cleanest = sorted(samples, key=lambda sample: (-len(sample.measurement.sensors), bool(sample.event)))
-    tried = 2 * MOST_IDENTIFICATIONS if cleanest[0].event else MOST_IDENTIFICATIONS
+    """Identify the healthy modes from a few windows, and keep those that the windows bear out.
+
+    Ambient windows are pooled, since a longer record and more kinds of load show more modes. Earthquakes are not:
+    each softens the building by its own amount, and one with its ground motion is enough.
+
+    Parameters
+    ----------
+    samples : sequence of Screened
+        Healthy windows, spread over the healthy data.
+    building : Building
+
+    Returns
+    -------
+    tuple of Mode
+        By rising frequency. Shapes follow the building's sensors.
+    """
+    cleanest = min(samples, key=lambda sample: (-len(sample.measurement.sensors), bool(sample.event)))
+    parts = [_horizontal(sample) for sample in samples if bool(sample.event) == bool(cleanest.event)]
     most = MOST_MODES_A_DIRECTION * len({sensor.axis for sensor in building.sensors if sensor.floor} - {"z"})
-    sets = [_identified(sample, building)[:most] for sample in cleanest[:tried]]
-    sets = sorted(sets, key=lambda modes: -len(modes))[:MOST_IDENTIFICATIONS]
-    merit = 0.0
-    best: tuple[Mode, ...] = ()
-    for modes in sets:
-        # Tracking is the costly part, and in ambient vibration most sets are the same modes again.
-        if modes and (cleanest[0].event or not all(any(_repeats(mode, kept) for kept in best) for mode in modes)):
-            merit, best = max((merit, best), _confirmed(modes, samples, building), key=lambda pair: pair[0])
-    return best
+    sets = [_identified([part], building) for part in parts]
+    if cleanest.event:
+        sets = [_with_first_modes(modes, part, building)[:most] for modes, part in zip(sets, parts, strict=True)]
+        tried = [_tracked(modes, samples, building) for modes in sorted(sets, key=len)[-MOST_EARTHQUAKES_TRIED:]]
+        kept = [_typical(found) for found in max(tried, key=_merit) if found]
+    else:
+        agreeing = _agreeing(parts, sets)
+        pooled = _identified([parts[n] for n in agreeing], building)[:most]
+        votes = _votes(pooled, [sets[n] for n in agreeing])
+        # A mode that tracking seldom finds must still be known, or it would be blended into its neighbours.
+        kept = [
+            _typical(found) if found else mode
+            for mode, found, count in zip(pooled, _tracked(pooled, samples, building), votes, strict=True)
+            if found or 2 * count > max(len(agreeing), 2)
+        ]
+    return tuple(sorted(kept, key=lambda mode: mode.frequency))
 
 
 def model_modes(building: Building) -> tuple[Mode, ...]:
@@ -49,54 +75,76 @@ def model_modes(building: Building) -> tuple[Mode, ...]:
     )
 
 
-def _identified(sample: Screened, building: Building) -> list[Mode]:
-    measurement = split(sample.measurement, building, None, ()).measurement
-    above = measurement.above
-    if not above.any():
-        return []
-    values = measurement.acceleration
-    ground = measurement.ground()
-    rows = [building.sensors.index(sensor) for sensor in measurement.sensors if sensor.floor]
-    modes = []
-    for mode in identify_modes(values[above], measurement.sample_rate, ground=ground):
-        shape = np.full(len(building.sensors), np.nan)
-        shape[rows] = mode.shape if measurement.synchronised else np.nan
-        modes.append(Mode(mode.frequency, mode.frequency_sd, mode.damping, shape))
-    if sample.event and len(ground):
-        modes += _missed_first_modes(measurement, building, modes)
-    return sorted(modes, key=lambda mode: mode.frequency)
+def _horizontal(sample: Screened) -> Measurement:
+    return sample.measurement.without([sensor.channel for sensor in sample.measurement.sensors if sensor.axis == "z"])
 
 
-def _missed_first_modes(measurement: Measurement, building: Building, found: list[Mode]) -> Iterator[Mode]:
+def _identified(parts: list[Measurement], building: Building) -> list[Mode]:
+    def levelled() -> Iterator[Measurement]:
+        for part in parts:
+            size = np.nanstd(part.acceleration, axis=1).mean()
+            yield replace(part, acceleration=part.acceleration / size)
+
+    modes = building_modes(levelled, building) if parts[0].above.any() else ()
+    return [mode if parts[0].synchronised else replace(mode, shape=np.nan * mode.shape) for mode in modes]
+
+
+def _agreeing(parts: list[Measurement], sets: list[list[Mode]]) -> list[int]:
+    """The largest group of like windows whose lowest modes are the same. One may be damaged, or have a bad sensor."""
+
+    def agree(one: int, other: int) -> bool:
+        first, second = ((part.sensors, part.sample_rate, part.synchronised) for part in (parts[one], parts[other]))
+        repeated = [any(_repeats(mode, each) for each in sets[other]) for mode in sets[one][:LOWEST]]
+        return first == second and 2 * sum(repeated) >= len(repeated)
+
+    groups = [[other for other in range(len(sets)) if agree(one, other)] for one in range(len(sets))]
+    return groups[max(range(len(sets)), key=lambda n: (bool(sets[n]), len(parts[n].sensors), len(groups[n])))]
+
+
+def _votes(modes: list[Mode], sets: list[list[Mode]]) -> list[int]:
+    """How many of the sets hold each mode. One mode of a set speaks only for the nearest."""
+    votes = [0] * len(modes)
+    for each in chain(*sets):
+        if like := [row for row, mode in enumerate(modes) if _repeats(each, mode)]:
+            votes[min(like, key=lambda row: abs(modes[row].frequency - each.frequency))] += 1
+    return votes
+
+
+def _with_first_modes(modes: list[Mode], measurement: Measurement, building: Building) -> list[Mode]:
     """In a real earthquake the first mode can wander too much to give a stable pole, and still be the plainest peak."""
-    for axis in "xy":
+    added = []
+    for axis in "xy" if measurement.synchronised else "":
         along = sorted((each for each in measurement.sensors if each.axis == axis), key=lambda each: each.floor)
         if len(along) < 2 or along[0].floor or not along[-1].floor:
             continue
-        top, ground = (measurement.acceleration[measurement.sensors.index(each)] for each in (along[-1], along[0]))
+        top, ground = bridge_gaps(measurement.acceleration[[measurement.sensors.index(along[n]) for n in (-1, 0)]])
         frequency = first_frequency(top, ground, measurement.sample_rate, building.storeys)
         sway = [(each.axis == axis) * each.floor / along[-1].floor for each in building.sensors]
         shape = np.where([each.floor and each in measurement.sensors for each in building.sensors], sway, np.nan)
         row = building.sensors.index(along[-1])
-        if not any(mode.frequency < 1.15 * frequency and abs(mode.shape[row]) > 0.5 for mode in found):
-            yield Mode(frequency, 0.0, MODEL_DAMPING, shape)
+        if not any(mode.frequency < 1.15 * frequency and abs(mode.shape[row]) > 0.5 for mode in modes):
+            added.append(Mode(frequency, 0.0, MODEL_DAMPING, shape))
+    return sorted(modes + added, key=lambda mode: mode.frequency)
 
 
-def _confirmed(modes: list[Mode], samples: Sequence[Screened], building: Building) -> tuple[float, tuple[Mode, ...]]:
-    """The modes that most samples show, as their medians; and the set's merit, in which low modes count most."""
-    segments = [split(sample.measurement, building, sample.event, modes).modes for sample in samples]
-    kept: list[Mode] = []
-    merit = 0.0
+def _tracked(modes: list[Mode], samples: Sequence[Screened], building: Building) -> list[list[TrackedMode]]:
+    """Each mode as the samples show it; nothing for one that most of them do not."""
+    tracked = [split(sample.measurement, building, sample.event, modes).modes for sample in samples if modes]
+    confirmed: list[list[TrackedMode]] = []
     for row, mode in enumerate(modes):
-        found = [each for seen in segments if seen and (each := seen[row]) and _alike(each, mode)]
-        if 2 * len(found) < len(samples):
-            continue
+        found = [each for seen in tracked if seen and (each := seen[row]) and _alike(each, mode)]
         logs = np.log([each.frequency for each in found])
         # The lowest mode may wander with the shaking. A higher one that does is some peak or other each time.
-        if not kept or np.median(abs(logs - np.median(logs))) < WANDERING:
-            kept.append(_typical(found))
-            merit += len(found) * (1 + 20 / mode.frequency)
-    return merit, tuple(sorted(kept, key=lambda mode: mode.frequency))
+        seen = 2 * len(found) >= len(samples) and (
+            not any(confirmed) or np.median(abs(logs - np.median(logs))) < WANDERING
+        )
+        confirmed.append(found if seen else [])
+    return confirmed
+
+
+def _merit(confirmed: list[list[TrackedMode]]) -> float:
+    """Low modes count most."""
+    return sum(1 + 20 / each.frequency for each in chain(*confirmed))
 
 
 def _repeats(mode: Mode, kept: Mode) -> bool:
