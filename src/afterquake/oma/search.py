@@ -17,6 +17,7 @@ HIGHEST_SHARE = 0.47  # of the record's own rate
 LOWEST_SHARE = 0.03  # of any rate but the lowest
 FEWEST_CYCLES = 5
 UNSTEADY_SCATTER = 1.7  # true over predicted, in simulated earthquakes whose ground motion was not given
+NEAR_THE_FILTER = 0.27  # share of a lowered rate above which its filter bends the poles a little
 
 
 def search(survey: Survey, sample_rate: float) -> list[StablePole]:
@@ -40,7 +41,7 @@ def search(survey: Survey, sample_rate: float) -> list[StablePole]:
     for band in reversed(bands):
         lowest = FEWEST_CYCLES * sample_rate / samples if band is bands[-1] else LOWEST_SHARE * band.sample_rate
         highest = (HIGHEST_SHARE if band is bands[0] else FREE_OF_ALIASES) * band.sample_rate
-        found = _joined(found, _distinct(band.modes(lowest, highest)))
+        found = _joined(found, _distinct(band.modes(lowest, highest)), band.sample_rate / RATE_STEP)
     if np.ptp(weights[survey.powers.max(axis=1).argmax()]):
         found = [replace(pole, relative_sd=UNSTEADY_SCATTER * pole.relative_sd) for pole in found]
     return sorted(found, key=lambda pole: pole.frequency)
@@ -55,7 +56,7 @@ def _distinct(poles: list[StablePole]) -> list[StablePole]:
     return kept
 
 
-def _joined(slower: list[StablePole], faster: list[StablePole]) -> list[StablePole]:
+def _joined(slower: list[StablePole], faster: list[StablePole], slower_rate: float) -> list[StablePole]:
     """A lower rate looks further back and parts close modes better, so its poles stand unless one is found better."""
     joined = list(slower)
     for pole in faster:
@@ -63,7 +64,8 @@ def _joined(slower: list[StablePole], faster: list[StablePole]) -> list[StablePo
         if not twins:
             joined.append(pole)
         elif len(twins) == 1 and (twin := twins[0]) in joined:
-            surer = _same(pole, twin, 0.9) and pole.relative_sd < 0.7 * twin.relative_sd
+            allowance = 2.0 if twin.frequency > NEAR_THE_FILTER * slower_rate else 0.7
+            surer = _same(pole, twin, 0.9) and pole.relative_sd < allowance * twin.relative_sd
             joined[joined.index(twin)] = pole if surer else twin
     return joined
 

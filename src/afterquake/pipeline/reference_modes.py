@@ -43,11 +43,11 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
     tuple of Mode
         By rising frequency. Shapes follow the building's sensors.
     """
-    cleanest = min(samples, key=lambda sample: (-len(sample.measurement.sensors), bool(sample.event)))
-    parts = [_horizontal(sample) for sample in samples if bool(sample.event) == bool(cleanest.event)]
+    cleanest = min(samples, key=lambda sample: (-len(sample.measurement.sensors), _is_earthquake(sample)))
+    parts = [_horizontal(sample) for sample in samples if _is_earthquake(sample) == _is_earthquake(cleanest)]
     most = MOST_MODES_A_DIRECTION * len({sensor.axis for sensor in building.sensors if sensor.floor} - {"z"})
     sets = [_identified([part], building) for part in parts]
-    if cleanest.event:
+    if _is_earthquake(cleanest):
         sets = [_with_first_modes(modes, part, building)[:most] for modes, part in zip(sets, parts, strict=True)]
         tried = [_tracked(modes, samples, building) for modes in sorted(sets, key=len)[-MOST_EARTHQUAKES_TRIED:]]
         kept = [_typical(found) for found in max(tried, key=_merit) if found]
@@ -59,7 +59,7 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
         kept = [
             _typical(found) if found else mode
             for mode, found, count in zip(pooled, _tracked(pooled, samples, building), votes, strict=True)
-            if found or 2 * count > max(len(agreeing), 2)
+            if found or count > 1
         ]
     return tuple(sorted(kept, key=lambda mode: mode.frequency))
 
@@ -73,6 +73,10 @@ def model_modes(building: Building) -> tuple[Mode, ...]:
         for log, shape in zip(solution.log_frequencies[: min(4, building.storeys)], solution.seen, strict=False)
         if shape.any()
     )
+
+
+def _is_earthquake(sample: Screened) -> bool:
+    return bool(sample.event and not sample.event.steady)
 
 
 def _horizontal(sample: Screened) -> Measurement:
