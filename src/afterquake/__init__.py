@@ -9,6 +9,8 @@ _HOMES = {
     "info": "api.reading",
     "init": "api.reading",
     "read_building": "readers.building_file",
+    "read_model": "readers.model_file",
+    "export_opensees": "api.opensees",
     "modes": "api.identifying",
     "simulate": "api.simulating",
     "learn": "api.learning",

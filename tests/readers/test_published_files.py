@@ -105,3 +105,21 @@ def test_from_init_to_modes(record, storeys, example, frequency, data):
     assert set(afterquake.read_building(EXAMPLES / f"{example}.toml").sensors) <= unplaced
     first = afterquake.modes(path, drafted)[0].frequency
     assert first == pytest.approx(frequency, rel=0.02) if frequency else 0.5 < first < 2
+
+
+@pytest.mark.parametrize(
+    ("name", "periods", "ratios", "shapes", "words"),
+    [
+        ("etabs22-3-storeys.xlsx", (0.8954, 0.7492, 0.6833), (0.923371, 0.953446), True, []),
+        ("etabs21-20-storeys", (1.105, 1.094, 1.011), (0.3679, 0.6485), False, ["tonf and m", "0.30 .* 0.37"]),
+        ("etabs17-no-shapes.xlsx", (1.127, 1.099, 0.779), (0.7691, 0.7716), False, ["Diaphragm Center", "Story Def"]),
+        ("etabs19-no-periods.xlsx", (), (0, 0), False, ["Modal Periods And Frequencies", "Mass Summary by Diaphragm"]),
+    ],
+)
+def test_etabs_exports_give_their_periods_and_mass_ratios(name, periods, ratios, shapes, words, data):
+    model = afterquake.read_model(data / "models" / name)
+    assert [mode.period for mode in model.modes[:3]] == pytest.approx(periods, abs=1e-4)
+    largest = [max((mode.mass_ratios[axis] for mode in model.modes), default=0) for axis in (0, 1)]
+    assert largest == pytest.approx(ratios, abs=1e-6)
+    assert all(bool(mode.shape) == shapes for mode in model.modes)
+    assert all(re.search(word, note) for word, note in zip(words, model.notes, strict=True))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from afterquake.core.building import Building
@@ -65,19 +66,24 @@ def info_all(records: Any) -> Iterator[Summary | InputError]:
     yield from map(_summary, _sources(records, None))
 
 
-def init(record: Any) -> str:
+def init(record: Any, model: str | PathLike[str] | None = None) -> str:
     """Draft a building file from a record.
 
     Parameters
     ----------
     record
         As `read` takes it.
+    model : path, optional
+        The engineer's model, as `read_model` takes it. It gives the heights, masses and floor names.
 
     Returns
     -------
     str
         Commented TOML that lists the record's accelerometers. What the record does not state is left as "?".
     """
+    from afterquake.readers.model_file import read_model
+
+    imported = None if model is None else (Path(model).as_posix(), read_model(model))
     sources = _sources(record, None)
     beside = [
         one
@@ -87,11 +93,10 @@ def init(record: Any) -> str:
     if len(beside) > 1 and all(isinstance(one, Summary) and _is_one_channel(one) for one in map(_summary, beside)):
         paths = tuple(one.paths[0] for one in beside)
         joined = summarise(replace(sources[0], name=paths[0].parent.name, paths=paths))
-        return draft_building(
-            joined, "Each file is taken as one sensor. If they are runs of the same sensor, keep one."
-        )
+        remark = "Each file is taken as one sensor. If they are runs of the same sensor, keep one."
+        return draft_building(joined, remark, imported)
     remark = f'This is the first of {len(sources)} records. If each file is one floor, name channels "FILE/NAME".'
-    return draft_building(summarise(sources[0]), remark if sources[1:] else "")
+    return draft_building(summarise(sources[0]), remark if sources[1:] else "", imported)
 
 
 def _summary(source: Source) -> Summary | InputError:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from click import argument, command, option
 
+from afterquake.cli.columns import aligned
 from afterquake.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,10 +17,14 @@ if TYPE_CHECKING:
 @command()
 @argument("path", type=Path, nargs=-1, required=True, help="Files, zips or folders.")
 @option("--json", "as_json", is_flag=True, help="One JSON object a record.")
-def info(path: tuple[Path, ...], as_json: bool) -> None:
+@option("--model", is_flag=True, help="The paths are engineers' models: say their periods and mass ratios.")
+def info(path: tuple[Path, ...], as_json: bool, model: bool) -> None:
     """Say what was read: format, channels, rate, units and gaps."""
     from afterquake.api.reading import info_all
 
+    if model:
+        _info_of_models(path, as_json)
+        return
     failed = False
     for summary in info_all(path):
         if isinstance(summary, InputError):
@@ -33,13 +38,27 @@ def info(path: tuple[Path, ...], as_json: bool) -> None:
         sys.exit(2)
 
 
+def _info_of_models(paths: tuple[Path, ...], as_json: bool) -> None:
+    from afterquake.core.serialisation import to_plain
+    from afterquake.readers.model_file import read_model
+
+    for model in map(read_model, paths):
+        rows: list[tuple[str, ...]] = [("Mode", "Period, s", "Mass ratio, x", "y", "Twist", "Shape")]
+        for mode in model.modes:
+            ratios = [f"{ratio:.4f}" for ratio in mode.mass_ratios] if mode.mass_ratios else [""] * 3
+            rows.append((str(mode.number), f"{mode.period:.4g}", *ratios, "yes" if mode.shape else "no"))
+        mass = f", {sum(model.masses):.4g} kg" if model.masses else ""
+        title = f"{model.source}: {model.storeys or 'no'} storeys{mass}, {len(model.modes)} modes"
+        print(json.dumps(to_plain(model)) if as_json else "\n".join([title, *aligned(rows)]), flush=True)
+        for note in model.notes:
+            print(f"warning: {model.source}: {note}", file=sys.stderr)
+
+
 def _text(summary: "Summary") -> str:
     rows = [("Channel", "Samples", "Rate, Hz", "Peak", "Units", "Gaps", "Start, UTC", "Direction", "Location")]
-    columns = [column for column in zip(*rows, *map(_row, summary.channels), strict=True) if any(column[1:])]
-    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
     count = len(summary.channels)
     lines = [f"{summary.record}: {summary.format}, {count} channel{'s' * (count > 1)}"]
-    lines += ["  " + "  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    lines += aligned([*rows, *map(_row, summary.channels)])
     lines += [f"  Not for a building file: {one.name}: {one.unusable}." for one in summary.channels if one.unusable]
     lines += [f"  Left out: {name} is {why}." for name, why in summary.ignored.items()]
     return "\n".join("".join(one if one.isprintable() else "?" for one in line) for line in lines)

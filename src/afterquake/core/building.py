@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from afterquake.core.imported_model import ImportedModel
+
 Axis = Literal["x", "y", "z"]
 Direction = Literal["x", "y"]
 LineKind = Literal["wall", "braced", "frame"]
@@ -93,6 +95,7 @@ class Building:
     severe_drift_y: tuple[float, ...] | None = None
     residual_limit: float | None = None
     components: tuple[Component, ...] = ()
+    model: ImportedModel | None = None  # the engineer's own, in the building's axes
 
     def drift_limit_along(self, direction: str) -> tuple[float, ...] | None:
         """Each storey's stated drift limit along "x" or "y", or None where the default applies."""

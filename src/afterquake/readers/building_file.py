@@ -1,8 +1,9 @@
 """The building file: TOML to a Building, and back."""
 
 import json
+import logging
 import tomllib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,14 @@ from afterquake.readers.limits import MAX_BUILDING_FILE_BYTES
 from afterquake.readers.text import decode, with_newlines
 
 
-def as_building(building: str | PathLike[str] | Building, unfinished: bool = False) -> Building:
+def as_building(
+    building: str | PathLike[str] | Building, unfinished: bool = False, sensorless: bool = False
+) -> Building:
     """The building itself, or that of a file as `read_building` reads it."""
-    return building if isinstance(building, Building) else read_building(building, unfinished)
+    return building if isinstance(building, Building) else read_building(building, unfinished, sensorless)
 
 
-def read_building(path: str | PathLike[str], unfinished: bool = False) -> Building:
+def read_building(path: str | PathLike[str], unfinished: bool = False, sensorless: bool = False) -> Building:
     """Read a building file.
 
     Parameters
@@ -29,6 +32,8 @@ def read_building(path: str | PathLike[str], unfinished: bool = False) -> Buildi
         A TOML file.
     unfinished : bool
         Accept a draft with floors or directions still open, which is enough to read records and find modes.
+    sensorless : bool
+        Accept a file that lists no sensors, which is enough to plan them.
 
     Returns
     -------
@@ -40,7 +45,10 @@ def read_building(path: str | PathLike[str], unfinished: bool = False) -> Buildi
         data = stream.read(MAX_BUILDING_FILE_BYTES + 1)
         if len(data) > MAX_BUILDING_FILE_BYTES or data.startswith(b"PK\3\4"):
             raise InputError("this is not a building file, which is a short TOML text. `afterquake init` drafts one.")
-        return _parsed(decode(data), path, unfinished)
+        building = _parsed(decode(data), path, unfinished)
+        if not building.sensors and not sensorless:
+            raise InputError("sensors is missing. Add a [[sensors]] for each channel; only `plan` needs none.")
+    return building
 
 
 def parse_building(text: str) -> Building:
@@ -49,6 +57,7 @@ def parse_building(text: str) -> Building:
 
 
 def _parsed(text: str, path: Path | None, unfinished: bool) -> Building:
+    from afterquake.readers.building.own_model import stated_model, with_model
     from afterquake.readers.building.validation import validate
     from afterquake.readers.building.values import building_of, check_length_units
 
@@ -61,12 +70,20 @@ def _parsed(text: str, path: Path | None, unfinished: bool) -> Building:
     table = validate(without_open_values(document, unfinished))
     if path:
         check_length_units(table)
-    return building_of(table, path.stem if path else "Building")
+    if not (path and table.model):
+        return building_of(table, path.stem if path else "Building")
+    model = stated_model(path.parent / table.model.replace("\\", "/"), table.model_angle)
+    if not table.storeys and not table.storey_heights:
+        table.storeys = model.storeys
+    building = with_model(building_of(table, path.stem), model)
+    for note in building.model.notes if building.model else ():
+        logging.getLogger("afterquake").warning("%s: %s", model.source, note)
+    return building
 
 
 def building_text(building: Building) -> str:
-    """TOML that reads back as `building`."""
-    top: dict[str, Any] = asdict(building) | {"length_units": "m"}
+    """TOML that reads back as `building`, less its imported model."""
+    top: dict[str, Any] = asdict(replace(building, model=None)) | {"length_units": "m"}
     records = {key: top.pop(key) for key in ("units", "sample_rate", "synchronised")}
     for key in ("drift_limit", "severe_drift"):
         top[key] = {axis: drifts for axis in "xy" if (drifts := top.pop(f"{key}_{axis}") or top.get(key))} or None

@@ -1,10 +1,12 @@
 """A building file to fill in, with all that a record itself tells."""
 
+import logging
 import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from afterquake.core.imported_model import ImportedModel
 from afterquake.core.record import SI_ACCELERATION
 from afterquake.errors import InputError
 from afterquake.readers.building.locations import is_off_the_building, level_of, side_of, storeys_above_ground
@@ -17,7 +19,8 @@ ASSUMED_HALF_WIDTH = 10.0  # m
 _AXES = {"l": "x", "long": "x", "t": "y", "tran": "y", "trans": "y"}
 
 
-def draft_building(summary: Summary, remark: str = "") -> str:
+def draft_building(summary: Summary, remark: str = "", model: tuple[str, ImportedModel] | None = None) -> str:
+    """`model` is the path of the engineer's model, and what it holds."""
     channels, left_out = _sensors(summary)
     floors, storeys = _floors(channels, summary)
     azimuths = [one.direction % 180 for one in channels if isinstance(one.direction, float)]
@@ -28,10 +31,7 @@ def draft_building(summary: Summary, remark: str = "") -> str:
         "# that are not on the building. Masses are in kilograms.",
         *([f"# {_comment(remark)}"] if remark else []),
         f"name = {toml_value(Path(summary.record).stem)}",
-        _line("storeys", storeys, "how many lie above the base; not needed with storey_heights"),
-        '# length_units = "ft"               # of every length in this file; if absent, metres',
-        "# storey_heights = [4.0, 3.5, 3.5]  # from the ground up; without them, no drift ratio is given",
-        "# floor_masses = [3e5, 3e5, 2e5]    # if absent, taken as equal",
+        *_storeys(storeys, *model or ("", ImportedModel(""))),
         '# system = "S1"                     # a Hazus building type, which sets the drift limit',
     ]
     if x_azimuth is not None:
@@ -62,6 +62,39 @@ def draft_building(summary: Summary, remark: str = "") -> str:
             lines.append(_line("scale", None, f"from {channel.units} to the units above"))
     lines += ["", *(f"# Left out: {_comment(why)}." for why in left_out)]
     return "\n".join(lines).rstrip() + "\n"
+
+
+def _storeys(stated: int | None, path: str, model: ImportedModel) -> list[str]:
+    """The lines on the storeys, from the model where there is one."""
+    notes = list(model.notes)
+    if stated and model.storeys not in (None, stated):
+        notes.append(
+            f"It has {model.storeys} storeys, but the record shows {stated}. Check that the sensors' floors are "
+            "counted from the model's base."
+        )
+    for note in notes:
+        logging.getLogger("afterquake").warning("%s: %s", model.source, note)
+    lines = [_line("storeys", model.storeys or stated, "how many lie above the base; not needed with storey_heights")]
+    if model.heights:
+        lines += [_line("length_units", "m", None), _line("storey_heights", _rounded(model.heights), "from the model")]
+    else:
+        lines.append('# length_units = "ft"               # of every length in this file; if absent, metres')
+        lines.append("# storey_heights = [4.0, 3.5, 3.5]  # from the ground up; without them, no drift ratio is given")
+    if model.masses:
+        lines.append(_line("floor_masses", _rounded(model.masses), "from the model"))
+    else:
+        lines.append("# floor_masses = [3e5, 3e5, 2e5]    # if absent, taken as equal")
+    if model.floor_names:
+        lines.append(_line("floor_names", ["Base", *model.floor_names], None))
+    if model.modes:
+        periods = ", ".join(f"{mode.period:.4g}" for mode in model.modes[:3])
+        lines.append(_line("model", path, f"from this file's folder; its longest periods are {periods} s"))
+        lines.append("# model_angle = 90                  # from this file's x to the model's, anticlockwise")
+    return lines + [f"# The model: {_comment(note)}" for note in notes]
+
+
+def _rounded(values: tuple[float, ...]) -> list[float]:
+    return [float(f"{value:.6g}") for value in values]
 
 
 def _sensors(summary: Summary) -> tuple[list[ChannelSummary], list[str]]:

@@ -187,8 +187,10 @@ class BuildingTable(Table):
     floor_names: list[Name] | None = None
     x_azimuth: Azimuth | None = None
     temperature_channel: Name | None = None
+    model: Name | None = None
+    model_angle: Azimuth = 0.0
     records: RecordsTable = RecordsTable.model_construct()
-    sensors: Annotated[list[SensorTable], Field(min_length=1, max_length=MAX_CHANNELS)]
+    sensors: Annotated[list[SensorTable], Field(max_length=MAX_CHANNELS)] = []
     frame: FrameTable | None = None
     lateral: Annotated[list[LateralTable], Field(max_length=MAX_LINES)] = []
     components: Annotated[list[ComponentTable], Field(max_length=MAX_COMPONENTS)] = []

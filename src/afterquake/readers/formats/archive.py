@@ -48,9 +48,7 @@ def read_zip(file: File) -> Content:
         names = [member.filename for member in members]
         if "baseline.json" in names:
             raise NoAcceleration("it is a baseline, and holds no acceleration. Give a record here.")
-        if is_workbook := bool({"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(names)):
-            workbook.check_extent(archive)
-    if is_workbook:
+    if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(names):
         return workbook.read(file)
     if names and all(name.endswith(".npy") for name in names) and file.path.suffix.lower() != ".zip":
         return arrays.read_npz(file)

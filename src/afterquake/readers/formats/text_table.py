@@ -1,11 +1,12 @@
 """Text tables: CSV and its kin, OpenSees recorder text, and the tables of loggers and agencies."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from afterquake.errors import InputError
-from afterquake.readers.faults import declined
+from afterquake.readers.faults import NoAcceleration, declined
 from afterquake.readers.file import File
 from afterquake.readers.tables.body import Body, read_body
 from afterquake.readers.tables.cells import is_comment
@@ -26,12 +27,16 @@ HEAD_BYTES = 2**20
 HEAD_LINES = 1000
 SKIM_BYTES = 2**17
 LATEST_FIRST_ROW = 5.0  # seconds
+# The heading of our table of modes, or of one of ETABS's, which may lie beside the records.
+_MODEL = re.compile(rb"(?im)^\W*(TABLE:  |(case\W+)?mode\W+period\b|story\W+(diaphragm|label|UX)\b)")
 
 
 def read(file: File) -> Content:
     file.check_size()
     if b"\0" in file.head[:200] or (b"\r" in file.head and b"\n" not in file.head):
         file = File(file.path, with_newlines(decode(file.read())).encode())
+    if re.search(_MODEL, file.head[:1000]):
+        raise NoAcceleration("it holds no acceleration, but a model's table. Name it as `model` in the building file.")
     with file.open() as stream:
         head = stream.read(HEAD_BYTES).rstrip(b"\0").split(b"\n", HEAD_LINES)
         head = head[:-1] if len(head) > HEAD_LINES or (file.size > HEAD_BYTES and len(head) > 1) else head
