@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import eigh
 
+from tests.kit.dynamics import condensed
+
 
 @dataclass(frozen=True, eq=False)
 class Member:
@@ -35,13 +37,7 @@ class Assembly:
         whole = np.zeros((size, size))
         for part in self.parts:
             whole[np.ix_(part.dofs, part.dofs)] += part.stiffness
-        return eigh(condensed(whole[:-1, :-1], len(self.masses)), np.diag(self.masses))
-
-
-def condensed(stiffness, kept):
-    """The stiffness at the first `kept` DOFs, when the others bear no load (Guyan, 1965)."""
-    coupling = stiffness[kept:, :kept]
-    return stiffness[:kept, :kept] - coupling.T @ np.linalg.solve(stiffness[kept:, kept:], coupling)
+        return eigh(condensed(whole[:-1, :-1], range(len(self.masses))), np.diag(self.masses))
 
 
 def storey_spring(masses):

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.signal import lfilter
 
 from afterquake.core.building import Building, Sensor
 from afterquake.core.record import sensor_record
+from tests.kit.dynamics import stepped
 
 RATE, HEIGHT, AMBIENT_RMS, SETTLING = 100.0, 3.5, 1e-3, 30
 KINDS = ("frame", "wall", "twisting")
@@ -126,17 +126,9 @@ class Structure:
         for first, last, losses in zip(edges, edges[1:], [{}, *(lost for _, lost in changes)], strict=False):
             circular, shapes = self.modes(losses, weather)
             circular, shapes = circular[circular < 2.5 * RATE], shapes[:, circular < 2.5 * RATE]
-            poles = circular * (-self.damping + 1j * np.sqrt(1 - self.damping**2))
             modal = shapes.T @ loads[:, first : last + 1]
-            # q = Im(z) / Im(pole), where z' = pole z + load.
-            starts = (velocity * self.masses) @ shapes - poles.conj() * ((position * self.masses) @ shapes)
-            z = np.empty(modal.shape, complex)
-            for row, pole in enumerate(poles):
-                decay = np.exp(pole / RATE)
-                now = ((decay - 1) * RATE / pole - 1) / pole
-                weights = [now, (decay - 1) / pole - now]
-                z[row] = lfilter(weights, [1, -decay], modal[row], zi=[starts[row] - now * modal[row, 0]])[0]
-            q, speed, restoring = ((poles[:, None] ** n * z).imag / poles.imag[:, None] for n in range(3))
+            state = np.array([position, velocity]) * self.masses @ shapes
+            q, speed, restoring = stepped(modal, circular, self.damping, RATE, *state)
             acceleration[:, first : last + 1] = shapes @ (restoring + modal)
             displacement[:, first : last + 1] = shapes @ q
             position, velocity = shapes @ q[:, -1], shapes @ speed[:, -1]

@@ -8,8 +8,9 @@ from scipy.linalg import eigh
 
 from afterquake.core.building import Building, Sensor
 from afterquake.core.measurement import Measurement
-from afterquake.core.record import SI_ACCELERATION, Channel, Record
+from afterquake.core.record import sensor_record
 from afterquake.core.window import Window
+from tests.kit.dynamics import accelerance, kanai_tajimi, stacked
 
 LEVEL = 1e-3
 
@@ -26,8 +27,7 @@ def random_colour(rng):
         return 1 / abs(1 - tilt * np.exp(-2j * np.pi * frequencies / 50))
 
     def soil(frequencies):
-        ratio = frequencies / corner
-        return abs((1 + 2j * damping * ratio) / (1 - ratio**2 + 2j * damping * ratio))
+        return abs(kanai_tajimi(corner, damping)(frequencies))
 
     def traffic(frequencies):
         return 0.3 + np.exp(-(((frequencies - corner) / (damping * corner)) ** 2))
@@ -52,15 +52,12 @@ class Truth:
         """`drop` lowers every frequency; `wind` is the roof's RMS from wind over its RMS from the ground."""
         samples = round(seconds * rate)
         frequencies = fft.rfftfreq(samples, 1 / rate)
-        springs = np.linspace(1, 0.6, self.storeys)
-        drifts = np.eye(self.storeys) - np.eye(self.storeys, k=-1)
-        squares, shapes = eigh(drifts.T * springs @ drifts)
+        squares, shapes = eigh(stacked(np.linspace(1, 0.6, self.storeys)))
         weather = 1 + rng.uniform(-0.01, 0.01)
         rows = []
         for stiffer, lost in zip((1, 1.15), np.broadcast_to(drop, len(self.axes)), strict=False):
             natural = np.sqrt(squares / squares[0]) * self.frequency * stiffer * weather * (1 - lost)
-            ratio = frequencies / natural[:, None]
-            dynamic = ratio**2 / (1 - ratio**2 + 2j * self.damping * damping * ratio)
+            dynamic = -accelerance(natural, self.damping * damping, frequencies)
             ground = fft.rfft(rng.normal(size=samples)) * colour(frequencies)
             ground *= LEVEL * level / fft.irfft(ground, samples).std()
             roof = fft.irfft(ground * (1 + (shapes[-1] * shapes.sum(axis=0)) @ dynamic), samples)
@@ -72,8 +69,7 @@ class Truth:
         return np.array(rows) + rng.normal(0, self.noise * LEVEL, (len(rows), samples))
 
     def record(self, values, rate=50):
-        channels = tuple(Channel(sensor.channel, SI_ACCELERATION) for sensor in self.building.sensors)
-        return Record("ambient", channels, values, rate)
+        return sensor_record("ambient", self.building, values, rate)
 
     def window(self, values, rate=50, event=None, without=()):
         measurement = Measurement(self.building.sensors, values, rate).without(without)

@@ -1,14 +1,16 @@
 """Shear buildings stepped through time, written apart from the product's own simulation, and their true drifts."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numba
 import numpy as np
 from scipy import signal
-from scipy.linalg import eigh, expm
+from scipy.linalg import eigh
 
 from afterquake.core.building import Building, Sensor
 from afterquake.core.measurement import Measurement
+from tests.kit.dynamics import stacked, stepped
 
 HEIGHT = 3.5
 
@@ -40,9 +42,7 @@ class Response:
 
 
 def modes(storeys, frequency, taper=0.3):
-    springs = np.linspace(1, 1 - taper, storeys)
-    stretch = np.eye(storeys) - np.eye(storeys, k=-1)
-    values, shapes = eigh(stretch.T @ (springs[:, None] * stretch))
+    values, shapes = eigh(stacked(np.linspace(1, 1 - taper, storeys)))
     return 2 * np.pi * frequency * np.sqrt(values / values[0]), shapes
 
 
@@ -50,13 +50,8 @@ def linear(ground, rate, storeys=5, frequency=1.5, damping=0.03, forces=None, ta
     """Exact for a ground motion that is straight between samples."""
     naturals, shapes = modes(storeys, frequency, taper)
     loads = -np.outer(shapes.sum(axis=0), ground) + (0 if forces is None else shapes.T @ forces)
-    displacement, restoring = np.zeros((2, storeys, len(ground)))
-    for mode, natural in enumerate(naturals):
-        poles = [1, 2 * damping * natural, natural**2]
-        for out, zeros in ((displacement, [1]), (restoring, poles[1:])):
-            top, bottom, _ = signal.cont2discrete((zeros, poles), 1 / rate, "foh")
-            out[mode] = signal.lfilter(top.ravel(), bottom, loads[mode])
-    floors = -shapes @ restoring + (0 if forces is None else forces)
+    displacement, _, restoring = stepped(loads, naturals, damping, rate)
+    floors = shapes @ restoring + (0 if forces is None else forces)
     return Response(np.vstack([ground, floors]), np.vstack([0 * ground, shapes @ displacement]), rate)
 
 
@@ -68,19 +63,11 @@ def softening(ground, rate, passing=0.0, lasting=0.0, storeys=3, frequency=1.5, 
     levels = np.round((1 - passing * np.sqrt(recent / recent.max())) * (1 - lasting * harm), 2)
     naturals, shapes = modes(storeys, frequency)
     loads = -np.outer(shapes.sum(axis=0), ground)
-    state, states = np.zeros((storeys, 2)), np.zeros((len(ground), storeys, 2))
-    steps = {}
-    for level in np.unique(levels):
-        system = np.zeros((storeys, 4, 4))
-        system[:, 0, 1] = system[:, 1, 2] = system[:, 2, 3] = 1
-        system[:, 1, 0], system[:, 1, 1] = -((level * naturals) ** 2), -2 * damping * level * naturals
-        steps[level] = expm(system / rate)[:, :2]
-    inputs = np.stack([loads[:, :-1].T, np.diff(loads).T * rate], axis=-1)
-    for sample, level in enumerate(levels[:-1]):
-        state = states[sample + 1] = np.einsum("mij,mj->mi", steps[level], np.hstack([state, inputs[sample]]))
-    now = np.outer(levels, naturals)
-    floors = -shapes @ (now**2 * states[..., 0] + 2 * damping * now * states[..., 1]).T
-    return Response(np.vstack([ground, floors]), np.vstack([0 * ground, shapes @ states[..., 0].T]), rate)
+    states = np.zeros((3, *loads.shape))
+    for first, last in pairwise([0, *np.flatnonzero(np.diff(levels)) + 1, len(levels)]):
+        part, now = np.s_[..., first : last + 1], levels[first] * naturals
+        states[part] = stepped(loads[part], now, damping, rate, *states[:2, :, first])
+    return Response(np.vstack([ground, shapes @ states[2]]), np.vstack([0 * ground, shapes @ states[0]]), rate)
 
 
 def yielding(ground, rate, storeys=5, frequency=1.5, overload=2.0, hardening=0.0, degrading=0.0, seed=0):
@@ -90,8 +77,7 @@ def yielding(ground, rate, storeys=5, frequency=1.5, overload=2.0, hardening=0.0
     """
     rng, fine = np.random.default_rng(seed), int(np.ceil(150 * frequency * storeys**0.7 / rate))
     masses, springs = rng.uniform(0.8, 1.2, storeys), np.linspace(1, 0.6, storeys) * rng.uniform(0.9, 1.1, storeys)
-    stretch = np.eye(storeys) - np.eye(storeys, k=-1)
-    naturals = np.sqrt(eigh(stretch.T @ (springs[:, None] * stretch), np.diag(masses), eigvals_only=True))
+    naturals = np.sqrt(eigh(stacked(springs), np.diag(masses), eigvals_only=True))
     springs *= (2 * np.pi * frequency / naturals[0]) ** 2
     low, high = 2 * np.pi * frequency * naturals[[0, min(2, storeys - 1)]] / naturals[0]
     rayleigh = 2 * rng.uniform(0.02, 0.05) / (low + high) * np.array([low * high, 1])

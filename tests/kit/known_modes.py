@@ -5,6 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
+from tests.kit.dynamics import accelerance, kanai_tajimi, stacked
+
+soil = kanai_tajimi
+
 
 @dataclass
 class Truth:
@@ -18,8 +22,7 @@ class Truth:
         count = round(seconds * rate)
         size = 2 * count  # the half that is dropped keeps the record from being periodic
         bins = np.fft.rfftfreq(size, 1 / rate)
-        natural, damping = self.frequencies[:, None], self.damping[:, None]
-        response = bins**2 / (bins**2 - natural**2 - 2j * damping * natural * bins)
+        response = accelerance(self.frequencies, self.damping, bins)
         if ground is None:
             loads = self.shapes.T @ np.fft.rfft(rng.standard_normal((len(self.masses), size)))
             spectra = self.shapes @ (response * loads * (colour(bins) if colour else 1))
@@ -33,11 +36,6 @@ def noisy(rng, values, noise=0.05):
     return values + noise * values.std(axis=-1, keepdims=True) * rng.standard_normal(values.shape)
 
 
-def _springs(stiffness):
-    drift = np.eye(len(stiffness)) - np.eye(len(stiffness), k=-1)
-    return drift.T @ (stiffness[:, None] * drift)
-
-
 def _truth(stiffness, masses, first, damping):
     squares, shapes = eigh(stiffness, np.diag(masses))
     return Truth(first * np.sqrt(squares / squares[0]), np.full(len(masses), damping), shapes, masses)
@@ -45,21 +43,14 @@ def _truth(stiffness, masses, first, damping):
 
 def shear_building(rng, storeys, damping=0.02, first=None):
     stiffness = rng.uniform(0.85, 1.15, storeys) * np.linspace(1, 0.7, storeys)
-    return _truth(_springs(stiffness), rng.uniform(0.9, 1.1, storeys), first or 10 / storeys, damping)
+    return _truth(stacked(stiffness), rng.uniform(0.9, 1.1, storeys), first or 10 / storeys, damping)
 
 
 def twisting_building(rng, storeys, damping=0.02, first=1.5):
     """x, y and torsion within a few percent of each other, coupled by eccentricity. Freedoms go floor by floor."""
     plan = np.array([[1.0, 0.0, 0.02], [0.0, 1.06, 0.03], [0.02, 0.03, 1.16]])
-    springs = _springs(rng.uniform(0.85, 1.15, storeys))
+    springs = stacked(rng.uniform(0.85, 1.15, storeys))
     return _truth(np.kron(springs, plan), np.ones(3 * storeys), first, damping)
-
-
-def soil(frequency=2.5, damping=0.4):
-    """Kanai and Tajimi's filter."""
-    return lambda bins: (
-        (frequency**2 + 2j * damping * frequency * bins) / (frequency**2 - bins**2 + 2j * damping * frequency * bins)
-    )
 
 
 def ground_noise(rng, seconds, rate, colour=None):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tests.kit.dynamics import condensed
 from tests.requirements import opensees
 
 SHEAR_MODULUS, SHEAR_AREA = 0.4, 5 / 6  # of Young's modulus, and of the area
@@ -126,18 +127,6 @@ def with_outrigger(line, floor, reach, restraint):
     return replace(line, members=(*line.members, *arms))
 
 
-def condensed(stiffness, kept):
-    """The stiffness at the DOFs `kept`, when the others bear no load (Guyan, 1965)."""
-    free = np.setdiff1d(np.arange(len(stiffness)), kept)
-    coupling = stiffness[np.ix_(free, kept)]
-    return stiffness[np.ix_(kept, kept)] - coupling.T @ np.linalg.solve(stiffness[np.ix_(free, free)], coupling)
-
-
-def tangent_stiffness(ops):
-    """Of the model that OpenSees holds, in the order of `ops.nodeDOFs`. The system must be "FullGeneral"."""
-    return np.reshape(ops.printA("-ret"), (ops.systemSize(),) * 2)
-
-
 def build_plane(ops, members, levels):
     """Put the members in OpenSees with their lowest joints fixed. Returns each joint's node."""
     joints = sorted({joint for member in members for joint in member.ends})
@@ -163,7 +152,7 @@ def build_plane(ops, members, levels):
 
 
 def assembled(ops):
-    """The stiffness of the linear model that OpenSees holds."""
+    """The stiffness of the linear model that OpenSees holds, in the order of `ops.nodeDOFs`."""
     ops.constraints("Transformation")
     ops.numberer("Plain")
     ops.system("FullGeneral")
@@ -171,7 +160,7 @@ def assembled(ops):
     ops.integrator("LoadControl", 0.0)
     ops.analysis("Static")
     ops.analyze(1)
-    return tangent_stiffness(ops)
+    return np.reshape(ops.printA("-ret"), (ops.systemSize(),) * 2)
 
 
 @lru_cache(256)

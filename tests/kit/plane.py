@@ -7,8 +7,9 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 
 from afterquake.core.building import Building, Frame, Section, Sensor
-from afterquake.core.record import Channel, Record
+from afterquake.core.record import sensor_record
 from tests.kit.assembly import Assembly, Member, frame_assembly, shear_assembly, storey_spring
+from tests.kit.dynamics import accelerance
 
 AMBIENT_RMS = 1e-3
 
@@ -72,14 +73,14 @@ class Truth:
         samples = round(seconds * self.rate)
         length = next_fast_len(samples + 2000, real=True)
         circular, shapes, _ = self.modes()
-        omega = 2 * np.pi * np.fft.rfftfreq(length, 1 / self.rate)
-        transfer = omega**2 / (circular[:, None] ** 2 - omega**2 + 2j * self.damping * circular[:, None] * omega)
+        bins = np.fft.rfftfreq(length, 1 / self.rate)
+        transfer = -accelerance(circular / (2 * np.pi), self.damping, bins)
         loads = (
             shapes.T @ self.model.masses[:, None]
             if by_ground
             else (shapes * np.sqrt(self.model.masses)[:, None])[self.loaded].T
         )
-        white = rng.standard_normal((loads.shape[1], len(omega), 2), np.float32).view(np.complex64)[..., 0]
+        white = rng.standard_normal((loads.shape[1], len(bins), 2), np.float32).view(np.complex64)[..., 0]
         modal = irfft((transfer * (loads @ white)).astype(np.complex64), length)[:, :samples]
         values = self._at_sensors(modal, irfft(white[0], length)[:samples] * by_ground)
         values *= level * AMBIENT_RMS / values.std()
@@ -111,7 +112,7 @@ class Truth:
         return self.record(values + np.where(np.arange(len(ground)) < strike // 8, before, after))
 
     def record(self, values):
-        return Record("record", tuple(Channel(s.channel, "m/s2") for s in self.building.sensors), values, self.rate)
+        return sensor_record("record", self.building, values, self.rate)
 
     def _at_sensors(self, relative, ground):
         along = np.array([sensor.axis != "z" for sensor in self.building.sensors]) * self.gains

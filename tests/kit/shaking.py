@@ -6,8 +6,9 @@ import numpy as np
 from scipy import fft
 from scipy.constants import g
 
+from tests.kit.dynamics import poles, receptance
 from tests.kit.structure import Modes, Structure, arm, ground_rows
-from tests.kit.vibration import AMBIENT_RMS, RATE, ambient_values, real_product, receptance
+from tests.kit.vibration import AMBIENT_RMS, RATE, ambient_values, real_product
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +91,12 @@ class Response:
     def _ringing(self, times):
         """The response at these times past the end, with the ground still and each mode decaying freely."""
         modes, kept = self.after, self.after.frequencies < self.rate / 5
-        poles = (2 * np.pi * modes.frequencies * (1j * np.sqrt(1 - modes.damping**2) - modes.damping))[kept]
+        roots = poles(2 * np.pi * modes.frequencies[kept], modes.damping[kept])
         earlier, last = np.linalg.lstsq(modes.shapes, self.accelerations[:, -2:])[0][kept].T
-        back = np.exp(-poles / self.rate)
-        amplitudes, decays = last + 1j * (last * back.real - earlier) / back.imag, np.exp(np.outer(poles, times))
+        back = np.exp(-roots / self.rate)
+        amplitudes, decays = last + 1j * (last * back.real - earlier) / back.imag, np.exp(np.outer(roots, times))
         accelerations = modes.shapes[:, kept] @ (amplitudes[:, None] * decays).real
-        moves = modes.shapes[:, kept] @ ((amplitudes / poles**2)[:, None] * (decays - 1)).real
+        moves = modes.shapes[:, kept] @ ((amplitudes / roots**2)[:, None] * (decays - 1)).real
         tilts = self.tilts
         if tilts is not None:  # they go on following the displacements as they did in the last seconds
             recent = (np.diff(rows[..., -round(3 * self.rate) :]) for rows in (self.displacements, np.vstack(tilts)))
@@ -118,7 +119,8 @@ def earthquake(structure, motion, *, rate=RATE, drift=None, after=20.0):
     size = fft.next_fast_len(samples + round(fading * rate), real=True)
     bins, kept = fft.rfftfreq(size, 1 / rate).astype(np.float32), modes.frequencies < rate
     ground = with_vertical(np.pad(motion, ((0, 0), (0, samples - motion.shape[1])))).astype(np.float32)
-    modal = real_product(-modes.participation[kept], fft.rfft(ground[:2], size)) * receptance(modes, kept, bins)
+    loads = real_product(-modes.participation[kept], fft.rfft(ground[:2], size))
+    modal = loads * receptance(modes.frequencies[kept], modes.damping[kept], bins)
     shapes = modes.shapes[:, kept].astype(np.float32)
     displacement = shapes @ fft.irfft(modal, size)[:, :samples]
     relative = shapes @ fft.irfft(modal * -((2 * np.pi * bins) ** 2), size)[:, :samples]

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import fft
 
+from tests.kit.dynamics import accelerance, kanai_tajimi
 from tests.kit.structure import ground_rows
 
 RATE, AMBIENT_RMS = 100.0, 1e-3
@@ -29,9 +30,9 @@ def ambient_values(structure, modes, instruments, samples, rate, rng, mix=None):
         white = rng.standard_normal((pattern.shape[1], len(bins), 2), np.float32).view(np.complex64)[..., 0]
         sources.append(white * (colour(bins) * np.sqrt(share / variance) * _anti_alias(bins / rate)).astype(np.float32))
         loads.append(pattern[kept])
-    modal = real_product(np.hstack(loads), np.vstack(sources)) * receptance(modes, kept, bins)
+    modal = real_product(np.hstack(loads), np.vstack(sources)) * accelerance(natural, modes.damping[kept], bins)
     rows = instruments.rows
-    relative = real_product(rows @ modes.shapes[:, kept], modal) * -((2 * np.pi * bins) ** 2)
+    relative = real_product(rows @ modes.shapes[:, kept], modal)
     values = fft.irfft(relative + real_product(rows @ ground_rows(structure.storeys), sources[0]), size)[:, :samples]
     return values / values.std(axis=1).max()
 
@@ -42,11 +43,10 @@ def _sources(structure, modes, rng):
     floors = floors * np.array([1, 1, radius / 2])[:, None]
     heights = np.cumsum([0, *structure.heights]) / structure.heights.sum()
     gusts = heights**0.3 * np.cos(np.pi * np.outer(np.arange(3), heights)) / np.arange(1, 4)[:, None]
-    site = structure.site_frequency * rng.lognormal(0, 0.1)
+    soil = kanai_tajimi(structure.site_frequency * rng.lognormal(0, 0.1), 0.5)
 
     def microtremor(frequencies):
-        ratio = frequencies / site
-        return np.sqrt((1 + ratio**2) / ((1 - ratio**2) ** 2 + ratio**2)) * frequencies**2 / (frequencies**2 + 0.2**2)
+        return np.abs(soil(frequencies)) * frequencies**2 / (frequencies**2 + 0.2**2)
 
     yield np.pad(-modes.participation, ((0, 0), (0, 1))), microtremor
     yield np.tensordot(gusts, floors, 1).reshape(9, -1).T, lambda frequencies: (0.1 + frequencies) ** (-5 / 6)
@@ -61,13 +61,6 @@ def _edge_squares(structure, modes):
 
 def _anti_alias(cycles_a_sample):
     return 1 / np.sqrt(1 + (cycles_a_sample / 0.42) ** 32)
-
-
-def receptance(modes, kept, bins):
-    natural, damping = (values[kept, None].astype(np.float32) for values in (modes.frequencies, modes.damping))
-    real, imaginary = natural**2 - bins**2, 2 * damping * natural * bins
-    size = (real**2 + imaginary**2) * (2 * np.pi) ** 2
-    return np.stack([real / size, -imaginary / size], axis=-1).view(np.complex64)[..., 0]
 
 
 def real_product(matrix, spectra):
