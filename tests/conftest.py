@@ -1,26 +1,30 @@
-import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from afterquake.parallel import one_blas_thread
-from tests.requirements import unavailable
+from tests.requirements import DATA, REQUIRE_ALL, published_data, unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Where all is required, only a marker or the want of the published records may skip a test."""
+    report = yield
+    excused = item.get_closest_marker("skipif") or ("data" in item.fixturenames and not DATA.is_dir())
+    if REQUIRE_ALL and report.skipped and not excused and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"{report.longrepr[2]}, but AFTERQUAKE_REQUIRE_ALL is set"
+    return report
+
+
 @pytest.fixture(scope="session")
 def data():
-    """The folder of published records, which is not part of the project."""
-    folder = Path(os.environ.get("AFTERQUAKE_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not folder.is_dir():
-        pytest.skip(f"no published records at {folder}; set AFTERQUAKE_DATA")
-    return folder
+    return published_data()
 
 
 @pytest.fixture(scope="session")
