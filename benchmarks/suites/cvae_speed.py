@@ -22,7 +22,7 @@ from afterquake.updating.disassembly.gauges import column_gauges
 from afterquake.updating.disassembly.readings import joint_reading, own_responses, separate_reading
 from benchmarks.measure import Figure, seconds
 from benchmarks.tdd_peer import filtered_tdd
-from tests.simulation.opensees_frame import build_frame, time_history
+from tests.kit.opensees_frame import build_frame, time_history
 
 RATE, STEPS, TRAINING_STEPS = 50.0, 2**15, 200
 GAUGES = column_gauges(building_model(BUILDING), BUILDING.sensors, (0, 1, 2))

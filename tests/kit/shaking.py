@@ -109,12 +109,13 @@ class Response:
         return arm(direction, at).astype(np.float32) @ rows[:-3].reshape(-1, 3, rows.shape[1])
 
 
-def earthquake(structure, motion, *, rate=RATE, drift=None, after=20.0):
+def earthquake(structure, motion, *, rate=RATE, drift=None, after=20.0, modes=None):
     """The `Response` to a motion (x and y by samples, in m/s2), and for `after` seconds more.
 
-    With `drift`, the motion is scaled so that this is the peak drift ratio of any storey, at any edge.
+    With `drift`, the motion is scaled so that this is the peak drift ratio of any storey, at any edge. `modes`
+    take the place of the structure's own.
     """
-    modes, samples = structure.modes, motion.shape[1] + round(after * rate)
+    modes, samples = modes or structure.modes, motion.shape[1] + round(after * rate)
     fading = 7 / (2 * np.pi * modes.frequencies * modes.damping).min()
     size = fft.next_fast_len(samples + round(fading * rate), real=True)
     bins, kept = fft.rfftfreq(size, 1 / rate).astype(np.float32), modes.frequencies < rate

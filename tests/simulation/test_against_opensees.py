@@ -10,8 +10,8 @@ from afterquake.simulation.damage import damaged
 from afterquake.simulation.response import respond
 from afterquake.structure.builder import building_model
 from afterquake.structure.example import FIVE_STOREY_FRAME
+from tests.kit.opensees_frame import build_frame, frequencies, time_history
 from tests.requirements import opensees
-from tests.simulation.opensees_frame import build_frame, frequencies, time_history
 
 PAPER = read_building(Path(__file__).parents[2] / "examples" / "five-storey-frame.toml")
 UNEVEN = replace(
