@@ -18,6 +18,7 @@ _HOMES = {
     "assess_all": "api.assessing",
     "plan": "api.planning",
     "write_report": "api.reporting",
+    "write_export": "api.exporting",
     "watch": "live.watching",
     "replay": "live.replaying",
     "clear": "live.stored",

@@ -10,7 +10,7 @@ import pytest
 
 import afterquake
 from afterquake.core.arrays import Arrays, Floats, Integers
-from afterquake.core.serialisation import from_plain, to_plain
+from afterquake.core.serialisation import TRANSIENT, from_plain, to_plain
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ def through_json(value):
 def assert_same(one, other):
     if is_dataclass(one):
         assert type(one) is type(other)
-        one, other = ({field.name: getattr(each, field.name) for field in fields(each)} for each in (one, other))
+        kept = [field.name for field in fields(one) if field.metadata != TRANSIENT]
+        one, other = ({name: getattr(each, name) for name in kept} for each in (one, other))
     if isinstance(one, dict):
         assert list(one) == list(other)
         one, other = tuple(one.values()), tuple(other.values())

@@ -31,11 +31,12 @@ def test_the_lean_of_a_yielded_storey_counts_in_its_drift(storeys, frequency, ha
     assert worst.upper > 0.95 * 0.006
 
 
-@pytest.mark.parametrize("floors", [None, [0, 5]])
-def test_a_frame_that_yields_and_stays_stiff_is_not_cleared(floors):
+@pytest.mark.parametrize(("floors", "verdict"), [(None, "damaged"), ([0, 5], "inspect")])
+def test_a_frame_that_yields_and_stays_stiff_is_not_cleared(floors, verdict):
+    """One storey is left leaning by 0.54%, which only sensors on both sides of it can show."""
     measurement, building = one_sided(5, 1.6).measured(floors, noise=1e-3)
     channels = tuple(Channel(name, SI_ACCELERATION) for name in measurement.channels)
-    assert afterquake.assess(building, Record("yield", channels, measurement.acceleration, 100.0)).verdict == "inspect"
+    assert afterquake.assess(building, Record("yield", channels, measurement.acceleration, 100.0)).verdict == verdict
 
 
 def test_the_bound_takes_all_the_yielding_between_two_sensors_as_one_storeys():
@@ -48,5 +49,5 @@ def test_the_bound_takes_all_the_yielding_between_two_sensors_as_one_storeys():
 def test_elastic_buildings_are_given_no_lean(noise):
     shaking = shake(*linear(PULSE, 100.0).drifting(0.0047).measured(noise=noise, gains=0.01))
     assert not shaking.exceeded
-    assert not any(drift.inelastic or drift.upper for drift in shaking.drifts)
+    assert not any(drift.inelastic or drift.residual for drift in shaking.drifts)
     assert not shake(*softening(PULSE, 100.0, 0.2).drifting(0.004).measured(noise=noise)).exceeded

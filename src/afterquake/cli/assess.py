@@ -17,6 +17,7 @@ from afterquake.errors import InputError
 @argument("records", type=Path, nargs=-1, required=True, help="Files, zips or folders.")
 @option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 @option("--report", type=Path, metavar="FILE.html", help="Write the report.")
+@option("--export", type=Path, metavar="DIR", help="Write every floor's histories, and the demands for pelicun.")
 @option("--window", type=float, metavar="S", help="Assess sliding windows of this many seconds.")
 @option("--step", type=float, metavar="S", help="Seconds between windows. [default: the window]")
 @option("--false-alarm-rate", type=float, help="The share of healthy records called damaged. [default: 1 in 500]")
@@ -27,6 +28,7 @@ def assess(
     records: tuple[Path, ...],
     as_json: bool,
     report: Path | None,
+    export: Path | None,
     force: bool,
     scheduler: str | None,
     **options: Any,
@@ -35,10 +37,13 @@ def assess(
     from afterquake import parallel
     from afterquake.api.assessing import assess_all
     from afterquake.cli.summary import summary
+    from afterquake.export.folder import check_folder
     from afterquake.report.page_file import page_output
 
     if report:
         page_output(report, force).check()
+    if export:
+        check_folder(export, force)
     kept, failed, told = [], False, set()
     with parallel.scheduler(scheduler):
         for result in assess_all(baseline, records, **given(options)):
@@ -51,11 +56,15 @@ def assess(
                     told.add(line)
                     logging.getLogger("afterquake").warning(line)
             print(json.dumps(result.to_dict(), allow_nan=False) if as_json else summary(result), flush=True)
-            kept += [result] if report else []
+            kept += [result] if report or (export and result.shaking) else []
     if report and kept:
         from afterquake.api.reporting import write_report
 
         write_report(kept, report, force=force)
         print(f"Wrote {report}", file=sys.stderr)
+    if export and (kept or not failed):
+        from afterquake.api.exporting import write_export
+
+        print(f"Wrote {len(write_export(kept, export, force=force))} files in {export}", file=sys.stderr)
     if failed:
         sys.exit(2)

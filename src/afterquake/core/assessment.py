@@ -39,7 +39,6 @@ PRINTED = (
     "places",
     "storeys",
     "members",
-    "drifts",
     "accelerations",
     "damage_states",
     "components",
@@ -135,6 +134,7 @@ class Assessment:
         return {
             "building": self.building.name,
             **{name: to_plain(getattr(self, name)) for name in PRINTED},
+            "drifts": self.shaking.drift_rows() if self.shaking else [],
             "modes": [{name: getattr(mode, name) for name in modal} for mode in self.modes],
             "shaking": self.shaking.to_dict() if self.shaking else None,
         }
@@ -154,6 +154,8 @@ class Assessment:
             The building that it names.
         """
         shaking = printed["shaking"] and printed | printed["shaking"]
+        if shaking and any(row["peak"] is None for row in printed["drifts"]):
+            shaking |= {"drifts": [], "displacements": printed["drifts"]}
         return from_plain(cls, printed | {"building": to_plain(building), "shaking": shaking})
 
 

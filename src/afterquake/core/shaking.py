@@ -1,6 +1,6 @@
 """What an earthquake did to the ground and the building."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from afterquake.core.arrays import Floats
@@ -35,7 +35,7 @@ class Drift:
     interpolated: bool
     limit: float
     damage_state: str | None = None  # the most likely of Hazus's, where the building names its system
-    upper: float | None = None  # where interpolated or inelastic: the top of `interval`
+    upper: float | None = None  # the top of `interval`
     torsion: bool = False  # the peak is that of the worse edge of the plan, and not of its centre
     inelastic: bool = False  # the floors around it did not move elastically, so plastic drift was fitted
     interval: Interval | None = None
@@ -117,6 +117,11 @@ class Shaking:
         drift = max((drift.demand / drift.limit for drift in self.drifts), default=0.0)
         peak = max((floor.peak for floor in self.accelerations), default=0.0)
         return bool(self.severe), bool(self.exceeded), bool(self.unmeasured) and not self.exceeded, drift, peak
+
+    def drift_rows(self) -> list[dict[str, Any]]:
+        """The drifts as `assess --json` prints them. With no storey heights, all but the displacements are null."""
+        unknown = dict.fromkeys(each.name for each in fields(Drift))
+        return [unknown | to_plain(row) for row in self.drifts or self.displacements]
 
     def to_dict(self) -> dict[str, Any]:
         """What `assess --json` adds to the drifts and accelerations."""

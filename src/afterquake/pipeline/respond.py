@@ -65,7 +65,8 @@ def respond(found: Survey, reference: Baseline | Building, urgent: bool = False)
         steady = Event(0.0, measurement.duration, measurement.duration, steady=True)
         return Shaking(steady, unmeasured=unrecorded) if unrecorded else None
     part, building = measurement.between(0, event.end + MARGIN), building_of(reference)
-    shaking = measure_shaking(part, building, event, urgent)
+    models = reference.fit.models if isinstance(reference, Baseline) else ()
+    shaking = measure_shaking(part, building, event, urgent, models)
     if implausible:
         return replace(unjudged(shaking), unmeasured=implausible)
     if unrecorded:

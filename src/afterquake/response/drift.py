@@ -1,70 +1,67 @@
-"""Peak storey drift along one direction."""
+"""Peak storey drift along one direction, on the worst line in plan."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
+from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
-from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Drift
-from afterquake.response.displacement import relative_displacement
-from afterquake.response.drift_bound import HARMLESS_RATIO
-from afterquake.response.floors import map_floors
-from afterquake.response.limits import drift_limits, drifts_per_metre, storey_heights
-from afterquake.signals.envelope import largest
-from afterquake.signals.sway import first_frequency
+from afterquake.response.limits import drift_limits, storey_heights
+from afterquake.response.residual import residual_drifts
+from afterquake.response.shape_covariance import Shapes
+from afterquake.response.storey_motion import StoreyMotion, storey_motion, without_rocking
+from afterquake.response.sway import MeasuredSway
 
-BOUND_SDS = 2.0
+ALIKE = 0.03  # lines whose peaks differ by less than this share have no worse side
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DriftProfile:
+    sway: MeasuredSway
+    motion: StoreyMotion
     drifts: tuple[Drift, ...]  # of every storey above the lowest sensor
-    corner: float  # Hz
-    fundamental: float  # Hz, roughly
 
 
-def drift_profile(measurement: Measurement, building: Building, axis: str) -> DriftProfile | None:
-    """None unless two floors have sensors. The measurement holds no gaps."""
-    floor_map = map_floors(measurement.sensors, building, axis)
-    floors, rate = floor_map.floors, measurement.sample_rate
-    if len(floors) < 2:
-        return None
-    motion = floor_map.weights.astype(np.float32) @ measurement.acceleration
-    fundamental = first_frequency(motion[0, -1], None if floors[0] else motion[0, 0], rate, building.storeys)
-    limits, heights = drift_limits(building, axis), storey_heights(building)
-    displacement = relative_displacement(motion, rate, fundamental, HARMLESS_RATIO * float((limits * heights).min()))
-    # Higher modes bend the storeys between two sensors more than they move the ends: a shear wave's strain goes with
-    # velocity. In the first mode the two measures agree.
-    peaks, spans = displacement.peaks.copy(), np.diff(floors)
-    for pair in np.flatnonzero(spans > 1):
-        speeds = largest(np.diff(displacement.filtered[:, pair])) * rate
-        peaks[:, pair] = np.maximum(
-            peaks[:, pair], speeds / (2 * np.pi * fundamental) * (spans[pair] - 1) / building.storeys
-        )
-
-    # Each storey lies between a pair of floors, or takes after the highest pair.
-    pairs = np.searchsorted(floors[1:-1], np.arange(building.storeys), "right")
-    lower, upper = np.array(floors)[[pairs, pairs + 1]]
-    likely, bound = drifts_per_metre(building, lower, upper)
-    between = np.arange(building.storeys) < upper
-    peaks, plastic, sd = (each[:, pairs] for each in (peaks, displacement.plastic, displacement.plastic_sd))
-    # Yielding gathers in one storey, and it may be any of those between the sensors.
-    gathered = bound * np.maximum(peaks - plastic, 0) + (np.minimum(plastic, peaks) + BOUND_SDS * sd) / heights
-    bound = np.maximum(bound * peaks, gathered * between).max(axis=0)
-    likely, interpolated = (likely * peaks.max(axis=0)).tolist(), (upper - lower > 1) | ~between
-    torsion, yielding = peaks.argmax(axis=0) > 0, (sd.max(axis=0) > 0) & between
+def drift_profile(sway: MeasuredSway, building: Building, shapes: Sequence[Shapes]) -> DriftProfile:
+    """Where the building file gives no storey heights, the ratios are to assumed ones."""
+    motion = storey_motion(sway, building, shapes)
+    net = without_rocking(motion, sway, building)
+    heights, limits = storey_heights(building), drift_limits(building, sway.axis).tolist()
+    peaks, intervals = _ratios(motion, heights)
+    net_peaks, net_intervals = _ratios(net, heights) if net else ([None] * len(heights),) * 2
+    sides, residuals = _sides(sway, motion.peaks), residual_drifts(sway, building)
+    yielded = sway.runs[[run for _, run in sway.plastic]].any(axis=0)
     drifts = tuple(
         Drift(
             storey=index + 1,
-            direction=axis,
-            peak=likely[index],
-            interpolated=bool(interpolated[index]),
-            limit=float(limits[index]),
-            upper=float(bound[index]) if interpolated[index] or yielding[index] else None,
-            torsion=bool(torsion[index]),
-            inelastic=bool(yielding[index]),
+            direction=sway.axis,
+            peak=peaks[index],
+            interpolated=bool(sway.interpolated[index]),
+            limit=limits[index],
+            upper=intervals[index][1],
+            torsion=sides[index] is not None,
+            inelastic=bool(yielded[index]),
+            interval=intervals[index],
+            side=sides[index],
+            displacement=float(peaks[index] * heights[index]),
+            net=net_peaks[index],
+            net_interval=net_intervals[index],
+            residual=residuals.get(index, (None, None))[0],
+            residual_interval=residuals.get(index, (None, None))[1],
         )
-        for index in range(floors[0], building.storeys)
+        for index in range(sway.floor_map.floors[0], building.storeys)
     )
-    return DriftProfile(drifts, displacement.corner, fundamental)
+    return DriftProfile(sway, motion, drifts)
+
+
+def _ratios(motion: StoreyMotion, heights: Floats) -> tuple[list[float], list[tuple[float, float]]]:
+    """Each storey's peak and its interval, on the worst line."""
+    lows, highs = (motion.intervals.max(axis=1) / heights).tolist()
+    return (motion.peaks.max(axis=0) / heights).tolist(), list(zip(lows, highs, strict=True))
+
+
+def _sides(sway: MeasuredSway, peaks: Floats) -> list[str | None]:
+    """Of each storey's worst line."""
+    across, differ = "y" if sway.axis == "x" else "x", peaks.min(axis=0) < (1 - ALIKE) * peaks.max(axis=0)
+    offsets = sway.floor_map.offsets[peaks.argmax(axis=0)] * differ
+    return [f"+{across}" if offset > 0 else f"-{across}" if offset < 0 else None for offset in offsets.tolist()]

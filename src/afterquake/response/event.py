@@ -6,7 +6,7 @@ from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import FELT_RMS, STILL_GROUND, Event
-from afterquake.response.drift_bound import demand_ratio_bound
+from afterquake.response.unmeasured import demand_ratio_bound
 from afterquake.signals.bursts import Burst, find_burst
 from afterquake.signals.envelope import block_energy, block_length, block_moments, quantile, sustained
 from afterquake.signals.gaps import bridge_gaps

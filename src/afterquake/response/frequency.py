@@ -13,9 +13,8 @@ from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event, FrequencyTrack
 from afterquake.oma.whittle import fit_peaks
 from afterquake.response.baseline_correction import MARGIN, corrected_event
-from afterquake.response.drift_bound import HARMLESS_RATIO
 from afterquake.response.floors import HORIZONTAL, map_floors
-from afterquake.response.limits import drift_limits, drifts_per_metre
+from afterquake.response.limits import HARMLESS_RATIO, displacement_at_limit
 from afterquake.response.oscillator_fit import STEPS_A_WINDOW, SlidingFit, fit_oscillator
 from afterquake.signals.envelope import running_mean
 from afterquake.signals.gaps import bridge_gaps
@@ -98,12 +97,12 @@ def _track(measurement: Measurement, building: Building, event: Event, axis: str
     floor_map = map_floors(part.sensors, building, axis)
     if not any(floor_map.floors):
         return None
-    lowest, top = floor_map.weights[0, [0, -1]] @ part.acceleration
+    lowest, top = floor_map.centre[[0, -1]] @ part.acceleration
     if grounded and floor_map.floors[0] == 0:
         near = first_frequency(top, lowest, rate, building.storeys)
         fit = fit_oscillator(top - lowest, lowest, rate, near, offset)
-        shares = drifts_per_metre(building, 0, floor_map.floors[-1])[1] / drift_limits(building)
-        return _through_the_shaking(axis, fit, event, HARMLESS_RATIO / shares.max())
+        harmless = HARMLESS_RATIO * displacement_at_limit(building, floor_map.floors[-1])
+        return _through_the_shaking(axis, fit, event, harmless)
     return _on_each_side(axis, top, rate, offset, event, building.storeys)
 
 

@@ -1,38 +1,38 @@
-"""The drift that each storey may reach, and how drift is shared between storeys that have no sensor between them."""
+"""The drift that each storey may reach."""
 
 import numpy as np
 
-from afterquake.core.arrays import Floats, Integers
+from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.core.hazus import structural_medians
 
 DEFAULT_DRIFT_LIMIT = 0.005
 # Only to judge whether shaking was strong. Low, so that it errs towards strong.
 ASSUMED_STOREY_HEIGHT = 3.0
-# How much further drift may gather in one storey, each time that the storeys between two sensors double.
-GATHERING = 0.15
+FURTHEST_TRAVEL = 1.0  # m, of isolators whose limit is not given
+GATHERING = 0.15  # how much further drift may gather in one storey, each time that the storeys double
+HARMLESS_RATIO = 0.5  # a storey below this share of its limit is taken to be elastic
 
 
 def drift_limits(building: Building, axis: str | None = None) -> Floats:
     """Each storey's limit of drift ratio along "x" or "y"; with no axis, the lesser of the two."""
     default = structural_medians(building.system, building.design_level)[0] if building.system else DEFAULT_DRIFT_LIMIT
-    return np.min([building.drift_limit_along(each) or [default] * building.storeys for each in axis or "xy"], axis=0)
+    limits = np.min([building.drift_limit_along(each) or [default] * building.storeys for each in axis or "xy"], axis=0)
+    if isolation := building.isolation:
+        storey = isolation.storey - 1
+        limits[storey] = (isolation.travel_limit or FURTHEST_TRAVEL) / storey_heights(building)[storey]
+    return limits
 
 
 def storey_heights(building: Building) -> Floats:
     return np.array(building.storey_heights or [ASSUMED_STOREY_HEIGHT] * building.storeys)
 
 
-def drifts_per_metre(building: Building, lower: int | Integers, upper: int | Integers) -> tuple[Floats, Floats]:
-    """Every storey's likely drift, and its bound, when floor `upper` moves a metre past floor `lower`.
+def displacement_at_limit(building: Building, floor: int) -> float:
+    """The least displacement of a floor, in metres, at which a storey below it is likely to reach its limit.
 
-    Buildings lie between two shapes: equal drifts, where stiffness tapers with the shear, and the first mode of equal
-    storeys. A storey with a wider limit, such as an isolated one, is taken to be softer in proportion. Each storey
-    may be given its own pair of floors.
+    In the first mode of equal storeys the ground storey drifts most. One with a wider limit is softer in proportion.
     """
-    limits, heights, storeys = drift_limits(building), storey_heights(building), building.storeys
-    shapes = limits * np.array([np.ones(storeys), np.cos(np.pi * (np.arange(storeys) + 0.5) / (2 * storeys + 1))])
-    sways = np.cumsum(np.hstack([np.zeros((2, 1)), shapes * heights]), axis=1)
-    shapes /= sways[:, np.atleast_1d(upper)] - sways[:, np.atleast_1d(lower)]
-    reach = np.maximum(np.arange(1, storeys + 1), upper) - np.minimum(np.arange(storeys), lower)
-    return shapes.mean(axis=0), shapes.max(axis=0) * (1 + GATHERING * np.log2(reach))
+    shape = np.cos(np.pi * (np.arange(floor) + 0.5) / (2 * building.storeys + 1))
+    allowed = (drift_limits(building) * storey_heights(building))[:floor]
+    return float(allowed @ shape / shape[0] / (1 + GATHERING * np.log2(floor)))

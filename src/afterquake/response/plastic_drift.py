@@ -37,7 +37,7 @@ class PlasticDrift:
     residual: float
     residual_sd: float
     peak_plastic: float
-    gain_and_flexibility: Floats  # as fitted beside them
+    corrections: Floats  # as fitted beside them
 
     def below(self, corner: float) -> Floats:
         """The part of their displacement that a high-pass filter at `corner` loses."""
@@ -106,7 +106,7 @@ def fit_plastic_drift(
             float(kept[row].sum()),
             float(sds[row]),
             float(largest(np.cumsum(estimates[row]))),
-            fit.gain_and_flexibility[row],
+            fit.corrections[row],
         )
         for row in np.flatnonzero(log_ratio > LEAST_LOG_LIKELIHOOD_RATIO)
     }

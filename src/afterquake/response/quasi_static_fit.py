@@ -17,10 +17,11 @@ BAND = 0.7  # of the first frequency
 FEWEST_TERMS = 16
 SMOOTHED_TERMS = 11
 FLICKER_CORNER = 0.02  # Hz; below it, no sensor is as good as it may seem
-GAIN_SD = 0.02
+LEAK_SDS = (0.02, 0.01)  # of a difference in gain, and of one in direction (radians)
 CERTAIN_SDS = 1.2
 MOST_FLEXIBLE = 1.6  # no storey gives more than the whole of a building of that frequency
-LESSER_SDS = (0.15, 0.15, 0.07)  # of the flexibility: damping, and two terms for the higher modes
+# Of the flexibility: damping, two terms for the higher modes, and the twist that motion across the direction gives.
+LESSER_SDS = (0.15, 0.15, 0.07, 0.1)
 # Shares of the relative motion, and of the floors' own, that no fit is expected to explain.
 MODEL_ERROR, CROSS_TALK = 0.03, 0.003
 MOST_CROSS_TALK = 0.3  # of the relative motion: what is not there cannot be error
@@ -33,18 +34,25 @@ class QuasiStaticFit:
     error_variance: Floats  # pairs by terms: the variance of what is left
 
     @property
-    def gain_and_flexibility(self) -> Floats:
-        """For each pair, its difference in gain, kept only as far as it is certain, and its flexibility."""
-        gains, flexibilities = self.estimates[:, :2].T
-        certain = np.maximum(1 - CERTAIN_SDS**2 * self.covariance[:, 0, 0] / (gains**2 + 1e-30), 0)
-        return np.column_stack([gains * certain, np.clip(flexibilities, 0, MOST_FLEXIBLE)])
+    def corrections(self) -> Floats:
+        """For each pair: its two leaks, each kept only as far as it is certain, and its flexibility."""
+        leaks, variances = self.estimates[:, :2], np.einsum("pii->pi", self.covariance)[:, :2]
+        certain = np.maximum(1 - CERTAIN_SDS**2 * variances / (leaks**2 + 1e-30), 0)
+        return np.column_stack([leaks * certain, np.clip(self.estimates[:, 2], 0, MOST_FLEXIBLE)])
+
+    @property
+    def leak_sds(self) -> Floats:
+        """Of what those corrections leave: pairs by leaks."""
+        variances = np.abs(np.einsum("pii->pi", self.covariance)[:, :2])
+        return np.sqrt(variances + (self.estimates[:, :2] - self.corrections[:, :2]) ** 2)
 
 
 @dataclass(frozen=True, eq=False)
 class QuasiStaticProblem:
     """For each pair of floors, the lowest sine terms of their relative acceleration, and what may explain them.
 
-    The first regressor is a difference in gain, and the second the storeys' flexibility.
+    The first two regressors are leaks, of the motion along the direction and across it, and the third is the storeys'
+    flexibility.
     """
 
     target: Floats  # pairs by terms
@@ -55,22 +63,23 @@ class QuasiStaticProblem:
     flicker: Floats
 
     @classmethod
-    def of(cls, relative: SineSeries, mean: Floats, above: Floats, top: Floats, fundamental: float) -> Self:
-        """The arrays are the coefficients of each pair's mean, of the mean of the floors above it, and of the top."""
+    def of(cls, relative: SineSeries, leaking: Floats, above: Floats, top: Floats, fundamental: float) -> Self:
+        """The arrays are the coefficients of each pair's two leaks, of the floors above it, and of the top."""
         ratios = relative.frequencies / fundamental
         slow, near = slice(max(int(np.searchsorted(ratios, BAND)), FEWEST_TERMS)), np.abs(ratios - 1) < 0.5
         ratio, target = ratios[slow], relative.coefficients[:, slow].astype(float)
         jerk = dst(np.gradient(idst(above), 2 * np.pi * fundamental / relative.sample_rate, axis=1))[:, slow]
-        building = ratio**2 * above[:, slow], ratio**2 * jerk, ratio**4 * top[:, slow], ratio**6 * top[:, slow]
+        (mean, across), roof = leaking[..., slow], top[:, slow]
+        building = mean, across, *(ratio**2 * [above[:, slow], jerk, ratio**2 * roof, ratio**4 * roof, across])
         # An offset and its drift, and the record's starting or ending in motion.
         ends = ratio ** np.array([-1, -1, 1, 1, 3, 3])[:, None]
         ends[1::2, 1::2] *= -1
-        regressors = np.empty((len(target), 1 + len(building) + len(ends), len(ratio)))
-        regressors[:, : -len(ends)], regressors[:, -len(ends) :] = np.stack([mean[:, slow], *building], axis=1), ends
+        regressors = np.empty((len(target), len(building) + len(ends), len(ratio)))
+        regressors[:, : -len(ends)], regressors[:, -len(ends) :] = np.stack(building, axis=1), ends
         moved, pushed = relative.coefficients[:, near].astype(float), ratios[near] ** 2 * above[:, near]
         priors = np.full(regressors.shape[:2], np.inf)
-        priors[:, 0] = GAIN_SD**2
-        priors[:, 2:5] = np.outer(np.vecdot(moved, moved) / (np.vecdot(pushed, pushed) + 1e-30), np.square(LESSER_SDS))
+        priors[:, :2] = np.square(LEAK_SDS)
+        priors[:, 3:7] = np.outer(np.vecdot(moved, moved) / (np.vecdot(pushed, pushed) + 1e-30), np.square(LESSER_SDS))
         own, shared = running_mean(np.array([target, regressors[:, 0]]) ** 2, SMOOTHED_TERMS)
         least = MODEL_ERROR**2 * own + np.minimum(CROSS_TALK**2 * shared, MOST_CROSS_TALK**2 * own)
         return cls(

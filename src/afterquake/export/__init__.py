@@ -1,0 +1,1 @@
+"""An earthquake's histories and demands, as files for other programs."""

@@ -1,0 +1,57 @@
+"""Kriging: the best linear estimate of what was not measured, and its variance.
+
+Several covariances compete, each weighed by how likely it makes the measured shapes. The formulas are those of
+Rasmussen & Williams (2006), Gaussian Processes for Machine Learning, sections 2.2 and 5.4.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afterquake.core.arrays import Floats
+
+# A record shows one shape in each band, however long it is. The higher bands hold more noise than shape.
+BAND_EVIDENCE = np.array([1.0, 0.5, 0.0])
+
+
+@dataclass(frozen=True, eq=False)
+class Kriging:
+    histories: Floats  # lines by points by samples
+    signal: Floats  # lines by bands by points: the mean square of the estimate
+    error: Floats  # likewise, of its error
+
+
+def krige(covariances: Floats, priors: Floats, operator: Floats, measured: Floats) -> Kriging:
+    """Estimate every point from a few sums of them.
+
+    Parameters
+    ----------
+    covariances : array, (rivals, lines or 1, bands, points, points)
+        Each at any scale.
+    priors : array, (rivals,)
+        Each rival's probability before the record.
+    operator : array, (measurements, points)
+    measured : array, (lines, bands, measurements, samples)
+    """
+    count = len(operator)
+    moments = (measured @ measured.mT).astype(float) / measured.shape[-1] + 1e-60 * np.eye(count)
+    cross = covariances @ operator.T
+    expected = operator @ cross
+    inverse = np.linalg.inv(expected)
+    weights = cross @ inverse
+    surprise = np.abs((inverse * moments).sum(axis=(-1, -2))) / count
+    likelihood = -(np.linalg.slogdet(expected)[1] + count * np.log(surprise)).mean(axis=1) @ BAND_EVIDENCE / 2
+    posterior = priors * np.exp(likelihood - likelihood.max())
+    posterior /= posterior.sum()
+
+    # So few measurements give a rough scale, which their overall size steadies.
+    scale = (surprise + np.linalg.trace(moments) / np.linalg.trace(expected)) / 2
+    mean = np.tensordot(posterior, weights, 1)
+    within = scale[..., None] * (np.linalg.diagonal(covariances) - np.vecdot(weights, cross))
+    between = np.vecdot((weights - mean) @ moments, weights - mean)
+    side_by_side = np.concatenate(mean.swapaxes(0, 1), axis=-1).astype(np.float32)
+    return Kriging(
+        side_by_side @ measured.reshape(len(measured), -1, measured.shape[-1]),
+        np.abs(np.vecdot(mean @ moments, mean)),
+        np.abs(np.tensordot(posterior, within + between, 1)),
+    )
