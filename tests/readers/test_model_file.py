@@ -50,6 +50,7 @@ def without(tables, *titles):
     [
         lambda text: text,
         lambda text: text.replace(",", ";").replace(".", ",").replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.replace(",", ";").replace("0.", "0,"),
         lambda text: "Modes of the tower, run 3\n\n" + text.upper().replace(",", "\t") + "\nChecked\n",
         lambda text: "\n".join([text.split("\n")[0], *sorted(text.split("\n")[1:], reverse=True)]),
         lambda text: text.replace("mass", "Mass (t)").replace("00000,", "00,"),

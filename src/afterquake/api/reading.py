@@ -1,5 +1,6 @@
 """Reading a record, saying what it holds, and drafting its building file."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
@@ -92,7 +93,8 @@ def init(record: Any, model: str | PathLike[str] | None = None) -> str:
     ]
     if len(beside) > 1 and all(isinstance(one, Summary) and _is_one_channel(one) for one in map(_summary, beside)):
         paths = tuple(one.paths[0] for one in beside)
-        joined = summarise(replace(sources[0], name=paths[0].parent.name, paths=paths))
+        folder = next((one for one in paths[0].parents if not re.match("(?i)accel", one.name)), paths[0].parent)
+        joined = summarise(replace(sources[0], name=folder.name, paths=paths))
         remark = "Each file is taken as one sensor. If they are runs of the same sensor, keep one."
         return draft_building(joined, remark, imported)
     remark = f'This is the first of {len(sources)} records. If each file is one floor, name channels "FILE/NAME".'

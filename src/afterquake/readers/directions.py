@@ -10,6 +10,7 @@ _WORDS: dict[str, str | float] = {
     **dict.fromkeys(("u", "up", "ud", "z", "v", "ver", "vert", "vertical"), "z"),
     **dict.fromkeys(("down", "dwn"), "-z"),
 }
+_COMPONENT = re.compile(r"(?<![A-Z])(N-?S|E-?W|U-?D|[NS]\d\d[EW])(?![A-Z])")
 
 
 def direction(words: str) -> str | float | None:
@@ -27,10 +28,9 @@ def directions_of_columns(names: list[str]) -> list[str | float | None]:
     """A lone "N" may be a sensor on the north side, so single letters count only as a set: N, E and a vertical."""
     letters = {name.upper() for name in names}
     triad = letters >= {"N", "E"} and not letters & {"S", "W"} and letters & {"U", "V", "Z"}
-    words = r"(?<![A-Z])(N-?S|E-?W|U-?D|[NS]\d\d[EW])(?![A-Z])"
-    found = [re.search(words, name.upper()) for name in names]
-    single = r"[NEUVZ]" if triad else r"[UVZ]" if any(found) else "$^"
+    found = [_COMPONENT.search(name.upper()) for name in names]
+    single = set("NEUVZ" if triad else "UVZ" if any(found) else "")
     return [
-        direction(word[1]) if word else direction(name) if re.fullmatch(single, name.upper()) else None
+        direction(word[1]) if word else direction(name) if name.upper() in single else None
         for name, word in zip(names, found, strict=True)
     ]

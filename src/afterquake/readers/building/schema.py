@@ -21,7 +21,7 @@ def _as_list(value: Any) -> Any:
 
 
 def _as_name(value: Any) -> Any:
-    return str(value) if type(value) is int else value.strip() if isinstance(value, str) else value
+    return str(value) if type(value) is int else value.replace("\xa0", " ").strip() if isinstance(value, str) else value
 
 
 def _as_keyword(value: Any) -> Any:

@@ -97,9 +97,9 @@ def _readers(file: File) -> Iterator[str]:
         raise InputError("it is empty. Download or export it again.")
     if re.match(rb"(?i)\W{0,20}<(\?xml|!doctype|html)", file.head):
         raise NotARecord("it is a web page or XML, and holds no samples. Give the record; its StationXML is found.")
-    if re.search(rb"(?m)^(\[\[sensors]]|storey_heights *=|storeys *=)", file.head):
+    if re.search(rb"\n(\[\[sensors]]|storey_heights *=|storeys *=)", lines := b"\n" + file.head):
         raise NotARecord("it is a building file. Give a record here.")
-    if re.search(rb"(?m)^B05\dF\d\d ", file.head):
+    if re.search(rb"\nB05\dF\d\d ", lines):
         raise NotARecord("it is a RESP file, and this format is not read. Give the record, with its StationXML.")
     head, matched = file.head.removeprefix(b"\xef\xbb\xbf"), set()
     for signature, reader in SIGNATURES:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -33,7 +33,7 @@ def read(file: File) -> Content:
         import_extra("obspy", "obspy")
     except InputError as error:
         raise UnknownFormat(f"this format is not read by Afterquake itself. {error}") from error
-    from obspy.core.util.base import ENTRY_POINTS, buffered_load_entry_point
+    from obspy.core.util.base import ENTRY_POINTS
 
     file.check_size()
     # Not obspy.read, which takes a path as a pattern and may unpack it. Several plug-ins open only paths.
@@ -42,8 +42,8 @@ def read(file: File) -> Content:
         path = file.path if file.data is None else Path(folder, "record")
         if file.data is not None:
             path.write_bytes(file.data)
-        for name, entry in ENTRY_POINTS["waveform"].items():
-            plugin = partial(buffered_load_entry_point, entry.dist.name, f"obspy.plugin.waveform.{name}")
+        for name in ENTRY_POINTS["waveform"]:
+            plugin = partial(_plugin, name)
             known = False
             with suppress(Exception):
                 known = name not in _NEVER and plugin("isFormat")(str(path))
@@ -55,6 +55,14 @@ def read(file: File) -> Content:
                 notes = tuple(f"ObsPy warns: {' '.join(str(one.message).split())}" for one in caught[:1])
                 return replace(stream_content(stream, name), format=name, warnings=notes)
     raise UnknownFormat("this format is not read. Export it as CSV or miniSEED.")
+
+
+@cache
+def _plugin(format: str, function: str) -> Any:
+    from obspy.core.util.base import ENTRY_POINTS, buffered_load_entry_point
+
+    package = ENTRY_POINTS["waveform"][format].dist.name
+    return buffered_load_entry_point(package, f"obspy.plugin.waveform.{format}", function)
 
 
 def stream_content(stream: Iterable[Any], format: str | None = None) -> Content:

@@ -35,7 +35,7 @@ def read(file: File) -> Content:
     file.check_size()
     if b"\0" in file.head[:200] or (b"\r" in file.head and b"\n" not in file.head):
         file = File(file.path, with_newlines(decode(file.read())).encode())
-    if re.search(_MODEL, file.head[:1000]):
+    if _MODEL.search(file.head, 0, 400):
         raise NoAcceleration("it holds no acceleration, but a model's table. Name it as `model` in the building file.")
     with file.open() as stream:
         head = stream.read(HEAD_BYTES).rstrip(b"\0").split(b"\n", HEAD_LINES)

@@ -51,6 +51,10 @@ def _add_periods(stated: Stated, tables: Tables) -> None:
             from_frequency = 2 * np.pi / sheet.numbers("circfreq", (0, 0, -1))
             periods = np.where(periods < SHORTEST_SURE_PERIOD, from_frequency, periods)
         stated.periods = dict(zip(sheet.numbers("mode").astype(int).tolist(), periods, strict=True))
+        if absent := set(range(1, len(periods) + 1)) - stated.periods.keys():
+            raise InputError(
+                f"{sheet.name or 'it'} has no period for mode {min(absent)} of its modal case. Export it again."
+            )
     if sheet := tables.ratios:
         ratios = np.column_stack([sheet.numbers(key) for key in ("ux", "uy", "rz")])
         percent = ratios.sum(0).max() > 1.5  # as versions before 2013 give them

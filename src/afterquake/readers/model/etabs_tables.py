@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Floats, Strings
 from afterquake.errors import InputError
 from afterquake.readers.model.plain_table import HEADINGS
 from afterquake.readers.model.sheets import Sheet
@@ -56,12 +56,14 @@ class Tables:
             )
         results = ("diaphragm_shapes", "joint_shapes", "periods", "ratios")
         modal = {name: rows for name in results if (sheet := found[name]) and len((rows := _modal(sheet)).lines)}
-        cases = [set(sheet.text("case")) for sheet in modal.values() if sheet.has("case")]
-        case = min(set.intersection(*cases) or cases[0], key=lambda one: (one.lower() != "modal", one)) if cases else ""
+        cases = [set(_cases(sheet)) for sheet in modal.values() if sheet.has("case")]
+        case = min(set.intersection(*cases) or cases[0], key=lambda one: (one != "modal", one)) if cases else ""
         for name, sheet in modal.items():
-            modal[name] = sheet.where(sheet.text("case") == case) if sheet.has("case") else sheet
+            modal[name] = sheet.where(_cases(sheet) == case) if sheet.has("case") else sheet
             if not len(modal[name].lines):
-                raise InputError(f"its {titled(name)} lacks the case {case!r}. Export all tables for one modal case.")
+                raise InputError(
+                    f"its {titled(name)} lacks the case {str(case)!r}. Export all tables for one modal case."
+                )
         return cls(**found | {name: modal.get(name) for name in results})
 
 
@@ -73,6 +75,10 @@ def points_of(sheet: Sheet, *keys: str) -> Floats:
     return np.column_stack([sheet.numbers(key, LENGTH) for key in keys])
 
 
+def _cases(sheet: Sheet) -> Strings:
+    return np.char.lower(sheet.text("case").astype(str))
+
+
 def _shows(sheet: Sheet, columns: str) -> bool:
     return all(sheet.has(key.lstrip("-")) != key.startswith("-") for key in columns.split())
 
@@ -81,7 +87,7 @@ def _modal(sheet: Sheet) -> Sheet:
     """The rows of modes, where static cases share the table. Up to ETABS 2016 a mode is a case, such as "Modal 3"."""
     if sheet.has("mode"):
         return sheet.where(sheet.text("steptype") == "Mode") if sheet.has("steptype") else sheet
-    cases = sheet.text("case") if sheet.has("case") else np.full(len(sheet.lines), "")
-    case, _, mode = np.char.rpartition(cases.astype(str), " ").T
+    cases = _cases(sheet) if sheet.has("case") else np.full(len(sheet.lines), "")
+    case, _, mode = np.char.rpartition(cases, " ").T
     split = replace(sheet, keys=("case", "mode", *sheet.keys), cells=np.column_stack([case, mode, sheet.cells]))
-    return split.where(np.char.isdigit(mode) & (np.char.find(np.char.lower(case), "mod") >= 0))
+    return split.where(np.char.isdigit(mode) & (np.char.find(case, "mod") >= 0))

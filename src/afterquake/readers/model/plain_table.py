@@ -52,6 +52,8 @@ def read_plain(sheet: Sheet) -> Stated:
         if _is_given(sheet, key):
             shapes[order, floors - 1, index] = values = sheet.numbers(key, dimension)
             rounding[index] = rounding_of(values / sheet.size(key, dimension)) * sheet.size(key, dimension)
+    if stated.inertias is not None and shapes.any() and not shapes[:, :, 2].any():
+        stated.notes.append("It gives the floors' inertias but no rotations, so it is taken not to twist.")
     if shapes.any():
         stated.shapes, stated.rounding = dict(zip(stated.periods, shapes, strict=True)), tuple(rounding)
     else:

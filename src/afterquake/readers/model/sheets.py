@@ -47,7 +47,7 @@ class Sheet:
     units: dict[str, str]
     cells: Any  # text, rows by columns
     lines: Integers  # each row's number in its file
-    dialect: Dialect
+    dialects: list[Dialect]  # with each decimal mark; the one that more of its cells show is first
 
     def has(self, *keys: str) -> bool:
         return set(keys) <= set(self.keys)
@@ -70,11 +70,12 @@ class Sheet:
     def numbers(self, key: str, dimension: Dimension = NUMBER, blanks: bool = False) -> Floats:
         """A column in SI. With `blanks`, an empty cell is NaN."""
         cells, values = self.text(key), None
-        if self.dialect.decimal == ".":
+        if self.dialects[0].decimal == ".":
             with suppress(ValueError):
                 values = cells.astype(float)
         if values is None:
-            values = np.array([self.dialect.number(cell) for cell in cells], float)
+            first, other = (np.array(list(map(one.number, cells)), float) for one in self.dialects)
+            values = np.where(np.isnan(first), other, first)
         for row in np.flatnonzero(~(np.abs(values) < 1e30)):
             if not (blanks and is_missing(cells[row])):
                 raise self.fault(row, f"{key} is {cells[row][:40]!r}, which is not a number. Mend it.")
@@ -133,6 +134,6 @@ def _sheet(name: str, rows: Iterator[list[str]]) -> Sheet | None:
             cells.append([*row, *[""] * width][:width])
     table = np.array(cells, object).reshape(-1, width)
     some = table[:: 1 + len(table) // 50].ravel()
-    dialects = Dialect(";", "."), Dialect(";", ",")
-    dialect = max(dialects, key=lambda one: sum(one.number(cell) is not None for cell in some))
-    return Sheet(name, keys, units, table, np.array(lines), dialect) if cells else None
+    dialects = [Dialect(";", mark) for mark in ".,"]
+    dialects.sort(key=lambda one: sum(one.number(cell) is None for cell in some))
+    return Sheet(name, keys, units, table, np.array(lines), dialects) if cells else None

@@ -21,7 +21,7 @@ _TO_PYTHON = {
 _STAMP = re.compile(
     r"\d{1,2}:\d\d|\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|\d{8}T\d{6}", re.I
 )
-_COMMENT = re.compile(r"\s*(#(?!N/A|NV\b|[A-Z/0]+[!?]|#{3,}[,;\t])|%|//|!)")
+COMMENT = re.compile(r"\s*(#(?!N/A|NV\b|[A-Z/0]+[!?]|#{3,}[,;\t])|%|//|!)")
 DURATION = (
     r"(-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?) ?([muµn]?(?:s|secs?|seconds?))"  # as MATLAB and spreadsheets write them
 )
@@ -43,14 +43,14 @@ class Dialect:
             raise InputError(f"a line cannot be split into cells ({error}). Export the table again.") from None
 
     def number(self, cell: str) -> float | None:
-        cell = cell.replace("\u2212", "-").lstrip("'")
-        if len(cell) > 400 or not _NUMBER[self.decimal].fullmatch(cell):
-            return None
-        return float(cell.translate(_TO_PYTHON[self.decimal]))
+        return float(found[0].translate(_TO_PYTHON[self.decimal])) if (found := self._figures(cell)) else None
+
+    def _figures(self, cell: str) -> re.Match[str] | None:
+        return _NUMBER[self.decimal].fullmatch(cell.replace("\u2212", "-").lstrip("'")) if len(cell) <= 400 else None
 
     def kind(self, cell: str) -> str:
         """ "number", "missing", "stamp" (a date, a time of day or a duration) or "text"."""
-        if self.number(cell) is not None:
+        if self._figures(cell):
             return "number"
         stamp = _STAMP.search(cell[:60]) or re.fullmatch(DURATION, cell)
         return "missing" if is_missing(cell) else "stamp" if stamp else "text"
@@ -62,7 +62,7 @@ def is_missing(cell: str) -> bool:
 
 def is_comment(line: str, separator: str) -> bool:
     """A spreadsheet's errors, such as #N/A and #DIV/0!, are cells."""
-    return _COMMENT.match(line) is not None or (separator != ";" and line.startswith(";"))
+    return COMMENT.match(line) is not None or (separator != ";" and line.startswith(";"))
 
 
 def is_label(cell: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from afterquake.readers.units import quantity, standard_units
 
@@ -24,6 +25,7 @@ def split_headings(texts: list[str]) -> list[Heading]:
     return headings
 
 
+@lru_cache(maxsize=1024)
 def _split_heading(text: str) -> Heading:
     if text.endswith("(+)"):  # the positive direction, as in "N(+)"
         return Heading(text.removesuffix("(+)").strip(), None, text)

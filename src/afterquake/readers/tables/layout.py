@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from afterquake.errors import InputError
 from afterquake.readers.faults import NotARecord
 from afterquake.readers.limits import MAX_CHANNELS
-from afterquake.readers.tables.cells import Dialect, is_comment, is_label
+from afterquake.readers.tables.cells import COMMENT, Dialect, is_comment, is_label
 from afterquake.readers.units import standard_units
 
 BODY_CHARACTERS, FEWEST_BODY_ROWS = 1500, 8
 LOOK_AHEAD = 6
-_FIGURES = re.compile(r"(?!; ?[^\W\d]).*?(\d|nan)", re.I)  # but not after a semicolon that begins a comment
+_FIGURES = re.compile(rf"(?!; ?[^\W\d]|{COMMENT.pattern}).*?(\d|(?i:nan))")  # a line with any, if it is no comment
 NO_TABLE = "it holds no table of numbers. If it holds samples, this format is not read: export it as CSV."
 
 
@@ -25,7 +25,7 @@ class Layout:
 
 def find_layout(lines: list[str], further: list[str]) -> Layout:
     """From the lines at a file's start, and a few from `further` on."""
-    filled = [line for line in filter(_FIGURES.match, lines) if not is_comment(line, ";")]
+    filled = list(filter(_FIGURES.match, lines))
     # The later lines are past any preamble, and a spread of them sees beyond a quiet or empty start.
     later = filled[len(filled) // 2 :] if len(filled) > 3 else filled[-2:]
     if not later:

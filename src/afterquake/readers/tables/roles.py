@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,11 @@ TIME_NAMES = (
 _COUNTER = (
     r"|#|n|no\.?|nr\.?|i|id|idx|index|row|record|scan|step|seq\w*|samples?.?(no\.?|number|index|#)?|.*counter|unnamed.*"
 )
-_CALENDAR = {
-    "Y": "year|yyyy", "M": "month", "D": "day", "h": "hours?|hr", "m": "min(ute)?s?", "s": "sec(ond)?s?",
-    "ms": "ms(ec)?|millisecond",
-}  # fmt: skip
+_CALENDAR = re.compile(
+    "(?P<Y>year|yyyy)|(?P<M>month)|(?P<D>day)|(?P<h>hours?|hr)|(?P<m>min(?:ute)?s?)|(?P<s>sec(?:ond)?s?)|"
+    "(?P<ms>ms(?:ec)?|millisecond)",
+    re.I,
+)
 _MEASURES = {
     "displacement": r"disp(l|lacements?)?|lvdt|drift",
     "velocity": r"vel|veloc(ity|ities)|speed",
@@ -89,6 +91,7 @@ def advances(values: Any) -> bool:
     return True
 
 
+@lru_cache(maxsize=1024)
 def measured_by_name(name: str) -> str | None:
     if name in ("wx", "wy", "wz"):  # omega
         return "rotation"
@@ -106,9 +109,7 @@ def is_magnitude(name: str, columns: list[Column]) -> bool:
 
 def with_calendar_joined(columns: list[Column]) -> list[Column]:
     """Columns of hour, minute and second, and perhaps of year, month and day, as one column of time."""
-    parts = {
-        key: one for one in columns for key, names in _CALENDAR.items() if re.fullmatch(names, one.heading.name.lower())
-    }
+    parts = {found.lastgroup: one for one in columns if (found := _CALENDAR.fullmatch(one.heading.name))}
     if not parts.keys() >= {"h", "m", "s"}:
         return columns
     seconds = sum(
