@@ -8,8 +8,9 @@ import numpy as np
 
 from afterquake.core.assessment import Assessment, ModeChange
 from afterquake.core.baseline import Spectrum
-from afterquake.core.building import Building, Frame, Section, Sensor
-from afterquake.core.evidence import MemberLoss, StoreyLoss
+from afterquake.core.building import Building, Component, Frame, LateralLine, Section, Sensor
+from afterquake.core.demands import History
+from afterquake.core.evidence import Evidence, MemberLoss, Place, StoreyLoss
 from afterquake.core.problem import SensorProblem
 from afterquake.core.shaking import (
     Drift,
@@ -20,6 +21,8 @@ from afterquake.core.shaking import (
     ResponseSpectrum,
     Shaking,
 )
+from afterquake.fragility.judging import judged
+from afterquake.pipeline.verdict import Findings, decide
 
 
 def building(storeys=5, floors=None, axes="x", bays=0):
@@ -43,15 +46,23 @@ def spectrum(scale):
 def shaking(of, axes="x"):
     periods, floors = np.geomspace(0.05, 5, 60), sorted({sensor.floor for sensor in of.sensors})
     drifts = [
-        Drift(storey, axis, 0.008 * np.cos(storey / of.storeys) / (1 + (axis == "y")), storey not in floors, 0.005)
+        Drift(storey, axis, peak, storey not in floors, 0.005, interval=(0.9 * peak, 1.15 * peak))
         for axis in axes
         for storey in range(1, of.storeys + 1)
+        for peak in [0.008 * np.cos(1.3 * storey / of.storeys) / (1 + (axis == "y"))]
     ]
-    return Shaking(
+    times = np.arange(600) / 10
+    wave = np.sin(5 * times) * times * np.exp(1 - times / 8) / 8
+    histories = [
+        History(quantity, axis, floor, 0.0, 0.1, size * (1 + floor / of.storeys) * wave)
+        for quantity, size in (("acceleration", 2.5), ("displacement", 0.05), ("drift", 0.004))
+        for axis in axes
+        for floor in range(quantity != "acceleration", of.storeys + 1)
+    ]
+    measured = Shaking(
         Event(5.0, 22.0, 50.0),
         tuple(FloorAcceleration(floor, axis, 3 + 2 * floor / of.storeys) for floor in floors for axis in axes),
         tuple(drifts),
-        exceeded=("Storey 1 drifted past its limit.",),
         ground=tuple(GroundMotion(axis, 3.0, 0.35, 12.0, 1.8, 24.0) for axis in axes),
         spectra=tuple(
             ResponseSpectrum(floor, axis, periods, (3 + floor) * np.exp(-(np.log(periods / 0.6) ** 2)) + 1)
@@ -59,7 +70,16 @@ def shaking(of, axes="x"):
             for axis in axes
         ),
         drift_band=(0.2, 20.0),
+        histories=tuple(histories),
     )
+    return judged(measured, of)
+
+
+def decided(one):
+    """With the verdict, words and inspection list that its figures lead to."""
+    evidence = Evidence(one.score, one.threshold, one.detectable_loss, one.storeys, one.members, places=one.places)
+    findings = Findings(evidence, one.shaking, None, (), None, None, None, None)
+    return replace(one, **vars(decide(findings, one.building)))
 
 
 def by_storey(storeys=5, floors=None, axes="x", bays=0):
@@ -104,7 +124,33 @@ def by_member():
         MemberLoss("B5-4", 0.3, (0.2, 0.4), 0.46, ("B1-4",), "beam", 4, (5, 6)),
         MemberLoss("C1-1", 0.0, (0.0, 0.01), 0.01, (), "column", 1, (1, 1)),
     )
-    return replace(by_storey(bays=5), level="member", members=members)
+    return decided(replace(by_storey(bays=5), level="member", members=members))
+
+
+def tower(name="第{}階 北棟オフィス・機械室フロア（賃貸区画）"):  # noqa: RUF001
+    """Forty storeys with long names, an L-shaped plan turned from north, and a loss that is not surely placed."""
+    one = by_storey(40, [0, 1, 10, 20, 30, 40], "xy")
+    sensors = tuple(
+        replace(each, channel=f"Датчик_ускорения_{each.channel}_северо-восточный_угол", position=(18.0, -9.0 * index))
+        for each in one.building.sensors
+        for index in [each.axis == "y"]
+    )
+    of = replace(
+        one.building,
+        sensors=sensors,
+        floor_names=tuple(name.format(floor) for floor in range(41)),
+        system="S1",
+        x_azimuth=45.0,
+        outline=((-20, -12), (20, -12), (20, 2), (6, 2), (6, 14), (-20, 14)),
+        lateral=(LateralLine("Grid F", "wall", "y", 14, (1, 40)), LateralLine("Grid 1", "braced", "x", -12, (1, 40))),
+        components=(Component("Server racks", (3, 6), None, "acceleration", (3.0, 9.0), (0.4, 0.4)),),
+    )
+    places = tuple(
+        Place(storey, "y", "+x", "Grid F", "wall", probability, 0.48, (0.39, 0.57))
+        for storey, probability in ((7, 0.55), (8, 0.28), (6, 0.12))
+    )
+    problem = replace(one.sensors[0], channel=sensors[-1].channel)
+    return decided(replace(one, building=of, places=places, shaking=shaking(of, "xy"), sensors=(problem,)))
 
 
 def windows():
@@ -112,7 +158,13 @@ def windows():
     hit = by_member()
     none = tuple(replace(member, loss=0.0, interval=(0.0, 0.02), probability=0.0) for member in hit.members)
     quiet = replace(
-        hit, verdict="no-damage-found", reason="Nothing changed.", members=none, shaking=None, frequency_tracks=()
+        hit,
+        verdict="no-damage-found",
+        reason="Nothing changed.",
+        members=none,
+        inspection=(),
+        shaking=None,
+        frequency_tracks=(),
     )
     after = replace(hit, shaking=None, frequency_tracks=(), changed_between=(400.0, 460.0))
     return [

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -44,12 +45,12 @@ def assess(
         page_output(report, force).check()
     if export:
         check_folder(export, force)
-    kept, failed, told = [], False, set()
+    kept, unread, told = [], [], set()
     with parallel.scheduler(scheduler):
         for result in assess_all(baseline, records, **given(options)):
             if isinstance(result, InputError):
                 print(f"error: {result}", file=sys.stderr)
-                failed = True
+                unread.append(result)
                 continue
             for warning in (*result.warnings, *(problem.detail for problem in result.sensors)):
                 if (line := f"{result.record}: {warning}") not in told:
@@ -60,11 +61,11 @@ def assess(
     if report and kept:
         from afterquake.api.reporting import write_report
 
-        write_report(kept, report, force=force)
+        write_report([*kept, *unread], report, force=force, command=shlex.join(["afterquake", *sys.argv[1:]]))
         print(f"Wrote {report}", file=sys.stderr)
-    if export and (kept or not failed):
+    if export and (kept or not unread):
         from afterquake.api.exporting import write_export
 
         print(f"Wrote {len(write_export(kept, export, force=force))} files in {export}", file=sys.stderr)
-    if failed:
+    if unread:
         sys.exit(2)

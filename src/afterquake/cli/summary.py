@@ -1,37 +1,62 @@
 """An assessment as text for a terminal."""
 
 import textwrap
+from collections.abc import Iterator
 
 from afterquake.core.assessment import Assessment
+from afterquake.core.words import along, capital, chance, side_name
+from afterquake.report.findings import largest_drift, possible_places, suspect_members
 
-MOST_MEMBERS = 8
-WORTH_LISTING = 0.1
+WIDTH = 100
+MOST_MODES, MOST_ROWS, MOST_VISITS = 8, 8, 3
 
 
 def summary(assessment: Assessment) -> str:
-    lines = [f"{assessment.record} ({assessment.start:.0f} to {assessment.end:.0f} s): {assessment.verdict}"]
-    for text in (assessment.reason, f"Next: {assessment.next_step}"):
-        lines.append(textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="  "))
-    if assessment.modes:
-        changes = (f"{mode.frequency:.3g} Hz ({mode.change or 0:+.1%})" for mode in assessment.modes)
-        lines.append(f"  Modes: {', '.join(changes)}")
-    if assessment.drifts:
-        drift = max(assessment.drifts, key=lambda each: each.peak / each.limit)
-        lines.append(
-            f"  Peak drift: {drift.peak:.2%} in storey {drift.storey} along {drift.direction} (limit {drift.limit:.2%})"
-        )
-    if assessment.verdict in ("damaged", "inspect"):
-        for storey in reversed(assessment.storeys):
-            name = f"{storey.storey}" + (f"-{storey.through}" if storey.through > storey.storey else "")
-            lines.append(
-                _row(f"Storey {name} {storey.direction}", storey.loss, storey.interval, "damaged" * storey.damaged)
-            )
-        for member in assessment.members[:MOST_MEMBERS]:
-            if (member.loss if member.probability is None else member.probability) >= WORTH_LISTING:
-                chance = "" if member.probability is None else f"probability {min(member.probability, 0.99):.0%}"
-                lines.append(_row(member.name, member.loss, member.interval, chance))
+    """The verdict, its reason and the next step; then the figures behind them, and where to look first."""
+    building, verdict = assessment.building, assessment.verdict
+    lines = [f"{assessment.record} ({assessment.start:.0f} to {assessment.end:.0f} s): {verdict}"]
+    lines += [_wrapped(assessment.reason), _wrapped(f"Next: {assessment.next_step}")]
+    if assessment.severity:
+        lines.append(f"  Severity: {assessment.severity}")
+    if modes := assessment.modes[:MOST_MODES]:
+        changes = (f"{mode.frequency:.3g} Hz ({mode.change or 0:+.1%})" for mode in modes)
+        lines.append(_wrapped(f"Modes: {', '.join(changes)}", "  "))
+    if drift := largest_drift(assessment):
+        where = f"in storey {drift.storey} {along(building, drift.direction)}"
+        net = "" if drift.net is None else ", net of rocking"
+        lines.append(f"  Peak drift: {drift.demand:.2%} {where}{net} (limit {drift.limit:.2%})")
+    if verdict in ("damaged", "inspect") and (rows := list(_losses(assessment))):
+        width = max(len(name) for name, *_ in rows)
+        lines += [
+            f"  {name:<{width}} {loss:4.0%} lost  ({low:.0%} to {high:.0%})  {remark}".rstrip()
+            for name, loss, (low, high), remark in rows
+        ]
+    for rank, visit in enumerate(assessment.inspection[:MOST_VISITS], 1):
+        side = f", {side_name(building, visit.side)}" if visit.side else ""
+        lines += ["  Inspect:"] * (rank == 1) + [
+            _wrapped(f"{rank}. {capital(visit.name)}{side}. {visit.look_for.partition('. ')[0]}.", "   ")
+        ]
+    if more := len(assessment.inspection[MOST_VISITS:]):
+        lines.append(f"  ... and {more} more, in --report and --json")
     return "\n".join(lines)
 
 
-def _row(name: str, loss: float, interval: tuple[float, float], remark: str) -> str:
-    return f"  {name:<14}{loss:6.1%} lost  ({interval[0]:.1%} to {interval[1]:.1%})  {remark}".rstrip()
+def _losses(assessment: Assessment) -> Iterator[tuple[str, float, tuple[float, float], str]]:
+    building = assessment.building
+    for place in possible_places(assessment)[:MOST_ROWS]:
+        side = f", {side_name(building, place.side)}" if place.side else ""
+        name = f"Storey {place.storey}" if place.storey else "Foundation"
+        yield f"{name} {place.direction}{side}", place.loss, place.interval, _probability(place.probability)
+    for run in () if assessment.places else reversed(assessment.storeys):
+        if run.damaged or len(assessment.storeys) <= MOST_ROWS:
+            yield f"{run.name} {run.direction}", run.loss, run.interval, "damaged" * run.damaged
+    for member in [member for group in suspect_members(assessment) for member in group][:MOST_ROWS]:
+        yield member.name, member.loss, member.interval, _probability(member.probability)
+
+
+def _probability(probability: float | None) -> str:
+    return "" if probability is None else f"probability {chance(probability)}"
+
+
+def _wrapped(text: str, hanging: str = "") -> str:
+    return textwrap.fill(text, WIDTH, initial_indent="  ", subsequent_indent=f"  {hanging}", break_on_hyphens=False)

@@ -6,6 +6,7 @@ from itertools import groupby
 from afterquake.core.building import Building
 
 COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+DIAGONALS = {"north-east": "NE-SW", "south-east": "NW-SE"}
 TURNS = {"+x": 0, "+y": -90, "-x": 180, "-y": 90}  # degrees clockwise from +x
 SUREST = 0.99  # no fragility or model is known well enough to claim more
 
@@ -29,7 +30,12 @@ def along(building: Building, direction: str) -> str:
     if building.x_azimuth is None:
         return f"along {direction}"
     first, second = sorted((str(compass(building, sign + direction)) for sign in "+-"), key=COMPASS.index)
-    return f"from {first} to {second}" if "-" in first else f"{first}-{second}"
+    return DIAGONALS.get(first, f"{first}-{second}")
+
+
+def direction_name(building: Building, direction: str) -> str:
+    """As `along`, for a heading."""
+    return "vertical" if direction == "z" else along(building, direction)
 
 
 def chance(probability: float) -> str:

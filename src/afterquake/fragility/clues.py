@@ -14,7 +14,7 @@ from afterquake.fragility import signs
 from afterquake.fragility.catalogue import component_fragility, hazus_fragilities
 from afterquake.fragility.contents import PROBABLE
 from afterquake.fragility.curves import exceedance_probabilities
-from afterquake.fragility.exceedance import fixed_drifts, past_travel, residual_limit
+from afterquake.fragility.exceedance import drift_place, fixed_drifts, past_travel, residual_limit
 from afterquake.fragility.members import member_place, suspect_groups
 
 # A weight is about the number of Hazus's states that are expected: one at the drift limit and one more each time that
@@ -27,6 +27,7 @@ UNRATED = 0.9  # the probability that a loss is weighed with, where its method g
 class Clue:
     visit: Visit
     weight: float  # orders the list
+    doubtful: bool = False  # it counts only in a storey that has no other clue
 
 
 def stiffness_clues(evidence: Evidence, building: Building) -> Iterator[Clue]:
@@ -66,15 +67,18 @@ def drift_clues(shaking: Shaking, building: Building) -> Iterator[Clue]:
     rows = {(row.storey, row.direction): row for row in shaking.damage_states if row.name == STRUCTURE}
     for drift in fixed_drifts(shaking.drifts, building):
         row, leaning = rows.get((drift.storey, drift.direction)), (drift.residual or 0) > residual_limit(building)
-        if not (drift.demand_interval[1] > drift.limit or leaning or (row and row.most_likely)):
+        doubtful = not (drift.demand > drift.limit or leaning or (row and row.most_likely))
+        if doubtful and drift.demand_interval[1] <= drift.limit:
             continue
         probability = 1.0 if leaning else row.probabilities[0] if row else _chance_of_damage(drift)
         look_for = signs.structural_signs(building) + f"; {signs.RESIDUAL_SIGNS}" * leaning
-        why = f"drift of {drift.demand:.2%} {along(building, drift.direction)}"
+        why = f"drift of {drift.demand:.2%} {drift_place(drift, building)}"
+        if doubtful:
+            why += f", and perhaps {drift.demand_interval[1]:.2%}"
         if leaning:
             why += f", of which {drift.residual:.2%} stayed"
         visit = Visit(drift.storey, drift.storey, drift.side, look_for, probability, why)
-        yield Clue(visit, probability * (1 + log2(max(drift.demand / drift.limit, 1)) + leaning))
+        yield Clue(visit, probability * (1 + log2(max(drift.demand / drift.limit, 1)) + leaning), doubtful)
     if (travel := shaking.travel) and any(past_travel(travel)):
         visit = Visit(travel.storey, travel.storey, None, signs.ISOLATOR_SIGNS, None, f"travel of {travel.peak:.2f} m")
         yield Clue(visit, len(DAMAGE_STATES))

@@ -36,7 +36,7 @@ def past_limit(drifts: Sequence[Drift], building: Building) -> Iterator[str]:
         worst = max(passed, key=lambda drift: drift.demand / drift.limit)
         size = f"about {worst.demand:.2%} (interpolated)" if worst.interpolated else f"{worst.demand:.2%}"
         sentence = (
-            f"Storey {worst.storey} drifted {size} {_where(worst, building)}, past its limit of {worst.limit:.2%}"
+            f"Storey {worst.storey} drifted {size} {drift_place(worst, building)}, past its limit of {worst.limit:.2%}"
         )
         if others := len({drift.storey for drift in passed}) - 1:
             sentence += f"; {others} other {'storey' if others == 1 else 'storeys'} passed the limit too"
@@ -71,7 +71,7 @@ def expected_damage(structure: DamageStates | None) -> Iterator[str]:
     """What Hazus expects of the structure, if that is any damage."""
     if structure and (state := structure.most_likely):
         yield (
-            f"By Hazus's figures the structural damage is most likely {structure.hazus_state}, and the chance that it "
+            f"At such drift, Hazus's most likely structural damage is {structure.hazus_state}, and the chance that it "
             f"is at least {'moderate' if state > 1 else 'slight'} is {chance(structure.probabilities[state > 1])}."
         )
 
@@ -83,6 +83,7 @@ def past_travel(travel: Travel | None) -> Iterator[str]:
         yield f"The isolators moved {travel.peak:.2f} m,{doubt} past their limit of {travel.limit:.2f} m."
 
 
-def _where(drift: Drift, building: Building) -> str:
+def drift_place(drift: Drift, building: Building) -> str:
+    """Such as "north-south on the east side"."""
     side = f" on the {side_name(building, drift.side)}" if drift.side else ""
     return f"{along(building, drift.direction)}{side}{'' if drift.net is None else ', net of rocking'}"

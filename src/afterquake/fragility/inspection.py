@@ -30,14 +30,14 @@ def inspection_list(evidence: Evidence, shaking: Shaking | None, building: Build
             group = next((each for each in groups if each[0].visit.storey == each[0].visit.through == storey), None)
             if group is None:
                 groups.append([clue])
-            else:
+            elif not clue.doubtful:
                 group.append(clue)
     merged = sorted(map(_merged, groups), key=lambda clue: (not clue.visit.structural, -clue.weight))
     return tuple(clue.visit for clue in merged)
 
 
 def _by_weight(clues: Iterable[Clue]) -> list[Clue]:
-    return sorted(clues, key=lambda clue: -clue.weight)
+    return sorted(clues, key=lambda clue: (clue.doubtful, -clue.weight))
 
 
 def _merged(clues: Sequence[Clue]) -> Clue:
@@ -55,7 +55,7 @@ def _merged(clues: Sequence[Clue]) -> Clue:
     visit = replace(
         first,
         side=next((one.side for one in agreeing if one.side), None),
-        look_for=". ".join(things.values()),
+        look_for=". ".join([first.look_for, *sorted(list(things.values())[1:])]),
         probability=max(chances, default=None),
         why=capital("; ".join(dict.fromkeys(whys))),
     )

@@ -12,10 +12,11 @@ from afterquake.core.arrays import Floats
 from afterquake.report.axis import Axis, Scale
 from afterquake.report.templating import environment
 
-__all__ = ["GREY", "PALETTE", "Axis", "Rule", "Series", "Span", "chart"]
+__all__ = ["COLOURS", "GREY", "INK", "PALETTE", "Axis", "Rule", "Series", "Span", "chart"]
 
 PALETTE = ("#1f5a96", "#c2410c", "#7b4fa3", "#0e8a8a", "#b58900", "#c2367f", "#5b6b7a", "#6b4a2b")
-GREY = "#8a94a0"
+COLOURS = dict(zip("xyz", PALETTE, strict=False))  # of each direction
+GREY, INK = "#8a94a0", "#1b2430"
 GRID = 1000  # coordinates are whole numbers up to this, which keeps pages light
 
 
@@ -24,9 +25,10 @@ class Series:
     label: str  # in the legend, unless empty
     x: ArrayLike
     y: ArrayLike  # NaN breaks a line
-    style: Literal["line", "dashed", "points", "rings", "line+points"] = "line"
+    style: Literal["line", "trace", "dashed", "points", "rings", "line+points"] = "line"
     colour: str | None = None  # by default, the next of the palette
     band: tuple[ArrayLike, ArrayLike] | None = None  # lower and upper y, shaded
+    x_band: tuple[ArrayLike, ArrayLike] | None = None  # the same, of x
 
 
 @dataclass(frozen=True)
@@ -80,19 +82,20 @@ def chart(
         parts = [*(getattr(one, name) for one in series), *more, [rule.value for rule in rules if rule.axis == name]]
         return np.concatenate([np.asarray(part, float).ravel() for part in parts])
 
-    across = Scale(x, gathered("x"))
+    across = Scale(x, gathered("x", *(edge for one in series for edge in one.x_band or ())))
     up = Scale(y, gathered("y", *(edge for one in series for edge in one.band or ())))
     drawn = []
     for index, one in enumerate(series):
         points = np.column_stack([across.share(one.x), up.share(one.y)])
         outline = [np.column_stack([points[:, 0], up.share(edge)]) for edge in one.band or ()]
+        outline += [np.column_stack([across.share(edge), points[:, 1]]) for edge in one.x_band or ()]
         drawn.append(
             {
                 "label": one.label,
                 "style": one.style,
                 "colour": one.colour or PALETTE[index % len(PALETTE)],
                 "line": "" if one.style in ("points", "rings") else _line(points),
-                "dots": "" if one.style in ("line", "dashed") else _dots(points),
+                "dots": "" if one.style in ("line", "trace", "dashed") else _dots(points),
                 "band": _line(_finite(np.vstack([outline[0], outline[1][::-1]]))) if outline else "",
             }
         )

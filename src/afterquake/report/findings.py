@@ -1,28 +1,27 @@
-"""Which losses a report points to, and what it calls them."""
-
-from dataclasses import dataclass
+"""Which findings a report points to."""
 
 from afterquake.core.assessment import Assessment
-from afterquake.core.evidence import MemberLoss
+from afterquake.core.evidence import POSSIBLE, MemberLoss, Place
+from afterquake.core.shaking import Drift
+from afterquake.fragility.exceedance import fixed_drifts
 from afterquake.fragility.members import suspect_groups
 
-
-@dataclass(frozen=True)
-class Suspect:
-    """A member worth a visit, then any that the sensors cannot tell from it."""
-
-    rank: int
-    members: tuple[MemberLoss, ...]
-
-    @property
-    def certain(self) -> bool:
-        return len(self.members) == 1 and self.members[0].likely
+FEWEST_PLACES = 3
 
 
-def suspect_members(assessment: Assessment) -> list[Suspect]:
-    if assessment.verdict == "no-damage-found":
-        return []
-    return [Suspect(rank, group) for rank, group in enumerate(suspect_groups(assessment.members), 1)]
+def suspect_members(assessment: Assessment) -> list[tuple[MemberLoss, ...]]:
+    """Members worth a visit, each with those that the sensors cannot tell from it."""
+    return [] if assessment.verdict == "no-damage-found" else suspect_groups(assessment.members)
+
+
+def possible_places(assessment: Assessment) -> list[Place]:
+    """The few most likely places, and any others worth a visit."""
+    return [one for rank, one in enumerate(assessment.places) if rank < FEWEST_PLACES or one.probability >= POSSIBLE]
+
+
+def largest_drift(assessment: Assessment) -> Drift | None:
+    """Of any storey but an isolation storey."""
+    return max(fixed_drifts(assessment.drifts, assessment.building), key=lambda drift: drift.demand, default=None)
 
 
 def directions(assessment: Assessment) -> list[str]:
@@ -38,8 +37,10 @@ def directions(assessment: Assessment) -> list[str]:
         Of ``"x"`` and ``"y"``.
     """
     worst = {drift.direction: 0.0 for drift in assessment.drifts}
-    for loss in assessment.storeys:
-        worst[loss.direction] = max(worst.get(loss.direction, 0.0), loss.loss * loss.damaged)
+    losses = [(run.direction, run.loss * run.damaged) for run in assessment.storeys]
+    losses += [(place.direction, place.loss * place.probability) for place in assessment.places]
     if assessment.members:
-        worst["x"] = max(worst.get("x", 0.0), float(bool(suspect_members(assessment))))
+        losses.append(("x", float(bool(suspect_members(assessment)))))
+    for direction, loss in losses:
+        worst[direction] = max(worst.get(direction, 0.0), loss)
     return sorted(worst, key=lambda direction: (-worst[direction], direction))

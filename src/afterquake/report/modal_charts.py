@@ -6,6 +6,7 @@ from markupsafe import Markup
 from afterquake.core.arrays import Floats
 from afterquake.core.assessment import Assessment, ModeChange
 from afterquake.core.building import Building
+from afterquake.core.words import along
 from afterquake.report.axis import round_step
 from afterquake.report.charts import GREY, PALETTE, Axis, Series, chart
 from afterquake.report.templating import figures
@@ -66,6 +67,7 @@ def _shape_chart(mode: ModeChange, building: Building) -> Markup:
         series,
         Axis(limits=(-1.25, 1.25), ticks={0: ""}),
         level_axis("", 0, building.storeys),
-        title=f"{figures(mode.frequency)} Hz" + (f", along {axes[largest]}" if len(set(axes) - {"z"}) > 1 else ""),
+        title=f"{figures(mode.frequency)} Hz"
+        + (f", {along(building, axes[largest])}" if len(set(axes) - {"z"}) > 1 else ""),
         height=130,
     )

@@ -1,58 +1,76 @@
 """The report: one HTML page that needs no network and no script."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from importlib.metadata import version
 
+from afterquake.core import words
 from afterquake.core.assessment import Assessment
-from afterquake.core.hazus import GRAVITY
+from afterquake.core.damage import STRUCTURE
+from afterquake.core.hazus import DAMAGE_STATES, GRAVITY
 from afterquake.errors import InputError
+from afterquake.fragility.exceedance import fixed_drifts, residual_limit
 from afterquake.fragility.members import member_place
-from afterquake.report import findings, history
+from afterquake.fragility.states import worst_of
+from afterquake.report import findings, modal_charts, records, shaking_charts, time_charts
+from afterquake.report.assumptions import assumptions
 from afterquake.report.elevation import elevation_svg, loss_colour
-from afterquake.report.modal_charts import psd_chart, shape_charts
-from afterquake.report.shaking_charts import shaking_charts
+from afterquake.report.floor_table import floor_peaks
+from afterquake.report.history import history_charts
+from afterquake.report.plan import plan_figure, sensor_spots
 from afterquake.report.templating import environment
 
+# What the templates may call, and the constants that they use.
+TOOLS = {
+    **{tool.__name__.rpartition(".")[2]: tool for tool in (findings, modal_charts, shaking_charts, time_charts, words)},
+    **{
+        tool.__name__: tool
+        for tool in (elevation_svg, fixed_drifts, floor_peaks, loss_colour, member_place, residual_limit, worst_of)
+    },
+    "DAMAGE_STATES": DAMAGE_STATES,
+    "GRAVITY": GRAVITY,
+    "STRUCTURE": STRUCTURE,
+}
 
-def render_report(assessments: Assessment | Sequence[Assessment]) -> str:
+
+def render_report(results: Assessment | Iterable[Assessment | InputError], command: str | None = None) -> str:
     """The report's HTML.
 
     Parameters
     ----------
-    assessments : Assessment or sequence of Assessment
-        Of several, the page leads with the worst and shows the history of all.
+    results : Assessment, or iterable of Assessment and InputError
+        Of several, the page leads with the worst and lists them all. An error is named as a record that was not read.
+    command : str, optional
+        The command line that made them.
 
     Returns
     -------
     str
     """
-    every = [assessments] if isinstance(assessments, Assessment) else list(assessments)
+    results = [results] if isinstance(results, Assessment) else list(results)
+    every = [result for result in results if isinstance(result, Assessment)]
     if not every:
         raise InputError("There is no assessment to report. Assess a record first.")
-    lead = history.worst(every)
-    # Over windows, the worst is often an ambient one after the earthquake, and the shaking belongs in the report too.
-    shaken = lead if lead.shaking else history.most_shaken(every, lead)
-    directions = findings.directions(lead)
+    lead = records.worst(every)
     return (
         environment()
         .get_template("report.html")
         .render(
-            lead=lead,
+            TOOLS,
+            one=lead,
+            shaken=records.shaking_of(every, lead),
+            hardest=records.most_shaken(every, lead),
             building=lead.building,
-            count=len(every),
-            suspects=findings.suspect_members(lead),
-            directions=directions,
-            elevations={direction: elevation_svg(lead, direction) for direction in directions},
-            changed_between=history.changed_between(every, lead),
-            runs=history.runs(every),
-            history_charts=history.history_charts(every, lead),
-            shaken=shaken,
-            gravest_drift=max(shaken.drifts, key=lambda drift: drift.peak / drift.limit, default=None),
-            shaking_charts=shaking_charts(shaken),
-            psd_chart=psd_chart(lead),
-            shape_charts=shape_charts(lead),
-            member_place=member_place,
-            loss_colour=loss_colour,
-            worst=history.worst,
-            GRAVITY=GRAVITY,
+            every=every,
+            unread=[str(result) for result in results if isinstance(result, InputError)],
+            entries=records.entries(every) if len(every) > 1 else [],
+            changes=records.changes(every, lead),
+            problems=records.sensor_problems(every, lead),
+            history_charts=history_charts(every, lead),
+            plan=plan_figure(lead),
+            spots=sensor_spots(lead.building),
+            assumptions=assumptions(lead),
+            inputs={file: file.sha256() for file in dict.fromkeys(file for one in every for file in one.inputs)},
+            version=version("afterquake"),
+            command=command,
         )
     )

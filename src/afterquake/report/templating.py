@@ -5,6 +5,9 @@ from functools import cache
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from afterquake.core.building import Building, Sensor
+from afterquake.core.words import TURNS, capital
+
 VERDICT_NAMES = {
     "damaged": "Damaged",
     "inspect": "Inspect",
@@ -37,8 +40,9 @@ def environment(package: str | None = None) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    templates.filters.update({each.__name__: each for each in (percent, figures, acceleration, duration, pointing)})
     templates.filters.update(
-        percent=percent, figures=figures, duration=duration, plain="{:.10g}".format, along="{:.1%}".format
+        capital=capital, tuple=tuple, numeric="#{}".format, plain="{:.10g}".format, along="{:.1%}".format
     )
     templates.globals.update(VERDICT_NAMES=VERDICT_NAMES, VERDICT_COLOURS=VERDICT_COLOURS)
     return templates
@@ -75,6 +79,22 @@ def figures(value: float | None, count: int = 3) -> str:
         return NOT_GIVEN
     decimals = max(0, count - 1 - math.floor(math.log10(abs(value)))) if value else 0
     return f"{value:,.{min(decimals, 9)}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def acceleration(in_g: float | None) -> str:
+    """With two decimals, as sentences give it, unless that would leave fewer than two figures."""
+    return f"{in_g:.2f}" if in_g is not None and in_g >= 0.1 else figures(in_g, 2)
+
+
+def pointing(sensor: Sensor, building: Building) -> str:
+    """Where a sensor points: its axis and, if north is known, its azimuth."""
+    half_turns, rest = round(sensor.angle / 180), sensor.angle - 180 * round(sensor.angle / 180)
+    axis = "\N{MINUS SIGN}" * (half_turns % 2) + sensor.axis
+    if sensor.axis == "z":
+        return "down" if half_turns % 2 else "up"
+    if building.x_azimuth is None:
+        return f"{axis} {rest:+g}°" if rest else axis
+    return f"{axis}, {(building.x_azimuth + TURNS[f'+{sensor.axis}'] - sensor.angle) % 360:.0f}°"
 
 
 def duration(seconds: float) -> str:
