@@ -8,9 +8,12 @@ from scipy.stats import multivariate_normal
 from afterquake.core.building import Sensor
 from afterquake.core.mode import Mode
 from afterquake.structure.builder import building_model
+from afterquake.structure.priors import prior_causes, prior_root
+from afterquake.updating.change import Regression
 from afterquake.updating.hypotheses import LOG_LOSS_SD, weigh_hypotheses
-from afterquake.updating.model_updating import update
+from afterquake.updating.model_updating import posterior
 from afterquake.updating.sensitivity import Solution
+from tests.kit import draw, instrument
 from tests.kit.plane import Truth, frame_building, shear_building
 
 
@@ -20,31 +23,42 @@ def test_shear_frequencies_follow_the_closed_form():
     assert model.modes()[0] == pytest.approx(expected)
 
 
-def test_bending_runs_from_the_shear_building_to_the_cantilever():
-    building = shear_building(1, masses=False)
-    shear, bending = (building_model(building, choice) for choice in ("shear", "bending"))
-    assert bending.scaled(np.array([1, 1e9])).modes()[0] == pytest.approx(shear.modes()[0])
-    assert bending.scaled(np.array([1, 1e-9])).modes()[0] == pytest.approx(shear.modes()[0] * 3 / 12)
+@pytest.mark.parametrize(("rigid", "ratio"), [("bending", 3.0), ("shear", 6.267)])
+def test_a_line_runs_from_the_shear_beam_to_the_cantilever(rigid, ratio):
+    model = building_model(shear_building(60, masses=False), "wall")
+    even = {
+        action: np.mean([k for p, k in zip(model.parts, model.spring_stiffness, strict=True) if p.action == action])
+        for action in ("shear", "bending")
+    }
+    wanted = [
+        even.get(part.action, 1e-9 if part.action == "restraint" else 1e20) * (1e7 if part.action == rigid else 1)
+        for part in model.parts
+    ]
+    first, second = np.sqrt(replace(model, spring_stiffness=np.array(wanted)).modes()[0][:2])
+    assert second / first == pytest.approx(ratio, rel=0.003)
 
 
 def test_a_frame_and_a_cross_direction_keep_their_own_modes():
     frame = frame_building(3, 2)
     across = replace(frame, frame=None, sensors=(Sensor("Y", 3, "y"),))
-    both = building_model(replace(frame, sensors=frame.sensors + across.sensors), "bending")
-    apart = np.concatenate([building_model(frame).modes()[0], building_model(across, "bending").modes()[0]])
+    both = building_model(replace(frame, sensors=frame.sensors + across.sensors), "wall")
+    apart = np.concatenate([building_model(frame).modes()[0], building_model(across, "wall").modes()[0]])
     assert both.modes()[0] == pytest.approx(np.sort(apart))
 
 
-@pytest.mark.parametrize("kind", ["stiffness", "masses"])
-def test_derivatives_match_finite_differences(kind):
-    model = building_model(frame_building(3, 2))
-    model = model.scaled(np.random.default_rng(0).lognormal(0, 0.05, len(model.parts)))
+@pytest.mark.parametrize("frame", [True, False])
+def test_derivatives_match_finite_differences(frame):
+    rng = np.random.default_rng(0)
+    building = frame_building(3, 2) if frame else instrument(draw(1, storeys=4), rng).building
+    model = building_model(building, "dual")
+    root = prior_root(model, prior_causes(model, building))
+    model = model.adjusted(root @ rng.normal(0, 0.3, root.shape[1]))
     solution, modes = Solution.of(model), np.arange(4)
-    arguments = modes, solution.seen[modes], np.ones((4, 9), bool)
-    slopes = (solution.by_stiffness if kind == "stiffness" else solution.by_mass)(*arguments)
-    for index, step in enumerate(1e-6 * np.eye(slopes.shape[2])):
-        up, down = (Solution.of(model.scaled(**{kind: np.exp(sign * step)})).table(*arguments) for sign in (1, -1))
-        assert slopes[:, :, index] == pytest.approx((up - down) / 2e-6, abs=1e-5)
+    arguments = modes, solution.seen[modes], np.ones((4, len(building.sensors)), bool)
+    slopes = solution.by_parameters(*arguments)
+    for step in 1e-5 * root.T:
+        up, down = (Solution.of(model.adjusted(sign * step)).table(*arguments) for sign in (1, -1))
+        assert slopes @ step == pytest.approx((up - down) / 2, abs=1e-9)
 
 
 def test_tuning_recovers_the_frequencies_and_leaves_out_a_foreign_mode():
@@ -54,7 +68,7 @@ def test_tuning_recovers_the_frequencies_and_leaves_out_a_foreign_mode():
         Mode(omega / (2 * np.pi), 0.001, 0.02, shape) for omega, shape in zip(circular[:4], shapes.T, strict=False)
     ]
     foreign = Mode(1.5 * modes[0].frequency, 0.001, 0.02, np.array([1, -1, 1, -1, 1, -1.0]))
-    tuned = update(building_model(truth.building), [*modes, foreign])
+    tuned = posterior(truth.building, [*modes, foreign])[0]
     assert tuned.labels == ("x1", "x2", "x3", "x4", "")
     assert np.sqrt(tuned.model.modes()[0][:4]) == pytest.approx(circular[:4], rel=0.005)
 
@@ -63,7 +77,7 @@ def test_the_search_finds_what_enumeration_finds_and_drops_a_false_start():
     rng = np.random.default_rng(2)
     design = 30 * rng.normal(size=(20, 8))
     data = design[:, [1, 5]] @ [0.3, 0.5] + rng.normal(size=20)
-    found = weigh_hypotheses(design.T @ design, design.T @ data, np.full(8, 1 / 8), (0, 1, 5, 7))
+    found = weigh_hypotheses(Regression(design.T, data), np.full(8, 1 / 8), (0, 1, 5, 7))
 
     def evidence(pieces):
         columns = design[:, list(pieces)]

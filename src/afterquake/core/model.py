@@ -34,6 +34,9 @@ class Part:
     direction: str = "x"
     exposure: float = 1.0  # its prior weight as a place of damage
     span: tuple[int, int] | None = None  # a member of a frame joins these column lines; other parts have none
+    line: str = ""  # the line of lateral resistance that it belongs to
+    side: str | None = None  # of the plan, where that line stands: "+x", "-x", "+y" or "-y"
+    action: str = "shear"  # what it resists; a line also has parts for "bending" and for its beams' "restraint"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,8 @@ class Model:
     spring_weights: Floats  # the entries of d at those DOFs
     spring_stiffness: Floats
     sensor_map: Floats  # the building's sensors by DOFs with mass; a row of zeros for one that the model cannot see
+    # A floor sways at its own centre of mass. For each DOF with mass, the lever arm of the plan's origin from there.
+    origin_arms: Floats
 
     @cached_property
     def floors(self) -> Integers:
@@ -64,10 +69,52 @@ class Model:
         factors = np.broadcast_to(stiffness, len(self.parts))[self.spring_parts]
         return replace(self, spring_stiffness=self.spring_stiffness * factors, masses=self.masses * masses)
 
+    @cached_property
+    def spring_lines(self) -> Integers:
+        """The line of each spring, counted among the parts' distinct lines."""
+        return np.unique([part.line for part in self.parts], return_inverse=True)[1][self.spring_parts]
+
+    @cached_property
+    def twist_dofs(self) -> Integers:
+        """For each DOF that is a floor's sway, the DOF of that floor's twist. Otherwise a number that is no DOF's."""
+        same_floor = (self.floors[:, None] == self.floors) & (self.motions == "twist")
+        twists = np.where(same_floor.any(1) & np.isin(self.motions, ("x", "y")), same_floor.argmax(1), FIXED - 1)
+        return np.append(twists, np.full(len(self.dofs) - len(twists) + 1, FIXED - 1))
+
+    def spring_arms(self, arms: Floats | float) -> Floats:
+        """What `spring_weights` gain if the sways in them are taken at lever arms that are longer by so many metres."""
+        turned = self.twist_dofs[self.spring_dofs][:, :, None] == self.spring_dofs[:, None]
+        return ((self.spring_weights * arms)[:, None] @ turned)[:, 0]
+
+    def sensor_arms(self, arms: Floats | float) -> Floats:
+        """The same, for `sensor_map`."""
+        moving = len(self.masses)
+        return (self.sensor_map * arms) @ (self.twist_dofs[:moving, None] == np.arange(moving))
+
+    @property
+    def parameter_counts(self) -> dict[str, int]:
+        """The parameters that `adjusted` takes, in turn. The first three are logarithms, and the rest are metres."""
+        masses, sensors = len(self.masses), len(self.sensor_map)
+        logarithms = {"stiffness": len(self.parts), "mass": masses, "gain": sensors}
+        return logarithms | {"sensor arm": sensors, "line arm": int(self.spring_lines.max()) + 1, "centre": masses}
+
+    def named(self, changes: Floats) -> dict[str, Floats]:
+        """Views of `changes`, along its first axis, by the names in `parameter_counts`."""
+        counts = self.parameter_counts
+        return dict(zip(counts, np.split(changes, np.cumsum(list(counts.values()))[:-1]), strict=True))
+
     def adjusted(self, changes: Floats) -> Self:
-        """The model with its parts' log stiffnesses, its log masses and its sensors' log gains changed, in turn."""
-        stiffness, masses, gains = np.split(np.exp(changes), np.cumsum([len(self.parts), len(self.masses)]))
-        return replace(self.scaled(stiffness, masses), sensor_map=self.sensor_map * gains[:, None])
+        """The model with its parameters changed."""
+        by = self.named(changes)
+        centres = np.append(by["centre"], np.zeros(len(self.dofs) - len(self.masses) + 1))
+        spring_arms = self.spring_arms(centres[self.spring_dofs] + by["line arm"][self.spring_lines, None])
+        sensor_map = self.sensor_map + self.sensor_arms(by["centre"] + by["sensor arm"][:, None])
+        return replace(
+            self.scaled(np.exp(by["stiffness"]), np.exp(by["mass"])),
+            sensor_map=sensor_map * np.exp(by["gain"])[:, None],
+            spring_weights=self.spring_weights + spring_arms,
+            origin_arms=self.origin_arms + by["centre"],
+        )
 
     def stiffness(self) -> Floats:
         """The stiffness matrix over all the DOFs."""
@@ -112,7 +159,8 @@ class Model:
         own = self.floors == np.arange(self.floors.max() + 1)[:, None]
         sway = own * self.ground_influence(direction) * self.masses
         arm = -position[1] if direction == "x" else position[0]
-        return sway / np.maximum(sway.sum(1, keepdims=True), 1e-300) + arm * own * (self.motions == "twist")
+        sway /= np.maximum(sway.sum(1, keepdims=True), 1e-300)
+        return sway + (arm + sway @ self.origin_arms)[:, None] * own * (self.motions == "twist")
 
     def sway_stiffness(self) -> Floats:
         """Each part's stiffness against a drift of its own storey along its direction, with no joint turning."""
@@ -133,7 +181,7 @@ class UpdatedModel:
     labels: tuple[str, ...]  # the model's own mode for each measured one, such as "y2"; empty where it has none
     form: str = ""  # the kind of structure
     probability: float = 1.0  # among the peaks
-    misfit: float = 0.0
+    misfit: float = 0.0  # how far it is from the measured modes: about 1 for a model of the right form
 
     def drawn(self, index: int) -> Model:
         return self.model.adjusted(self.draws[index])

@@ -41,4 +41,5 @@ class Assembly:
             weights,
             np.array([stiffness for stiffness, _ in springs]),
             sensor_map,
+            np.zeros(len(self.masses)),
         )

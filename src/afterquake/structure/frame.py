@@ -6,7 +6,7 @@ from afterquake.core.building import Building, Frame, Section
 from afterquake.core.model import Dof, Motion, Part
 from afterquake.errors import InputError
 from afterquake.structure.assembly import Assembly, Spring
-from afterquake.structure.storeys import DEFAULT_FLOOR_MASS
+from afterquake.structure.layout import floor_masses
 
 JOINT: tuple[Motion, ...] = ("x", "vertical", "slope x")
 
@@ -22,7 +22,7 @@ def add_frame(assembly: Assembly, building: Building, frame: Frame) -> None:
     def joint(line: int, floor: int) -> list[Dof]:
         return [Dof(floor, motion, str(line), (float(along[line - 1]), 0.0)) for motion in JOINT]
 
-    for floor, mass in enumerate(building.floor_masses or [DEFAULT_FLOOR_MASS] * building.storeys, 1):
+    for floor, mass in enumerate(floor_masses(building), 1):
         for line in lines:
             sway, *others = joint(line, floor)
             assembly.masses[sway] = mass * tributary[line - 1]

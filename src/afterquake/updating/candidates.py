@@ -1,44 +1,106 @@
-"""The kinds of damage that the solver weighs: single parts, and groups of parts that lose the same share."""
+"""The kinds of damage that the solver weighs: sets of parts that lose the same share of their stiffness."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import exprel
 
-from afterquake.core.arrays import Booleans, Floats
-from afterquake.core.model import Model
+from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.core.model import Model, Part
+from afterquake.structure.priors import FRAME_MECHANISMS, MECHANISMS, THROUGH, groups
+from afterquake.updating.sensitivity import Solution
 
-# Prior shares. The rest goes to single parts.
-STOREY_SHARE, WHOLE_SHARE = 0.15, 0.05
+# Prior weights of a storey's members together, its lines together, and a side's lines, against theirs one by one.
+MEMBERS_TOGETHER, LINES_TOGETHER, SIDE_TOGETHER = 0.15, 0.6, 0.5
+WHOLE_SHARE, SUPPORT_SHARE = 0.05, 0.05
+SUPPORTS = ("foundation", "isolator")  # they soften as a whole, and often only for a time
+# Where damage is everywhere: the standard deviations of the log loss of a member or line, a storey and a direction.
+OWN_SD, STOREY_SD, WHOLE_SD = 0.12, 0.2, 0.4
+LARGEST_LOG_LOSS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
+    """The modes follow a loss more linearly in some measure between its share and the flexibility that it adds.
+
+    So a candidate's unknown is (exp(bend * x) - 1) / bend of its log loss x, which is -ln(1 - loss).
+    """
+
     parts: Floats  # parts by candidates: 1 where the candidate includes the part
     shares: Floats  # the prior probability that a given piece of damage is this one
+    spread_sds: Floats  # where damage is everywhere; zero for those that then play no part
     whole: Booleans  # which are all the parts of a direction
+    bends: Floats
 
-    @property
-    def grouped(self) -> Booleans:
-        return self.parts.sum(0) > 1
+    def unknowns(self, log_losses: Floats) -> Floats:
+        return log_losses * exprel(self.bends * log_losses)
+
+    def log_losses(self, unknowns: Floats, pieces: Integers | slice = slice(None)) -> Floats:
+        bends = np.where(self.bends[pieces] == 0, 1e-9, self.bends[pieces])
+        return np.clip(np.log1p(np.maximum(bends * unknowns, -0.9)) / bends, -1, LARGEST_LOG_LOSS)
 
 
 def candidates_of(model: Model) -> Candidates:
-    singles = np.array([part.exposure for part in model.parts])
-    columns, shares = [np.eye(len(singles))], [singles / singles.sum()]
-    for labels, share in (
-        ([f"{part.kind}{part.storey}{part.direction}" for part in model.parts], STOREY_SHARE),
-        ([part.direction for part in model.parts], WHOLE_SHARE),
-    ):
-        groups = np.array(labels)[:, None] == np.unique(labels)
-        groups = groups[:, groups.sum(0) > 1]
-        columns.append(groups.astype(float))
-        shares.append(np.full(groups.shape[1], share / max(groups.shape[1], 1)))
-    parts = np.hstack(columns)
-    whole = np.arange(parts.shape[1]) >= parts.shape[1] - columns[-1].shape[1]
-    return Candidates(parts, np.concatenate(shares) / np.concatenate(shares).sum(), whole)
+    """With no bends."""
+    weights: dict[tuple[int, ...], float] = defaultdict(float)
+    spread: dict[tuple[int, ...], float] = {}
+    for indices, weight, sd in _local(model.parts):
+        weights[indices] += weight
+        spread[indices] = max(spread.get(indices, 0), sd)
+    total, local = sum(weights.values()) or 1, len(weights)
+    exposed = [(n, part) for n, part in enumerate(model.parts) if part.exposure]
+    directions = dict.fromkeys(part.direction for _, part in exposed if part.kind not in SUPPORTS)
+    for direction in directions:
+        indices = tuple(n for n, part in exposed if part.kind not in SUPPORTS and part.direction == direction)
+        weights[indices] += WHOLE_SHARE * total / len(directions)
+        spread[indices] = WHOLE_SD
+    whole = len(weights)
+    for kind in SUPPORTS:
+        if support := tuple(n for n, part in exposed if part.kind == kind):
+            weights[support], spread[support] = SUPPORT_SHARE * total, STOREY_SD
+    parts = np.zeros((len(model.parts), len(weights)))
+    for column, indices in enumerate(weights):
+        parts[indices, column] = 1
+    shares, order = np.array(list(weights.values())), np.arange(len(weights))
+    sds = np.array([spread[indices] for indices in weights])
+    return Candidates(parts, shares / shares.sum(), sds, (order >= local) & (order < whole), 0 * sds)
+
+
+def _local(parts: tuple[Part, ...]) -> Iterator[tuple[tuple[int, ...], float, float]]:
+    """Each mechanism in each member or line, side and storey: its parts, prior weight and spread."""
+    storeys = defaultdict(list)
+    for n, part in enumerate(parts):
+        if part.exposure and part.storey:
+            storeys[part.storey, part.direction, part.span and part.kind].append(n)
+    for (_, _, members), within in storeys.items():
+        scopes: dict[tuple[int, ...], float] = defaultdict(float)
+        for key, weight in ((lambda part: (part.line, part.span), 1), (lambda part: part.side, SIDE_TOGETHER)):
+            for value in dict.fromkeys(key(parts[n]) for n in within if key(parts[n])):
+                scope = tuple(n for n in within if key(parts[n]) == value)
+                scopes[scope] = scopes.get(scope, 0) or weight
+        scopes[tuple(within)] += MEMBERS_TOGETHER if members else LINES_TOGETHER
+        for scope, weight in scopes.items():
+            elements = {(parts[n].line, parts[n].span): parts[n].exposure for n in scope}
+            kind = Counter(parts[n].kind for n in scope).most_common(1)[0][0]
+            for actions, share in (FRAME_MECHANISMS if kind == "frame" else MECHANISMS).items():
+                if indices := tuple(n for n in scope if parts[n].action in actions):
+                    sd = (STOREY_SD if len(elements) > 1 else OWN_SD) * (actions == THROUGH)
+                    yield indices, weight * share * sum(elements.values()), sd
+
+
+def bends_of(parts: Floats, intact: Solution, modes: Integers) -> Floats:
+    """Near 1 for parts that nothing can relieve, and -1 for those whose load passes freely to others."""
+    model, eigenvalues = intact.model, intact.eigenvalues[modes, None]
+    forces = model.spring_stiffness * intact.strains[modes] / np.sqrt(eigenvalues)
+    flexibility = model.deformations(model.deformations(np.linalg.inv(model.stiffness())).T)
+    relieved = model.by_part(model.by_part(forces.T @ forces * flexibility).T)
+    energies = model.by_part(forces**2 / model.spring_stiffness) @ parts + 1e-30
+    determinacy = (parts * (relieved @ parts)).sum(0) / energies.sum(0)
+    return np.clip(2 * determinacy - 1 - (energies**2).sum(0) / energies.sum(0), -0.5, 1)
 
 
 def storey_groups(model: Model) -> Floats:
     """Parts by storeys (in each direction): every part of that storey."""
-    labels = [f"{part.direction}{part.storey:04}" for part in model.parts]
-    return (np.array(labels)[:, None] == np.unique(labels)).astype(float)
+    return groups([f"{part.direction}{part.storey:04}" for part in model.parts])

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
-from afterquake.core.arrays import Booleans, Floats
+from afterquake.core.arrays import Booleans, Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,33 +32,47 @@ class Change:
 
 
 @dataclass(frozen=True, eq=False)
+class Regression:
+    """Data that are the design times the unknowns, plus standard normal errors."""
+
+    columns: Floats  # of the design, as rows: one for each unknown
+    data: Floats
+
+    @cached_property
+    def gradient(self) -> Floats:
+        return self.columns @ self.data
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """The Gram matrix's diagonal."""
+        return np.vecdot(self.columns, self.columns)
+
+    def overlaps(self, unknowns: Integers) -> Floats:
+        """The Gram matrix's rows."""
+        return self.columns[unknowns] @ self.columns.T
+
+    def of(self, unknowns: Integers | slice, signs: Floats | float = 1.0) -> "Regression":
+        return Regression(self.columns[unknowns] * np.reshape(signs, (-1, 1)), self.data)
+
+
+@dataclass(frozen=True, eq=False)
 class LinearProblem:
-    """Whitened data against whitened slopes, with the shared causes integrated out."""
+    """Whitened data against whitened slopes, and against causes with standard normal priors."""
 
     data: Floats  # modes by entries
     slopes: Floats  # modes by entries by unknowns
     causes: Floats  # modes by entries by causes
 
-    def normal_equations(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
-        """The Gram matrix, its right-hand side, and the causes' best values for the slopes and the data."""
+    def reduced(self, weights: Floats) -> tuple[Regression, Floats]:
+        """With the modes weighted and the causes integrated out; also the causes' best values for each column."""
         roots = np.sqrt(weights)[:, None, None]
         known = (np.concatenate([self.slopes, self.data[:, :, None]], 2) * roots).reshape(self.data.size, -1)
         causes = (self.causes * roots).reshape(self.data.size, -1)
-        overlap = causes.T @ known
-        factor = cho_factor(causes.T @ causes + np.eye(causes.shape[1]), check_finite=False)
-        explained = cho_solve(factor, overlap, check_finite=False)
-        # Forming what is left over, rather than subtracting Gram matrices, keeps the result positive.
-        left = known - causes @ explained
-        gram = left.T @ left + explained.T @ explained
-        return gram[:-1, :-1], gram[:-1, -1], explained
+        explained = np.linalg.solve(causes.T @ causes + np.eye(causes.shape[1]), causes.T) @ known
+        left = np.hstack([(known - causes @ explained).T, explained.T])
+        return Regression(left[:-1], left[-1]), explained
 
     def misfits(self, unknowns: Floats, explained: Floats) -> Floats:
         """Each mode's sum of squared residuals."""
         causes = explained[:, -1] - explained[:, :-1] @ unknowns
         return ((self.data - self.slopes @ unknowns - self.causes @ causes) ** 2).sum(1)
-
-
-def by_gain(table: Floats) -> Floats:
-    """A table's derivatives by each sensor's log gain (modes by entries by sensors), its shapes kept at unit length."""
-    shapes = table[:, 1:]
-    return np.pad(shapes[:, :, None] * (np.eye(shapes.shape[1]) - shapes[:, None] ** 2), ((0, 0), (1, 0), (0, 0)))

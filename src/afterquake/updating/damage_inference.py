@@ -11,27 +11,26 @@ import numpy as np
 
 from afterquake.core.arrays import Floats, Strings
 from afterquake.core.model import UpdatedModel
-from afterquake.updating.candidates import Candidates, candidates_of
-from afterquake.updating.change import Change, LinearProblem, by_gain
-from afterquake.updating.hypotheses import Hypothesis, weigh_hypotheses, widespread_hypothesis
+from afterquake.updating.candidates import LARGEST_LOG_LOSS, Candidates, bends_of, candidates_of
+from afterquake.updating.change import Change, LinearProblem, Regression
+from afterquake.updating.hypotheses import LOG_LOSS_SD, Hypothesis, weigh_hypotheses, widespread_hypothesis
 from afterquake.updating.nuisance_causes import Judgement, weigh_nuisance
-from afterquake.updating.sensitivity import Solution, pair, unit_rows
+from afterquake.updating.sensitivity import Solution, by_gain, pair, unit_rows
 
 MOST_ROUNDS = 8
-SETTLED, SLIGHT = 0.03, 0.05  # log losses
-LARGEST_LOG_LOSS = 4.0
-MASS_MARGIN = 10.0  # log likelihood
+SETTLED, SLIGHT = 0.05, 0.05  # log losses
+MASS_SD, MASS_SHARE, MASS_MARGIN = 0.2, 0.02, 3.0
 WORTH_REFINING = 2.0  # log odds
-# No redrawing of a model covers what its kind cannot represent: allow these shares of the predicted change.
-SIZE_ERROR, PATTERN_ERROR = 0.015, 0.02
+# No redrawing of a model covers what its kind cannot represent. These shares of the predicted change are allowed in its
+# size and in each mode's pattern: for members, for a stack of springs, and for lines, which only stand for members.
+MEMBER_ERRORS, SPRING_ERRORS, LINE_ERRORS = (0.015, 0.005), (0.02, 0.02), (0.15, 0.1)
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
     candidates: Candidates
     hypotheses: list[Hypothesis]  # the best first
-    gram: Floats
-    gradient: Floats
+    regression: Regression  # on the candidates' unknowns
     misfit: float  # of the typical mode under the best explanation; near 1 when that explains the change
     judgement: Judgement
     loaded_floor: int | None = None  # a floor whose change of mass explains the change better than any damage
@@ -46,7 +45,7 @@ class Explanation:
 
 
 class Solver:
-    """What does not depend on the record: the updated model, solved intact."""
+    """What does not depend on the record: one peak of the posterior, solved intact."""
 
     def __init__(self, updated: UpdatedModel) -> None:
         self.updated = updated
@@ -55,37 +54,30 @@ class Solver:
         self.intact = Solution.of(updated.model)
 
     def explain(self, change: Change, labels: Strings, refine: bool = True) -> Explanation:
-        losses: Floats = np.zeros(len(self.candidates.shares))
-        weights: Floats = np.ones(len(labels))
-        model_error: Floats = np.zeros((*change.now.shape, 0))
-        problem = self._linearised(change, labels, losses, model_error)
-        explanation, weights = self._solved(problem, change, weights, losses, ())
-        first = explanation
+        """`labels` are the model's own for the rows of `change`. Only the odds of damage need no refining."""
+        candidates, losses = self.candidates, np.zeros(len(self.candidates.shares))
+        problem = self._linearised(change, labels, candidates, losses)
+        first, weights = self._solved(problem, change, np.ones(len(labels)), candidates, losses, ())
         if first.damage_odds < WORTH_REFINING or not refine:
             return first
-        floor = self._loaded_floor(problem, change, labels, weights, first)
-        redrawn_at: Floats = np.zeros(len(self.updated.model.parts))
+        explanation = replace(first, candidates=self._bent)
         # What a linear problem misses looks like widespread damage, so the sparse explanation is settled first.
         for sparse_only in (True, False):
             for _ in range(MOST_ROUNDS):
                 best = explanation.sparse if sparse_only else explanation.hypotheses[0]
-                target = best.spread_out(len(losses))
-                step = self.candidates.parts @ (target - losses)
-                if losses.any() and abs(step).max() < SETTLED:
+                target = explanation.candidates.log_losses(best.spread_out(len(losses)))
+                step = abs(candidates.parts @ (target - losses)).max()
+                if losses.any() and step < SETTLED:
                     break
-                losses = losses + (target - losses) / max(1, abs(step).max() / 0.7)
-                part_losses = self._part_losses(losses)
-                if abs(part_losses - redrawn_at).max() > 0.5 * part_losses.max():
-                    redrawn_at, model_error = part_losses, self._model_error(change, labels, part_losses)
-                problem = self._linearised(change, labels, losses, model_error)
+                losses = losses + (target - losses) / max(1, step / 0.8)
+                candidates = self.candidates if best.widespread else self._bent
+                problem = self._linearised(change, labels, candidates, losses)
                 start = tuple(explanation.sparse.pieces.tolist())
-                explanation, weights = self._solved(problem, change, weights, losses, start)
+                explanation, weights = self._solved(problem, change, weights, candidates, losses, start)
         # Far from the intact building the linear problem says little about it, so the first odds stand.
         judgement = replace(explanation.judgement, damage_odds=first.damage_odds)
-        # Heavy damage in one place fits badly when linearised, but well by now.
-        best = explanation.hypotheses[0]
-        plain = explanation.misfit < 2 and not best.widespread and (best.mean > SLIGHT).sum() <= 2
-        return replace(explanation, judgement=judgement, loaded_floor=None if plain else floor)
+        floor = self._loaded_floor(problem, change, labels, weights, explanation)
+        return replace(explanation, judgement=judgement, loaded_floor=floor)
 
     def allowing(self, change: Change, labels: Strings, stiffened: list[int]) -> Change:
         """The change, with these candidates' stiffness free to have taken any value."""
@@ -96,79 +88,91 @@ class Solver:
 
     def information(self, change: Change, labels: Strings) -> Floats:
         """The Gram matrix of the candidates and then the gains, about the intact building."""
-        size = len(self.candidates.shares)
-        problem = self._linearised(change, labels, np.zeros(size), np.zeros((*change.now.shape, 0)))
-        return problem.normal_equations(np.ones(len(labels)))[0]
+        problem = self._linearised(change, labels, self.candidates, np.zeros(len(self.candidates.shares)))
+        columns = problem.reduced(np.ones(len(labels)))[0].columns
+        return columns @ columns.T
+
+    @cached_property
+    def _bent(self) -> Candidates:
+        modes = self.intact.at(self.labels[self.labels != ""])
+        return replace(self.candidates, bends=bends_of(self.candidates.parts, self.intact, modes))
+
+    @cached_property
+    def _errors(self) -> tuple[float, float]:
+        parts = self.updated.model.parts
+        lines, members = any(part.action == "bending" for part in parts), any(part.span for part in parts)
+        size, pattern = MEMBER_ERRORS if members else LINE_ERRORS if lines else SPRING_ERRORS
+        return size, pattern * max(self.updated.misfit, 1) ** 2
 
     def _loaded_floor(
         self, problem: LinearProblem, change: Change, labels: Strings, weights: Floats, damage: Explanation
     ) -> int | None:
-        floors = np.unique(self.intact.model.floors)
+        """A change of one floor's mass is weighed as a piece of damage is, with the same errors of the model."""
+        floors = np.unique(self.intact.model.floors[self.intact.model.floors > 0])
         by_mass = self.intact.by_mass(self.intact.at(labels), change.healthy[:, 1:], change.used)
         slopes = change.whitener @ by_mass @ (self.intact.model.floors[:, None] == floors)
-        gram, gradient, _ = replace(problem, slopes=slopes).normal_equations(weights)
-        # The gain in likelihood, counted alike for both.
-        gains = gradient**2 / np.maximum(gram.diagonal(), 1e-12) / 2
-        best = damage.hypotheses[0]
-        rival = best.mean @ damage.gradient[best.pieces] / 2 if not best.widespread else best.log_odds
-        return int(floors[gains.argmax()]) if gains.max() > 1.05 * rival + MASS_MARGIN else None
+        regression = replace(problem, slopes=slopes).reduced(weights)[0]
+        gradient, precision = regression.gradient, regression.strengths + MASS_SD**-2
+        odds = (gradient**2 / precision - np.log(precision * MASS_SD**2)) / 2 + np.log(MASS_SHARE / len(floors))
+        return int(floors[odds.argmax()]) if odds.max() > damage.hypotheses[0].log_odds + MASS_MARGIN else None
 
-    def _part_losses(self, losses: Floats) -> Floats:
-        return np.clip(self.candidates.parts @ losses, -1, LARGEST_LOG_LOSS)
-
-    def _linearised(self, change: Change, labels: Strings, losses: Floats, model_error: Floats) -> LinearProblem:
-        """The unknowns are the candidates' log losses, then the sensors' log gains."""
-        used, intact = change.used, self.intact
-        before = intact.table(intact.at(labels), change.healthy[:, 1:], used)
+    def _linearised(self, change: Change, labels: Strings, candidates: Candidates, losses: Floats) -> LinearProblem:
+        """About the candidates' log `losses`. The unknowns are the candidates', then the sensors' log gains."""
+        used, intact, like = change.used, self.intact, change.healthy[:, 1:]
+        part_losses = np.clip(candidates.parts @ losses, -1, LARGEST_LOG_LOSS)
+        before = intact.table(intact.at(labels), like, used)
         sought = before + change.now - change.healthy
-        solution = Solution.of(intact.model.scaled(np.exp(-self._part_losses(losses)))) if losses.any() else intact
+        solution = Solution.of(intact.model.scaled(np.exp(-part_losses))) if losses.any() else intact
         # Heavy damage can give a mode the look of its neighbour, and the tracker follows looks.
-        loyalty = 0.15 if losses.any() else 0.5
+        loyalty = 0.15 if losses.any() else 9.0
         modes = pair(solution.mismatch(sought, used) + loyalty * (solution.labels != labels[:, None]))
-        predicted = change.healthy + solution.table(modes, sought[:, 1:], used) - before
+        expected = solution.table(modes, sought[:, 1:], used) - before
+        predicted = change.healthy + expected
         predicted[:, 1:] = unit_rows(predicted[:, 1:])
-        by_loss = -solution.by_stiffness(modes, sought[:, 1:], used) @ self.candidates.parts
-        data = change.whitener @ (change.now - predicted + by_loss @ losses)[:, :, None]
+        causes, parts = change.variation, candidates.parts
+        if losses.any():
+            slopes = solution.by_parameters(modes, sought[:, 1:], used)
+            # How the predicted change scatters over other models that fit the healthy modes as well.
+            draws = self.updated.draws.T / np.sqrt(len(self.updated.draws))
+            scatter = (slopes - intact.by_parameters(intact.at(labels), like, used)) @ draws
+            causes = np.concatenate([causes, scatter, self._errors[0] * expected[:, :, None]], 2)
+            parts = parts.copy()
+            parts[part_losses != 0] *= np.exp(-np.outer(part_losses[part_losses != 0], candidates.bends))
+        else:
+            slopes = intact.by_stiffness(modes, sought[:, 1:], used)
+        by_loss = -slopes[:, :, : len(parts)] @ parts
+        data = change.whitener @ (change.now - predicted + by_loss @ candidates.unknowns(losses))[:, :, None]
         slopes = change.whitener @ np.concatenate([by_loss, by_gain(predicted)], 2)
-        return LinearProblem(
-            data[:, :, 0], slopes, change.whitener @ np.concatenate([change.variation, model_error], 2)
-        )
+        return LinearProblem(data[:, :, 0], slopes, change.whitener @ causes)
 
     def _solved(
-        self, problem: LinearProblem, change: Change, weights: Floats, losses: Floats, start: tuple[int, ...]
+        self,
+        problem: LinearProblem,
+        change: Change,
+        weights: Floats,
+        candidates: Candidates,
+        losses: Floats,
+        start: tuple[int, ...],
     ) -> tuple[Explanation, Floats]:
         """Solve, giving less weight to each mode that the best explanation leaves unexplained."""
-        dofs, size = change.dofs, len(losses)
-        inexact = 1 + PATTERN_ERROR**2 * ((problem.slopes[:, :, :size] @ losses) ** 2).sum(1) / dofs
+        dofs, size, unknowns = change.dofs, len(losses), candidates.unknowns(losses)
+        inexact = self._errors[1] ** 2 * ((problem.slopes[:, :, :size] @ unknowns) ** 2).sum(1)
+        # Damage that is plainly heavy must not be split into pieces only to keep each one small.
+        size_sd = max(LOG_LOSS_SD, unknowns.max())
         for _ in range(2 if losses.any() else 3):
-            gram, gradient, explained = problem.normal_equations(np.minimum(weights, 1 / inexact))
-            damage = gram[:size, :size], gradient[:size]
-            sparse = weigh_hypotheses(*damage, self.candidates.shares, start)
-            hypotheses = sorted(
-                [*sparse, widespread_hypothesis(*damage, self.candidates)], key=lambda each: -each.log_odds
-            )
+            used = np.minimum(weights, 1 / (1 + inexact))
+            regression, explained = problem.reduced(used)
+            damage = regression.of(slice(size))
+            sparse = weigh_hypotheses(damage, candidates.shares, start, size_sd)
+            hypotheses = sorted([*sparse, widespread_hypothesis(damage, candidates)], key=lambda each: -each.log_odds)
             odds = float(np.logaddexp.reduce([hypothesis.log_odds for hypothesis in hypotheses]))
             # Widespread damage can mimic almost anything, so it must not vouch for a mode.
-            judgement = weigh_nuisance(gram, gradient, self.candidates, sparse[0], odds)
-            misfits = problem.misfits(judgement.values, explained) / dofs
-            before, weights = weights, 1 / np.maximum(1, misfits / (1 + np.sqrt(2 / dofs)))
-            if (abs(np.log(np.minimum(weights, 1 / inexact) / np.minimum(before, 1 / inexact))) < 0.5).all():
+            judgement = weigh_nuisance(regression, candidates, sparse[0], odds, size_sd)
+            misfits = problem.misfits(judgement.values, explained)
+            weights = 1 / np.maximum(1, misfits / (dofs + np.sqrt(2 * dofs)))
+            if (abs(np.log(np.minimum(weights, 1 / (1 + inexact)) / used)) < 0.5).all():
                 break
         if hypotheses[0].widespread and judgement.gain is None and judgement.stiffened is None:
-            misfits = problem.misfits(hypotheses[0].spread_out(len(gradient)), explained) / dofs
-        misfit = float(np.median(misfits / inexact))
-        return Explanation(self.candidates, hypotheses, *damage, misfit, judgement), weights
-
-    @cached_property
-    def _redrawn(self) -> list[Solution]:
-        return [Solution.of(self.updated.drawn(index)) for index in range(len(self.updated.draws))]
-
-    def _model_error(self, change: Change, labels: Strings, part_losses: Floats) -> Floats:
-        """How the predicted change scatters over other models that fit the healthy modes as well."""
-        changes = []
-        for intact in (self.intact, *self._redrawn):
-            damaged = Solution.of(intact.model.scaled(np.exp(-part_losses)))
-            before = intact.table(intact.at(labels), change.healthy[:, 1:], change.used)
-            changes.append(damaged.table(damaged.at(labels), before[:, 1:], change.used) - before)
-        scatter = (np.array(changes[1:]) - changes[0]) / np.sqrt(len(self._redrawn))
-        return np.concatenate([scatter, SIZE_ERROR * changes[0][None]]).transpose(1, 2, 0)
+            misfits = problem.misfits(hypotheses[0].spread_out(problem.slopes.shape[2]), explained)
+        misfit = float(np.median(misfits / (dofs + inexact)))
+        return Explanation(candidates, hypotheses, damage, misfit, judgement), used

@@ -1,15 +1,18 @@
 """Rival explanations of a linear problem, each with its probability.
 
-The unknowns are log losses, -ln(1 - loss). The data enter as their Gram matrix and their right-hand side.
+The unknowns measure the candidates' losses.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 from scipy.special import log_ndtr
 
 from afterquake.core.arrays import Floats, Integers
 from afterquake.updating.candidates import Candidates
+from afterquake.updating.change import Regression
 
 LOG_LOSS_SD = 0.5  # of the half-normal prior on a damaged part
 ONE_MORE = 0.5  # the prior odds of one more piece of damage
@@ -17,7 +20,6 @@ MOST_PIECES = 8
 NEGLIGIBLE = 9.0  # log odds below the best
 EXPANSIONS = 10
 WIDESPREAD_SHARE = 0.02
-WIDESPREAD_MEMBER_SD, WIDESPREAD_GROUP_SD = 0.12, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,7 @@ class Hypothesis:
     widespread: bool = False
 
     def log_losses(self, candidates: Candidates) -> Floats:
-        return candidates.parts[:, self.pieces] @ self.mean
+        return candidates.parts[:, self.pieces] @ candidates.log_losses(self.mean, self.pieces)
 
     def spread_out(self, size: int) -> Floats:
         """Its best values, among zeros for all the other unknowns."""
@@ -38,16 +40,29 @@ class Hypothesis:
         return values
 
 
-def weigh_hypotheses(gram: Floats, gradient: Floats, shares: Floats, start: tuple[int, ...] = ()) -> list[Hypothesis]:
-    """Every sparse explanation worth keeping, the best first: a search by adding, dropping and swapping pieces."""
-    precision = gram + np.eye(len(gradient)) / LOG_LOSS_SD**2
+def weigh_hypotheses(
+    regression: Regression, shares: Floats, start: tuple[int, ...] = (), size: float = LOG_LOSS_SD
+) -> list[Hypothesis]:
+    """Every sparse explanation worth keeping, the best first: a search by adding, dropping and swapping pieces.
+
+    A piece's unknown has a half-normal prior with the standard deviation `size`.
+    """
+    gradient, diagonal = regression.gradient, regression.strengths + size**-2
+
+    @cache
+    def precision_row(piece: int) -> Floats:
+        row = regression.columns @ regression.columns[piece]
+        row[piece] = diagonal[piece]
+        return row
+
     odds: dict[tuple[int, ...], float] = {}
     grown: set[tuple[int, ...]] = set()
     visited: set[tuple[int, ...]] = set()
     waiting = {(), start}
     for _ in range(EXPANSIONS + MOST_PIECES):
         for base in sorted(waiting - grown):
-            odds |= _with_one_more(base, precision, gradient, shares)
+            rows = np.reshape([precision_row(piece) for piece in base], (len(base), len(gradient)))
+            odds |= _with_one_more(base, rows, diagonal, gradient, shares, size)
         grown |= waiting
         best = max(odds.values())
         fresh = max(odds.keys() - visited, key=lambda pieces: (odds[pieces], pieces), default=None)
@@ -62,25 +77,26 @@ def weigh_hypotheses(gram: Floats, gradient: Floats, shares: Floats, start: tupl
     hypotheses = []
     for pieces in kept:
         index = np.array(pieces)
-        covariance = np.linalg.inv(precision[index[:, None], index])
+        covariance = np.linalg.inv(
+            regression.columns[index] @ regression.columns[index].T + np.eye(len(index)) / size**2
+        )
         hypotheses.append(Hypothesis(index, covariance @ gradient[index], covariance, odds[pieces]))
     return hypotheses
 
 
 def _with_one_more(
-    base: tuple[int, ...], precision: Floats, gradient: Floats, shares: Floats
+    base: tuple[int, ...], rows: Floats, diagonal: Floats, gradient: Floats, shares: Floats, size: float
 ) -> dict[tuple[int, ...], float]:
     """The log odds of `base`, and of `base` plus each other candidate: all at once, through the Schur complement."""
-    index, size = np.array(base, int), len(base)
-    rows = precision[index]
+    index = np.array(base, int)
     inverse = np.linalg.inv(rows[:, index])
     sharing, base_mean = inverse @ rows, inverse @ gradient[index]
     # A piece's prior: the odds of one more, the orders it could come in, its share, and its size being positive.
-    prices = np.log(np.arange(1, size + 2) * ONE_MORE * 2 / LOG_LOSS_SD)
+    prices = np.log(np.arange(1, len(base) + 2) * ONE_MORE * 2 / size)
     base_odds = (base_mean @ gradient[index] + np.linalg.slogdet(inverse)[1]) / 2 + np.log(shares[index]).sum()
     base_odds += prices[:-1].sum() + np.log((1 - ONE_MORE) / ONE_MORE)
 
-    own = np.maximum(precision.diagonal() - (rows * sharing).sum(0), LOG_LOSS_SD**-2)
+    own = np.maximum(diagonal - (rows * sharing).sum(0), size**-2)
     mean = (gradient - base_mean @ rows) / own
     others = (base_mean[:, None] - sharing * mean) / np.sqrt(inverse.diagonal()[:, None] + sharing**2 / own)
     positive = log_ndtr(mean * np.sqrt(own)) + log_ndtr(others).sum(0)
@@ -93,17 +109,18 @@ def _with_one_more(
     return found
 
 
-def widespread_hypothesis(gram: Floats, gradient: Floats, candidates: Candidates) -> Hypothesis:
+def widespread_hypothesis(regression: Regression, candidates: Candidates) -> Hypothesis:
     """Every part has lost something of its own."""
-    sds = np.where(candidates.grouped, WIDESPREAD_GROUP_SD, WIDESPREAD_MEMBER_SD)
-    precision = gram + np.diag(sds**-2.0)
-    covariance = np.linalg.inv(precision)
+    pieces = np.flatnonzero(candidates.spread_sds)
+    sds, parts, gradient = candidates.spread_sds[pieces], candidates.parts[:, pieces], regression.gradient[pieces]
+    columns = regression.columns[pieces]
+    factor = cho_factor(columns @ columns.T + np.diag(sds**-2.0), check_finite=False)
+    covariance = cho_solve(factor, np.eye(len(sds)), check_finite=False)
     mean = covariance @ gradient
     # Gains of stiffness are not damage, so the losses must add up to a clear one.
-    total = candidates.parts.sum(0)
-    losses = candidates.parts @ mean
+    total, losses = parts.sum(0), parts @ mean
     lost = log_ndtr(total @ mean / np.sqrt(total @ covariance @ total) - 2)
     mostly_losses = -np.minimum(losses, 0).sum() < 0.5 * np.maximum(losses, 0).sum()
-    fit = (mean @ gradient - np.linalg.slogdet(precision)[1]) / 2 - np.log(sds).sum()
+    fit = mean @ gradient / 2 - np.log(factor[0].diagonal() * sds).sum()
     odds = fit + lost + np.log(2 * WIDESPREAD_SHARE) if mostly_losses else -np.inf
-    return Hypothesis(np.arange(len(gradient)), mean, covariance, float(odds), widespread=True)
+    return Hypothesis(pieces, mean, covariance, float(odds), widespread=True)

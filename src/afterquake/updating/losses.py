@@ -4,30 +4,17 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from afterquake.core.arrays import Floats
 from afterquake.core.building import Sensor
 from afterquake.core.evidence import MemberLoss, StoreyLoss
 from afterquake.core.model import Model
-from afterquake.updating.damage_inference import LARGEST_LOG_LOSS, Explanation
-from afterquake.updating.hypotheses import LOG_LOSS_SD, Hypothesis
+from afterquake.updating.damage_inference import Explanation
+from afterquake.updating.samples import Samples
 
-SAMPLES = 1000
-ONE_SIDED_95 = 1.645
 SMALLEST_MEMBER_LOSS = 0.05  # where every member has lost something, this much counts as damage
 ALIKE_DISTANCE = 3.0  # standard deviations between two members' effects, below which they cannot be told apart
 TYPICAL_LOG_LOSS = 0.35
-
-
-def losses_of(
-    explanation: Explanation, log_odds: float, model: Model, sensors: Sequence[Sensor]
-) -> tuple[tuple[StoreyLoss, ...], tuple[MemberLoss, ...]]:
-    """`log_odds` are those of any damage at all. `sensors` are the ones that were used."""
-    samples = _sampled(explanation, log_odds)
-    # A part that no likely explanation needs may still have lost a little: as much as the data allow.
-    ceiling = _ceilings(explanation, log_odds)
-    return _storeys(samples, ceiling, explanation, model, sensors), _members(samples, ceiling, explanation, model)
 
 
 def storey_runs(storeys: int, sensors: Sequence[Sensor], direction: str) -> list[tuple[int, int]]:
@@ -38,39 +25,6 @@ def storey_runs(storeys: int, sensors: Sequence[Sensor], direction: str) -> list
     return [(low + 1, high) for low, high in pairwise(sorted(floors | {0, storeys}))]
 
 
-def _sampled(explanation: Explanation, log_odds: float) -> Floats:
-    """Samples by parts, of the loss."""
-    odds = np.array([hypothesis.log_odds for hypothesis in explanation.hypotheses])
-    shares = softmax(odds) * expit(log_odds)
-    counts = np.diff(np.rint(SAMPLES * np.append(0, np.cumsum(shares)))).astype(int)
-    rng = np.random.default_rng(0)
-    blocks = [np.zeros((SAMPLES - counts.sum(), len(explanation.candidates.parts)))]
-    for hypothesis, count in zip(explanation.hypotheses, counts, strict=True):
-        if count:
-            draws = hypothesis.mean + rng.standard_normal((count, len(hypothesis.mean))) @ _root(hypothesis).T
-            draws = draws if hypothesis.widespread else abs(draws)
-            blocks.append(draws @ explanation.candidates.parts[:, hypothesis.pieces].T)
-    return -np.expm1(-np.minimum(np.vstack(blocks), LARGEST_LOG_LOSS))
-
-
-def _root(hypothesis: Hypothesis) -> Floats:
-    values, vectors = np.linalg.eigh(hypothesis.covariance)
-    return vectors * np.sqrt(np.maximum(values, 0))
-
-
-def _ceilings(explanation: Explanation, log_odds: float) -> Floats:
-    """For each candidate outside the best explanation, the upper limit of its loss on top of that explanation."""
-    best = explanation.hypotheses[0]
-    if best.widespread and log_odds > 0:
-        return np.zeros(len(explanation.gradient))
-    rows = explanation.gram[best.pieces] * (log_odds > 0)
-    precision = np.maximum(explanation.gram.diagonal() - (rows * (best.covariance @ rows)).sum(0), 0) + LOG_LOSS_SD**-2
-    mean = (explanation.gradient - best.mean @ rows) / precision
-    ceilings = -np.expm1(-(np.maximum(mean, 0) + ONE_SIDED_95 / np.sqrt(precision)))
-    ceilings[best.pieces] *= log_odds <= 0
-    return ceilings
-
-
 def _summary(samples: Floats, ceilings: Floats) -> list[tuple[float, tuple[float, float]]]:
     low, high = np.quantile(np.maximum(samples, 0), [0.05, 0.95], axis=0)
     mean = np.maximum(samples.mean(0), 0)
@@ -78,25 +32,29 @@ def _summary(samples: Floats, ceilings: Floats) -> list[tuple[float, tuple[float
     return [(m, (min(a, m), b)) for m, a, b in zip(mean.tolist(), low.tolist(), high.tolist(), strict=True)]
 
 
-def _storeys(
-    samples: Floats, ceilings: Floats, explanation: Explanation, model: Model, sensors: Sequence[Sensor]
-) -> tuple[StoreyLoss, ...]:
-    """A storey's stiffness is its columns' together; a run's is that of its storeys in series."""
-    storeys = int(model.floors.max())
-    sway = model.sway_stiffness()
-    levels = np.array([part.storey for part in model.parts])[:, None] == np.arange(1, storeys + 1)
+def storey_losses(samples: Samples, sensors: Sequence[Sensor], widespread: bool) -> tuple[StoreyLoss, ...]:
+    """A storey's stiffness is its columns' or lines' together; a run's is that of its storeys in series.
+
+    `sensors` are the ones that were used.
+    """
+    own = np.array([part.storey for part in samples.elements])
+    storeys, count = np.arange(1, own.max() + 1), len(samples.losses)
+    trials = np.vstack([samples.losses, samples.ceilings])
+    stiffness = np.vstack([samples.stiffness, np.tile(samples.stiffness[0], (len(samples.ceilings), 1))])
     found = []
-    for direction in dict.fromkeys(part.direction for part in model.parts):
-        springs = levels * (sway * [part.direction == direction for part in model.parts])[:, None]
-        runs = storey_runs(storeys, sensors, direction)
-        if not runs or not explanation.gram.diagonal()[: len(sway)][springs.any(1)].any():
+    for direction in dict.fromkeys(part.direction for part in samples.elements):
+        levels = (own[:, None] == storeys) * np.array(
+            [[part.direction == direction] for part in samples.elements], float
+        )
+        if not (runs := storey_runs(len(storeys), sensors, direction)):
             continue
-        within = np.array([(np.arange(storeys) >= first - 1) & (np.arange(storeys) < last) for first, last in runs]).T
-        trials = np.vstack([samples, explanation.candidates.parts.T * ceilings[:, None]])
-        losses = 1 - (1 / springs.sum(0)) @ within / ((1 / ((1 - trials) @ springs)) @ within)
-        losses[abs(losses) < 1e-9] = 0
-        summaries = _summary(losses[: len(samples)], losses[len(samples) :].max(0))
-        likely = (losses[: len(samples)] > 0).mean(0) > (0.98 if explanation.hypotheses[0].widespread else 0.95)
+        within = np.array([(storeys >= first) & (storeys <= last) for first, last in runs]).T
+        before, after = (
+            1 / np.maximum(each @ levels, 1e-30) @ within for each in (stiffness, stiffness * (1 - trials))
+        )
+        losses = np.round(1 - (before + 1e-300) / (after + 1e-300), 9)
+        summaries = _summary(losses[:count], losses[count:].max(0))
+        likely = (losses[:count] > 0).mean(0) > (0.98 if widespread else 0.95)
         found += [
             StoreyLoss(first, last, direction, *summary, bool(damaged))
             for (first, last), summary, damaged in zip(runs, summaries, likely, strict=True)
@@ -104,12 +62,16 @@ def _storeys(
     return tuple(found)
 
 
-def _members(samples: Floats, ceilings: Floats, explanation: Explanation, model: Model) -> tuple[MemberLoss, ...]:
-    index = np.flatnonzero([part.span is not None for part in model.parts])
-    gram = explanation.gram[index[:, None], index]
+def member_losses(drawn: Samples, explanation: Explanation, model: Model) -> tuple[MemberLoss, ...]:
+    """The most likely first. `explanation` and `model` are those of the most probable peak."""
+    index = np.flatnonzero([part.span is not None for part in drawn.elements])
+    parts, alone = [drawn.elements[n] for n in index], explanation.candidates.parts.sum(0) == 1
+    pieces = (explanation.candidates.parts * alone).argmax(1)[[part.span is not None for part in model.parts]]
+    gram = explanation.regression.overlaps(pieces)[:, pieces]
     if not gram.any():
         return ()
-    samples = samples[:, index]
+    samples = drawn.losses[:, index]
+    ceilings = (drawn.ceilings[(drawn.ceilings > 0).sum(1) == 1][:, index]).max(0, initial=0)
     least = SMALLEST_MEMBER_LOSS if explanation.hypotheses[0].widespread else 0
     probabilities = (samples > least).mean(0)
     # How far each member's effect is from the nearest that another member could have.
@@ -123,12 +85,11 @@ def _members(samples: Floats, ceilings: Floats, explanation: Explanation, model:
     alike = (sizes[:, None] ** 2 * strength[:, None] * (1 - shared) < ALIKE_DISTANCE**2) & (shared > 0.5)
     # Rivals share the probability of one piece of damage: each is likely only when the other is not.
     present = (samples > least).astype(np.float32)
-    alike |= (present.T @ present < 0.3 * SAMPLES * np.outer(probabilities, probabilities)) & (
+    alike |= (present.T @ present < 0.3 * len(samples) * np.outer(probabilities, probabilities)) & (
         np.minimum.outer(probabilities, probabilities) > 0.05
     )
     alike |= alike.T & (probabilities > 0.03)
     np.fill_diagonal(alike, False)
-    parts = [model.parts[n] for n in index]
     members = [
         MemberLoss(
             part.name,
@@ -140,7 +101,7 @@ def _members(samples: Floats, ceilings: Floats, explanation: Explanation, model:
             part.span or (0, 0),
         )
         for part, summary, probability, row in zip(
-            parts, _summary(samples, ceilings[index]), probabilities, alike, strict=True
+            parts, _summary(samples, ceilings), probabilities, alike, strict=True
         )
     ]
     return tuple(sorted(members, key=lambda member: (-round(member.probability or 0, 1), -member.loss)))

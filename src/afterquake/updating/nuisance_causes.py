@@ -7,6 +7,7 @@ from scipy.special import logsumexp
 
 from afterquake.core.arrays import Floats
 from afterquake.updating.candidates import Candidates
+from afterquake.updating.change import Regression
 from afterquake.updating.hypotheses import LOG_LOSS_SD, Hypothesis, weigh_hypotheses
 
 GAIN_SHARE, STIFFENING_SHARE = 0.1, 0.1  # of the prior, against damage
@@ -22,28 +23,33 @@ class Judgement:
     stiffened: int | None = None  # a candidate that is surely stiffer
 
 
-def weigh_nuisance(gram: Floats, gradient: Floats, candidates: Candidates, best: Hypothesis, odds: float) -> Judgement:
+def weigh_nuisance(
+    regression: Regression, candidates: Candidates, best: Hypothesis, odds: float, size_sd: float
+) -> Judgement:
     """The unknowns are the candidates' losses, then the sensors' gains. `best` and `odds` are of damage alone."""
+    gradient, strengths = regression.gradient, regression.strengths
     size, sensors = len(candidates.shares), len(gradient) - len(candidates.shares)
     values = best.spread_out(len(gradient)) * (best.log_odds > 0)
 
+    # A whole building that is stiffer is the weather's doing, and is allowed for already.
+    stiffer, gains = np.flatnonzero((candidates.spread_sds > 0) & ~candidates.whole), size + np.arange(sensors)
+
     def nuisance(means: Floats, precisions: Floats) -> float:
         sizes = means / np.sqrt(np.maximum(precisions, 0) + LOG_LOSS_SD**-2)
-        return float(max(-sizes[:size].min(), abs(sizes[size:]).max()))
+        return float(max(-sizes[stiffer].min(initial=0), abs(sizes[gains]).max()))
 
-    shared = gram[best.pieces]
-    besides = nuisance(gradient - best.mean @ shared, gram.diagonal() - (shared * (best.covariance @ shared)).sum(0))
-    alone = nuisance(gradient, gram.diagonal())
+    shared = regression.overlaps(best.pieces)
+    besides = nuisance(gradient - best.mean @ shared, strengths - (shared * (best.covariance @ shared)).sum(0))
+    alone = nuisance(gradient, strengths)
     if besides < WORTH_A_LOOK and alone**2 < max(2 * (odds - DECISIVE), WORTH_A_LOOK**2):
         return Judgement(odds, values)
 
     # The search knows only positive unknowns, so each is offered with both signs.
-    index, signs = np.tile(np.arange(len(gradient)), 2), np.repeat([1, -1], len(gradient))
-    gains = np.full(sensors, GAIN_SHARE / (2 * sensors))
-    # A whole building that is stiffer is the weather's doing, and is allowed for already.
-    stiffening = np.where(candidates.whole, 1e-300, STIFFENING_SHARE * candidates.shares)
-    shares = np.concatenate([candidates.shares, gains, stiffening, gains])
-    found = weigh_hypotheses(gram[index[:, None], index] * np.outer(signs, signs), gradient[index] * signs, shares)
+    index = np.concatenate([np.arange(size), gains, stiffer, gains])
+    signs = np.repeat([1, -1], [size + sensors, len(stiffer) + sensors])
+    shares = np.append(candidates.shares, np.full(sensors, GAIN_SHARE / (2 * sensors)))[index]
+    shares[size + sensors : -sensors] *= STIFFENING_SHARE
+    found = weigh_hypotheses(regression.of(index, signs), shares, size=size_sd)
     harmless = [hypothesis.log_odds for hypothesis in found if hypothesis.pieces.min() >= size]
     harmful = [hypothesis.log_odds for hypothesis in found if hypothesis.pieces.min() < size]
     damage_odds = float(logsumexp([odds, *harmful]) - logsumexp([0, *harmless]))
@@ -51,7 +57,7 @@ def weigh_nuisance(gram: Floats, gradient: Floats, candidates: Candidates, best:
     if winner.pieces.max() < size or winner.log_odds < max(odds, 0) + (DECISIVE if damage_odds > 0 else 0):
         return Judgement(damage_odds, values)
     signed = np.bincount(index, winner.spread_out(len(index)) * signs).astype(float)
-    cause = int((np.append(-signed[:size], abs(signed[size:])) * np.sqrt(gram.diagonal())).argmax())
+    cause = int((np.append(-signed[:size], abs(signed[size:])) * np.sqrt(strengths)).argmax())
     if winner.log_odds < DECISIVE:
         return Judgement(damage_odds, signed)
     if cause < size:

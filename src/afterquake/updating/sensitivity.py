@@ -3,7 +3,7 @@
 A table of modes has one row a mode: its log frequency, then its shape at the building's sensors.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,21 @@ import numpy as np
 from afterquake.core.arrays import Booleans, Floats, Integers, Strings
 from afterquake.core.mac import mac
 from afterquake.core.model import Model
+
+UNSEEN = 0.02  # a mode that moves the sensors by less than this share of what the first ones do cannot be measured
+COINCIDENT = 0.02  # eigenvalues this close lie under one peak, and how they mix cannot be measured
+
+
+def by_reading(table: Floats, changes: Floats) -> Floats:
+    """A table's derivatives (modes by entries by sensors), where each sensor's reading moves by `changes`."""
+    shapes = table[:, 1:]
+    kept_at_unit_length = np.eye(shapes.shape[1]) - shapes[:, :, None] * shapes[:, None]
+    return np.pad(kept_at_unit_length * changes[:, None], ((0, 0), (1, 0), (0, 0)))
+
+
+def by_gain(table: Floats) -> Floats:
+    """A table's derivatives by each sensor's log gain."""
+    return by_reading(table, table[:, 1:])
 
 
 def unit_rows(shapes: Floats) -> Floats:
@@ -35,6 +50,11 @@ class Solution:
         return np.log(self.eigenvalues) / 2 - np.log(2 * np.pi)
 
     @cached_property
+    def strains(self) -> Floats:
+        """Modes by springs."""
+        return self.model.deformations(self.shapes).T
+
+    @cached_property
     def directions(self) -> Strings:
         """For each mode, the motion that has most of its kinetic energy."""
         motions = np.unique(self.model.motions)
@@ -56,25 +76,44 @@ class Solution:
 
     def by_stiffness(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         """The table's derivatives by each part's log stiffness (modes by entries by parts)."""
-        strains = self.model.deformations(self.shapes).T
-        coupling = self.model.by_part(strains * (self.model.spring_stiffness * strains[modes])[:, None])
-        return self._derivatives(coupling, modes, like, used)
+        forces = self.model.spring_stiffness * self.strains[modes]
+        return self.model.by_part(self._influence(modes, like, used) @ self.strains * forces[:, None])
 
     def by_mass(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         """The table's derivatives by the logarithm of each mass."""
         moving = self.shapes[: len(self.eigenvalues)].T
         inertia = self.eigenvalues[modes, None] * moving[modes] * self.model.masses
-        return self._derivatives(-moving * inertia[:, None], modes, like, used)
+        return self._influence(modes, like, used) @ moving * -inertia[:, None]
 
-    def _derivatives(self, coupling: Floats, modes: Integers, like: Floats, used: Booleans) -> Floats:
-        """From the generalised force that each change puts on every mode (modes by all modes by changes)."""
+    def by_parameters(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
+        """The table's derivatives by all that `Model.adjusted` changes."""
+        model, table, moving = self.model, self.table(modes, like, used), self.shapes[: len(self.eigenvalues)].T
+        influence = self._influence(modes, like, used)
+        turned = replace(model, spring_weights=model.spring_arms(1.0)).deformations(self.shapes).T
+        lines = model.spring_stiffness[:, None] * (model.spring_lines[:, None] == np.unique(model.spring_lines))
+        by_line = self.strains @ (turned[modes, :, None] * lines) + turned @ (self.strains[modes, :, None] * lines)
+        twist_dofs = model.twist_dofs[: len(moving)]
+        twists = np.where(twist_dofs >= 0, moving[:, np.maximum(twist_dofs, 0)], 0)
+        by_centre = influence @ twists * moving[modes, None] + influence @ moving * twists[modes, None]
+        slopes = [
+            self.by_stiffness(modes, like, used),
+            self.by_mass(modes, like, used),
+            by_gain(table),
+            by_reading(table, moving[modes] @ model.sensor_arms(1.0).T * self._scales(modes, like, used)),
+            influence @ by_line,
+            by_centre * model.masses * self.eigenvalues[modes, None, None],
+        ]
+        return np.concatenate(slopes, 2)
+
+    def _influence(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
+        """The table's change for a unit generalised force on each of the model's modes (modes by entries by those)."""
         own = self.eigenvalues[modes, None]
         gaps = own - self.eigenvalues
         scales = self._scales(modes, like, used)
-        change = scales[:, :, None] * (self.seen.T @ (coupling * (gaps / (gaps**2 + (1e-6 * own) ** 2))[:, :, None]))
-        shapes = self.seen[modes] * scales
+        mixing = gaps / np.maximum(gaps**2, (COINCIDENT * own) ** 2)
+        change, shapes = scales[:, :, None] * self.seen.T * mixing[:, None], self.seen[modes] * scales
         change -= shapes[:, :, None] * (shapes[:, None] @ change)
-        return np.concatenate([(coupling[np.arange(len(modes)), modes] / (2 * own))[:, None], change], axis=1)
+        return np.concatenate([((modes[:, None] == np.arange(len(self.seen))) / (2 * own))[:, None], change], axis=1)
 
     def _scales(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         shapes = self.seen[modes] * used
@@ -82,10 +121,12 @@ class Solution:
         lengths = np.sqrt(np.vecdot(shapes, shapes))
         return np.divide(signs, lengths, out=np.zeros(len(modes)), where=lengths > 0)[:, None] * used
 
-    def mismatch(self, table: Floats, used: Booleans) -> Floats:
+    def mismatch(self, table: Floats, used: Booleans, by_frequency: float = 1.5) -> Floats:
         """How unlike each row of `table` is to each mode: 1 is plainly another mode."""
         unlike = 1 - mac(np.where(used, table[:, 1:], np.nan), self.seen)
-        return unlike * used.any(1, keepdims=True) + 1.5 * abs(table[:, :1] - self.log_frequencies)
+        lengths = used @ self.seen.T**2
+        unlike += lengths < UNSEEN**2 * lengths[:, :3].max(1, keepdims=True)
+        return unlike * used.any(1, keepdims=True) + by_frequency * abs(table[:, :1] - self.log_frequencies)
 
 
 def pair(costs: Floats, limit: float = np.inf) -> Integers:

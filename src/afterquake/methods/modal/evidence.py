@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from afterquake.core.baseline import Baseline
 from afterquake.core.evidence import Evidence, Observation, Scores
+from afterquake.core.model import UpdatedModel
 from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay
 from afterquake.methods.modal.explaining import Explained, explained
@@ -32,6 +33,17 @@ class _Scored:
     comparison: Comparison
     explained: Explained
     score: float
+    others: tuple[UpdatedModel, ...]  # the less probable peaks of the model's posterior
+
+    @cached_property
+    def other_peaks(self) -> list[tuple[UpdatedModel, Explanation]]:
+        """Those that explain the change as damage too."""
+        peaks = []
+        for solver in map(Solver, self.others):
+            change, labels = self.explained.trusted.change(solver, self.condition.scatter)
+            if len(labels) and (explanation := solver.explain(change, labels)).damage_odds > 0:
+                peaks.append((solver.updated, explanation))
+        return peaks
 
 
 def score(observation: Observation, baseline: Baseline) -> Scores:
@@ -43,7 +55,7 @@ def score(observation: Observation, baseline: Baseline) -> Scores:
     if earlier and (latest.after_fall or _agree(latest, earlier[0])):
         with suppress(CannotSay):
             scored.append(_scored(earlier[0], baseline, solver, conditions))
-    return Scores(partial(_evidence, scored, baseline, solver), scored[0].explained[1])
+    return Scores(partial(_evidence, scored, baseline, solver), scored[0].explained.problems)
 
 
 def _evidence(scored: list[_Scored], baseline: Baseline, solver: Solver, false_alarm_rate: float) -> Evidence:
@@ -81,18 +93,19 @@ def _scored(reading: Reading, baseline: Baseline, solver: Solver, conditions: li
     if comparison is None:
         raise CannotSay("None of the modes that were learnt shows in this record. A longer one would settle it.")
     found = explained(comparison, solver, condition.scatter, baseline.building.sensors)
-    return _Scored(condition, comparison, found, 2 * _odds(comparison, found[0], solver, condition, reading))
+    odds = _odds(comparison, found.explanation, solver, condition, reading)
+    return _Scored(condition, comparison, found, 2 * odds, baseline.fit.models[1:])
 
 
 def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: float) -> Evidence:
-    condition, comparison, (explanation, problems, stiffer) = scored.condition, scored.comparison, scored.explained
+    condition, comparison, found = scored.condition, scored.comparison, scored.explained
     # Each direction is judged by its own modes, whether or not the model has them.
     axes = np.array([mode.axis(baseline.building.sensors) for mode in baseline.modes])
     reliable = condition.healthy.reliable
     lowest = [int((reliable & (axes == axis)).argmax()) for axis in np.unique(axes[reliable])]
     seen = [axes[comparison.modes] == axes[mode] for mode in lowest]
     detectable = max(comparison.detectable_loss(threshold, modes) if modes.any() else 1.0 for modes in seen)
-    evidence = Evidence(scored.score, threshold, detectable, sensors=problems)
+    evidence = Evidence(scored.score, threshold, detectable, sensors=found.problems)
     if not evidence.changed and any(mode not in comparison.modes for mode in lowest):
         return replace(
             evidence,
@@ -100,9 +113,10 @@ def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: flo
             "A longer record, or an inspection, would settle it.",
         )
     # A model that has none of the fundamentals has not shown that it fits this building.
-    if explanation is None or (solver.labels[np.flatnonzero(reliable)[:FUNDAMENTALS]] == "").all():
+    if found.explanation is None or (solver.labels[np.flatnonzero(reliable)[:FUNDAMENTALS]] == "").all():
         return evidence
-    return placed(evidence, explanation, comparison, solver.intact.model, baseline.building, stiffer)
+    peaks = [(solver.updated, found.explanation), *(scored.other_peaks if evidence.changed else ())]
+    return placed(evidence, peaks, comparison, baseline.building, found.stiffer)
 
 
 def _odds(

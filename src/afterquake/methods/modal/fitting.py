@@ -70,5 +70,5 @@ def _updated(building: Building, healthy: Healthy) -> tuple[UpdatedModel, ...]:
     ranks = np.cumsum(healthy.reliable) * healthy.reliable
     return tuple(
         replace(peak, labels=tuple(("", *peak.labels)[rank] for rank in ranks))
-        for peak in posterior(building, modes, errors)
+        for peak in posterior(building, modes, errors, from_base=bool(healthy.from_ground.mean() > 0.5))
     )

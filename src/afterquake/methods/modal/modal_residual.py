@@ -8,10 +8,10 @@ from scipy.special import chdtrc, log_ndtr
 from afterquake.core.arrays import Booleans, Floats, Integers, Strings
 from afterquake.methods.modal.allowances import Allowances
 from afterquake.updating.candidates import storey_groups
-from afterquake.updating.change import Change, by_gain
+from afterquake.updating.change import Change
 from afterquake.updating.damage_inference import Explanation, Solver
 from afterquake.updating.hypotheses import LOG_LOSS_SD
-from afterquake.updating.sensitivity import unit_rows
+from afterquake.updating.sensitivity import by_gain, unit_rows
 
 SAME_SHAPE, MIXED_SHAPE = 0.75, 0.4
 FUNDAMENTALS = 3  # two sways and a twist
@@ -93,11 +93,11 @@ class Comparison:
         rows = solver.labels[self.modes] != ""
         labels, healthy, used = solver.labels[self.modes][rows], self.healthy[rows], self.used[rows]
         model = solver.intact.model
-        # The model's directions are apart, so what a mode shows across its own direction is not the model's to explain.
-        used = used & (abs(solver.intact.seen[solver.intact.at(labels)]) > 1e-6 * abs(solver.intact.seen).max())
-        groups = storey_groups(model)
+        # Where the model's directions are apart, what a mode shows across its own is not the model's to explain.
+        used = used & (abs(solver.intact.seen[solver.intact.at(labels)]) > 1e-9 * abs(solver.intact.seen).max())
+        groups, storeys = storey_groups(model), np.array([part.storey for part in model.parts])
         by_storey = solver.intact.by_stiffness(solver.intact.at(labels), healthy[:, 1:], used) @ groups
-        heights = np.array([part.storey for part in model.parts]) @ groups / groups.sum(0) / model.floors.max()
+        heights = storeys @ groups / groups.sum(0) / storeys.max()
         values, vectors = np.linalg.eigh(self.drift[rows][:, rows] + self.risen**2)
         by_frequency = np.zeros((*healthy.shape, len(values)))
         by_frequency[:, 0] = vectors * np.sqrt(np.maximum(values, 0))
@@ -111,6 +111,8 @@ class Comparison:
             by_storey * self.allowances.each_storey,
             by_storey @ (heights - heights.mean())[:, None] * self.allowances.storey_trend,
             by_frequency,
+            # Weather acts on the structure and on the soil apart.
+            by_storey @ (heights == 0)[:, None] * 2 * self.allowances.common,
         ]
         return Change(now, healthy, used, covariance, np.concatenate(causes, 2)), labels
 

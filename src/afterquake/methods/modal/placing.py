@@ -1,26 +1,35 @@
 """From an explanation to losses, or to the reason why none can be given."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from afterquake.core.building import Building
-from afterquake.core.evidence import Evidence
-from afterquake.core.model import Model
+from afterquake.core.evidence import LIKELY, Evidence
 from afterquake.methods.modal.modal_residual import Comparison
-from afterquake.updating.damage_inference import Explanation
-from afterquake.updating.losses import losses_of
+from afterquake.updating.candidates import SUPPORTS
+from afterquake.updating.losses import member_losses, storey_losses
+from afterquake.updating.places import places_of
+from afterquake.updating.samples import Explained, sampled
 
 UNEXPLAINED_MISFIT = 5.0
 STIFFER = 3.0  # times the allowance for weather
 WIDESPREAD_PARTS = 6
 NO_DAMAGE_EXPLAINS = "No damage of the building's model explains the change"
+SURE = 0.9
+ISOLATORS_ALONE = "The isolators are softer than was learnt, as they are in stronger shaking. That is no damage."
+UNDER_ISOLATORS = (
+    "The isolators have softened, and a storey may have too. A record of ambient vibration would settle it."
+)
+FOUNDATION_ALONE = "The change may be in the soil and the foundation alone, which often soften for a time."
 
 
 def placed(
-    evidence: Evidence, explanation: Explanation, comparison: Comparison, model: Model, building: Building, stiffer: str
+    evidence: Evidence, peaks: Sequence[Explained], comparison: Comparison, building: Building, stiffer: str
 ) -> Evidence:
-    """`stiffer` is the subject of a sentence on what has grown stiffer, if anything has."""
+    """The most probable peak comes first. `stiffer` is the subject of a sentence on what is stiffer, if anything is."""
+    updated, explanation = peaks[0]
     changed, unexplained = evidence.changed, explanation.misfit > UNEXPLAINED_MISFIT
     if changed and explanation.loaded_floor:
         caution = f"{NO_DAMAGE_EXPLAINS}. A change of mass ({building.floor_name(explanation.loaded_floor)}) would."
@@ -42,7 +51,9 @@ def placed(
         for sensor, used in zip(building.sensors, comparison.used.T, strict=True)
         if (used.any() or sensor.floor == 0) and sensor.channel not in faulty
     ]
-    storeys, members = losses_of(explanation, (evidence.score or 0) / 2, model, sensors)
+    samples, best = sampled(peaks, (evidence.score or 0) / 2), explanation.hypotheses[0]
+    storeys = storey_losses(samples, sensors, best.widespread)
+    members = member_losses(samples, explanation, updated.model)
     notes = [f"{stiffer} stiffer than was learnt, as after frost or a repair."] if stiffer else []
     if not (changed or stiffer) and comparison.risen > STIFFER * comparison.allowances.common:
         notes.append(
@@ -51,9 +62,23 @@ def placed(
         )
     if changed and unexplained:
         notes.append(f"{NO_DAMAGE_EXPLAINS} in full, so take the losses as rough.")
-    best = explanation.hypotheses[0]
     many = best.widespread or (best.log_losses(explanation.candidates) > 0).sum() > WIDESPREAD_PARTS
     if changed and members and many:
         notes.append("The damage is widespread: rely on the storeys' losses more than on single members'.")
     storeys = tuple(replace(storey, damaged=storey.damaged and changed) for storey in storeys)
-    return replace(evidence, storeys=storeys, members=members, notes=tuple(notes))
+    places = places_of(samples, building) if changed and storeys else ()
+    if places and all(
+        place.kind in SUPPORTS for place in (places[0], *(one for one in places if one.probability > SURE))
+    ):
+        if places[0].kind == "foundation":
+            evidence = replace(evidence, provisional=FOUNDATION_ALONE, confirmable=True)
+        elif not unexplained:
+            doubted = sum(place.probability for place in places if place.kind != "isolator") > LIKELY
+            return replace(
+                evidence,
+                score=evidence.threshold,
+                notes=(ISOLATORS_ALONE,),
+                cannot_say=UNDER_ISOLATORS if doubted else None,
+            )
+    places = tuple(place for place in places if place.kind != "isolator")
+    return replace(evidence, storeys=storeys, members=members, places=places, notes=tuple(notes))

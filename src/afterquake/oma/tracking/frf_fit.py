@@ -10,7 +10,8 @@ from afterquake.oma.whittle import MOST_DAMPING, Pole
 
 MOST_STEPS = 12
 BINS_A_TERM = 4
-MOST_UNEXPLAINED = 0.5  # the fit must leave less than this share
+# The fit must leave less than this share. Wind and people move the footing too, and then it is no input.
+MOST_UNEXPLAINED, MOST_UNEXPLAINED_AMBIENT = 0.5, 0.08
 
 
 def fit_frf(frequencies: Floats, response: Complexes, ground: Complexes, start: Pole, earthquake: bool) -> Pole | None:
@@ -66,7 +67,8 @@ def fit_frf(frequencies: Floats, response: Complexes, ground: Complexes, start: 
             break
 
     inside = frequencies[0] < pole.frequency < frequencies[-1] and pole.damping < 0.9 * MOST_DAMPING
-    if not inside or _energy(residual) >= MOST_UNEXPLAINED * spare * _energy(resonance):
+    most = MOST_UNEXPLAINED if earthquake else MOST_UNEXPLAINED_AMBIENT
+    if not inside or _energy(residual) >= most * spare * _energy(resonance):
         return None
     # What the fit misses is correlated from bin to bin when it is packed into a few seconds of the record.
     in_time = abs(np.fft.ifft(residual)) ** 2 + 1e-100

@@ -67,7 +67,9 @@ class Spectra:
                 band = self._band(row, poles, leaks[row], 6)
                 arguments = self.frequencies[band], coordinates[row, band], self.ground[:, band], poles[row]
                 if (pole := fit_frf(*arguments, self.earthquake)) and not pole.loose:
-                    poles[row] = pole
+                    # On soil the two differ, and ambient modes must be the same from one window to the next.
+                    apart = abs(math.log(pole.frequency / poles[row].frequency)) > 4 * poles[row].log_frequency_sd
+                    poles[row] = poles[row] if apart and poles[row].clear else pole
 
         # An earthquake's spectrum is too ragged to start from; ambient vibration's gives a good start.
         if self.earthquake:

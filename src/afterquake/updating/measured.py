@@ -1,0 +1,73 @@
+"""Measured modes as model updating takes them, and a first guess of the model from the lowest of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from afterquake.core.arrays import Booleans, Floats
+from afterquake.core.building import Building
+from afterquake.core.mode import Mode
+from afterquake.core.model import Model
+from afterquake.updating.sensitivity import Solution, pair, unit_rows
+
+# How closely a model of this kind can be expected to follow a building, at best.
+FREQUENCY_SD, SHAPE_SD = 0.003, 0.004
+MIXING = 0.02  # a shape takes in this much of its nearest neighbour's, times its damping over their spacing
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    table: Floats  # a row a mode: its log frequency, then a unit shape that is zero at sensors not used
+    used: Booleans
+    frequency_sds: Floats
+    shape_sds: Floats  # of each shape's length
+    damping: Floats
+
+    @classmethod
+    def of(cls, model: Model, modes: Sequence[Mode], shape_errors: Floats | None) -> Self:
+        shapes = np.array([mode.shape for mode in modes]).reshape(len(modes), -1)
+        used = np.isfinite(shapes) & model.sensor_map.any(1)
+        if "twist" not in model.motions:
+            # The model's directions are apart, so each mode is judged along the one in which it moves most.
+            along_y = model.sensor_map[:, model.motions == "y"].any(1)
+            mostly_y = np.nansum(shapes[:, along_y] ** 2, axis=1) > np.nansum(shapes[:, ~along_y] ** 2, axis=1)
+            used &= along_y == mostly_y[:, None]
+        logs, damping = np.log([mode.frequency for mode in modes]), np.array([mode.damping for mode in modes])
+        spacing = (abs(logs[:, None] - logs) + np.eye(len(logs))).min(1)
+        mixing = MIXING * damping / np.maximum(spacing, damping / 5 + 1e-9)
+        return cls(
+            np.column_stack([logs, unit_rows(np.where(used, shapes, 0))]),
+            used,
+            np.hypot(FREQUENCY_SD, [mode.frequency_sd / mode.frequency for mode in modes]),
+            np.hypot(np.hypot(SHAPE_SD, mixing), 0 if shape_errors is None else shape_errors),
+            damping,
+        )
+
+    def first_guess(self, model: Model, building: Building) -> Model:
+        """The model with each direction scaled to its lowest mode."""
+        directions = np.array([part.direction for part in model.parts])
+        model = replace(model, sensor_map=model.sensor_map + model.sensor_arms(self._arm_changes(model, building)))
+        # Equal x and y frequencies would mix the two directions' modes.
+        model = model.scaled(1 + 0.05 * (directions == "y"))
+        solution = Solution.of(model)
+        names = [name for name in ("x", "y", "twist") if f"{name}1" in solution.labels]
+        lowest = solution.at(np.char.add(names, "1"))
+        costs = solution.mismatch(self.table, self.used, 0)[:, lowest].T
+        rows = pair(costs + 0.3 * (self.table[:, 0] - self.table[:, 0].min()), 0.9)
+        found = {
+            name: 2 * (self.table[row, 0] - solution.log_frequencies[mode])
+            for name, row, mode in zip(names, rows, lowest, strict=True)
+            if row >= 0 and name != "twist"
+        }
+        sway = float(np.mean([*found.values()] or [0.0]))
+        return model.scaled(np.exp([found.get(each, sway) for each in directions]))
+
+    def _arm_changes(self, model: Model, building: Building) -> Floats:
+        """Of parallel sensors with no stated positions, the lowest twisting mode tells which is at which edge."""
+        arms = model.sensor_map @ (model.motions == "twist") * [not each.position for each in building.sensors]
+        places = np.array([f"{sensor.floor}{sensor.axis}" for sensor in building.sensors])
+        twists = (self.table[:, 1:] * np.sign(arms)) @ (places[:, None] == places)
+        twisting = np.flatnonzero((twists**2).sum(1) > 1)
+        return (-2 * arms * (twists[twisting[0]] < 0 if len(twisting) else 0))[:, None]

@@ -1,0 +1,123 @@
+"""The way from one start to a peak of the posterior, by the steps of Levenberg and Marquardt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.core.building import Building
+from afterquake.core.mode import Mode
+from afterquake.core.model import Model, UpdatedModel
+from afterquake.structure.lines import with_sides
+from afterquake.structure.priors import prior_causes, prior_root
+from afterquake.updating.measured import Measured
+from afterquake.updating.sensitivity import Solution, pair
+
+DRAWS = 32
+LONGEST_STEP = 1.0  # of any parameter, in the prior's standard deviations
+SETTLED = 0.3  # log evidence
+UNPAIRED_FREQUENCY_SD, UNPAIRED_SHAPE_SD = 0.2, 0.4
+
+
+class Ridge:
+    """Regression with a standard normal prior, through the smaller of its two Gram matrices."""
+
+    def __init__(self, design: Floats) -> None:
+        self.design, self.wide = design, len(design) < design.shape[1]
+        self.gram = design @ design.T if self.wide else design.T @ design
+
+    def solve(self, data: Floats, precision: float = 1.0) -> Floats:
+        factor = self._factor(precision)
+        return self.design.T @ cho_solve(factor, data) if self.wide else cho_solve(factor, self.design.T @ data)
+
+    def log_determinant(self) -> float:
+        return 2 * float(np.log(self._factor(1.0)[0].diagonal()).sum())
+
+    def _factor(self, precision: float) -> tuple[Floats, bool]:
+        return cho_factor(self.gram + precision * np.eye(len(self.gram)), check_finite=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    causes: Floats  # in the prior's standard deviations
+    solution: Solution
+    paired: Integers  # the model's mode for each measured one, or -1
+    residual: Floats  # whitened
+    ridge: Ridge  # of the whitened slopes
+    cost: float  # minus the log evidence, were this the peak
+
+
+class Search:
+    def __init__(
+        self,
+        model: Model,
+        building: Building,
+        modes: Sequence[Mode],
+        shape_errors: Floats | None,
+        form: str = "",
+        odds_against: float = 0.0,
+    ) -> None:
+        self.building, self.form, self.odds_against = building, form, odds_against
+        self.measured = Measured.of(model, modes, shape_errors)
+        self.model = self.measured.first_guess(model, building)
+        self.root = prior_root(self.model, prior_causes(self.model, building))
+        self.sds = np.linalg.norm(self.root, axis=1) + 1e-9
+        self.causes, self.damping, self.stage = np.zeros(self.root.shape[1]), 0.0, (0.0, 0.0, 0.0)
+        self.best: Point
+
+    def step(self, rank: float, by_frequency: float, worst: float) -> bool:
+        """Pair the lowest `rank` modes of each direction anew, and take one step. True once it has settled."""
+        stage, self.stage = self.stage, (rank, by_frequency, worst)
+        point = self._point(self.best.causes if stage != self.stage and self.damping > 2 else self.causes)
+        gain = self.best.cost - point.cost if stage == self.stage else np.inf
+        self.damping = self.damping / 2 if gain > 0 else 3 * self.damping + 2
+        if gain > 0:
+            self.best = point
+        # A step that went astray is mended if it can be, since the way to the peak is curved.
+        point = point if gain > -10 else self.best
+        drawn_in = point.causes / (1 + self.damping)
+        step = point.ridge.solve(point.residual + point.ridge.design @ drawn_in, 1 + self.damping) - drawn_in
+        self.causes = point.causes + step / max(1, (abs(self.root @ step) / self.sds).max() / LONGEST_STEP)
+        return abs(gain) < SETTLED
+
+    def peak(self) -> UpdatedModel:
+        best, rng = self.best, np.random.default_rng(0)
+        # Each draw from the prior is conditioned on the data with noise added (Oliver, He and Reynolds 1996).
+        draws = rng.standard_normal((len(best.causes), DRAWS))
+        draws -= best.ridge.solve(best.ridge.design @ draws + rng.standard_normal((len(best.residual), DRAWS)))
+        labels = tuple(np.where(best.paired >= 0, best.solution.labels[best.paired], "").tolist())
+        misfit = np.sqrt((best.residual @ best.residual + best.causes @ best.causes) / max(len(best.residual), 1))
+        changes = (self.root @ draws).T.astype(np.float32)
+        return UpdatedModel(
+            with_sides(best.solution.model, self.building), changes, labels, self.form, misfit=float(misfit)
+        )
+
+    def _point(self, causes: Floats) -> Point:
+        measured, solution = self.measured, Solution.of(self.model.adjusted(self.root @ causes))
+        directions = np.isin(("x", "y", "twist"), self.model.motions).sum()
+        active = measured.table[:, 0].argsort().argsort() < self.stage[0] * directions
+        paired = self._paired(solution, active & (measured.used.any(1) | ~measured.used.any()))
+        rows, counts = paired >= 0, np.maximum(measured.used.sum(1) - 1, 0)
+        unpaired = np.log(UNPAIRED_FREQUENCY_SD) + counts * np.log(UNPAIRED_SHAPE_SD) + (counts + 1) / 2
+        arguments = paired[rows], measured.table[rows, 1:], measured.used[rows]
+        residual, counts = measured.table[rows] - solution.table(*arguments), counts[rows]
+        # A mode that the model cannot follow counts for less, and leaves the model less sure.
+        frequency_sds = np.hypot(measured.frequency_sds[rows], residual[:, 0] / 2)
+        shape_sds = np.hypot(measured.shape_sds[rows], np.linalg.norm(residual[:, 1:], axis=1) / 1.5)
+        weights = np.column_stack([1 / frequency_sds, (np.sqrt(counts) / shape_sds)[:, None] * measured.used[rows]])
+        ridge = Ridge((solution.by_parameters(*arguments) * weights[:, :, None])[weights > 0] @ self.root)
+        residual = (residual * weights)[weights > 0]
+        cost = (residual @ residual + causes @ causes + ridge.log_determinant()) / 2 + self.odds_against
+        cost += np.log(frequency_sds).sum() + counts @ np.log(shape_sds) + unpaired[active & ~rows].sum()
+        return Point(causes, solution, paired, residual, ridge, float(cost))
+
+    def _paired(self, solution: Solution, active: Booleans) -> Integers:
+        mismatch = solution.mismatch(self.measured.table, self.measured.used, self.stage[1])
+        paired = pair(np.where(active[:, None], mismatch, np.inf), self.stage[2])
+        # Where the model has another mode under the same peak that was not measured, the measured one is a blend.
+        unmeasured = ~np.isin(np.arange(len(solution.eigenvalues)), paired)
+        gaps = abs(solution.log_frequencies - solution.log_frequencies[paired, None])
+        alike = solution.directions == solution.directions[paired, None]
+        return np.where(((gaps < 2 * self.measured.damping[:, None]) & unmeasured & alike).any(1), -1, paired)
