@@ -16,6 +16,7 @@ from afterquake.core.inputs import InputFile
 from afterquake.core.problem import SensorProblem
 from afterquake.core.serialisation import from_plain, to_plain
 from afterquake.core.shaking import Drift, FloorAcceleration, FrequencyTrack, Shaking
+from afterquake.core.stiffness import StiffnessHistory
 
 Verdict = Literal["damaged", "inspect", "inconclusive", "no-damage-found"]
 VERDICTS_WORST_FIRST: tuple[Verdict, ...] = ("damaged", "inspect", "inconclusive", "no-damage-found")
@@ -80,6 +81,7 @@ class Assessment:
     sensors: tuple[SensorProblem, ...] = ()
     shaking: Shaking | None = None
     frequency_tracks: tuple[FrequencyTrack, ...] = ()
+    stiffness: tuple[StiffnessHistory, ...] = ()
     spectrum: Spectrum | None = None
     healthy_spectrum: Spectrum | None = None
     healthy_seconds: float = 0.0

@@ -150,9 +150,8 @@ class FrequencyTrack:
     before: float
     lowest: float
     coda: float
-    smallest_drop: float  # from before to the coda, that is large and beyond doubt and passing softening
+    smallest_drop: float  # from before to the coda, that is beyond doubt and passing softening
     detectable_drop: float  # that would have shown 95 times in 100; 1 if the record starts too late to tell
-    doubtful_drop: float = 1.0  # that is beyond doubt and passing softening, though it may be too small to call damage
 
     @property
     def drop(self) -> float:

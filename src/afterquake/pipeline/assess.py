@@ -10,17 +10,19 @@ from afterquake.core.building import Building
 from afterquake.core.evidence import Evidence, Observation, Scores
 from afterquake.core.record import Record
 from afterquake.core.shaking import FrequencyTrack, Shaking
+from afterquake.core.stiffness import StiffnessHistory
 from afterquake.core.window import Window
 from afterquake.errors import CannotSay, InputError, failure_of
 from afterquake.methods import method_named
 from afterquake.parallel import one_blas_thread
 from afterquake.pipeline.doubts import Doubts, doubts_of
 from afterquake.pipeline.examination import Examination
-from afterquake.pipeline.no_baseline import evidence_from_tracks
+from afterquake.pipeline.histories import frequency_track, stiffness_histories
+from afterquake.pipeline.own_baseline import own_scores
 from afterquake.pipeline.respond import ALONE, Context, Survey, respond, survey
 from afterquake.pipeline.screen import Screened, window_of
 from afterquake.pipeline.spectrum import spectrum_of
-from afterquake.response.frequency import track_frequencies
+from afterquake.response.stiffness import Softening, follow_stiffness
 
 SHORTEST_SECONDS = 5.0
 
@@ -103,19 +105,20 @@ def _examined(record: Record, found: Survey, reference: Baseline | Building, ear
     # Drift is measured last, since each step before it may set a sensor aside.
     screened = screened.besides(scores.sensors if scores else ())
     shaking = steps.run("measuring the shaking", respond, replace(found, screened=screened), reference)
-    tracks = steps.run("following the frequency", _tracks, screened, building) or ()
+    softening, tracks, stiffness = steps.run("following the stiffness", _followed, screened, building) or ((), (), ())
     return Examination(
         record,
         reference,
         screened,
         window,
         scores,
-        steps.run("weighing the change", evidence_from_tracks, tracks, event, not found.lapses),
+        own_scores(softening, event, not found.lapses, bool(shaking and shaking.drift_past_limit)),
         shaking,
         earlier,
         tracks,
+        stiffness,
         steps.run("finding the spectrum", spectrum_of, window),
-        steps.run("checking the frequencies", doubts_of, window, baseline, tracks, shaking, record.rate_assumed)
+        steps.run("checking the frequencies", doubts_of, window, baseline, softening, shaking, record.rate_assumed)
         or Doubts(),
         found.implausible,
         found.wild,
@@ -123,9 +126,12 @@ def _examined(record: Record, found: Survey, reference: Baseline | Building, ear
     )
 
 
-def _tracks(screened: Screened, building: Building) -> tuple[FrequencyTrack, ...]:
+def _followed(
+    screened: Screened, building: Building
+) -> tuple[tuple[Softening, ...], tuple[FrequencyTrack, ...], tuple[StiffnessHistory, ...]]:
     event = screened.event
-    return track_frequencies(screened.measurement, building, event) if event and not event.steady else ()
+    found = follow_stiffness(screened.measurement, building, event) if event and not event.steady else ()
+    return found, tuple(map(frequency_track, found)), tuple(run for each in found for run in stiffness_histories(each))
 
 
 def _scores(window: Window, baseline: Baseline) -> Scores:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afterquake.core.baseline import Baseline
-from afterquake.core.shaking import FrequencyTrack, Shaking
+from afterquake.core.shaking import Shaking
 from afterquake.core.window import Window
-from afterquake.pipeline.healthy_range import fallen_beyond, risen_beyond
-from afterquake.pipeline.no_baseline import unfollowed
+from afterquake.pipeline.healthy_range import BEYOND, fallen_beyond, risen_beyond
+from afterquake.pipeline.own_baseline import EVEN, even_score, unfollowed
 from afterquake.pipeline.plausibility import rate_in_question
+from afterquake.response.stiffness import Softening
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,16 @@ class Doubts:
 def doubts_of(
     window: Window,
     baseline: Baseline | None,
-    tracks: Sequence[FrequencyTrack],
+    softening: Sequence[Softening],
     shaking: Shaking | None,
     rate_assumed: bool,
 ) -> Doubts:
     if baseline is None:
-        return Doubts(outdated=unfollowed(window, tracks, shaking))
+        return Doubts(outdated=unfollowed(softening, shaking, window.measurement.start))
     outdated, rate = None, rate_in_question(window, baseline)
     if window.changed_at is not None and (window.segments[0].shaken or not any(window.modes[:1])):
         seconds = window.measurement.start + window.changed_at
         outdated = f"The building may have changed at {seconds:.0f} s, and too little is seen of it after that."
+    lasting = any(even_score(each, EVEN) > BEYOND for each in softening)
     foreign = risen_beyond(window, baseline) or (rate if rate_assumed else None)
-    return Doubts(outdated, foreign, fallen_beyond(window, baseline, tracks), (rate,) if rate else ())
+    return Doubts(outdated, foreign, fallen_beyond(window, baseline, lasting), (rate,) if rate else ())

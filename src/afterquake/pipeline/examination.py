@@ -12,6 +12,7 @@ from afterquake.core.evidence import Evidence, Scores
 from afterquake.core.mode import Mode
 from afterquake.core.record import Record
 from afterquake.core.shaking import FrequencyTrack, Shaking
+from afterquake.core.stiffness import StiffnessHistory
 from afterquake.core.window import Window
 from afterquake.errors import failure_of
 from afterquake.parallel import one_blas_thread
@@ -31,10 +32,11 @@ class Examination:
     screened: Screened | None = None
     window: Window | None = None
     scores: Scores | None = None  # against the baseline
-    own_evidence: Evidence | None = None  # against the record's own start
+    own_scores: Scores | None = None  # against the record's own start
     shaking: Shaking | None = None
     earlier: Shaking | None = None  # before this window of a longer record
     tracks: tuple[FrequencyTrack, ...] = ()
+    stiffness: tuple[StiffnessHistory, ...] = ()
     spectrum: Spectrum | None = None
     doubts: Doubts = field(default_factory=Doubts)
     implausible: str | None = None  # why the sensors that passed their checks cannot be believed
@@ -89,6 +91,7 @@ class Examination:
             sensors=problems,
             shaking=shaking,
             frequency_tracks=self.tracks,
+            stiffness=self.stiffness,
             spectrum=self.spectrum,
             healthy_spectrum=baseline.spectrum if baseline else None,
             healthy_seconds=baseline.seconds if baseline else 0.0,
@@ -101,7 +104,7 @@ class Examination:
         )
 
     def _evidence(self, false_alarm_rate: float) -> Evidence:
-        own = self.own_evidence or Evidence()
+        own = self.own_scores.evidence(false_alarm_rate) if self.own_scores else Evidence()
         if not isinstance(self.reference, Baseline):
             return own
         with one_blas_thread():

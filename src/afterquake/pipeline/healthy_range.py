@@ -7,7 +7,7 @@ import numpy as np
 from afterquake.core.arrays import Booleans
 from afterquake.core.baseline import Baseline, HealthyRange
 from afterquake.core.evidence import Observation
-from afterquake.core.shaking import FELT_RMS, FrequencyTrack
+from afterquake.core.shaking import FELT_RMS
 from afterquake.core.window import Window
 from afterquake.methods import method_named
 from afterquake.methods.modal.allowances import OTHER_FOUNDATION, UNRECOVERED_SHARE, WEATHER, expected_softening
@@ -36,15 +36,18 @@ def range_of(method: str, observations: Sequence[Observation], modes: int) -> He
     return HealthyRange(ends[0], ends[1], min(quiet, default=np.nan), loudest)
 
 
-def fallen_beyond(window: Window, baseline: Baseline, tracks: Sequence[FrequencyTrack] = ()) -> str | None:
-    """Says which frequencies lie below all that weather and passing softening explain."""
+def fallen_beyond(window: Window, baseline: Baseline, lasting: bool) -> str | None:
+    """Says which frequencies lie below all that weather and passing softening explain.
+
+    `lasting` says that the record's own end is softer than its start.
+    """
     now, sd = np.reshape([(m.frequency, m.frequency_sd) if m else (np.nan,) * 2 for m in window.modes], (-1, 2)).T
     if not len(now) or not baseline.seconds:
         return None
     latest, usual = window.segments[0], np.array([mode.frequency for mode in baseline.modes])
     strongest = max(segment.amplitude for segment in window.segments)
     # Softening that is still there in the coda has not passed.
-    passing = not latest.shaken or all(track.drop < track.doubtful_drop for track in tracks)
+    passing = not latest.shaken or not lasting
     softening = max(expected_softening(latest.amplitude) * passing, UNRECOVERED_SHARE * expected_softening(strongest))
     ground_lost = window.measurement.above.all() and any(not sensor.floor for sensor in baseline.building.sensors)
     allowance = np.sqrt((sd / now) ** 2 + WEATHER**2 + softening**2 + (OTHER_FOUNDATION * ground_lost) ** 2)

@@ -1,0 +1,41 @@
+"""The floors' motion along one direction, as the fit of shear against drift takes it."""
+
+import numpy as np
+
+from afterquake.core.arrays import Floats
+from afterquake.core.building import Building
+from afterquake.core.measurement import Measurement
+from afterquake.core.shaking import Event
+from afterquake.response.limits import storey_heights
+from afterquake.response.shear_drift_fit import Motions
+from afterquake.signals.gaps import BRIDGEABLE_GAP, bridge_gaps
+
+
+def motions_along(
+    measurement: Measurement, building: Building, event: Event, axis: str
+) -> tuple[tuple[int, ...], Motions] | None:
+    """The floors above the base that have sensors along "x" or "y", and their motion; None if there are none.
+
+    With no ground sensor, the ground's frequencies would pass for the building's, so only the ambient vibration on
+    each side of the event is usable. Where the channels share no clock, one at the top is used alone, in that way.
+    """
+    sensors, rate = measurement.sensors, measurement.sample_rate
+    rows = measurement.rows_along(axis)[0 if measurement.synchronised else -1 :]
+    floors = sorted({sensors[row].floor for row in rows} - {0})
+    if not floors:
+        return None
+    across = measurement.rows_along("xy".strip(axis)) if measurement.synchronised else []
+    across = [row for row in across if 0 < sensors[row].floor == sensors[across[-1]].floor]
+    values = measurement.acceleration[rows + across]
+    usable = np.isfinite(bridge_gaps(values, max(round(BRIDGEABLE_GAP * rate), 1))).all(axis=0)
+    if not usable.any():
+        return None
+    values = bridge_gaps(values)
+    values = values - values[:, usable].mean(axis=1, keepdims=True)
+    here = np.equal.outer([0, *floors], [sensors[row].floor for row in rows])
+    base, *above = here / here.sum(axis=1, keepdims=True).clip(1) @ values[: len(rows)]
+    if not here[0].any():
+        usable[round(event.onset * rate) : round(event.end * rate)] = False
+    coupled = np.vstack([(values[: len(rows)][here[-1]] - above[-1])[1:], values[len(rows) :]])
+    levels: Floats = np.cumsum(storey_heights(building))[np.array(floors) - 1]
+    return tuple(floors), Motions(base, np.array(above), levels / levels.sum(), coupled, usable, rate)
