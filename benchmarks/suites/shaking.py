@@ -7,11 +7,12 @@ import eqsig
 import numpy as np
 from scipy.signal import resample_poly
 
+from afterquake.pipeline.histories import frequency_track
 from afterquake.quality.polarity import check_against_ground
 from afterquake.quality.signal_checks import check_signals
 from afterquake.response.event import find_event
-from afterquake.response.frequency import track_frequencies
 from afterquake.response.measure import measure_shaking
+from afterquake.response.stiffness import follow_stiffness
 from benchmarks.measure import DATA, Figure
 from tests.kit.histories import linear, real_motions, softening, yielding
 
@@ -126,7 +127,7 @@ def _checks(response, seed):
 
 
 def _dropped(measurement, building):
-    tracks = track_frequencies(measurement, building, find_event(measurement, building))
+    tracks = map(frequency_track, follow_stiffness(measurement, building, find_event(measurement, building)))
     return any(track.lasting_drop for track in tracks)
 
 

@@ -78,7 +78,7 @@ def test_a_larger_loss_in_the_same_place_is_never_cleared(site, seed, height, lo
 CHECKS = ["screen.check_signals", "screen.find_event", "respond.find_lapses", "respond.out_of_scale"]
 STEPS = [
     *("assess.window_of", "segments.track_modes", "segments.last_fall", "screen.check_shapes", "assess.spectrum_of"),
-    *("assess.track_frequencies", "doubts.fallen_beyond", "assess.method_named"),
+    *("assess.follow_stiffness", "doubts.fallen_beyond", "assess.method_named"),
 ]
 
 
@@ -200,7 +200,7 @@ def test_the_last_shock_of_a_long_record_is_judged_with_no_baseline(site):
     ground = starting_at(site.structure.drifting(motion_of(2)[0], 0.0005), 4000)
     ground[0, 6000:10000] += site.structure.drifting(motion_of(1)[0], 0.002)
     record = site.structure.record(7800, np.random.default_rng(76), ground=ground, losses=[(4004, {1: 0.6})])
-    assert afterquake.assess(site.structure.building, record).verdict == "inspect"
+    assert afterquake.assess(site.structure.building, record).verdict == "damaged"
 
 
 @pytest.mark.parametrize("method", ["modal", "kdme"])

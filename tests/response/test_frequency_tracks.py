@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
 
+from afterquake.pipeline.histories import frequency_track
 from afterquake.response.event import find_event
-from afterquake.response.frequency import track_frequencies
+from afterquake.response.stiffness import follow_stiffness
 from tests.kit.histories import earthquake, linear, real_motions, softening
 
 
 def tracks(response, floors=None, noise=0.001):
     measurement, building = response.measured(floors, noise=noise)
-    return track_frequencies(measurement, building, find_event(measurement, building))
+    return tuple(map(frequency_track, follow_stiffness(measurement, building, find_event(measurement, building))))
 
 
 @pytest.mark.parametrize("seed", [11, 12])

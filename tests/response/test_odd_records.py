@@ -6,11 +6,12 @@ import pytest
 
 from afterquake.core.building import Building, Sensor
 from afterquake.core.measurement import Measurement
+from afterquake.pipeline.histories import frequency_track
 from afterquake.quality.polarity import check_against_ground
 from afterquake.quality.signal_checks import check_signals
 from afterquake.response.event import find_event
-from afterquake.response.frequency import track_frequencies
 from afterquake.response.measure import measure_shaking
+from afterquake.response.stiffness import follow_stiffness
 from tests.kit.histories import earthquake, linear
 
 QUAKE = linear(earthquake(30, 4.0, 50.0, before=15, lasts=20, after=15), 50.0).acceleration
@@ -56,7 +57,7 @@ def test_odd_records_give_finite_answers(screened):
             shaking = measure_shaking(measurement, building, event)
             tracks = [
                 vars(replace(track, times=list(track.times), frequencies=list(track.frequencies)))
-                for track in track_frequencies(measurement, building, event)
+                for track in map(frequency_track, follow_stiffness(measurement, building, event))
             ]
             json.dumps([shaking.to_dict(), [vars(drift) for drift in shaking.drifts], tracks], allow_nan=False)
     assert events > 30

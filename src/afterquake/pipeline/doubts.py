@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from afterquake.core.baseline import Baseline
 from afterquake.core.shaking import Shaking
 from afterquake.core.window import Window
-from afterquake.pipeline.healthy_range import BEYOND, fallen_beyond, risen_beyond
+from afterquake.pipeline.healthy_range import BEYOND, fallen_beyond, risen_beyond, within_range
 from afterquake.pipeline.own_baseline import EVEN, even_score, unfollowed
 from afterquake.pipeline.plausibility import rate_in_question
 from afterquake.response.stiffness import Softening
@@ -20,6 +20,7 @@ class Doubts:
     foreign: str | None = None  # not this building's record, or not at its true rate
     unexplained: str | None = None
     notes: tuple[str, ...] = ()  # these change no verdict
+    starts_healthy: bool = False  # whether the record's own start can stand for the baseline
 
 
 def doubts_of(
@@ -37,4 +38,6 @@ def doubts_of(
         outdated = f"The building may have changed at {seconds:.0f} s, and too little is seen of it after that."
     lasting = any(even_score(each, EVEN) > BEYOND for each in softening)
     foreign = risen_beyond(window, baseline) or (rate if rate_assumed else None)
-    return Doubts(outdated, foreign, fallen_beyond(window, baseline, lasting), (rate,) if rate else ())
+    followed = not unfollowed(softening, shaking, window.measurement.start)
+    healthy = followed and all(within_range(each, baseline) for each in softening)
+    return Doubts(outdated, foreign, fallen_beyond(window, baseline, lasting), (rate,) if rate else (), healthy)

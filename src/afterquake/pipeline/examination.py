@@ -19,8 +19,12 @@ from afterquake.parallel import one_blas_thread
 from afterquake.pipeline.doubts import Doubts
 from afterquake.pipeline.match import oblique_warnings
 from afterquake.pipeline.screen import Screened
-from afterquake.pipeline.verdict import Findings, decide
+from afterquake.pipeline.verdict import Findings, decide, why_blind
 from afterquake.pipeline.wording import unseen
+
+NO_BASELINE = "With no baseline, the record's end was compared with its own start, so earlier damage would not show."
+BASELINE_SAYS_LESS = "The record's end was compared with its own start, since the baseline could show less."
+SIGN_OF_DAMAGE = 1 / 3  # of the threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,11 +110,19 @@ class Examination:
     def _evidence(self, false_alarm_rate: float) -> Evidence:
         own = self.own_scores.evidence(false_alarm_rate) if self.own_scores else Evidence()
         if not isinstance(self.reference, Baseline):
-            return own
+            return replace(own, notes=(*own.notes, NO_BASELINE)) if own.score is not None else own
         with one_blas_thread():
             evidence = self.scores.evidence(false_alarm_rate) if self.scores else Evidence()
-        # Where the baseline's method cannot say, the record may still speak for itself.
-        return own if own.changed and (evidence.cannot_say or not self.scores) else evidence
+        if evidence.changed:
+            return evidence
+        # A baseline must not make the answer worse, so the record still speaks for itself where that says more.
+        blind = why_blind(evidence)
+        borne_out = not own.provisional or (own.confirmable and self.shaking and self.shaking.drift_past_limit)
+        suspect = (evidence.score or 0) > SIGN_OF_DAMAGE * (evidence.threshold or 0)
+        clears = blind and not (suspect or why_blind(own)) and self.doubts.starts_healthy
+        if (own.changed and (blind or borne_out)) or clears:
+            return replace(own, notes=(*own.notes, BASELINE_SAYS_LESS))
+        return evidence
 
 
 def _changes(window: Window, healthy: Sequence[Mode]) -> tuple[ModeChange, ...]:

@@ -11,6 +11,7 @@ from afterquake.core.shaking import FELT_RMS
 from afterquake.core.window import Window
 from afterquake.methods import method_named
 from afterquake.methods.modal.allowances import OTHER_FOUNDATION, UNRECOVERED_SHARE, WEATHER, expected_softening
+from afterquake.response.stiffness import Softening
 
 STRAY_SHARE = 0.01  # of the healthy windows, at each end of the range
 BEYOND = 3.0  # standard deviations
@@ -76,6 +77,22 @@ def risen_beyond(window: Window, baseline: Baseline) -> str | None:
         "explains. This may be another building's record, or its sample rate may be wrong. If the building was "
         "strengthened, learn a new baseline."
     )
+
+
+def within_range(softening: Softening, baseline: Baseline) -> bool:
+    """Whether the first frequency at the record's end is one that the healthy building had along that direction."""
+    rows = [
+        row for row, mode in enumerate(baseline.modes) if mode.axis(baseline.building.sensors) == softening.direction
+    ]
+    if not rows or not baseline.seconds:
+        return False
+    usual, after = baseline.modes[rows[0]].frequency, softening.after
+    lowest, highest = (
+        np.fmin(baseline.healthy.lowest[rows[0]], usual),
+        np.fmax(baseline.healthy.highest[rows[0]], usual),
+    )
+    margin = BEYOND_IN_DOUBT * np.hypot(after.sds[0], WEATHER)
+    return bool(np.log(lowest) - margin < after.values[0] < np.log(highest * (1 + FROST)) + margin)
 
 
 def _fundamentals(baseline: Baseline) -> Booleans:

@@ -40,13 +40,13 @@ def stiffness_histories(softening: Softening) -> Iterator[StiffnessHistory]:
     times, step = history.times[history.clear], 1 + np.count_nonzero(history.clear) // MOST_POINTS
     stiffness = softening.stiffness(history.frequencies[history.clear], history.shapes[history.clear])
     shares = _steadied(stiffness.T / softening.stiffness(before.frequency, before.shape)[:, None]).clip(0, 2)
-    for run, share, fall, sd, drift, shear in zip(
+    for (first, last), share, fall, sd, drift, shear in zip(
         softening.runs, shares, *run_falls(softening), *_loops(softening), strict=True
     ):
         loss, low, high = (-np.expm1(-fall - MARGIN_90 * sd * np.array([0, -1, 1]))).tolist()
         when = _when(times, (1 - share) / loss) if fall > SOUND + softening.passing + 2 * sd else None
         yield StiffnessHistory(
-            *run, softening.direction, times[::step], share[::step], loss, (low, high), when, drift, shear
+            first, last, softening.direction, times[::step], share[::step], loss, (low, high), when, drift, shear
         )
 
 

@@ -1,6 +1,6 @@
 """The record as its own baseline: its start stands for the healthy building, and its end is tested."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -71,9 +71,17 @@ def _evidence(found: Sequence[Softening], whole: bool, past_limit: bool, false_a
         provisional=None if large and whole else "Recovery can take days, so this alone does not show damage.",
         confirmable=whole and lesser,
         finding=" ".join(_fall_sentence(each) for each in changed if each.fall[0] > 0.02) or None,
-        notes=("The record's end was compared with its own start, and with no baseline.",),
+        notes=() if changed else tuple(_weakest_storey(found, uneven, threshold)),
         places=places,
     )
+
+
+def _weakest_storey(found: Sequence[Softening], allowance: float, threshold: float) -> Iterator[str]:
+    """Even with a sensor on every floor, a stiff storey's drift may be lost in the noise."""
+    if all(len(each.runs) == each.building.storeys > 1 for each in found):
+        sds = [np.hypot(each.run_falls[1].max(), each.run_falls[1].min()) for each in found]
+        fall = allowance + max(each.passing for each in found) / 2 + (threshold + MARGIN_95) * max(sds)
+        yield f"In one storey alone, a loss of {-np.expm1(-fall):.0%} would have shown."
 
 
 def _fall_sentence(softening: Softening) -> str:

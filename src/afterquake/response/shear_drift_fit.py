@@ -14,14 +14,15 @@ from afterquake.signals.causal_band import CausalBand
 from afterquake.signals.envelope import running_mean
 
 BAND = (0.5, 1.45)  # as shares of its centre
-CENTRES = 2 ** (np.arange(-5, 7) / 3)  # as shares of the frequency in the strongest motion
+# As shares of the frequency in the strongest motion.
+CENTRES = 2 ** (np.arange(-5, 10) / 3)
+HIGHEST_CENTRE = 3.3  # unless the quiet start points higher
 BELOW_SECOND_MODE = 2.1  # the highest centre, where no shape tells the first mode from the second
 OFF_CENTRE = 0.2  # in log frequency: further off, the next band reads it better
 # In cycles of the band's centre.
 WINDOW, FILTER_DELAY, FILTER_MEMORY = 4.0, 0.7, 2.0
 CLEAR_MISFIT, NOISE_MISFIT = 0.13, 0.25  # the share of the displacement's power that is left unexplained
 LEAST_FREEDOM = 2.5  # of a window's residual
-ABOVE_NOISE = 10.0  # times the sway at the record's start
 FAINT = 0.03  # of the strongest motion: in fainter windows, noise would set what all windows share
 RIDGE = 1.0  # on the factors that all windows share
 FINER = 3
@@ -63,7 +64,7 @@ class ModeHistory:
     merits: Floats  # windows by bands: from 0 to 1, how clearly a first mode shows there
 
 
-def follow_first_mode(motions: Motions, near: float) -> ModeHistory:
+def follow_first_mode(motions: Motions, near: float, at_first: float) -> ModeHistory:
     """Fit the first mode in overlapping windows.
 
     Parameters
@@ -72,9 +73,12 @@ def follow_first_mode(motions: Motions, near: float) -> ModeHistory:
         Of one direction.
     near
         The first frequency in the strongest motion, roughly, in Hz.
+    at_first
+        The same in the record's quiet start, or zero.
     """
     times = _window_times(motions, near)
-    highest = min(near * (np.inf if len(motions.floors) > 1 else BELOW_SECOND_MODE), motions.sample_rate / 4)
+    highest = max(near * (HIGHEST_CENTRE if len(motions.floors) > 1 else BELOW_SECOND_MODE), 1.15 * at_first)
+    highest = min(highest, motions.sample_rate / 4)
     centres = near * CENTRES[near * CENTRES <= max(highest, near)]
     bands = [_Band(motions, centre, times) for centre in centres]
     merits, sways = np.array([band.merits() for band in bands]).swapaxes(0, 1)
@@ -89,10 +93,9 @@ def follow_first_mode(motions: Motions, near: float) -> ModeHistory:
         table[path == index] = bands[index].fitted(path == index, usual)[0]
     sways, misfits, frequencies, *rest = table.T
     shapes, variances = np.split(np.transpose(rest), [len(motions.floors)], axis=1)
-    # Noise looks like a mode for a window or so, but not for long. Nor can it be what lifts the sway far above its own.
+    # Noise looks like a mode for a window or so, but not for long.
     clear = misfits < CLEAR_MISFIT
     clear &= running_mean(clear.astype(float), round(2 * WINDOW / STEP) + 1) > 0.45
-    clear |= (misfits < 2 * CLEAR_MISFIT) & (sways > ABOVE_NOISE * np.median(sways[:3]))
     clear &= abs(np.log(frequencies / centres[path])) < 2 * OFF_CENTRE
     shares = np.minimum(np.diff(times, prepend=-STEP / near) * centres[path] / WINDOW, 1)
     return ModeHistory(times, sways, frequencies, shapes, variances, misfits, shares, clear, centres, merits.T)
@@ -166,7 +169,7 @@ class _Band:
         shapes, own = slopes[:, 0, 1:] / flexibility[:, None], left.diagonal(axis1=1, axis2=2)
         scatter = np.column_stack([own[:, 0] / 4, own[:, 1:] - 2 * shapes * left[:, 0, 1:] + shapes**2 * own[:, :1]])
         misfits = own[:, 0] / ((slopes[:, :, 0] ** 2).sum(axis=1) + own[:, 0] + 1e-200) * (1 + 2 / freedom)
-        amplitudes = np.sqrt((windows[:, 0] ** 2 + windows[:, 1] ** 2).max(axis=1)) * -flexibility
+        amplitudes = np.sqrt((windows[:, 0] ** 2 + windows[:, 1] ** 2).max(axis=1)) * (-flexibility).clip(0.5, 2)
         return np.column_stack([
             amplitudes / (2 * np.pi * self._centre) ** 2,
             np.where(self._whole[chosen] & (power > 1e-100), misfits, 1.0),

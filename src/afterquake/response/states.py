@@ -10,6 +10,7 @@ from afterquake.core.shaking import Event
 from afterquake.response.shear_drift_fit import ModeHistory
 
 FEWEST_WINDOWS = 3
+LAST_WINDOWS = 14  # these stand for the end of a record that stops in strong motion
 EARLY_SHARE = 0.3  # of the peak sway: later than this, the building may have been harmed
 LEAST_SCATTER = 0.004  # of one window's log frequency, and of each entry of its shape as a share
 SYSTEMATIC = 0.1  # of one window's variance, which no pooling removes
@@ -54,7 +55,7 @@ class State:
 def last_states(history: ModeHistory, event: Event) -> list[State]:
     """The steady states after the strong motion, in order: the building may recover, or soften again."""
     windows = np.flatnonzero(history.clear)
-    windows = windows[history.times[windows] >= event.strong_end]
+    windows = windows[history.times[windows] >= min(event.strong_end, history.times[-LAST_WINDOWS:][0])]
     states = []
     while len(windows) >= FEWEST_WINDOWS:
         step = _step(history, windows)
@@ -75,7 +76,9 @@ def first_state(history: ModeHistory, like: float, uncracked: float, harmless: f
         return None
     early = EARLY_SHARE * reached[-1]
     ends = np.searchsorted(reached[windows], [min(uncracked, early), early, min(harmless, 0.99 * reached[-1])]).clip(2)
-    states = [_alike(history, windows[:end], like) for end in np.unique(np.geomspace(*ends[:2], 6).round().astype(int))]
+    states = [
+        _alike(history, windows[:end], like) for end in np.unique(np.geomspace(ends[0], ends[1], 6).round().astype(int))
+    ]
     # A building does not stiffen as it sways harder: that is another mode, or noise.
     ceilings = np.minimum.accumulate([state.values[0] + 2 * state.sds[0] for state in states])
     states = [state for state, ceiling in zip(states, ceilings, strict=True) if state.values[0] <= ceiling]

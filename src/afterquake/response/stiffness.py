@@ -16,6 +16,7 @@ from afterquake.response.sway_motions import motions_along
 from afterquake.signals.sway import first_frequency
 
 MARGIN = 120.0  # seconds that are read on each side of a shock, and at the record's end
+SHORTEST_QUIET = 10.0  # seconds
 UNCRACKED_DRIFT = 0.0005  # concrete starts to soften for good at about this drift ratio
 PASSING_SOFTENING = 0.2  # of the frequency, at the peak sway; it falls as the root of the sway
 HARMLESS_SHARE = 0.25  # of the drift limit
@@ -61,7 +62,7 @@ class Softening:
         before, after = (self.stiffness(each.frequency, each.shape) for each in (self.before, self.after))
         sds = 2 * np.hypot(self.before.sds, self.after.sds)[1:] / (self.before.shape + self.after.shape).clip(1e-9)
         # Where a run's drift is lost in the noise, it is taken to be as the whole building is.
-        return np.where(sds < LOST_IN_NOISE, np.log(before / after).clip(-3, 3), self.fall[0]), np.minimum(sds, 1)
+        return np.where(sds < LOST_IN_NOISE, np.log(before / after).clip(-5, 5), self.fall[0]), np.minimum(sds, 1)
 
     @property
     def passing(self) -> float:
@@ -132,7 +133,9 @@ def _softening(measurement: Measurement, building: Building, event: Event, axis:
     if len(plain.base) < rate:
         return None
     near = first_frequency(plain.floors[-1], plain.base if grounded else None, rate, building.storeys)
-    history = follow_first_mode(motions.at(wanted), near)
+    quiet = motions.floors[-1, wanted & (times < event.onset - 2)]
+    at_first = first_frequency(quiet, None, rate, building.storeys) if len(quiet) > SHORTEST_QUIET * rate else 0.0
+    history = follow_first_mode(motions.at(wanted), near, at_first)
     history = replace(history, times=times[wanted][(history.times * rate).astype(int).clip(0, wanted.sum() - 1)])
     if not (later := last_states(history, event)):
         return None
