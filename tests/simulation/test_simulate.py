@@ -9,8 +9,8 @@ import afterquake
 from afterquake.core.building import Building, Sensor
 from afterquake.errors import InputError
 from afterquake.simulation.ambient import ambient_response
+from afterquake.simulation.building import simulated_model
 from afterquake.simulation.damage import damaged, parse_damage
-from afterquake.simulation.recording import simulated_model
 from afterquake.structure.builder import building_model
 
 FRAME_FILE = Path(__file__).parents[2] / "examples" / "five-storey-frame.toml"

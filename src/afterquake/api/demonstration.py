@@ -6,9 +6,10 @@ import numpy as np
 
 from afterquake.core.building import Building, Sensor
 from afterquake.core.record import Record, sensor_record
+from afterquake.simulation.building import simulated_model
 from afterquake.simulation.damage import damaged
 from afterquake.simulation.motions import synthetic_motion
-from afterquake.simulation.recording import record_response, simulated_model
+from afterquake.simulation.recording import record_response
 from afterquake.simulation.scenario import Scenario
 from afterquake.structure.example import FIVE_STOREY_FRAME
 

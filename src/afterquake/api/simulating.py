@@ -13,14 +13,16 @@ from afterquake.core.building import Building
 from afterquake.core.record import SI_ACCELERATION, Record, sensor_record
 from afterquake.errors import InputError
 from afterquake.readers.building_file import as_building
+from afterquake.simulation.building import simulated_model
 from afterquake.simulation.damage import Damage, damaged, parse_damage
-from afterquake.simulation.recording import AMBIENT_RMS, record_response, simulated_model
+from afterquake.simulation.recording import AMBIENT_RMS, record_response
 from afterquake.store.simulation_file import save_simulation, simulation_output
 
 DEFAULT_SECONDS = 600.0
 DEFAULT_SAMPLE_RATE = 100.0
 DEFAULT_NOISE = 0.02
 QUIET_SECONDS = 300.0  # by default, before the earthquake and again after it
+VERTICAL_SHARE = 2 / 3  # of a synthetic earthquake's horizontal motion, by the usual rule of thumb
 MOST_VALUES = 200_000_000
 
 log = logging.getLogger("afterquake")
@@ -47,9 +49,9 @@ def simulate(
     ----------
     building : Building or path
     damage : mapping or str, optional
-        The share of stiffness lost, by name, from the first sample on: ``{"C3-1": 0.5}`` or ``"S2=0.3"``.
+        The share of stiffness lost, by name, from the first sample on: ``{"C3-1": 0.5}`` or ``"S7y+x=0.3"``.
     motion : anything that `read` takes, optional
-        A ground acceleration: x, then y if it has two channels.
+        A ground acceleration: one channel, or x and y, or those and the vertical.
     motion_units : str, optional
         Its units, where it states none.
     magnitude : float, optional
@@ -61,7 +63,7 @@ def simulate(
     ambient : float
         The RMS acceleration above the ground, in m/s2.
     damping : float, optional
-        Of every mode, as a share of critical.
+        Of the structure, as a share of critical.
     seed : int, optional
         Without one, every call gives a new record.
     out : path, optional
@@ -91,10 +93,10 @@ def simulate(
     earthquake = {}
     if motion is not None:
         components = read_motion(motion, motion_units, rate)
-        axes = "xy" if len(components) == 2 or "x" in model.motions else "y"
+        axes = "xyz" if len(components) > 1 or "x" in model.motions else "y"
         earthquake = dict(zip(axes, components, strict=False))
     elif magnitude is not None:
-        earthquake = _draw_motion(magnitude, rate, random)
+        earthquake = _draw_motion(magnitude, rate, random, any(sensor.axis == "z" for sensor in building.sensors))
     samples = _samples(duration, max(map(len, earthquake.values()), default=0), rate, len(building.sensors))
     values = record_response(
         building, model, samples, rate, random, earthquake=earthquake, noise=noise, ambient=ambient, damping=damping
@@ -124,13 +126,13 @@ def _samples(duration: float | None, shaking: int, rate: float, channels: int) -
 
 
 def read_motion(motion: Any, units: str | None, rate: float, assumed: str | None = None) -> Floats:
-    """One or two components in m/s2 at `rate`. A file may contradict units `assumed`, but not `units`."""
+    """One to three components in m/s2 at `rate`. A file may contradict units `assumed`, but not `units`."""
     from afterquake.api.reading import read
     from afterquake.signals.resampling import resample
 
     record = read(motion, units=units, sample_rate=rate if isinstance(motion, np.ndarray) else None)
-    if len(record.channels) > 2:
-        raise InputError(f"{record.name}: has {len(record.channels)} channels. A motion has one, or two for x and y.")
+    if len(record.channels) > 3:
+        raise InputError(f"{record.name}: has {len(record.channels)} channels. A motion has x, then y, then z.")
     if any(channel.units != SI_ACCELERATION for channel in record.channels):
         if assumed:
             return read_motion(motion, assumed, rate)
@@ -140,7 +142,7 @@ def read_motion(motion: Any, units: str | None, rate: float, assumed: str | None
     return resample(record.values, record.sample_rate, rate)
 
 
-def _draw_motion(magnitude: float, rate: float, random: np.random.Generator) -> dict[str, Floats]:
+def _draw_motion(magnitude: float, rate: float, random: np.random.Generator, vertical: bool) -> dict[str, Floats]:
     from afterquake.simulation.motions import synthetic_motion
     from afterquake.simulation.scenario import LARGEST_FITTED_MAGNITUDE, Scenario
 
@@ -149,4 +151,5 @@ def _draw_motion(magnitude: float, rate: float, random: np.random.Generator) -> 
             "Above magnitude %g a synthetic motion is a test input, not a prediction.", LARGEST_FITTED_MAGNITUDE
         )
     parameters = Scenario(magnitude).draw(random)
-    return {axis: synthetic_motion(parameters, rate, random) for axis in "xy"}
+    shares = {"x": 1.0, "y": 1.0} | ({"z": VERTICAL_SHARE} if vertical else {})
+    return {axis: share * synthetic_motion(parameters, rate, random) for axis, share in shares.items()}

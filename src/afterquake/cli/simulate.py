@@ -16,9 +16,9 @@ from afterquake.cli.options import FORCE, given
     "--damage",
     multiple=True,
     metavar="NAME=LOSS",
-    help="Stiffness lost: C3-1=0.5, B2-1=0.3, S2=0.3 or S2x=0.3. Repeatable.",
+    help='Stiffness lost: S2=0.3, S2y=0.3, S2y+x=0.5, "Grid F:2=0.5", C3-1=0.5 or foundation=0.3. Repeatable.',
 )
-@option("--motion", type=Path, help="A ground acceleration: one channel, or two for x and y.")
+@option("--motion", type=Path, help="A ground acceleration: one channel, or x and y, or x, y and z.")
 @option("--motion-units", help="Its units, such as g, where the file does not say.")
 @option("--magnitude", type=float, help="Draw a synthetic earthquake, 6 to 9, at 20 km instead.")
 @option("--duration", type=float, help="Seconds. [default: 600, plus the earthquake]")

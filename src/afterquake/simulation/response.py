@@ -5,6 +5,7 @@ from numba import njit
 
 from afterquake.core.arrays import Floats
 from afterquake.core.model import Model
+from afterquake.simulation.building import damped_modes
 
 BLOCK = 2048  # samples at a time, so that the modal coordinates stay in the processor's cache
 
@@ -20,7 +21,7 @@ def respond(
     sample_rate : float
         In Hz.
     damping : float
-        Of every mode, as a share of critical.
+        Of the structure, as a share of critical.
     axis : str
         Along which the ground moves.
     ground : array, (samples,)
@@ -33,14 +34,14 @@ def respond(
     array, (sensors, samples)
         Absolute accelerations in m/s2, in the precision of `ground`.
     """
-    eigenvalues, shapes = model.modes()
-    flexible = eigenvalues < (2 * np.pi * highest) ** 2
-    eigenvalues, shapes = eigenvalues[flexible], shapes[: len(model.masses), flexible]
+    circular, ratios, shapes = damped_modes(model, damping)
+    flexible = circular < 2 * np.pi * highest
+    shapes = shapes[:, flexible]
     influence, seen = model.ground_influence(axis), model.sensor_map @ shapes
     gain = -(model.masses * influence) @ shapes
     acceleration = np.outer((model.sensor_map @ influence + seen @ gain).astype(ground.dtype), ground)
     gain, seen = gain.astype(ground.dtype), seen.astype(ground.dtype)
-    coefficients = _recurrence(np.sqrt(eigenvalues), damping, 1 / sample_rate)
+    coefficients = _recurrence(circular[flexible], ratios[flexible], 1 / sample_rate)
     state = -coefficients[4:] * ground[0] * gain
     for first in range(0, len(ground), BLOCK):
         modal = np.outer(ground[first : first + BLOCK], gain)
@@ -49,7 +50,7 @@ def respond(
     return acceleration
 
 
-def _recurrence(circular: Floats, damping: float, step: float) -> Floats:
+def _recurrence(circular: Floats, damping: Floats, step: float) -> Floats:
     """Each mode is z' = pole z + load, scaled so that Im z is its acceleration less the load itself.
 
     Over one step, z[k + 1] = decay z[k] + earlier load[k] + later load[k + 1].

@@ -21,7 +21,7 @@ from afterquake.methods.cvae.resumable_training import trained_network
 from afterquake.methods.cvae.scatter import with_sensor_noise
 from afterquake.methods.cvae.shapes import aligned, moved
 from afterquake.novelty.threshold import fold_numbers
-from afterquake.simulation.recording import usual_damping
+from afterquake.simulation.building import usual_damping
 from afterquake.stages import stage_folder
 from afterquake.structure.builder import building_model
 

@@ -12,7 +12,7 @@ from afterquake.core.mode import Mode
 from afterquake.core.model import UpdatedModel
 from afterquake.methods.cvae.library import Layout, by_column
 from afterquake.methods.cvae.shapes import aligned
-from afterquake.simulation.recording import STOREY_DAMPING
+from afterquake.simulation.building import STOREY_DAMPING
 from afterquake.updating.model_updating import posterior
 from afterquake.updating.sensitivity import Solution
 
