@@ -17,10 +17,10 @@ def last_window(record):
     return (record.duration - 5) // 20 * 20
 
 
-def in_peace(baseline, record, store):
+def in_peace(baseline, record, store, step=20):
     with (
         replay_server(record, speed=float("inf")).running() as address,
-        watching(baseline, store=store, seedlink=address, window=WINDOW) as wait_until,
+        watching(baseline, store=store, seedlink=address, window=WINDOW, step=step) as wait_until,
     ):
         wait_until(lambda: reached(store, last_window(record)))
     return store
@@ -31,7 +31,18 @@ def in_trouble(baseline, record, folder, hook, kill_at, cut_at, fill_at, speed, 
     store, port, draw = folder / "troubled.db", free_port(), random.Random(seed)
     afterquake.save_baseline(baseline, folder / "baseline")
     (folder / "record").write_bytes(pack_record(record))
-    options = ("--seedlink", f"127.0.0.1:{port}", "--store", store, "--window", WINDOW, "--alert", hook.url)
+    options = (
+        "--seedlink",
+        f"127.0.0.1:{port}",
+        "--store",
+        store,
+        "--window",
+        WINDOW,
+        "--step",
+        20,
+        "--alert",
+        hook.url,
+    )
     with (
         Process("tests.live.rehearsal", folder / "record", port, speed) as server,
         Process("afterquake", "watch", folder / "baseline", *options) as watcher,
@@ -51,7 +62,7 @@ def in_trouble(baseline, record, folder, hook, kill_at, cut_at, fill_at, speed, 
             time.sleep(draw.uniform(0, 20 / speed))
             seen = stored(store)
             strike()
-            assert stored(store)[: len(seen)] == seen
+            assert [one for one in stored(store) if one in seen] == seen
         until(lambda: reached(store, last_window(record)))
         until(lambda: not ask(store, "SELECT 1 FROM alerts WHERE state = 'waiting'"))
     assert ask(store, "PRAGMA integrity_check") == [("ok",)]

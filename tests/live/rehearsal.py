@@ -16,9 +16,14 @@ import numpy as np
 
 import afterquake
 from afterquake.errors import InputError
+from afterquake.live.calibration import Calibration
 from afterquake.live.packets import packets_of
+from afterquake.live.registry import register
 from afterquake.live.seedlink_server import Server
+from afterquake.live.settings import Settings
+from afterquake.live.subjects import Subject
 from afterquake.store.contents import unpack_record
+from afterquake.store.database import Store, owning
 from tests.live.webhook import until
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -86,6 +91,14 @@ def watching(baselines, **settings):
         finally:
             stop.set()
             thread.join()
+
+
+def enter(store, *buildings, baseline="learnt"):
+    """Make a store that watches these buildings, with no watcher."""
+    subjects = [Subject(one, one, baseline, Calibration(one, {}, {})) for one in buildings]
+    with owning(store), Store(store) as opened, opened.transaction():
+        register(opened, subjects, Settings(store, seedlink=("<b>",), alerts=("somewhere",)))
+    return store
 
 
 def free_port():

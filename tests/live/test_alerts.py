@@ -7,9 +7,10 @@ import pytest
 from afterquake.core.building import Building, Sensor
 from afterquake.errors import InputError
 from afterquake.live import alert_delivery, messages
-from afterquake.live.ledger import Ledger, register
-from afterquake.store import queries
-from afterquake.store.database import Store, owning
+from afterquake.live.ledger import raise_alert
+from afterquake.store import statuses
+from afterquake.store.database import Store
+from tests.live.rehearsal import enter
 from tests.live.webhook import SECRET, Webhook, until
 
 
@@ -20,11 +21,10 @@ def _quick_retries(monkeypatch):
 
 
 def store_with_alerts(folder, *names):
-    path = folder / "store.db"
-    with owning(path), Store(path) as store, store.transaction():
-        register(store, Building("Hall", 1, (Sensor("a", 1),)), "test", 60)
+    path = enter(folder / "store.db", Building("Hall", 1, (Sensor("a", 1),)))
+    with Store(path) as store, store.transaction():
         for name in names:
-            Ledger(store, 1, name, True, True).alert(messages.of_worsening(name, 0, "damaged", "Storey 1."))
+            raise_alert(store, 1, messages.of_fault([name], "stale", "data are stale", "None come."))
     return path
 
 
@@ -44,7 +44,7 @@ def delivering(path, *hooks):
 
 def unsent(path):
     with Store(path) as store:
-        return queries.health(store).unsent_alerts
+        return statuses.health(store).unsent_alerts
 
 
 def test_an_unsent_alert_survives_a_restart_and_goes_only_where_it_has_not_been(tmp_path, caplog):
@@ -58,7 +58,7 @@ def test_an_unsent_alert_survives_a_restart_and_goes_only_where_it_has_not_been(
         broken.up = True
         with delivering(path, working, broken):
             until(lambda: not unsent(path))
-    assert working.titles() == broken.titles() == ["Hall: verdict is now damaged"]
+    assert working.titles() == broken.titles() == ["Hall: data are stale"]
     assert "did not reach alert URL number 2" in caplog.text
     assert SECRET not in caplog.text
     assert not any(SECRET.encode() in file.read_bytes() for file in tmp_path.iterdir())
@@ -67,13 +67,13 @@ def test_an_unsent_alert_survives_a_restart_and_goes_only_where_it_has_not_been(
 def test_a_refused_alert_does_not_hold_up_the_next(tmp_path):
     with Webhook() as hook, delivering(path := store_with_alerts(tmp_path, "poison", "Hall"), hook):
         until(lambda: unsent(path) == 1)
-    assert hook.titles() == ["Hall: verdict is now damaged"]
+    assert hook.titles() == ["Hall: data are stale"]
 
 
 def test_a_name_cannot_add_a_header_or_call_a_whole_chat(tmp_path):
     with Webhook() as hook, delivering(store_with_alerts(tmp_path, "Hall\r\nBcc: x @everyone"), hook):
         (title,) = until(hook.titles)
-    assert title == "Hall  Bcc: x @\N{ZERO WIDTH SPACE}everyone: verdict is now damaged"
+    assert title == "Hall  Bcc: x @\N{ZERO WIDTH SPACE}everyone: data are stale"
 
 
 def test_a_test_alert_says_whether_it_arrived_and_never_shows_the_url(cli):

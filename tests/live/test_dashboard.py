@@ -15,11 +15,10 @@ import pytest
 import afterquake
 from afterquake.errors import InputError
 from afterquake.live.exports import waveforms_csv
-from afterquake.live.ledger import register
 from afterquake.store.database import Store
 from afterquake.web.demo import run_live_demo
 from afterquake.web.serving import check_host, dashboard
-from tests.live.rehearsal import free_port
+from tests.live.rehearsal import enter, free_port
 from tests.live.webhook import until
 
 ODD_NAME = '=1+1 <img src=x onerror="document.title=1"> & Sons'
@@ -29,9 +28,7 @@ ODD_NAME = '=1+1 <img src=x onerror="document.title=1"> & Sons'
 def store(watched, hall_baseline, tmp_path):
     with closing(sqlite3.connect(watched)) as source, closing(sqlite3.connect(tmp_path / "store.db")) as copy:
         source.backup(copy)
-    with Store(tmp_path / "store.db") as opened, opened.transaction():
-        register(opened, replace(hall_baseline.building, name=ODD_NAME), "folder <b>", 60)
-    return tmp_path / "store.db"
+    return enter(tmp_path / "store.db", hall_baseline.building, replace(hall_baseline.building, name=ODD_NAME))
 
 
 @pytest.fixture
@@ -58,7 +55,7 @@ def test_the_api_gives_what_the_store_holds(web, store):
 
 def test_health_tells_of_a_watcher_that_has_stopped(web, store):
     with Store(store) as opened, opened.transaction():
-        opened.update("buildings", 1, watched_at=0)
+        opened.execute("UPDATE heartbeats SET watched_at = 1 WHERE building = 1")
     assert (web.get("/health").json()["status"], web.get("/health").json()["unwatched"]) == ("degraded", 1)
     assert web.get("/health", params={"strict": True}).status_code == 503
     assert "No watcher is running" in web.get("/").text
@@ -149,7 +146,7 @@ def test_in_a_browser_it_fits_a_desk_and_a_phone_and_updates_itself(browser, sto
                 page.set_viewport_size({"width": width, "height": 800})
                 assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.inner_text(".headline") == "Damaged"
-        assert "% lost" in page.text_content(".elevation svg")
+        assert "% lost" in page.text_content(".drawing")
         assert page.locator("#trends figure").count() == 3
         afterquake.clear(store, "Town hall", "<i>Braced</i>")
         page.locator(".headline", has_text="No verdict").wait_for()

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import shutil
 import subprocess
 import sys
 import time
@@ -19,6 +18,7 @@ from afterquake.store.contents import json_text
 from tests.live.ordeal import ask
 from tests.live.rehearsal import Process, save_csv, stored, town_hall, watching
 from tests.live.webhook import Webhook, until
+from tests.mishaps import between
 
 SETTLE = 0.1
 
@@ -47,21 +47,21 @@ def test_each_file_gives_one_assessment_and_a_bad_one_is_recorded(hall_baseline,
             wait_until(lambda: records(store) and skipped(store))
             (inbox / "2024").mkdir()
             save_csv(damaging, inbox / "2024" / "quake.csv")
-            wait_until(lambda: hook.received)
+            wait_until(lambda: len(hook.received) == 2)
         os.utime(inbox / "2024" / "quake.csv")
         (inbox / "before.csv").rename(inbox / "renamed.csv")
         with watching(hall_baseline, store=store, folder=inbox, settle=SETTLE, alerts=hook.url) as wait_until:
             (inbox / "copying.csv.part").rename(inbox / "after.csv")
             wait_until(lambda: ask(store, "SELECT count(*) FROM files") == [(5,)])
-    assert records(store) == ["before.csv", "quake.csv", "after.csv"]
-    assert [(one["verdict"], one["standing"]) for one in stored(store)] == [
-        ("no-damage-found", None), ("damaged", "damaged"), ("no-damage-found", "damaged"),
+    assert [(one["record"], one["verdict"], one["standing"]) for one in stored(store)] == [
+        ("before.csv", "no-damage-found", None), ("after.csv", "no-damage-found", "damaged"),
+        ("quake.csv", "damaged", "damaged"),
     ]  # fmt: skip
-    assert hook.titles() == ["Town hall: earthquake, damaged"]
+    assert sorted(hook.titles()) == ["Town hall: a file could not be read", "Town hall: earthquake, damaged"]
     assert [file.name for file in skipped(store)] == ["=broken.csv"]
     assert afterquake.events(store)[0].change["storeys"][0]["own"] == pytest.approx(0.3, abs=0.06)
     batch = afterquake.assess(hall_baseline, inbox / "2024" / "quake.csv").to_dict()
-    assert {name: stored(store)[1][name] for name in batch} == json.loads(json_text(batch))
+    assert {name: stored(store)[2][name] for name in batch} == json.loads(json_text(batch))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells that a file is open")
@@ -75,7 +75,7 @@ def test_a_file_waits_while_its_writer_has_it_open(hall_baseline, inbox, tmp_pat
             assert records(store) == ["other.csv"]
             writer.write(text[len(text) // 2 :])
         wait_until(lambda: len(records(store)) == 2)
-    assert stored(store)[1]["end"] == 200
+    assert [one["end"] for one in stored(store)] == [200, 200]
 
 
 def test_a_file_that_grows_after_it_was_taken_keeps_one_assessment_and_one_event(
@@ -106,11 +106,11 @@ def test_several_buildings_have_subfolders_and_kills_repeat_no_file(hall_baselin
     for name, stem in (("../North", "north"), ("South", "s")):
         renamed = replace(hall_baseline, building=replace(hall_baseline.building, name=name))
         afterquake.save_baseline(renamed, tmp_path / f"{stem}.aq")
-    save_csv(ambient(1), tmp_path / "one.csv")
+    text = save_csv(between(ambient(1), 0, 100), tmp_path / "one.csv").read_text()
     names = [f"{folder}/{number:02}.csv" for folder in ("north", "South") for number in range(12)]
     for name in names:
         (inbox / name).parent.mkdir(exist_ok=True)
-        shutil.copy(tmp_path / "one.csv", inbox / name)
+        (inbox / name).write_text(text + "\n" * int(name[-6:-4]))  # a mere copy would add nothing
     options = ("--folder", inbox, "--store", store, "--settle", 0)
     with Process("afterquake", "watch", *tmp_path.glob("*.aq"), *options, stderr=subprocess.DEVNULL) as watcher:
         for count in (1, 8):

@@ -17,12 +17,11 @@ from pymseed import MS3Record
 
 import afterquake
 from afterquake.core.record import Channel
-from afterquake.live import monitor, shard
+from afterquake.live import jobs, monitor, shard
 from afterquake.live.packets import packets_of
 from afterquake.live.replaying import replay_server
 from afterquake.live.seed_names import stream_of
 from afterquake.live.seedlink_server import Server
-from afterquake.live.site import Site
 from afterquake.store.contents import json_text, unpack_record, unpack_text
 from tests.live.ordeal import ask, in_peace, in_trouble
 from tests.live.rehearsal import (
@@ -83,8 +82,8 @@ def test_the_event_is_stored_with_its_peaks_change_waveforms_and_report(watched,
 
 
 def test_peaks_and_drifts_are_stored_before_any_verdict_is_worked_out(hall_baseline, tmp_path, monkeypatch):
-    seen, assess = [], Site.examine
-    monkeypatch.setattr(Site, "examine", lambda *call: seen.append(afterquake.events(tmp_path / "s")) or assess(*call))
+    seen, assess = [], jobs.examine
+    monkeypatch.setattr(jobs, "examine", lambda *call: seen.append(afterquake.events(tmp_path / "s")) or assess(*call))
     with (
         replay_server(earthquake(quiet=20), speed=FAST).running() as address,
         watching(hall_baseline, store=tmp_path / "s", seedlink=address) as wait_until,
@@ -153,7 +152,7 @@ def test_data_that_stop_in_the_earthquake_still_give_an_event_and_one_stale_aler
             with watching(hall_baseline, store=store, seedlink=address, alerts=hook.url, stale=1) as wait_until:
                 wait_until(lambda: len(hook.received) >= 2)
                 later = time.time() + 1.5
-                wait_until(lambda later=later: ask(store, "SELECT watched_at FROM buildings")[0][0] > later)
+                wait_until(lambda later=later: ask(store, "SELECT watched_at FROM heartbeats")[0][0] > later)
     assert sorted(hook.titles()) == ["Town hall: data are stale", "Town hall: earthquake, inspect so far"]
     assert [(one["kind"], one["time"], one["end"]) for one in stored(store)] == [
         ("cut", "2024-01-01T00:00:00.300000Z", 42)
@@ -174,7 +173,7 @@ def test_a_door_a_dead_channel_an_outage_and_a_wrong_clock_raise_nothing(hall_ba
     store = tmp_path / "s"
     with (
         Server(packets, 0, FAST, "si").running() as address,
-        watching(hall_baseline, store=store, seedlink=address, window=WINDOW) as wait_until,
+        watching(hall_baseline, store=store, seedlink=address, window=WINDOW, step=20) as wait_until,
     ):
         wait_until(lambda: reached(store, 30 * 86400 + 180))
     assert (afterquake.events(store), afterquake.status(store)[0].standing) == ([], None)

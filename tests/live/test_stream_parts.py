@@ -1,26 +1,38 @@
 """The buffer, the trigger and the schedule, on signals whose answer is known."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterquake.live.buffer import Buffer
+from afterquake.live import windows
+from afterquake.live.buffer import Buffer, Samples
 from afterquake.live.schedule import Schedule
 from afterquake.live.seed_names import stream_of
 from afterquake.live.trigger import Trigger
+from afterquake.live.windows import traces
 
 T0 = 1_700_000_000
 FLOORS = [0, 1, 2, 3]
 QUIET = 0.002
 
 
-def feed(buffer, channel, seconds, rate=10.0):
+def packet(start, values, rate=10.0):
+    return Samples(start, start + len(values) / rate, rate, values.dtype.char, values.tobytes())
+
+
+def feed(buffer, channel, seconds, listened=0.0, shift=0):
     for second in seconds:
-        buffer.add(channel, T0 + second, rate, np.arange(second * rate, (second + 1) * rate))
-        buffer.settle()
+        buffer.add(channel, packet(T0 + second + shift, np.arange(10.0 * second, 10 * second + 10)), listened)
+        buffer.settle(listened)
+
+
+def runs(buffer, channel="a"):
+    """Where each starts, in seconds, and its length in samples."""
+    return [(one.clock.start - T0, len(one.values)) for one in traces(buffer, T0, T0 + 1e5) if one.name == channel]
 
 
 @given(st.randoms(use_true_random=False), st.sampled_from([50.0, 51.2, 100.0]), st.sampled_from([0.0, 0.005, 0.01]))
@@ -31,11 +43,23 @@ def test_late_repeated_and_shuffled_packets_give_the_same_samples(random, rate, 
     packets.sort(key=lambda packet: packet[1] / rate + random.uniform(0, 20))
     buffer = Buffer(["0", "1"], 30, T0)
     for row, first in packets:
-        buffer.add(str(row), round(T0 + offset + first / rate, 6), rate, values[row, first : first + 60])
-        settled = buffer.samples(["0", "1"], T0, buffer.settle()) if len(buffer.traces) == 2 else values[:, :0]
-        assert not np.isnan(settled[:, 1:]).any()
-    whole = buffer.samples(["0", "1"], T0, buffer.settle())
-    assert np.array_equal(whole[:, -3000:], values)
+        buffer.add(str(row), packet(round(T0 + offset + first / rate, 6), values[row, first : first + 60], rate))
+        assert len(list(traces(buffer, T0, buffer.settle()))) in (0, 2)
+    assert np.array_equal([one.values for one in traces(buffer, T0, buffer.settle())], values)
+    assert not buffer.jumped_back(0)
+
+
+@pytest.mark.parametrize("rate", [51.2, 100.0])
+def test_levels_are_each_second_s_deviation_however_the_packets_are_cut(rate):
+    values, buffer = np.random.default_rng(0).integers(-99, 99, 700).astype(np.int32) + 2**30, Buffer("ab", 30, T0)
+    for first, last in pairwise([0, 7, 230, 231, 400, 700]):
+        buffer.add("a", packet(T0 + first / rate, values[first:last], rate))
+    seconds = np.floor(np.arange(700) / rate + 1e-9)
+    assert windows.levels(buffer, T0 + 1, T0 + 6)[:, 0] == pytest.approx(
+        [values[seconds == n].std() for n in range(1, 6)]
+    )
+    assert np.isnan(windows.levels(buffer, T0 + 1, T0 + 6)[:, 1]).all()
+    assert np.isnan(windows.levels(buffer, T0 + 13, T0 + 15)).all()
 
 
 def test_a_lost_packet_is_awaited_and_then_left_as_a_gap():
@@ -43,38 +67,48 @@ def test_a_lost_packet_is_awaited_and_then_left_as_a_gap():
     feed(buffer, "a", [*range(10), *range(11, 40)])
     assert buffer.settle() == T0 + 10
     feed(buffer, "a", range(40, 45))
-    assert buffer.settle() == T0 + 45
-    assert np.flatnonzero(np.isnan(buffer.samples(["a"], T0, T0 + 45))).tolist() == list(range(100, 110))
+    assert (buffer.settle(), runs(buffer)) == (T0 + 45, [(0, 100), (11, 340)])
 
 
-def test_a_dead_channel_delays_the_others_only_once():
-    buffer = Buffer(["a", "dead"], 30, T0)
-    feed(buffer, "a", range(20))
-    assert buffer.settle() == T0
-    feed(buffer, "a", range(20, 40))
-    assert buffer.settle() == T0 + 40
+def test_a_dead_channel_delays_the_others_only_once_and_is_not_given_up_during_a_backlog():
+    buffer = Buffer(["a", "dead"], 30, T0, patience=3)
+    feed(buffer, "a", range(20), listened=9)
+    assert buffer.settle(9) == T0
+    feed(buffer, "a", range(20, 400))
+    assert (buffer.settle(0), buffer.settle(3)) == (T0, T0 + 400)
 
 
-def test_a_station_that_is_still_catching_up_is_awaited():
-    buffer = Buffer(["fast", "slow"], 30, T0)
-    for second in range(100):
-        feed(buffer, "fast", range(3 * second, 3 * second + 3))
-        feed(buffer, "slow", [second])
-    assert buffer.settle() == T0 + 100
+def test_a_station_that_is_still_catching_up_is_awaited_however_far_behind():
+    buffer = Buffer(["fast", "other", "slow"], 30, T0)
+    for second in range(1000):
+        for channel in ("fast", "other"):
+            feed(buffer, channel, range(3 * second, 3 * second + 3), listened=second / 5)
+        feed(buffer, "slow", [second], listened=second / 5)
+        assert buffer.frontier == T0 + second + 1
 
 
-def test_one_misdated_packet_does_not_make_the_rest_late():
+def test_a_channel_whose_clock_is_an_hour_behind_does_not_hold_back_the_others():
+    buffer = Buffer("abc", 30, T0)
+    for second in range(200):
+        for channel in "abc":
+            feed(buffer, channel, [second], second, shift=3600 * (channel != "a"))
+    assert (buffer.frontier, buffer.silent(30, 200), buffer.jumped_back(200)) == (T0 + 3800, ["a"], [])
+
+
+@pytest.mark.parametrize("seconds", [1, 60])
+def test_one_channel_that_jumps_ahead_for_a_while_is_awaited_again(seconds):
     buffer = Buffer(["a", "b"], 30, T0)
-    for second in range(60):
-        feed(buffer, "a", [second + 2000 * (second == 5), second])
+    for second in range(2300):
+        feed(buffer, "a", [second], shift=2000 * (5 <= second < 5 + seconds))
         feed(buffer, "b", [second])
-        assert buffer.settle() == T0 + second + 1
+    assert (buffer.frontier, runs(buffer)) == (T0 + 2300, [(0, 50), (5 + seconds, 10 * (2295 - seconds))])
+    assert np.array_equal(next(traces(buffer, T0 + 1000, T0 + 2300)).values, np.arange(10000, 23000))
 
 
 def test_counts_of_32_bits_keep_every_digit():
     buffer = Buffer(["a"], 30, T0)
-    buffer.add("a", T0, 2.0, np.array([2**31 - 1, -(2**31) + 1], np.int32))
-    assert buffer.samples(["a"], T0, T0 + 1).tolist() == [[2**31 - 1, -(2**31) + 1]]
+    buffer.add("a", packet(T0, np.array([2**31 - 1, -(2**31) + 1], np.int32), 2.0))
+    assert next(traces(buffer, T0, T0 + 1)).values.tolist() == [2**31 - 1, -(2**31) + 1]
 
 
 def ambient(seconds, seed=0):
@@ -138,6 +172,14 @@ def test_windows_start_on_the_step_and_none_cuts_through_the_earthquake():
     followed = [look for look in looks if look.onset]
     assert {look.first for look in followed[1:]} == {T0 + 241}
     assert [look.kind for look in followed] == ["shaking", *["interim"] * (len(followed) - 2), "final"]
+
+
+def test_with_no_step_the_time_between_looks_at_an_earthquake_doubles():
+    schedule = fresh()
+    looks = [look for row in shake(ambient(1200), 401).tolist() for look in schedule.take(row, FLOORS, 300, None)]
+    ends = [look.last for look in looks if look.kind in ("interim", "final")]
+    assert np.diff(ends)[1:3].tolist() == [40, 80]
+    assert (len(ends), 330 <= ends[-1] - ends[0] < 350) == (5, True)
 
 
 def test_shaking_that_never_ends_does_not_stop_the_windows():

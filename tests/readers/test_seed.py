@@ -132,7 +132,7 @@ def test_a_missing_epoch_is_named(tmp_path):
 
 
 def test_a_text_log_among_the_channels_is_passed_over(tmp_path):
-    from afterquake.live.packets import info_record
+    from afterquake.live.packets import info_records
 
-    record = afterquake.read(save(tmp_path / "a.mseed", writers.miniseed() + info_record("GPS locked")))
+    record = afterquake.read(save(tmp_path / "a.mseed", writers.miniseed() + info_records("GPS locked")[0]))
     assert [channel.name for channel in record.channels] == writers.SEED

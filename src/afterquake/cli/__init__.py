@@ -13,7 +13,7 @@ from afterquake.errors import InputError
 # Each is a module here with a command of the same name.
 COMMANDS = (
     "demo", "info", "init", "modes", "learn", "assess", "simulate", "plan", "study",
-    "watch", "clear", "replay", "history", "serve",
+    "watch", "clear", "retire", "prune", "replay", "history", "serve",
 )  # fmt: skip
 
 

@@ -21,6 +21,7 @@ from afterquake.errors import InputError
 @option("--events", is_flag=True, help="List earthquakes instead.")
 @option("--status", is_flag=True, help="List each building's verdict instead, worst first.")
 @option("--skipped", is_flag=True, help="List the files that could not be used instead.")
+@option("--clearances", is_flag=True, help="List who cleared which verdict, and when, instead.")
 @option("--json", "as_json", is_flag=True, help="One object a line.")
 @option("--csv", "as_csv", is_flag=True, help="Assessments as a table for a spreadsheet.")
 def history(
@@ -30,6 +31,7 @@ def history(
     events: bool,
     status: bool,
     skipped: bool,
+    clearances: bool,
     as_json: bool,
     as_csv: bool,
 ) -> None:
@@ -37,8 +39,10 @@ def history(
     from afterquake.core.serialisation import to_plain
     from afterquake.live import exports, messages, stored
 
-    if events + status + skipped + as_csv > 1 or (as_json and as_csv):
-        raise InputError("Give only one of --events, --status, --skipped and --csv; and --csv goes without --json.")
+    if events + status + skipped + clearances + as_csv > 1 or (as_json and as_csv):
+        raise InputError(
+            "Give only one of --events, --status, --skipped, --clearances and --csv; and not --csv --json."
+        )
     if as_csv:
         stored.status(store, building)  # so that a refusal comes before the header
         sys.stdout.writelines(exports.history_csv(stored.history(store, building, last)))
@@ -48,6 +52,8 @@ def history(
         rows, line = map(asdict, stored.events(store, building, last)), _event
     elif skipped:
         rows, line = map(asdict, stored.skipped(store, building, last)), _skipped
+    elif clearances:
+        rows, line = map(asdict, stored.clearances(store, building, last)), _clearance
     elif status:
         rows, line = map(asdict, stored.status(store, building)), _status
     else:
@@ -55,6 +61,8 @@ def history(
     for row in rows:
         print(json.dumps(row, default=to_plain) if as_json else messages.plain(line(row)))
     if line is _assessment:
+        for cleared in () if as_json else stored.clearances(store, building, last):
+            print(messages.plain(_clearance(asdict(cleared))))
         for one in () if as_json else stored.status(store, building):
             if one.standing:
                 print(messages.plain(f"Standing until cleared: {one.name} is {one.standing}."))
@@ -78,5 +86,11 @@ def _skipped(row: dict[str, Any]) -> str:
     return f"{row['taken_at']:%Y-%m-%d %H:%M:%S}  {row['building']}  {row['error']}"
 
 
+def _clearance(row: dict[str, Any]) -> str:
+    what = f"cleared{' by ' + row['by'] if row['by'] else ''}{', was ' + row['verdict'] if row['verdict'] else ''}"
+    return f"{row['cleared_at']:%Y-%m-%d %H:%M:%S}  {row['building']}  {what}: {row['note']}"
+
+
 def _status(row: dict[str, Any]) -> str:
-    return f"{row['name']}  {row['verdict'] or 'no verdict'}  ({row['data']})  {row['reason']}"
+    words = " ".join([row["reason"], *(fault for fault in row["faults"] if fault not in row["reason"])])
+    return f"{row['name']}  {row['verdict'] or 'no verdict'}  ({row['data']})  {words}"

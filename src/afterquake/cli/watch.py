@@ -18,7 +18,8 @@ from afterquake.errors import InputError
 @option(
     "--folder", type=Path, help="Where a logger drops files. With several baselines, a subfolder for each building."
 )
-@option("--seedlink", metavar="HOST:PORT", help="A SeedLink server.")
+@option("--seedlink", multiple=True, metavar="HOST:PORT", help="A SeedLink server. Repeatable.")
+@option("--stations", multiple=True, type=Path, help="StationXML that calibrates the channels. Repeatable.")
 @option(
     "--alert",
     "alerts",
@@ -27,12 +28,13 @@ from afterquake.errors import InputError
     envvar="AFTERQUAKE_ALERTS",
     help="Where to send alerts: an Apprise URL. Repeatable.",
 )
+@option("--public-url", metavar="URL", help="Where people reach the dashboard, for the link in each alert.")
 @option("--test-alert", is_flag=True, help="Send a test to each alert URL, and stop.")
 @option("--port", type=int, help="Also serve the dashboard on this port.")
 @HOST
 @TOKEN
 @option("--window", type=int, help="Seconds in a sliding window. [default: the method's own]")
-@option("--step", type=int, help="Seconds between sliding windows. [default: 20]")
+@option("--step", type=int, help="Seconds between sliding windows. [default: a window; 20 when there is cause]")
 @option("--wait", type=float, help="Seconds of data for which a late packet is awaited. [default: 30]")
 @option("--settle", type=float, help="Seconds for which a dropped file must stay unchanged. [default: 3]")
 @option("--stale", type=float, help="Alert after this many seconds with no data. [default: 120; for a folder, a day]")

@@ -15,6 +15,7 @@ from afterquake.store.database import CannotWrite, Store
 log = logging.getLogger("afterquake")
 
 POLL_SECONDS = 0.2
+LISTED_SECONDS = 5.0  # after which the list is read again, so that new damage goes to its head
 FIRST_RETRY_SECONDS = 2.0
 LONGEST_RETRY_SECONDS = 120.0
 
@@ -35,9 +36,8 @@ class Target:
 
     def send(self, message: Message) -> bool:
         # As text, it is escaped for services that take HTML or Markdown; the zero-width space stops chat mentions.
-        title, body = (text.replace("@", "@\N{ZERO WIDTH SPACE}") for text in message[1:])
-        severity = "info" if message.kind == "test" else "warning"
-        return bool(self._apprise.notify(body, title, notify_type=severity, body_format="text"))
+        title, body = (text.replace("@", "@\N{ZERO WIDTH SPACE}") for text in (message.title, message.body))
+        return bool(self._apprise.notify(body, title, notify_type=message.level, body_format="text"))
 
     def digest(self, salt: bytes) -> str:
         return hashlib.scrypt(self._url.encode(), salt=salt, n=2**13, r=8, p=1, dklen=8).hex()
@@ -63,14 +63,16 @@ def deliver(path: Path, target: Target, everyone: Sequence[Target], stop: thread
         salt = store.row("SELECT value FROM salt")[0]
         digest, digests = target.digest(salt), {each.digest(salt) for each in everyone}
         while True:
-            last_round = stop.wait(POLL_SECONDS)
+            last_round, listed_at = stop.wait(POLL_SECONDS), time.monotonic()
             for alert in store.rows(_WAITING, digest):
                 number = alert["id"]
                 due, pause = retries.get(number, (0.0, FIRST_RETRY_SECONDS / 2))
                 if not alert["sent"] and number not in unrecorded:
                     if time.monotonic() < due:
                         continue
-                    if not target.send(Message(alert["kind"], alert["title"], f"{alert['body']}\nAlert {number}.")):
+                    if not target.send(
+                        Message(alert["kind"], alert["level"], alert["title"], f"{alert['body']}\nAlert {number}.")
+                    ):
                         if not retries:
                             log.warning("Alert %d did not reach %s. It is kept, and tried again.", number, target.label)
                         pause = min(2 * pause, LONGEST_RETRY_SECONDS)
@@ -81,13 +83,15 @@ def deliver(path: Path, target: Target, everyone: Sequence[Target], stop: thread
                 with suppress(CannotWrite):
                     _record(store, number, digest if number in unrecorded else None, digests)
                     unrecorded.discard(number)
+                if time.monotonic() - listed_at > LISTED_SECONDS and not last_round:
+                    break
             if last_round:
                 return
 
 
 _WAITING = """
 SELECT *, EXISTS (SELECT 1 FROM deliveries WHERE alert = alerts.id AND target = ?) AS sent
-FROM alerts WHERE state = 'waiting' ORDER BY id
+FROM alerts WHERE state = 'waiting' ORDER BY level != 'failure', id
 """
 
 

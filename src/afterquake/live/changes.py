@@ -25,6 +25,8 @@ def event_change(before: Json | None, after: Json, has_baseline: bool) -> Json:
 
     earlier_modes = [mode for mode in before["modes"] if mode["change"] is not None] if before else []
     earlier_losses = {_place(storey): storey["loss"] for storey in before["storeys"]} if before else {}
+    # A quiet window may have been stored without its losses, which were all nothing.
+    unlisted = 0.0 if before and not earlier_losses and before.get("verdict") == "no-damage-found" else None
     modes = []
     for mode in after["modes"]:
         if mode["change"] is not None:
@@ -35,7 +37,7 @@ def event_change(before: Json | None, after: Json, has_baseline: bool) -> Json:
             modes.append({"frequency": mode["frequency"], **shares(mode["change"], earlier, 1)})
     storeys = [
         dict(zip(("storey", "through", "direction"), _place(storey), strict=True))
-        | shares(storey["loss"], earlier_losses.get(_place(storey)), -1)
+        | shares(storey["loss"], earlier_losses.get(_place(storey), unlisted), -1)
         for storey in after["storeys"]
     ]
     return {"modes": modes, "storeys": storeys}

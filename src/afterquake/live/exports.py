@@ -25,7 +25,7 @@ def history_csv(assessments: Iterable[Json]) -> Iterator[str]:
     for one in assessments:
         frequency = one["modes"][0]["frequency"] if one["modes"] else None
         loss = max((storey["loss"] for storey in one["storeys"]), default=None)
-        drift = max((storey["peak"] for storey in one["drifts"]), default=None)
+        drift = max((storey["peak"] for storey in one["drifts"] if storey["peak"] is not None), default=None)
         yield _line([*(one[name] for name in COLUMNS), frequency, loss, drift])
 
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISREG
 
+from afterquake.readers.gathering import is_ancillary
+
 UNFINISHED_ENDINGS = (".part", ".partial", ".filepart", ".tmp", ".temp", ".crdownload", "~")
 CLUTTER = ("thumbs.db", "desktop.ini")
 LONGEST_HOLD = 10.0  # seconds for which a finished file waits for others that came with it
@@ -40,10 +42,8 @@ class Folder:
 
     def notice(self, path: Path) -> None:
         """Look at a file, or at all below a folder."""
-        for file in _files(path):
-            parts = [part.lower() for part in file.relative_to(self.root).parts]
-            passing = any(part.startswith((".", "~$")) for part in parts) or parts[-1].endswith(UNFINISHED_ENDINGS)
-            if passing or parts[-1] in CLUTTER or file in self._pending:
+        for file in files_below(path):
+            if file == self.root or is_passed_over(file.relative_to(self.root)) or file in self._pending:
                 continue
             if (stamp := stamp_of(file)) and not self._is_taken(file, stamp):
                 self._pending[file] = Pending(stamp, time.monotonic(), time.monotonic())
@@ -74,7 +74,19 @@ class Folder:
         return {path: self._pending.pop(path).stamp for path in oldest}
 
 
-def _files(path: Path) -> Iterator[Path]:
+def is_passed_over(inside: Path) -> bool:
+    """Hidden, or still being written, by its path inside the folder."""
+    parts = [part.lower() for part in inside.parts]
+    hidden = any(part.startswith((".", "~$")) for part in parts)
+    return hidden or parts[-1].endswith(UNFINISHED_ENDINGS) or parts[-1] in CLUTTER
+
+
+def may_be_a_record(inside: Path) -> bool:
+    """Notes, pictures and logs that lie beside the records are due no verdict."""
+    return inside.suffix.lower() not in (".xml", ".log", ".md5", ".sha256") and not is_ancillary(Path(inside.name))
+
+
+def files_below(path: Path) -> Iterator[Path]:
     if not path.is_dir():
         yield path
     for folder, _, names in os.walk(path):

@@ -1,91 +1,143 @@
 """Taking one look at a stream, and storing what it shows together with the stream's position."""
 
-import json
+import math
 from dataclasses import dataclass
 
-from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE, Assessment
+import numpy as np
+
+from afterquake.core.record import Record
+from afterquake.core.shaking import Shaking
 from afterquake.errors import InputError, failure_of
-from afterquake.live.ledger import Quake
-from afterquake.live.policy import Occasion, Test
-from afterquake.live.schedule import Look
-from afterquake.live.site import Site, announce, is_earthquake
-from afterquake.live.windows import Windows
-from afterquake.pipeline.assess import measure_record
+from afterquake.live.buffer import Buffer
+from afterquake.live.calibration import NAME
+from afterquake.live.ledger import Quake, Result
+from afterquake.live.messages import moment
+from afterquake.live.policy import Occasion, Test, is_unjudged
+from afterquake.live.schedule import STEP_SECONDS, Look, Schedule
+from afterquake.live.seed_names import Form
+from afterquake.live.settings import Settings
+from afterquake.live.site import Site, digest_of, is_earthquake
+from afterquake.live.windows import traces
+from afterquake.methods import method_named
+from afterquake.pipeline.assess import examine, measure_record
 from afterquake.pipeline.examination import Examination
 from afterquake.pipeline.respond import Context
-from afterquake.store.contents import shaking_summary
+from afterquake.store.queries import dated
+
+CODA_SECONDS = 60  # followed after an earthquake where there is no baseline
+RAGGED_SECONDS = 2.0  # a record that starts or ends further inside its window lacks data there
 
 
 @dataclass(frozen=True)
 class Job:
     look: Look
+    buffer: Buffer
     position: str | None  # the schedule after it
     recognised_at: float
 
+    @property
+    def quake(self) -> Quake:
+        assert self.look.onset is not None
+        return Quake(str(self.look.onset), self.look.onset, self.recognised_at)
 
-@dataclass(frozen=True)
+
 class Assessor:
-    site: Site
-    windows: Windows
-    test: Test
+    def __init__(self, site: Site, settings: Settings) -> None:
+        usual = method_named(site.baseline.method).HEALTHY_WINDOW_SECONDS if site.baseline else CODA_SECONDS
+        self.site, self.window, self._sparse = site, settings.window or round(usual), settings.step is None
+        self.test = Test.of_stream(self.window, settings.step or STEP_SECONDS, settings.false_alarms_per_year)
+        self.forms: dict[str, Form] = {}  # what each channel's samples are
+        self.faults: dict[str, str | None] = {}  # of the newest sliding window
+        self._judged_through, self._saved_at = site.ledger.judged_through(), -math.inf
+        self._has_verdict = site.ledger.row()["latest_assessment"] is not None
 
-    def do(self, job: Job) -> None:
-        if job.look.kind == "shaking":
-            self._measure(job)
-        else:
-            self._assess(job)
+    def wants(self, look: Look) -> bool:
+        """Unless a step was given, sliding windows overlap only while a change is suspected."""
+        if look.kind == "mark" or (look.kind == "sliding" and not self.site.baseline):
+            return look.last - self._saved_at >= self.window or not self._sparse
+        if look.kind != "sliding" or not self._sparse:
+            return True
+        return look.first >= self._judged_through or self.site.ledger.suspects_change()
 
-    def _measure(self, job: Job) -> None:
+    def resumed(self, schedule: Schedule | None) -> str | None:
+        """The verdict from before a long gap says nothing of the building after it."""
+        anew = schedule and not schedule.after_shaking and schedule.origin > self._judged_through
+        if schedule and anew and self.site.baseline and self._has_verdict:
+            return f"Its data began again at {moment(schedule.origin)}, and their first window is not yet judged."
+        return None
+
+    def measure(self, job: Job) -> Shaking | None:
+        """The peaks and drifts of an earthquake, if it is one."""
         try:
-            record = self.windows.converted(self.windows.raw(job.look.first, job.look.last))
-            shaking = measure_record(record, self.site.reference, _context(job.look))
+            record = self._record(job)
+            shaking = measure_record(record, self.site.reference, _context(job.look, record))
         except Exception as error:  # the assessment that follows stores the fault
             self.site.warn(str(error) if isinstance(error, InputError) else f"Measuring the shaking failed: {error!r}.")
-            return
-        if shaking and is_earthquake(shaking):
-            with self.site.store.transaction():
-                self.site.ledger.note_shaking(self._quake(job), shaking)
+            return None
+        return shaking if is_earthquake(shaking) else None
 
-    def _assess(self, job: Job) -> None:
-        site, look, result = self.site, job.look, None
-        wanted = look.kind != "mark" and (site.baseline or look.kind != "sliding") and look.last > look.first
-        if wanted and not site.ledger.holds(look.kind, look.first, look.last):
-            record = self.windows.raw(look.first, look.last)
-            try:
-                record = self.windows.converted(record)
-                examined = site.examine(record, _context(look))
-            except Exception as error:  # a window that cannot be used is an answer too
-                reason = str(error) if isinstance(error, InputError) else failure_of("assessing the data", error)
-                site.warn(reason)
-                examined = Examination(record, site.reference, failures=(reason,))
-            quake = self._quake(job) if self._sees_earthquake(look, examined.at(DEFAULT_FALSE_ALARM_RATE)) else None
-            occasion: Occasion = look.kind if quake else "sliding"  # type: ignore[assignment]
-            result = site.result(examined, occasion, self.test, (look.first, look.last), quake)
-        with site.store.transaction():
-            message = site.ledger.note(result)[1] if result else None
-            if look.kind == "final" and (event := site.ledger.event(str(look.onset))):
-                site.store.update("events", event["id"], stage="final")
+    def assess(self, job: Job) -> None:
+        store, ledger, look = self.site.store, self.site.ledger, job.look
+        assessed = look.onset is not None or (look.kind == "sliding" and self.site.baseline)
+        result = self._result(job) if assessed and look.last > look.first else None
+        with store.transaction():
+            if result:
+                ledger.note(result)
+            if look.kind == "final":
+                ledger.close_event(job.quake)
+            elif look.kind == "gap":
+                store.insert("gaps", building=ledger.number, began=look.first, ended=look.last)
+            elif look.kind == "rewind":
+                store.execute("UPDATE buildings SET era = era + 1, changed_windows = 0 WHERE id = ?", ledger.number)
+                store.execute(
+                    "UPDATE gaps SET ended = ?1 WHERE building = ?2 AND ended > ?1", look.first, ledger.number
+                )
             if job.position:
-                site.store.update("buildings", site.ledger.number, position=job.position)
-        announce(message)
+                store.update("buildings", ledger.number, position=job.position)
+        self._saved_at, self._has_verdict = look.last, self._has_verdict or result is not None
+        if look.kind in ("sliding", "rewind"):
+            self._judged_through = look.last if look.kind == "sliding" else -math.inf
+        if result and look.kind == "sliding":
+            self.faults["window"] = result.assessment.reason if is_unjudged(result.assessment) else None
 
-    def _sees_earthquake(self, look: Look, assessment: Assessment) -> bool:
+    def _record(self, job: Job) -> Record:
+        held = list(traces(job.buffer, job.look.first, job.look.last))
+        if not any(trace.name in job.buffer.awaited for trace in held):
+            raise InputError("No data came in this window. Check the logger and the link.")
+        return self.site.calibration.record(held, self.forms)
+
+    def _result(self, job: Job) -> Result | None:
+        site, look = self.site, job.look
+        record = Record(NAME, (), np.empty((0, look.last - look.first)), 1.0, dated(look.first))
+        try:
+            record = self._record(job)
+            if site.ledger.holds(look.kind, look.first, look.last, digest := digest_of(record)):
+                return None
+            examined = examine(record, site.reference, _context(look, record))
+        except Exception as error:  # a window that cannot be used is an answer too
+            reason = str(error) if isinstance(error, InputError) else failure_of("assessing the data", error)
+            site.warn(reason)
+            if site.ledger.holds(look.kind, look.first, look.last, digest := digest_of(record)):
+                return None
+            examined = Examination(record, site.reference, failures=(reason,))
+        quake = job.quake if look.onset is not None and self._sees_earthquake(job, examined) else None
+        occasion: Occasion = look.kind if quake else "sliding"  # type: ignore[assignment]
+        sparse = self._sparse and look.kind == "sliding"
+        return site.result(examined, occasion, self.test, (look.first, look.last), digest, quake, sparse)
+
+    def _sees_earthquake(self, job: Job, examined: Examination) -> bool:
         """After a restart, the server may have lost what an earlier look saw. Then that look stays the event's."""
-        if look.onset is None:
-            return False
-        event, shaking = self.site.ledger.event(str(look.onset)), assessment.shaking
-        if assessment.failure and shaking is None:
+        event, shaking = self.site.ledger.event(job.quake), examined.shaking
+        if examined.failures and shaking is None:
             return True  # the trigger's word stands until the data say otherwise
         if event is None or event["verdict"] is None:
             return event is not None or is_earthquake(shaking)
-        peak = shaking_summary(shaking)["peak_acceleration"] if shaking else 0.0
-        return peak >= json.loads(event["shaking"])["peak_acceleration"] / 2
-
-    def _quake(self, job: Job) -> Quake:
-        assert job.look.onset is not None
-        return Quake(str(job.look.onset), job.look.onset, job.recognised_at)
+        peak = max((floor.peak for floor in shaking.accelerations), default=0.0) if shaking else 0.0
+        return bool(peak >= event["peak"] / 2)
 
 
-def _context(look: Look) -> Context:
-    """Earlier shaking needs no carrying along: the standing verdict holds it."""
-    return Context(None, look.judged_before, look.judged_after)
+def _context(look: Look, record: Record) -> Context:
+    """Earlier shaking needs no carrying along: the standing verdict holds it. No look has judged what lies in a gap."""
+    start = record.time.timestamp() if record.time else look.first
+    before, after = start - look.first <= RAGGED_SECONDS, look.last - start - record.duration <= RAGGED_SECONDS
+    return Context(None, look.judged_before and before, look.judged_after and after)

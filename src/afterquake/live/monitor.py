@@ -6,101 +6,204 @@ from collections import deque
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
-from statistics import median
 
-from afterquake.live.buffer import Buffer
+import numpy as np
+
+from afterquake.core.shaking import Shaking
+from afterquake.errors import InputError
+from afterquake.live.buffer import JUMP_SECONDS, Buffer, Samples
 from afterquake.live.jobs import Assessor, Job
-from afterquake.live.policy import Test
+from afterquake.live.messages import moment
 from afterquake.live.schedule import Look, Schedule
-from afterquake.live.seedlink_client import Samples
+from afterquake.live.seedlink_client import Session
 from afterquake.live.settings import Settings
-from afterquake.live.site import Site
-from afterquake.live.trigger import Trigger
-from afterquake.live.windows import Windows
-from afterquake.methods import method_named
+from afterquake.live.site import Site, demand_of
+from afterquake.live.trigger import SPAN, Trigger
+from afterquake.live.windows import levels
+from afterquake.readers.naming import quoted
 
 UNKNOWN_AMBIENT = 0.02  # m/s2 RMS: the trigger's first guess where there is no baseline
-CODA_SECONDS = 60  # followed after an earthquake where there is no baseline
-FUTURE_SECONDS = 3600.0  # a jump of the data's time this far past the present is a clock's fault
 STOPPED_SECONDS = 3.0  # with two packets' length: data that long overdue have stopped
 SECONDS_AT_ONCE = 60
+LONGEST_QUEUE = 900.0  # seconds of data that wait to be assessed; beyond these no more are read
+OVERDUE_SECONDS = 60.0  # for which a look may wait before the all-clear is withheld
+MISSING_SECONDS = 120.0  # of the other channels' data, before a silent one is a fault
 
 
 class Monitor:
     def __init__(self, site: Site, settings: Settings) -> None:
-        self.site, self.step = site, settings.step
-        baseline, sensors = site.baseline, site.building.sensors
-        usual = round(method_named(baseline.method).HEALTHY_WINDOW_SECONDS) if baseline else CODA_SECONDS
-        self.window = settings.window or usual
-        self.floors = [sensor.floor for sensor in sensors]
-        amplitudes = [seen.amplitude for seen in baseline.observations if seen.amplitude > 0] if baseline else []
-        self._background = [math.log(median(amplitudes or [UNKNOWN_AMBIENT]))] * len(sensors)
+        self.site, self.settings, self.assessor = site, settings, Assessor(site, settings)
+        sensors, healthy = site.building.sensors, site.baseline and site.baseline.healthy
+        self._names, self._floors = [sensor.channel for sensor in sensors], [sensor.floor for sensor in sensors]
+        ambient = math.sqrt(healthy.quietest * healthy.loudest) if healthy else 0.0
+        self._background = [math.log(ambient if ambient > 0 else UNKNOWN_AMBIENT)] * len(sensors)
         self.jobs: deque[Job] = deque()
         self.urgent: deque[Job] = deque()  # peaks and drifts: quick, and harmless to repeat
         self.schedule = self._restored(site.ledger.row()["position"])
-        since = self.schedule.needed_from(self.window) if self.schedule else -math.inf
-        self.buffer = Buffer([sensor.channel for sensor in sensors], settings.wait, since)
-        self.windows = Windows(self.buffer, site.building, site.warn)
-        test = Test.of_stream(self.window, self.step, settings.false_alarms_per_year)
-        self.assessor = Assessor(site, self.windows, test)
-        self._packet_at = math.inf  # by the monotonic clock; infinite once the silence has been acted on
+        self.buffer = self._buffer(self.schedule.needed_from(self.assessor.window) if self.schedule else -math.inf, 0.0)
+        self._unanswered: dict[int | None, float] = {}  # earthquakes with no verdict yet, and how hard they shook it
+        self._gains, self._gains_of = np.ones(len(sensors)), dict(self.assessor.forms)
+        self._uncalibrated: str | None = None
+        self._session: Session | None = None  # that last brought something new
+        self._heard = math.inf  # when, in seconds of listening; infinite once the silence has been acted on
+        self._advanced = 0.0  # likewise
+        self._strayed: tuple[float, float] | None = None  # when old data began to come, and their time then
 
-    def add(self, packet: Samples) -> None:
-        if packet.start > max(time.time(), self.buffer.frontier) + FUTURE_SECONDS:
-            self.site.warn("its data are dated in the future, and are ignored. Check the logger's clock.")
-            return
+    def add(self, session: Session, channel: str, packet: Samples, listened: float) -> None:
         if self.schedule is None:
-            if packet.channel == self.site.building.temperature_channel:
+            if channel not in self._names:
                 return
-            origin, whole = math.floor(packet.start + 1e-4), math.ceil(packet.start - 1e-4)
-            self.schedule = Schedule(Trigger(self._background), whole, origin, whole)
-            self.buffer.horizon, self.buffer.frontier = origin, whole
-            self._queue([Look("mark", origin, origin)])
-        self.windows.forms[packet.channel] = packet.form
-        self.buffer.add(packet.channel, packet.start, packet.rate, packet.values)
-        self._packet_at = time.monotonic()
+            self._start(packet.start, self._background, "mark", listened)
+        self.assessor.forms[channel] = session.form or ("counts" if packet.code == "i" else "plain")
+        if self.buffer.add(channel, packet, listened):
+            self._session, self._heard, self._strayed = session, listened, None
+            return
+        # A connection may start with data that were sent before, but those come faster than life.
+        began, since = self._strayed = self._strayed or (listened, packet.end)
+        slow = listened - began >= JUMP_SECONDS and packet.end - since < 2 * (listened - began)
+        if listened - began >= JUMP_SECONDS and not slow:
+            self._strayed = None
+        if (session is self._session or slow) and (strays := self.buffer.jumped_back(listened)):
+            self._rewind(strays, listened)
 
-    def advance(self) -> None:
-        """Take every whole second that has settled, and queue what is due."""
-        if self.schedule:
-            for looks in self._run(self.schedule, self.buffer.settle()):
-                self._queue(looks)
-            if self.schedule.heard > max(self.site.heard_through, self.schedule.origin):
-                self.site.heard_at, self.site.heard_through = time.time(), self.schedule.heard
+    def advance(self, listened: float) -> None:
+        """Take the seconds that have settled, and queue what is due. In quiet, several are taken at once."""
+        schedule, buffer = self.schedule, self.buffer
+        if schedule is None or (self._heard == math.inf and listened - self._advanced < STOPPED_SECONDS):
+            return
+        stopped = listened - self._heard > STOPPED_SECONDS + 2 * buffer.longest_packet
+        stride = 1 if stopped or schedule.is_shaking or self._heard == math.inf else SPAN
+        self._advanced = listened
+        if buffer.settle(listened) + 1e-3 >= schedule.cursor + stride:
+            self._take(schedule)
+        if stopped:  # an earthquake may cut the power or the line: say what can be said
+            self._heard = math.inf
+            self._queue(self._closing_looks(), saved=False)
 
-    def notice_silence(self) -> None:
-        """An earthquake may cut the power or the line. Say what can be said, and leave the schedule as it is."""
-        if self.schedule and time.monotonic() - self._packet_at > STOPPED_SECONDS + 2 * self.buffer.longest_packet:
-            self._packet_at = math.inf
-            if (newest := self.buffer.newest()) + 1e-3 >= self.schedule.cursor:
-                ahead = deepcopy(self.schedule)
-                passed = [look for looks in self._run(ahead, newest) for look in looks]
-                finals = [replace(look, kind="cut") for look in passed if look.kind == "final"]
-                self._queue([look for look in passed if look.kind == "shaking"] + finals + ahead.cut(), saved=False)
+    @property
+    def is_full(self) -> bool:
+        return len(self.jobs) > 1 and abs(self.jobs[-1].look.last - self.jobs[0].look.last) > LONGEST_QUEUE
+
+    def priority(self) -> tuple[int, float]:
+        """First verdicts come first, from the hardest shaken down; then their follow-up; then quiet windows."""
+        if self._unanswered:
+            return 0, -max(self._unanswered.values())
+        return 1 if any(job.look.onset for job in self.jobs) else 2, self.jobs[0].recognised_at
+
+    def measured(self, shaking: Shaking | None) -> None:
+        """The first urgent job is done."""
+        onset = self.urgent.popleft().look.onset
+        if any(job.look.onset == onset for job in self.jobs):
+            self._unanswered[onset] = demand_of(shaking)
 
     def work(self) -> None:
         """Do the next job. If the store cannot be written, the job stays."""
-        queue = self.urgent or self.jobs
-        job = queue[0]
-        self.assessor.do(job)
-        queue.popleft()
-        if self.schedule and job.look.kind != "shaking":
-            waiting = [other.look.first for other in (*self.jobs, *self.urgent)]
-            self.buffer.forget(min([self.schedule.needed_from(self.window), *waiting]))
+        self.assessor.assess(self.jobs[0])
+        self._unanswered.pop(self.jobs.popleft().look.onset, None)
+        self._tidy()
+
+    def faults(self, refused: frozenset[str], listened: float) -> dict[str, str | None]:
+        """Those that can be told by now. `refused` are the channels whose stations no server has."""
+        schedule, buffer = self.schedule, self.buffer
+        faults = {"waiting": self._waiting(), "resumed": self.assessor.resumed(schedule)} | self.assessor.faults
+        if self._uncalibrated or (self._gains_of and not self.site.baseline):
+            faults["window"] = self._uncalibrated
+        patience = max(buffer.wait, min(self.settings.stale_after, MISSING_SECONDS))
+        silent = buffer.silent(patience, listened)
+        if refused.issuperset(self._names):
+            faults["stale"] = f"No server has the station of {quoted(self._names)}. Check the names, and the server."
+        elif missing := [name for name in self._names if name in refused or name in silent]:
+            faults["channel"] = (
+                f"Nothing comes from {quoted(missing, 20)} in step with the other channels. Check that the server has "
+                "that name, and the sensor and its clock. `afterquake clear` accepts doing without it."
+            )
+        elif all(channel.received for channel in buffer.awaited.values()):
+            faults["channel"] = None
+        return faults
+
+    def _waiting(self) -> str | None:
+        if self.schedule and self.schedule.onset and not self.schedule.shaking_end and self._heard < math.inf:
+            return f"It has been shaking since {moment(self.schedule.onset)}."
+        overdue = self.jobs and time.time() - self.jobs[0].recognised_at > OVERDUE_SECONDS
+        if overdue or self.urgent or self._unanswered or self.buffer.is_lagging:
+            return "The watcher is catching up with its data."
+        return None
+
+    def _buffer(self, since: float, listened: float) -> Buffer:
+        # One server sends every channel that it has before it falls idle. Of several, one may be reconnecting.
+        patience = STOPPED_SECONDS if len(self.settings.seedlink) == 1 else self.settings.wait
+        return Buffer(self._names, self.settings.wait, since, patience, listened)
+
+    def _start(self, start: float, background: list[float], kind: str, listened: float) -> None:
+        origin, whole = math.floor(start + 1e-4), math.ceil(start - 1e-4)
+        self.schedule, self.buffer = (
+            Schedule(Trigger(list(background)), whole, origin, whole),
+            self._buffer(origin, listened),
+        )
+        self.buffer.frontier = whole
+        self._queue([Look(kind, origin, origin)])  # type: ignore[arg-type]
+
+    def _rewind(self, strays: list[tuple[str, Samples]], listened: float) -> None:
+        """The logger's clock was set back. Finish with what came before, and follow it."""
+        assert self.schedule is not None
+        start = strays[0][1].start
+        self.site.warn(f"its clock jumped from {moment(self.buffer.newest())} back to {moment(start)}. It is followed.")
+        self.buffer.settle(listened)
+        self._take(self.schedule)
+        self._queue([replace(one, kind="final") if one.kind == "cut" else one for one in self._closing_looks()], False)
+        self._start(start, self.schedule.trigger.background, "rewind", listened)
+        self.site.heard_through, self._strayed, self._heard = start, None, listened
+        for channel, packet in strays:
+            self.buffer.add(channel, packet, listened)
+
+    def _take(self, schedule: Schedule) -> None:
+        for looks in self._run(schedule, self.buffer.frontier):
+            self._queue(looks)
+        if schedule.heard > max(self.site.heard_through, schedule.origin):
+            self.site.heard_at, self.site.heard_through = time.time(), schedule.heard
+
+    def _closing_looks(self) -> list[Look]:
+        """What can be said if no more data come. The schedule stays as it is."""
+        if self.schedule is None or (newest := self.buffer.newest()) + 1e-3 < self.schedule.cursor:
+            return []
+        ahead = deepcopy(self.schedule)
+        passed = [look for looks in self._run(ahead, newest) for look in looks]
+        finals = [replace(look, kind="cut") for look in passed if look.kind == "final"]
+        return [look for look in passed if look.kind == "shaking"] + finals + ahead.cut()
 
     def _run(self, schedule: Schedule, until: float) -> Iterator[list[Look]]:
         while schedule.cursor < (last := math.floor(until + 1e-3)):
-            if schedule.onset is None and last - schedule.cursor > SECONDS_AT_ONCE:
+            if schedule.onset is None and not schedule.is_shaking and last - schedule.cursor > SECONDS_AT_ONCE:
                 schedule.cursor = math.floor(min(last - 1, self.buffer.next_data(schedule.cursor)))
-            for levels in self.windows.levels(schedule.cursor, min(last, schedule.cursor + SECONDS_AT_ONCE)):
-                if looks := schedule.take(levels, self.floors, self.window, self.step):
+            sampled = levels(self.buffer, schedule.cursor, min(last, schedule.cursor + SECONDS_AT_ONCE))
+            for row in (sampled * self._to_si(schedule.cursor)).tolist():
+                if looks := schedule.take(row, self._floors, self.assessor.window, self.settings.step):
                     yield looks
+
+    def _to_si(self, second: int) -> np.ndarray:
+        if self._gains_of != self.assessor.forms:
+            self._gains_of, self._uncalibrated = dict(self.assessor.forms), None
+            try:
+                gains = self.site.calibration.gains(self._gains_of, second)
+                self._gains = np.array([gains.get(name, 1.0) for name in self._names])
+            except InputError as error:
+                self._uncalibrated = str(error)
+        return self._gains
 
     def _queue(self, looks: list[Look], saved: bool = True) -> None:
         assert self.schedule is not None
         position = self.schedule.saved() if saved else None
         for look in looks:
-            (self.urgent if look.kind == "shaking" else self.jobs).append(Job(look, position, time.time()))
+            (self.urgent if look.kind == "shaking" else self.jobs).append(Job(look, self.buffer, position, time.time()))
+        self._tidy()
+
+    def _tidy(self) -> None:
+        """Drop the looks for which there is no cause, and the data that no look needs."""
+        while self.jobs and not self.assessor.wants(self.jobs[0].look):
+            self.jobs.popleft()
+        if self.schedule:
+            waiting = [job.look.first for job in (*self.jobs, *self.urgent) if job.buffer is self.buffer]
+            self.buffer.forget(min([self.schedule.needed_from(self.assessor.window), *waiting]))
 
     def _restored(self, position: str | None) -> Schedule | None:
         if position is None:

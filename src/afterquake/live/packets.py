@@ -53,8 +53,8 @@ def packets_of(record: Record, start: float) -> Iterator[Packet]:
                 yield Packet(stream, start + (first + begin) / rate, rate, samples[begin:end])
 
 
-def info_record(text: str) -> bytes:
-    return next(_header(Stream("XX", "INFO", "", "INF"), time.time(), DataEncoding.TEXT).generate(text, "t"))
+def info_records(text: str) -> list[bytes]:
+    return list(_header(Stream("XX", "INFO", "", "INF"), time.time(), DataEncoding.TEXT).generate(text, "t"))
 
 
 def _header(stream: Stream, start: float, encoding: int) -> MS3Record:

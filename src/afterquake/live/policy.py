@@ -3,7 +3,7 @@
 Each window is tested at the rate that `assess` uses, and a year has over a million of them. So away from earthquakes
 a verdict stands only if `needed` windows in a row also fail a far stricter test, at a rate `strict`. An alarm uses up
 `needed` failures, and `strict` times the year's windows are expected: their ratio bounds the alarms of a year,
-however strongly the scores are correlated.
+however strongly the scores are correlated. Leaving out windows until one fails only leaves out failures.
 """
 
 import math
@@ -50,13 +50,20 @@ def needs_confirming(occasion: Occasion, assessment: Assessment) -> bool:
     return assessment.verdict in ALARMING and occasion not in ("final", "cut")
 
 
+def is_unjudged(assessment: Assessment) -> bool:
+    """Whether a step failed, or no horizontal sensor above the ground gave anything to judge."""
+    lost = {problem.channel for problem in assessment.sensors if problem.excluded}
+    needed = {sensor.channel for sensor in assessment.building.sensors if sensor.floor and sensor.axis != "z"}
+    return assessment.verdict == "inconclusive" and (bool(assessment.failure) or bool(needed and needed <= lost))
+
+
 def judge(occasion: Occasion, assessment: Assessment, strict: Assessment, needed: int, run: int) -> Finding:
     """`strict` is the same window at the strict rate, and `run` the last finding's `changed_windows`."""
     shaking = assessment.shaking
     if assessment.verdict not in ALARMING:
         # Quiet windows cannot tell how far the building drifted, or what a failed step would have found.
         unmeasured = occasion == "final" and bool(shaking and shaking.unmeasured)
-        lasting = unmeasured or (occasion in ("final", "file") and bool(assessment.failure))
+        lasting = unmeasured or (occasion in ("final", "file") and is_unjudged(assessment))
         return Finding(assessment.verdict, assessment.reason, lasting, run if assessment.score is None else 0)
     exceeded = shaking.exceeded if shaking else ()
     if not needs_confirming(occasion, assessment):

@@ -1,11 +1,9 @@
 """Playing records to a watcher, for rehearsals."""
 
 import sys
-import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -14,10 +12,12 @@ from afterquake.core.baseline import building_of
 from afterquake.core.building import Building
 from afterquake.core.record import SI_ACCELERATION, Record
 from afterquake.errors import InputError
+from afterquake.live.interrupts import wait_for_interrupt
 from afterquake.live.messages import moment, plain
 from afterquake.live.packets import Packet, packets_of
 from afterquake.live.seed_names import Form
 from afterquake.live.seedlink_server import Server
+from afterquake.live.settings import posix_time
 from afterquake.readers.sources import Source, find_sources, read_chunks
 
 DEFAULT_PORT = 18000
@@ -32,11 +32,24 @@ def replay(
     building: Reference | None = None,
     start: datetime | str | None = None,
 ) -> None:
-    """Serve a record, or a list of them one after another, until interrupted."""
+    """Serve records as SeedLink on loopback, until interrupted.
+
+    Parameters
+    ----------
+    records : path or Record, or a list of them
+        They are played one after another.
+    port : int
+        0 takes a free one.
+    speed : float
+        Times faster than life.
+    building : Building, Baseline or path, optional
+        For a record with no channel names or no sample rate.
+    start : datetime or str, optional
+        Of the first sample: ISO 8601, or "now". By default, the record's own or its file's.
+    """
     with replay_server(records, port=port, speed=speed, building=building, start=start).running() as address:
         print(f"Serving SeedLink at {address}. It starts with the first client.", file=sys.stderr, flush=True)
-        with suppress(KeyboardInterrupt):
-            threading.Event().wait()
+        wait_for_interrupt()
 
 
 def replay_server(
@@ -91,8 +104,4 @@ def _first_sample(start: datetime | str | None, source: Source, head: Record) ->
         return head.time.timestamp() + head.start
     if start is None or start == "now":
         return (source.paths[0].stat().st_mtime if source.paths and start is None else time.time()) // 60 * 60
-    try:
-        given = datetime.fromisoformat(start) if isinstance(start, str) else start
-    except ValueError as error:
-        raise InputError(f"{start!r} is not a time. Give one like 2024-01-31T12:00:00Z, or now.") from error
-    return given.replace(tzinfo=given.tzinfo or UTC).timestamp()
+    return posix_time(start)

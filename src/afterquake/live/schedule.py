@@ -1,6 +1,7 @@
 """Which stretches of a stream to assess. It depends on the data's time and levels alone."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, Self
@@ -10,10 +11,13 @@ from afterquake.live.trigger import SILENCE, SPAN, Trigger
 BEFORE_SHAKING = 60  # seconds of quiet that an earthquake's window starts with
 BEFORE_PEAKS = 20  # enough for peaks and drifts, which a whole city wants at once
 REST = 30  # seconds after the shaking that no sliding window reaches back to
+SHORTEST_GAP = 5  # seconds with no data, that might hide an earthquake
+STEP_SECONDS = 20
 
 # shaking: peaks and drifts only. interim: a verdict on the data so far. final: the event's last verdict.
 # cut: as final, because the data stopped; it may yet be followed by others. mark: only the position is saved.
-Kind = Literal["sliding", "shaking", "interim", "final", "cut", "mark"]
+# gap: no data came. rewind: the logger's clock was set back to here.
+Kind = Literal["sliding", "shaking", "interim", "final", "cut", "mark", "gap", "rewind"]
 
 
 @dataclass(frozen=True)
@@ -46,15 +50,27 @@ class Schedule:
         state = json.loads(saved)
         return cls(Trigger(**state.pop("trigger")), **state)
 
-    def take(self, levels: Sequence[float], floors: Sequence[int], window: int, step: int) -> list[Look]:
-        """Move on by one second. Sliding windows start at multiples of `step`."""
-        second, self.cursor = self.cursor, self.cursor + 1
-        has_data = any(level > SILENCE for level in levels)
-        if has_data:
+    @property
+    def is_shaking(self) -> bool:
+        """Or may have just begun to."""
+        return self.trigger.onset is not None or any(self.trigger.loud[-2:])
+
+    def take(self, levels: Sequence[float], floors: Sequence[int], window: int, step: int | None) -> list[Look]:
+        """Move on by one second. Sliding windows start at multiples of `step`.
+
+        With no `step`, it is the usual one, and the time between looks at an earthquake doubles each time.
+        """
+        second, self.cursor, gaps = self.cursor, self.cursor + 1, []
+        if has_data := any(level > SILENCE for level in levels):
+            if second - self.heard >= SHORTEST_GAP:
+                gaps = [Look("gap", self.heard, second)]
             if self.onset is None and second - self.heard > window / 2:
                 self.origin, self.after_shaking = second, False
             self.heard = self.cursor
         change = self.trigger.step(second, levels, floors)
+        return gaps + self._looks(change, has_data, window, step or STEP_SECONDS, step is None)
+
+    def _looks(self, change: str | None, has_data: bool, window: int, step: int, sparse: bool) -> list[Look]:
         # Windows lag by the trigger's span, so that none ends inside an earthquake that is not yet declared.
         last = self.cursor - SPAN
         due = (last - window) % step == 0
@@ -66,7 +82,9 @@ class Schedule:
         if self.shaking_end is not None and due:
             if last >= self.shaking_end + REST + window:
                 return [self._close(min(last, self.heard))]
-            return [self._event("interim", last, goes_on=True)] if has_data and last > self.shaking_end else []
+            steps = math.ceil((last - self.shaking_end) / step)
+            wanted = not sparse or (steps > 1 and steps.bit_count() == 1 and 2 * steps * step <= REST + window)
+            return [self._event("interim", last, goes_on=True)] if has_data and steps > 0 and wanted else []
         if not (due and has_data):
             return []
         sliding = self.onset is None and last - window >= self.origin

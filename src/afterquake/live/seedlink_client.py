@@ -5,120 +5,155 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
-from importlib.metadata import version
+from contextlib import closing, suppress
+from statistics import median
 from typing import NamedTuple
 
-from pymseed import PymseedError
-from seedlink_client import SeedLink, SeedLinkError
-
-from afterquake.core.arrays import Floats
-from afterquake.errors import InputError
-from afterquake.live.seed_names import FORM, stream_of
+from afterquake.live.buffer import Samples
+from afterquake.live.messages import plain
+from afterquake.live.seed_names import Form, Stream, stream_of
+from afterquake.live.seedlink_frames import Frames
+from afterquake.live.seedlink_protocol import Connection
 
 log = logging.getLogger("afterquake")
 
 RETRY_SECONDS = 1.0
-REPLY_SECONDS = 10.0
 IDLE_SECONDS = 60.0  # a link that died without a word is noticed after this long
-INBOX_PACKETS = 4000  # beyond these, reading pauses and the server holds the data
+ASK_AGAIN_SECONDS = 600.0  # for a station that no server had
+GATHER_SECONDS = 0.05  # between reads, so that each brings many packets
+READ_BYTES = 2**20
+INBOX_BYTES = 2**22  # beyond these, reading pauses and the server holds the data
+STRAGGLER_SECONDS = 3600.0
+STARTING_SECONDS = 5  # for which a replay that was started with the watcher is awaited
 
 
-class Samples(NamedTuple):
-    channel: str
-    start: float  # POSIX seconds
-    rate: float
-    values: Floats
-    form: str
+class Session(NamedTuple):
+    """One connection."""
+
+    frames: Frames
+    form: Form | None  # of its samples, if the server says
 
 
-def check_address(address: str) -> None:
-    try:
-        SeedLink.from_server_string(address)
-    except ValueError as error:
-        raise InputError(f"{address}: not a SeedLink address. Give HOST:PORT, such as 127.0.0.1:18000.") from error
+def states_units(address: str) -> bool:
+    """Whether the server is a replay that sends m/s2."""
+    for _ in range(STARTING_SECONDS):
+        with suppress(OSError), closing(Connection(address)) as connection:
+            return connection.form in ("si", "unscaled")
+        time.sleep(1)
+    return False
 
 
 class Subscription(threading.Thread):
-    """Resumes by the data's time. Sequence numbers would lose data: a restarted server numbers its packets anew,
-    and one with a single ring takes the newest number for all stations."""
+    """Resumes each station by its data's time, since a restarted server numbers its packets anew. Only where the
+    server refuses that does it go by the numbers.
 
-    def __init__(self, address: str, channels: Iterable[str], resume_at: Callable[[], float | None]) -> None:
+    This thread only moves bytes. Decoding them here, it would wait for the interpreter's lock at every packet.
+    """
+
+    def __init__(self, address: str, channels: Iterable[str], resume_at: Callable[[str], float | None]) -> None:
         super().__init__(daemon=True)
         self.address, self._resume_at = address, resume_at
-        self._streams = {channel: stream_of(channel) for channel in channels}
-        self._inbox: deque[Samples] = deque()
+        self._stations: dict[tuple[str, str], dict[str, Stream]] = {}
+        for channel in channels:
+            stream = stream_of(channel)
+            self._stations.setdefault(stream[:2], {})[channel] = stream
+        self._names = {one.source_id: name for streams in self._stations.values() for name, one in streams.items()}
+        self._inbox: deque[tuple[Session, bytes]] = deque()
         self._stopped = threading.Event()
-        self._client = SeedLink()
-        self._failing = self._paused = self._holding = False
-        self.was_behind = False  # at the last `take`, more was waiting at the server
+        self._numbers: dict[str, int] = {}  # of the last connection's packets
+        self._said: set[str] = set()
+        self._refuses_time = False
+        self.refused: frozenset[str] = frozenset()  # the channels of stations that the server lacks
+        self.ask_again = False  # whether some of those are at no other server either
 
-    def take(self) -> list[Samples]:
-        """All that has come. A burst is let in first, as this thread's work would starve the reader of the GIL."""
-        waiting = -INBOX_PACKETS
-        while waiting + 10 <= (waiting := len(self._inbox)) < INBOX_PACKETS:
-            time.sleep(0.002)
-        self.was_behind = self._holding or waiting >= INBOX_PACKETS
-        return [self._inbox.popleft() for _ in range(waiting)]
+    @property
+    def is_behind(self) -> bool:
+        """Whether more is waiting at the server."""
+        return sum(len(received) for _, received in list(self._inbox)) >= INBOX_BYTES
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Leave the packets with the server for a moment, and the processor to more pressing work."""
-        self._paused = True
-        try:
-            yield
-        finally:
-            self._paused = False
+    def take(self) -> Iterator[tuple[Session, str, Samples]]:
+        """All that has come."""
+        for _ in range(len(self._inbox)):
+            session, received = self._inbox.popleft()
+            for channel, samples in session.frames.read(received):
+                yield session, channel, samples
+            if session.frames.corrupt:
+                self._say("corrupt packets are left as gaps.")
 
     def stop(self) -> None:
         self._stopped.set()
-        with suppress(AttributeError):  # the reader may be closing it at the same moment
-            self._client.close()
 
     def run(self) -> None:
-        logging.getLogger("seedlink_client.client").setLevel(logging.ERROR)  # we say it once, not at each try
         while not self._stopped.is_set():
             try:
-                self._read()
+                with closing(Connection(self.address)) as connection:
+                    if self._ask(connection):
+                        self._read(connection)
+                    else:
+                        connection.close()
+                        self._stopped.wait(IDLE_SECONDS)
             except Exception as error:  # whatever a server sends, this thread goes on
-                if not self._failing and not self._stopped.is_set():
-                    log.warning("SeedLink %s: %s. Trying again until data come.", self.address, error)
-                self._failing = True
+                self._say(f"{error}. Trying again until data come.", "failing")
             self._stopped.wait(RETRY_SECONDS)
 
-    def _read(self) -> None:
-        client = self._client = SeedLink.from_server_string(
-            self.address,
-            timeout=REPLY_SECONDS,
-            idle_timeout=IDLE_SECONDS,
-            clientname="afterquake",
-            clientversion=version("afterquake"),  # version 4 of the protocol wants both
-        )
-        stations: dict[str, list[str]] = {}
-        for stream in self._streams.values():
-            stations.setdefault(f"{stream.network}_{stream.station}", []).append(stream.location + stream.channel)
-        for station, selectors in stations.items():
-            client.add_stream(station, selectors)
-        if (resume_at := self._resume_at()) is not None:
-            client.set_timewindow(datetime.fromtimestamp(int(resume_at) - 1, UTC))
-        names = {stream.source_id: channel for channel, stream in self._streams.items()}
-        with client:
-            declared = client.server_capabilities.get(FORM)
-            for packet in client.collect(reconnect=False):
-                while (self._paused or len(self._inbox) >= INBOX_PACKETS) and not self._stopped.wait(0.01):
-                    self._holding = True
-                self._holding = False
-                if self._stopped.is_set():
-                    return
-                try:
-                    record = packet.record()
-                    channel, rate = names.get(record.sourceid), record.samprate
-                    if channel is None or rate <= 0 or not record.unpack_data() or record.sampletype == "t":
-                        continue
-                except (PymseedError, SeedLinkError, ValueError) as error:
-                    log.warning("SeedLink %s: a corrupt packet was left as a gap (%s).", self.address, error)
+    def _say(self, text: str, about: str | None = None) -> None:
+        """Once, and not at each try."""
+        if (about or text) not in self._said and not self._stopped.is_set():
+            self._said.add(about or text)
+            log.warning("%s", plain(f"SeedLink {self.address}: {text}"))
+
+    def _ask(self, connection: Connection) -> bool:
+        """Negotiate, and tell whether the server has any of the stations."""
+        numbers, self._numbers = self._numbers, {}  # a server that sends nothing after them has started anew
+        times = {station: self._time_of(streams) for station, streams in self._stations.items()}
+        known = [at for at in times.values() if at is not None]
+        # A ringserver goes back to the earliest time for all stations, so one that is long silent must not count.
+        floor = median(known) - STRAGGLER_SECONDS if known and "ringserver" in connection.greeting.lower() else 0.0
+        ask_time, self._refuses_time = not self._refuses_time or bool(numbers), False
+        refused: set[str] = set()
+        for station, streams in self._stations.items():
+            if not connection.select(streams.values()):
+                refused |= streams.keys()
+                continue
+            if (at := times[station]) is not None and ask_time:
+                self._refuses_time = True  # it may answer by hanging up
+                if connection.from_time(max(at, floor) - 1):
+                    self._refuses_time = False
                     continue
-                form = str(declared or ("counts" if record.sampletype == "i" else "plain"))
-                self._inbox.append(Samples(channel, record.starttime / 1e9, rate, record.np_datasamples.copy(), form))
-                self._failing = False
+                self._say("it refuses time windows, so data from while the watcher was stopped are lost.")
+            connection.from_packet(max((numbers[name] for name in streams if name in numbers), default=None))
+        self.refused = frozenset(refused)
+        if len(refused) == len(self._names):
+            return False
+        connection.start()
+        return True
+
+    def _time_of(self, channels: Iterable[str]) -> float | None:
+        at = min((at for at in map(self._resume_at, channels) if at is not None), default=None)
+        return at and min(at, time.time())  # a clock that has jumped ahead may be right again by now
+
+    def _read(self, connection: Connection) -> None:
+        session = Session(Frames(connection.version, self._names), connection.form)
+        self._numbers = session.frames.numbers
+        connection.socket.settimeout(RETRY_SECONDS)
+        began = heard = time.monotonic()
+        self._inbox.append((session, connection.unread))
+        while not self._stopped.is_set() and not (self.ask_again and heard - began > ASK_AGAIN_SECONDS):
+            if session.frames.ended:
+                raise ConnectionError(session.frames.ended)
+            if self.is_behind:
+                self._stopped.wait(GATHER_SECONDS)
+                heard = time.monotonic()
+                continue
+            try:
+                received = connection.receive(READ_BYTES)
+            except TimeoutError:
+                if time.monotonic() - heard > IDLE_SECONDS:
+                    raise ConnectionError(f"no data for {IDLE_SECONDS:g} s") from None
+                continue
+            self._inbox.append((session, received))
+            heard = time.monotonic()
+            if self._numbers:
+                self._said.discard("failing")
+            if len(received) < 2**13:
+                time.sleep(GATHER_SECONDS)

@@ -2,30 +2,35 @@
 
 import logging
 import math
+import os
 import re
 import select
 import socket
 import socketserver
 import threading
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
 from afterquake.errors import InputError
-from afterquake.live.packets import Packet, info_record
+from afterquake.live.packets import Packet, info_records
 from afterquake.live.seed_names import FORM, Form, Stream
+from afterquake.live.seedlink_info import info
 
 log = logging.getLogger("afterquake")
 
 SEQUENCE_NUMBERS = 0x1000000
+BACKLOG_PACKETS = 50_000  # the most that are due and not yet sent
 
 
 class Server(socketserver.ThreadingTCPServer):
     """Sends `packets()` when they are due. The clock starts with the first client, at the time that it asks for."""
 
-    allow_reuse_address = daemon_threads = True
+    daemon_threads = True
+    allow_reuse_address = os.name != "nt"  # there it would let a second server take the same port
 
     def __init__(
         self, packets: Callable[[], Iterable[Packet]], port: int, speed: float, form: Form | None = None
@@ -77,6 +82,7 @@ class _Session(socketserver.BaseRequestHandler):
     request: socket.socket
 
     def handle(self) -> None:
+        self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.unread = b""
         with suppress(OSError):
             self._send_packets(self._negotiate())
@@ -111,17 +117,22 @@ class _Session(socketserver.BaseRequestHandler):
             self.request.sendall(b"OK\r\n")
 
     def _send_packets(self, requests: list[_Request]) -> None:
+        """A backlog goes out station by station in turn, as SeisComP's does: those with more channels lag."""
         wanted: dict[Stream, _Request | None] = {}
-        sent = False
+        due: dict[tuple[str, str], deque[tuple[int, Packet]]] = defaultdict(deque)
+        held, sent = 0, False
         for number, packet in enumerate(self.server.packets()):
             if packet.stream not in wanted:
                 wanted[packet.stream] = next((each for each in requests if each.matches(packet.stream)), None)
             asked = wanted[packet.stream]
             if asked and number >= asked.sequence and packet.end > asked.begin and packet.start < asked.end:
-                while (seconds := self.server.seconds_until(packet)) > 0 or self.server.closed.is_set():
-                    self._command(min(max(seconds, 0), 1.0))
-                self.request.sendall(b"SL%06X" % (number % SEQUENCE_NUMBERS) + packet.encode())
-                sent = True
+                while (seconds := self.server.seconds_until(packet)) > 0 or held >= BACKLOG_PACKETS:
+                    held -= self._send_round(due)
+                    self._command(0.0 if held else min(max(seconds, 0), 1.0))
+                due[packet.stream[:2]].append((number, packet))
+                held, sent = held + 1, True
+        while self._send_round(due):
+            self._command(0.0)
         if not sent:
             log.warning(
                 "A client wants none of these data. If its channels are named otherwise, add --building; "
@@ -129,6 +140,13 @@ class _Session(socketserver.BaseRequestHandler):
             )
         if all(asked.end < math.inf for asked in requests):
             self.request.sendall(b"END")
+
+    def _send_round(self, due: dict[tuple[str, str], deque[tuple[int, Packet]]]) -> int:
+        packets = [queue.popleft() for queue in due.values() if queue]
+        self.request.sendall(
+            b"".join(b"SL%06X" % (number % SEQUENCE_NUMBERS) + one.encode() for number, one in packets)
+        )
+        return len(packets)
 
     def _command(self, seconds: float) -> list[str]:
         """The words of the next command, if one comes in time. Those that are always allowed are answered here."""
@@ -143,8 +161,8 @@ class _Session(socketserver.BaseRequestHandler):
             capabilities = f"SLPROTO:3.1 {FORM}:{self.server.form}" if self.server.form else "SLPROTO:3.1"
             self.request.sendall(f"SeedLink v3.1 (Afterquake) :: {capabilities}\r\nAfterquake replay\r\n".encode())
         elif words[:1] == ["INFO"]:
-            identity = '<?xml version="1.0"?><seedlink software="SeedLink v3.1" organization="Afterquake replay"/>'
-            self.request.sendall(b"SLINFO  " + info_record(identity))
+            *more, last = info_records(info(words[1] if words[1:] else "ID", self.server.packets))
+            self.request.sendall(b"".join([*(b"SLINFO *" + record for record in more), b"SLINFO  " + last]))
         else:
             return words
         return []

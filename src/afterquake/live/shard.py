@@ -11,12 +11,15 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
+from afterquake.errors import InputError
 from afterquake.live import messages
 from afterquake.live.alert_delivery import targets_of
+from afterquake.live.faults import reconcile
 from afterquake.live.folder_feed import FolderFeed
 from afterquake.live.settings import Settings
-from afterquake.live.site import Site, Subject, announce
+from afterquake.live.site import Site
 from afterquake.live.streaming import StreamFeed
+from afterquake.live.subjects import Subject
 from afterquake.parallel import one_blas_thread
 from afterquake.store.database import CannotWrite, Store
 
@@ -24,24 +27,22 @@ log = logging.getLogger("afterquake")
 
 BEAT_SECONDS = 2.0
 RETRY_SECONDS = 1.0
+BROKEN_SECONDS = 60.0
 STORE_ALERT_SECONDS = 3600.0  # between alerts that the store cannot be written
 
 
 def watch_here(subjects: Sequence[Subject], settings: Settings, stop: threading.Event) -> None:
     with Store(settings.store) as store, one_blas_thread():
-        sites = [Site(subject, store, bool(settings.alerts)) for subject in subjects]
-        feed = StreamFeed(sites, settings) if settings.seedlink else FolderFeed(sites, subjects, settings)
+        sites = [Site(subject, store) for subject in subjects]
+        feed = StreamFeed(sites, settings) if settings.seedlink else FolderFeed(sites, settings)
         beaten_at = complained_at = -float("inf")
         with closing(feed):
             while not stop.is_set():
                 try:
                     feed.turn()
                     if time.monotonic() - beaten_at > BEAT_SECONDS:
-                        with store.transaction():
-                            raised = [site.beat(time.time()) for site in sites]
+                        _beat(store, sites, feed.faults())
                         beaten_at = time.monotonic()
-                        for message in raised:
-                            announce(message)
                 except CannotWrite as error:
                     if time.monotonic() - complained_at > STORE_ALERT_SECONDS:
                         complained_at = time.monotonic()
@@ -50,7 +51,13 @@ def watch_here(subjects: Sequence[Subject], settings: Settings, stop: threading.
                             target.send(messages.of_store_failure(error))
                     stop.wait(RETRY_SECONDS)
                     for site in sites:
-                        site.listening_since = time.time()
+                        site.listening_since = time.time() if site.listening_since > 0 else site.listening_since
+
+
+def _beat(store: Store, sites: Sequence[Site], faults: Sequence[dict[str, str | None]]) -> None:
+    with store.transaction():
+        beats = (site.beat(time.time(), own) for site, own in zip(sites, faults, strict=True))
+        reconcile(store, {fault: reason for wanted in beats for fault, reason in wanted.items()})
 
 
 def watch_apart(subjects: Sequence[Subject], settings: Settings, stop: threading.Event) -> None:
@@ -76,7 +83,11 @@ def _serve_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     subjects, settings = pickle.load(sys.stdin.buffer)
     threading.Thread(target=end_with_parent, daemon=True).start()
-    watch_here(subjects, settings, threading.Event())
+    try:
+        watch_here(subjects, settings, threading.Event())
+    except InputError as error:  # such as a baseline that has been removed since the start
+        log.warning("%s", error)
+        time.sleep(BROKEN_SECONDS)
 
 
 if __name__ == "__main__":

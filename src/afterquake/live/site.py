@@ -1,57 +1,69 @@
-"""One watched building, whatever its source: assessing a record, and storing what follows."""
+"""One watched building, whatever its source: what follows from examining a record, and its signs of life."""
 
+import hashlib
 import logging
 import math
 import time
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 
+import numpy as np
+
+from afterquake.api.inputs import as_reference
 from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.core.baseline import Baseline, building_of
-from afterquake.core.building import Building
+from afterquake.core.hazus import GRAVITY
 from afterquake.core.record import Record
 from afterquake.core.shaking import Shaking
-from afterquake.live import messages
+from afterquake.errors import InputError
+from afterquake.live import messages, subjects
+from afterquake.live.faults import Wanted
 from afterquake.live.ledger import Ledger, Quake, Result
 from afterquake.live.policy import Occasion, Test, needs_confirming
-from afterquake.pipeline.assess import examine
 from afterquake.pipeline.examination import Examination
-from afterquake.pipeline.respond import ALONE, Context
 from afterquake.report.page import render_report
+from afterquake.report.templating import duration
 from afterquake.store.contents import pack_record, pack_text
 from afterquake.store.database import Store
 
 log = logging.getLogger("afterquake")
 
 MOST_WARNINGS = 100
-
-
-@dataclass(frozen=True)
-class Subject:
-    """A baseline, or only a building, whose earthquakes are then judged on their own."""
-
-    reference: Baseline | Building
-    folders: tuple[Path, ...] = ()
-
-    @property
-    def building(self) -> Building:
-        return building_of(self.reference)
+DAMAGING_GROUND = 0.2 * GRAVITY  # a peak that ranks with a drift at its limit
 
 
 def is_earthquake(shaking: Shaking | None) -> bool:
     return shaking is not None and not shaking.event.steady
 
 
+def demand_of(shaking: Shaking | None) -> float:
+    """How hard a building was shaken, to tell which comes first. About 1 where damage begins."""
+    if shaking is None:
+        return 0.0
+    floors = [one for one in shaking.accelerations if one.floor == 0] or shaking.accelerations
+    ratios = [drift.peak / drift.limit for drift in shaking.drifts] + [one.peak / DAMAGING_GROUND for one in floors]
+    return max(ratios, default=0.0)
+
+
+def digest_of(record: Record) -> str:
+    return hashlib.sha256(np.ascontiguousarray(record.values).data).hexdigest()[:12]
+
+
 class Site:
-    def __init__(self, subject: Subject, store: Store, alerting: bool) -> None:
-        self.reference, self.building, self.store = subject.reference, subject.building, store
-        self.baseline = subject.reference if isinstance(subject.reference, Baseline) else None
-        number = store.building(self.building.name)["id"]
-        self.ledger = Ledger(store, number, self.building.name, self.baseline is not None, alerting)
-        self.heard_at: float | None = None  # by the wall clock, in this run
-        self.heard_through: float = self.ledger.row()["heard_through"] or -math.inf  # by a stream's own time
-        self.listening_since = time.time()
+    def __init__(self, subject: subjects.Subject, store: Store) -> None:
+        self.reference, self.store = as_reference(subject.reference), store
+        self.building, self.calibration, self.folders = subject.building, subject.calibration, subject.folders
+        if building_of(self.reference).sensors != self.building.sensors:
+            raise InputError(f"{subject.reference}: its sensors have changed since the watch began. Start it again.")
+        self.baseline = self.reference if isinstance(self.reference, Baseline) else None
+        row = store.building(self.building.name)
+        self.ledger = Ledger(store, row["id"], subjects.digest_of(self.reference))
+        self._source, self._stale_after, self._added_at = row["source"], row["stale_after"], row["added_at"]
+        # By the wall clock, and by a stream's own time.
+        self.heard_at, through = store.row(
+            "SELECT heard_at, heard_through FROM heartbeats WHERE building = ?", row["id"]
+        )
+        self.heard_through: float = -math.inf if through is None else through
+        was_stale = store.row("SELECT 1 FROM faults WHERE building = ? AND kind = 'stale'", row["id"])
+        self.listening_since = -math.inf if was_stale else time.time()
         self._warned: set[str] = set()
 
     def warn(self, text: str) -> None:
@@ -60,45 +72,32 @@ class Site:
             self._warned.add(text)
             log.warning("%s", messages.plain(f"{self.building.name}: {text}"))
 
-    def examine(self, record: Record, context: Context = ALONE) -> Examination:
-        return examine(record, self.reference, context)
-
     def result(
-        self, examined: Examination, occasion: Occasion, test: Test, span: tuple[float, float], quake: Quake | None
-    ) -> Result:
+        self, examined: Examination, occasion: Occasion, test: Test, span: tuple[float, float], digest: str,
+        quake: Quake | None, sparse: bool = False,
+    ) -> Result:  # fmt: skip
         """All the slow work, done before the store is locked."""
         strict = assessment = examined.at(DEFAULT_FALSE_ALARM_RATE)
-        event = self.ledger.event(quake.key) if quake else None
-        standing = (event and event["latched"]) if quake else self.ledger.row()["standing"]
-        if needs_confirming(occasion, assessment) and standing != "damaged":
+        if needs_confirming(occasion, assessment):
             strict = examined.at(test.strict)
-        attachments = {}
+        event, attachments = self.ledger.event(quake) if quake else None, {}
         if quake and (occasion != "interim" or event is None or event["verdict"] != strict.verdict):
             attachments["waveforms"] = pack_record(examined.record)
             try:
                 attachments["report"] = pack_text(render_report([strict]))
             except Exception as error:  # the verdict matters more than its page
                 self.warn(f"the report could not be drawn ({error!r}).")
-        return Result(occasion, assessment, strict, test.needed, *span, quake, attachments)
+        return Result(occasion, assessment, strict, test.needed, *span, digest, quake, attachments, sparse)
 
-    def beat(self, now: float) -> messages.Message | None:
-        """Record that the building is watched, and raise one alert each time that its data go stale."""
-        row = self.ledger.row()
-        heard_at = self.heard_at or row["heard_at"]
-        silent = now - max(heard_at or 0, self.listening_since)
-        alerted = bool(row["stale_alerted"]) and heard_at == row["heard_at"]
-        message = None
-        if silent > row["stale_after"] and not alerted:
-            message = messages.of_silence(self.building.name, row["source"], now - (heard_at or self.listening_since))
-            self.ledger.alert(message)
-        self.store.update(
-            "buildings", row["id"], watched_at=now, heard_at=heard_at, stale_alerted=alerted or message is not None,
-            heard_through=self.heard_through if math.isfinite(self.heard_through) else None,
-        )  # fmt: skip
-        return message
-
-
-def announce(message: messages.Message | None) -> None:
-    if message:
-        with suppress(OSError):  # a log on a full disk must not stop the watch
-            print(f"{message.title}. {message.body.splitlines()[0]}", flush=True)
+    def beat(self, now: float, faults: dict[str, str | None]) -> Wanted:
+        """Record that the building is watched. Gives its source's `faults`, with that of silence."""
+        through = self.heard_through if math.isfinite(self.heard_through) else None
+        sql = "UPDATE heartbeats SET watched_at = ?, heard_at = ?, heard_through = ? WHERE building = ?"
+        self.store.execute(sql, now, self.heard_at, through, self.ledger.number)
+        stale = None
+        if now - max(self.heard_at or self._added_at, self.listening_since) > self._stale_after:
+            stale = (
+                f"No usable data have come from {self._source} for over {duration(self._stale_after)}. "
+                "An earthquake now would not be seen."
+            )
+        return {(self.ledger.number, kind): reason for kind, reason in ({"stale": stale} | faults).items()}

@@ -1,4 +1,4 @@
-"""Several buildings on one SeedLink connection, the most pressing work first."""
+"""Buildings that share SeedLink servers, the most pressing work first."""
 
 import time
 from collections.abc import Sequence
@@ -9,13 +9,12 @@ from afterquake.live.settings import Settings
 from afterquake.live.site import Site
 
 IDLE_SECONDS = 0.05
-MOST_JOBS = 6  # waiting for one building; beyond these no more data are read, so memory stays bounded
-STRAGGLER_SECONDS = 3600.0  # a building silent for longer than this does not make the others fetch old data
+ROUND_SECONDS = 0.25  # between looks at how far each building's data have come
+MEASURING_SECONDS = 0.5  # of peaks and drifts that are stored in one transaction
 
 
 class StreamFeed:
     def __init__(self, sites: Sequence[Site], settings: Settings) -> None:
-        assert settings.seedlink is not None
         self.monitors = [Monitor(site, settings) for site in sites]
         self._listeners: dict[str, list[Monitor]] = {}
         for monitor in self.monitors:
@@ -23,37 +22,60 @@ class StreamFeed:
             for channel in (*(sensor.channel for sensor in building.sensors), building.temperature_channel):
                 if channel is not None:
                     self._listeners.setdefault(channel, []).append(monitor)
-        self._subscription = Subscription(settings.seedlink, self._listeners, self._resume_at)
-        self._subscription.start()
+        self._subscriptions = [Subscription(address, self._listeners, self._resume_at) for address in settings.seedlink]
+        self._listened, self._read_at = 0.0, time.monotonic()
+        for subscription in self._subscriptions:
+            subscription.start()
 
     def turn(self) -> None:
-        if all(len(monitor.jobs) < MOST_JOBS for monitor in self.monitors):
-            self._read()
-        # Peaks and drifts go before all else.
+        behind = any(subscription.is_behind for subscription in self._subscriptions)
+        if behind or time.monotonic() - self._read_at > ROUND_SECONDS:
+            self._read(behind)
         if urgent := [monitor for monitor in self.monitors if monitor.urgent]:
-            with self._subscription.paused():
-                for monitor in urgent:
-                    monitor.work()
+            self._measure(urgent)
         elif busy := [monitor for monitor in self.monitors if monitor.jobs]:
-            min(busy, key=lambda monitor: monitor.jobs[0].recognised_at).work()
-        else:
+            min(busy, key=Monitor.priority).work()
+        elif not behind:
             time.sleep(IDLE_SECONDS)
 
+    def faults(self) -> list[dict[str, str | None]]:
+        """For each site in turn, as `Site.beat` takes them."""
+        refused = frozenset.intersection(*(subscription.refused for subscription in self._subscriptions))
+        for subscription in self._subscriptions:
+            subscription.ask_again = bool(refused)
+        return [monitor.faults(refused, self._listened) for monitor in self.monitors]
+
     def close(self) -> None:
-        self._subscription.stop()
+        for subscription in self._subscriptions:
+            subscription.stop()
 
-    def _read(self) -> None:
-        fed = set()
-        for packet in self._subscription.take():
-            for monitor in self._listeners[packet.channel]:
-                monitor.add(packet)
-                fed.add(monitor)
-        for monitor in fed:
-            monitor.advance()
-        if not self._subscription.was_behind:
-            for monitor in self.monitors:
-                monitor.notice_silence()
+    def _read(self, behind: bool) -> None:
+        since, self._read_at = self._read_at, time.monotonic()
+        if any(monitor.is_full for monitor in self.monitors):  # the servers hold the data, so memory stays bounded
+            return
+        self._listened += 0.0 if behind else self._read_at - since
+        listeners, listened = self._listeners, self._listened
+        for subscription in self._subscriptions:
+            for session, channel, samples in subscription.take():
+                for monitor in listeners[channel]:
+                    monitor.add(session, channel, samples, listened)
+        for monitor in self.monitors:
+            monitor.advance(listened)
 
-    def _resume_at(self) -> float | None:
-        frontiers = [monitor.buffer.frontier for monitor in self.monitors if monitor.schedule]
-        return min((at for at in frontiers if at >= max(frontiers) - STRAGGLER_SECONDS), default=None)
+    @staticmethod
+    def _measure(urgent: Sequence[Monitor]) -> None:
+        """Peaks and drifts go before all else, those that have waited longest first."""
+        deadline, measured = time.monotonic() + MEASURING_SECONDS, []
+        for monitor in sorted(urgent, key=lambda one: one.urgent[0].recognised_at):
+            measured.append((monitor, monitor.assessor.measure(monitor.urgent[0])))
+            if time.monotonic() > deadline:
+                break
+        with urgent[0].site.store.transaction():
+            for monitor, shaking in measured:
+                if shaking:
+                    monitor.site.ledger.note_shaking(monitor.urgent[0].quake, shaking)
+        for monitor, shaking in measured:
+            monitor.measured(shaking)
+
+    def _resume_at(self, channel: str) -> float | None:
+        return min((one.buffer.frontier for one in self._listeners[channel] if one.schedule), default=None)

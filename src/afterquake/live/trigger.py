@@ -24,7 +24,7 @@ class Trigger:
     loud: list[bool] = field(default_factory=list)  # the last few seconds
     onset: int | None = None  # set while the building shakes
     peak: float = 0.0  # as a ratio to the background
-    calm: int = 0
+    ambient_seconds: int = 0  # in a row, while the building shakes
 
     def step(self, second: int, levels: Sequence[float], floors: Sequence[int]) -> Literal["began", "ended"] | None:
         """Take each channel's RMS over one second, NaN where it has no data."""
@@ -38,8 +38,10 @@ class Trigger:
         if self.onset is not None:
             ratio = sorted(ratios.values())[-several]
             self.peak = max(self.peak, ratio)
-            self.calm = self.calm + 1 if ratio < max(AMBIENT_RATIO, AMBIENT_SHARE * self.peak) else 0
-            return self._end(levels, live) if self.calm >= SPAN else None
+            self.ambient_seconds = (
+                self.ambient_seconds + 1 if ratio < max(AMBIENT_RATIO, AMBIENT_SHARE * self.peak) else 0
+            )
+            return self._end(levels, live) if self.ambient_seconds >= SPAN else None
         shaken = [channel for channel in live if ratios[channel] > LOUD_RATIO and levels[channel] > FAINTEST_RMS]
         # Work on one floor can be loud for hours; an earthquake moves them all.
         widespread = len({floors[channel] for channel in shaken}) >= min(2, len({floors[channel] for channel in live}))
@@ -68,5 +70,5 @@ class Trigger:
         """Learn the background afresh: the coda is not a new earthquake, but an aftershock rises above it."""
         for channel in live:
             self.background[channel] = max(self.background[channel], math.log(levels[channel]))
-        self.weight, self.loud, self.onset, self.peak, self.calm = 3, [], None, 0.0, 0
+        self.weight, self.loud, self.onset, self.peak, self.ambient_seconds = 3, [], None, 0.0, 0
         return "ended"

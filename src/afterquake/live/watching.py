@@ -1,11 +1,7 @@
 """Watching buildings until told to stop."""
 
-import logging
-import os
-import re
 import sys
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -15,26 +11,34 @@ from typing import Any
 
 from joblib import cpu_count
 
-from afterquake.api.inputs import Reference, as_list, as_reference
-from afterquake.core.baseline import building_of
-from afterquake.core.building import Building
+from afterquake.api.inputs import PathLike, Reference, as_list
 from afterquake.errors import InputError
 from afterquake.live.alert_delivery import deliver, targets_of
-from afterquake.live.ledger import register
+from afterquake.live.interrupts import WAKE_SECONDS
 from afterquake.live.messages import plain
-from afterquake.live.seed_names import check_accelerometers
-from afterquake.live.seedlink_client import check_address
+from afterquake.live.oversight import oversee
+from afterquake.live.registry import register
+from afterquake.live.seedlink_protocol import host_and_port
 from afterquake.live.settings import Settings
 from afterquake.live.shard import watch_apart, watch_here
-from afterquake.live.site import Subject
+from afterquake.live.strays import Strays
+from afterquake.live.subjects import Subject, subjects_of
 from afterquake.store.database import Store, owning
-
-log = logging.getLogger("afterquake")
 
 
 def watch(baselines: Reference | Sequence[Reference], *, stop: threading.Event | None = None, **settings: Any) -> None:
-    """Assess live data until interrupted, or until `stop` is set. `settings` are the command's options: `store`,
-    `folder` or `seedlink`, `alerts`, and the others of `Settings`."""
+    """Assess live data until interrupted.
+
+    Parameters
+    ----------
+    baselines : Baseline, Building or path, or a sequence of them
+        With a building in place of a baseline, only its earthquakes are judged.
+    stop : threading.Event, optional
+        The watch ends when it is set.
+    **settings
+        The command's options, with underscores. `store` is needed, and either `folder` or `seedlink`. `seedlink`,
+        `stations` and `alerts` each take one value or several. Times are in seconds.
+    """
     with watching(baselines, **settings) as run:
         run(stop or threading.Event())
 
@@ -43,31 +47,34 @@ def watch(baselines: Reference | Sequence[Reference], *, stop: threading.Event |
 def watching(
     baselines: Reference | Sequence[Reference],
     *,
-    store: str | os.PathLike[str],
-    folder: str | os.PathLike[str] | None = None,
-    alerts: str | Sequence[str] = (),
+    store: PathLike,
+    folder: PathLike | None = None,
+    seedlink: str | Sequence[str] | None = None,
+    stations: PathLike | Sequence[PathLike] | None = None,
+    alerts: str | Sequence[str] | None = None,
     **more: Any,
 ) -> Iterator[Callable[[threading.Event], None]]:
     """Check everything and take the store. Gives the function that then watches."""
-    urls = (alerts,) if isinstance(alerts, str) else tuple(alerts)
-    settings = Settings(Path(store).resolve(), None if folder is None else Path(folder).resolve(), alerts=urls, **more)
-    if settings.seedlink is not None:
-        check_address(settings.seedlink)
-    elif settings.folder is None or not settings.folder.is_dir():
+    servers, xml, urls = (tuple(dict.fromkeys(as_list(one or []))) for one in (seedlink, stations, alerts))
+    inbox = None if folder is None else Path(folder).resolve()
+    settings = Settings(Path(store).resolve(), inbox, servers, tuple(Path(one).absolute() for one in xml), urls, **more)
+    for server in servers:
+        host_and_port(server)
+    if inbox and not inbox.is_dir():
         raise InputError(f"{folder}: there is no such folder. Make it, or give the one that the logger writes to.")
-    targets = targets_of(urls)
-    subjects = _subjects(as_list(baselines), settings.folder)
+    targets, subjects = targets_of(urls), subjects_of(as_list(baselines), settings)
 
     def run(stop: threading.Event) -> None:
         count = settings.processes(len(subjects), cpu_count())
         shard = watch_here if count == 1 else watch_apart
         tasks = [partial(shard, subjects[first::count], settings, stop) for first in range(count)]
         tasks += [partial(deliver, settings.store, target, targets, stop) for target in targets]
-        with ThreadPoolExecutor(len(tasks)) as threads:
-            running = [threads.submit(task) for task in tasks]
+        with ThreadPoolExecutor(len(tasks) + 1) as threads:
+            running = [threads.submit(task) for task in (*tasks, partial(oversee, settings, strays, alerted, stop))]
             try:
                 with suppress(KeyboardInterrupt):
-                    wait(running, return_when=FIRST_EXCEPTION)
+                    while not wait(running, WAKE_SECONDS, FIRST_EXCEPTION).done:
+                        pass
             finally:
                 stop.set()
         for task in running:
@@ -75,52 +82,17 @@ def watching(
 
     with owning(settings.store), Store(settings.store) as opened:
         with opened.transaction():
-            for subject in subjects:
-                source = f"SeedLink {settings.seedlink}" if settings.seedlink else f"folder {subject.folders[0]}"
-                register(opened, subject.building, plain(source), settings.stale_after)
-                print(plain(f"Watching {subject.building.name}: {source}"), file=sys.stderr, flush=True)
+            numbers = register(opened, subjects, settings)
+        strays = _strays(opened, dict(zip(numbers, subjects, strict=True)), settings)
+        alerted = opened.row("SELECT max(id) FROM alerts")[0] or 0
+        for subject in subjects:
+            print(plain(f"Watching {subject.building.name}: {subject.source(settings)}"), file=sys.stderr, flush=True)
         yield run
 
 
-def _subjects(given: Sequence[Reference], folder: Path | None) -> list[Subject]:
-    if not given:
-        raise InputError("There is nothing to watch. Give one or more baselines.")
-    references = [as_reference(one) for one in given]
-    buildings = [building_of(reference) for reference in references]
-    names = [building.name for building in buildings]
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"Two baselines are of a building named {twice[0]!r}. Give each building its own name.")
-    if folder is None:
-        for building in buildings:
-            check_accelerometers(building)
-        _warn_of_shared_channels(buildings)
-        return [Subject(reference) for reference in references]
-    if len(references) == 1:
-        return [Subject(references[0], (folder,))]
-    spellings = [re.sub(r'^\.|[<>:"/\\|?*\x00-\x1f]', "_", name)[:80] for name in names]
-    if len({spelling.casefold() for spelling in spellings}) < len(spellings):
-        raise InputError("Two buildings' names give the same folder name. Make them differ in letters or digits.")
-    stems = [Path(one).stem if isinstance(one, str | os.PathLike) else None for one in given]
-    subjects = []
-    for reference, spelling, stem in zip(references, spellings, stems, strict=True):
-        folders = [folder / spelling]
-        if stem and stems.count(stem) == 1 and stem not in spellings:
-            folders.insert(0 if (folder / stem).is_dir() else 1, folder / stem)
-        try:
-            folders[0].mkdir(exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{folders[0]}: cannot be made ({error.strerror}). Make it for this building.") from error
-        subjects.append(Subject(reference, tuple(folders)))
-    return subjects
-
-
-def _warn_of_shared_channels(buildings: Sequence[Building]) -> None:
-    """A ground sensor may serve several buildings. Sharing one on a floor only makes sense in a rehearsal."""
-    owners: dict[str, str] = {}
-    for building in buildings:
-        for sensor in building.sensors:
-            if sensor.floor and (owner := owners.setdefault(sensor.channel, building.name)) != building.name:
-                log.warning(
-                    "%r and %r both list channel %r, and get the same data.", owner, building.name, sensor.channel
-                )
-                return
+def _strays(store: Store, subjects: dict[int, Subject], settings: Settings) -> Strays | None:
+    if settings.folder is None or len(subjects) == 1:
+        return None
+    claimed = {folder for subject in subjects.values() for folder in subject.folders}
+    claimed |= {Path(row[0].removeprefix("folder ")) for row in store.rows("SELECT source FROM buildings")}
+    return Strays(settings, {number: subject.building for number, subject in subjects.items()}, claimed)

@@ -14,6 +14,8 @@ from afterquake.readers.trace import Clock, Content, Trace
 
 
 def held_content(held: Any) -> Content:
+    if isinstance(held, Content):
+        return held
     if isinstance(held, Record):
         return _of_record(held)
     if hasattr(held, "traces") or hasattr(held, "stats"):

@@ -4,14 +4,62 @@ import io
 import json
 import zlib
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from afterquake.core.assessment import Assessment, seriousness
+from afterquake.core.building import Building
 from afterquake.core.record import Channel, Record
-from afterquake.core.shaking import Shaking
+from afterquake.core.serialisation import from_plain
 
 Json = dict[str, Any]
+
+UNPLACED_SHARE = 0.9  # of a loss that has no interval: what stands for its lower end
+QUIET_BYTES_A_SECOND = 3.8  # of a quiet building's bodies: 120 MB a year, and 150 with rows and indexes
+QUIET_FIGURES = 4
+
+
+class Gravity(NamedTuple):
+    """What ranks assessments of one verdict."""
+
+    severity: str | None
+    grade: int  # the damage state's number, where drift that is damage by itself counts even with no severity
+    loss: float  # the largest share of stiffness that was found lost
+    least_loss: float  # the lower end of that loss's interval
+    demand: float  # the largest ratio of a drift to its limit
+
+
+def gravity(assessment: Assessment) -> Gravity:
+    loss, found = assessment.loss, (assessment.places, assessment.storeys, assessment.members)
+    least = min((one.interval[0] for kind in found for one in kind if one.loss == loss), default=UNPLACED_SHARE * loss)
+    demand = max((drift.demand / drift.limit for drift in assessment.drifts), default=0.0)
+    return Gravity(assessment.severity, int(seriousness(assessment)[1]), loss, least, demand)
+
+
+def described(text: str) -> Building:
+    """The building of a row's `description`."""
+    return from_plain(Building, json.loads(text))
+
+
+def pack_quiet(printed: Json, seconds: float) -> bytes:
+    """A quiet window's body, with as much of it as fits in the room for so many `seconds`.
+
+    Its numbers are rounded first. Then the losses go, none of which is more than noise.
+    """
+    text, room = json_text(printed), QUIET_BYTES_A_SECOND * seconds
+    if len(packed := pack_text(text)) <= room:
+        return packed
+    rounded = json.loads(text, parse_float=lambda number: float(f"{float(number):.{QUIET_FIGURES}g}"))
+    rounded |= {name: printed[name] for name in ("start", "end")}
+    for left_out in ((), ("members",), ("members", "storeys"), ("members", "storeys", "unseen")):
+        if len(packed := pack_text(json_text(rounded | {name: [] for name in left_out}))) <= room:
+            break
+    return packed
+
+
+def unpack_json(content: bytes) -> Json:
+    return json.loads(unpack_text(content))
 
 
 def json_text(value: Any) -> str:
@@ -53,13 +101,15 @@ def unpack_record(content: bytes) -> Record:
     return Record(about["name"], channels, values, about["sample_rate"], time, about["start"], about["synchronised"])
 
 
-def shaking_summary(shaking: Shaking) -> Json:
+def shaking_summary(printed: Json) -> Json:
+    """An event's peaks, from the `accelerations`, `drifts` and `shaking` of `assess --json`."""
+    floors, drifts, shaking = printed["accelerations"], printed["drifts"], printed["shaking"] or {}
     return {
-        "peak_acceleration": max((floor.peak for floor in shaking.accelerations), default=0.0),
-        "peak_ground_acceleration": max((one.peak for one in shaking.accelerations if one.floor == 0), default=None),
-        "peak_drift": max((drift.peak for drift in shaking.drifts), default=None),
-        "accelerations": [vars(floor) for floor in shaking.accelerations],
-        "drifts": [vars(drift) for drift in shaking.drifts],
-        "exceeded": shaking.exceeded,
-        "unmeasured": shaking.unmeasured,
+        "peak_acceleration": max((floor["peak"] for floor in floors), default=0.0),
+        "peak_ground_acceleration": max((one["peak"] for one in floors if one["floor"] == 0), default=None),
+        "peak_drift": max((drift["peak"] for drift in drifts if drift["peak"] is not None), default=None),
+        "accelerations": floors,
+        "drifts": drifts,
+        "exceeded": shaking.get("exceeded", []),
+        "unmeasured": shaking.get("unmeasured"),
     }

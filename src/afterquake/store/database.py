@@ -3,16 +3,19 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 from afterquake.errors import InputError
 from afterquake.files import replacing
-from afterquake.store.schema import APPLICATION_ID, TABLES, VERSION
+from afterquake.store.disks import check_local, read_only_uri
+from afterquake.store.schema import APPLICATION_ID, STATEMENTS, VERSION
 
 Row = sqlite3.Row
 BUSY_SECONDS = 30.0
 LOCK_SECONDS = 2.0  # a watcher that was just killed lets go within this
+PAGE_BYTES = 8192  # a quiet window takes a kilobyte, and smaller pages would leave much of each empty
 SIDE_FILES = ("-wal", "-shm", "-lock", "-lock-journal", "-journal")
 
 
@@ -20,18 +23,18 @@ class CannotWrite(InputError):
     """The disk is full or failing. Nothing of the change was stored, and it can be tried again."""
 
 
+class Watched(InputError):
+    """A watcher holds the store."""
+
+
 class Store:
     """One connection, for one thread at a time. SQL text is always the program's own; values go in as parameters."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
-        _check(self.path)
-        self.connection = sqlite3.connect(
-            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        self.connection.row_factory = Row
-        self.connection.execute("PRAGMA synchronous = FULL")  # an earthquake may cut the power
-        self.connection.execute("PRAGMA journal_size_limit = 67108864")
+        if _version(self.path) < VERSION:
+            _upgrade(self.path)
+        self.connection = _connect(self.path)
 
     def __enter__(self) -> Self:
         return self
@@ -43,15 +46,8 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        try:
-            self.connection.execute("BEGIN IMMEDIATE")
-            try:
-                yield
-                self.connection.commit()
-            finally:
-                self.connection.rollback()
-        except sqlite3.OperationalError as error:
-            raise _cannot_write(self.path, error) from error
+        with _transaction(self.connection, self.path):
+            yield
 
     def row(self, sql: str, *values: object) -> Any:
         """The first row, or None."""
@@ -60,6 +56,10 @@ class Store:
 
     def rows(self, sql: str, *values: object) -> list[Row]:
         return self.connection.execute(sql, values).fetchall()
+
+    def execute(self, sql: str, *values: object) -> int:
+        """Run a statement, and give the number of rows that it changed."""
+        return self.connection.execute(sql, values).rowcount
 
     def insert(self, table: str, **values: object) -> int:
         """Add a row, in place of any with the same key."""
@@ -82,11 +82,31 @@ class Store:
 def owning(path: Path) -> Iterator[None]:
     """Be the store's only watcher, making the store if there is none. The lock ends with the process."""
     try:
-        if not _is_new(path):
-            _check(path)
+        check_local(path)
+        if not _is_new(path) and _version(path) < VERSION:
+            _upgrade(path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        lock = sqlite3.connect(f"{path}-lock", timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False)
-    except (OSError, sqlite3.Error) as error:
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error}). Choose another place.") from error
+    with locked(path):
+        if _is_new(path):
+            _create(path)
+        try:
+            with Store(path) as store:
+                store.connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            raise _cannot_write(path, error) from error
+        yield
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold the watcher's lock, or raise `Watched`."""
+    try:
+        lock = sqlite3.connect(
+            f"{path.resolve()}-lock", timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False
+        )
+    except sqlite3.Error as error:
         raise InputError(f"{path}: cannot be written ({error}). Choose another place.") from error
     with closing(lock):
         try:
@@ -96,15 +116,42 @@ def owning(path: Path) -> Iterator[None]:
         except sqlite3.OperationalError as error:
             if error.sqlite_errorname != "SQLITE_BUSY":
                 raise _cannot_write(Path(f"{path}-lock"), error) from error
-            raise InputError(f"{path}: another watcher is using this store. Stop it, or choose another.") from error
-        if _is_new(path):
-            _create(path)
-        try:
-            with Store(path) as store:
-                store.connection.execute("PRAGMA journal_mode = WAL")
-        except sqlite3.OperationalError as error:
-            raise _cannot_write(path, error) from error
+            raise Watched(f"{path}: another watcher is using this store. Stop it, or choose another.") from error
         yield
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    connection.row_factory = Row
+    # An earthquake may cut the power. On macOS, only fullfsync gets past the drive's own cache.
+    connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 67108864")
+    return connection
+
+
+@contextmanager
+def _transaction(connection: sqlite3.Connection, path: Path) -> Iterator[None]:
+    try:
+        connection.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            connection.commit()
+        finally:
+            connection.rollback()
+    except sqlite3.OperationalError as error:
+        raise _cannot_write(path, error) from error
+
+
+def _upgrade(path: Path) -> None:
+    """Under the lock, since an earlier Afterquake may still be watching it."""
+    from afterquake.store.store_format_1 import migrate
+
+    try:
+        with locked(path), closing(_connect(path)) as connection, _transaction(connection, path):
+            if connection.execute("PRAGMA user_version").fetchone()[0] < VERSION:
+                migrate(connection)
+    except Watched as error:
+        if _version(path) < VERSION:
+            raise InputError(f"{path}: is of an earlier schema, and in use. Stop its watcher to upgrade it.") from error
 
 
 def _cannot_write(path: Path, error: sqlite3.OperationalError) -> CannotWrite:
@@ -124,16 +171,18 @@ def _create(path: Path) -> None:
     for suffix in ("-wal", "-shm"):  # left by a deleted store, they would be read as part of this one
         Path(f"{path}{suffix}").unlink(missing_ok=True)
     with closing(sqlite3.connect(":memory:")) as memory, replacing(path) as stream:
-        memory.executescript(TABLES)
+        memory.execute(f"PRAGMA page_size = {PAGE_BYTES}")
+        memory.executescript(";".join(STATEMENTS))
         stream.write(memory.serialize())
 
 
-def _check(path: Path) -> None:
+def _version(path: Path) -> int:
     """Look read-only, so that a file that is not ours stays as it is."""
+    check_local(path)
     if not path.is_file():
         raise InputError(f"{path}: there is no such store. Give the file that `afterquake watch --store` writes.")
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", timeout=BUSY_SECONDS, uri=True)) as peek:
+        with closing(sqlite3.connect(read_only_uri(path.resolve()), timeout=BUSY_SECONDS, uri=True)) as peek:
             application, version = peek.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
     except sqlite3.OperationalError as error:
         raise CannotWrite(f"{path}: cannot be opened ({error}). Its folder must be writable and not full.") from error
@@ -147,3 +196,4 @@ def _check(path: Path) -> None:
         )
     if version > VERSION:
         raise InputError(f"{path}: has schema version {version}, and this Afterquake reads {VERSION}. Upgrade it.")
+    return int(version)

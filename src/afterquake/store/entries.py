@@ -9,7 +9,11 @@ from afterquake.core.assessment import Verdict
 
 @dataclass(frozen=True)
 class BuildingStatus:
-    """`verdict` is the worse of `standing`, which lasts until it is cleared, and what the newest data show."""
+    """`verdict` is the worse of `standing`, which lasts until it is cleared, and what the newest data show.
+
+    It is no all-clear while there are `faults`, which say what was due from the building and has not been judged.
+    `verdict_since` is the time of the data that gave it, and `loss` the stiffness lost by the standing verdict.
+    """
 
     id: int
     name: str
@@ -18,12 +22,16 @@ class BuildingStatus:
     standing: Verdict | None
     standing_since: datetime | None
     source: str
-    data: Literal["live", "waiting", "stale", "unwatched"]
+    data: Literal["live", "waiting", "stale", "unwatched", "retired"]
     heard_at: datetime | None
     assessed_through: datetime | None
     last_event: datetime | None
     sensor_problems: int
     assessment: int | None
+    verdict_since: datetime | None
+    severity: str | None
+    loss: float | None
+    faults: list[str]
 
 
 @dataclass(frozen=True)
@@ -58,16 +66,22 @@ class SkippedFile:
 
 @dataclass(frozen=True)
 class Clearance:
+    """Who lifted a verdict, and when. `verdict` is the one that stood."""
+
     building: str
     cleared_at: datetime
+    by: str | None
     verdict: Verdict | None
     note: str
 
 
 @dataclass(frozen=True)
 class Health:
+    """`unjudged` counts the buildings from which something was due that has not been judged."""
+
     status: Literal["ok", "degraded"]
     buildings: int
     stale: int
     unwatched: int
     unsent_alerts: int
+    unjudged: int

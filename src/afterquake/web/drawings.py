@@ -10,30 +10,36 @@ from afterquake.core.assessment import Assessment
 from afterquake.core.evidence import StoreyLoss
 from afterquake.core.serialisation import from_plain
 from afterquake.live.changes import healthy_frequency
-from afterquake.report.charts import Axis, Rule, Series, chart
+from afterquake.report.charts import PALETTE, Axis, Rule, Series, chart
 from afterquake.report.elevation import elevation_svg
-from afterquake.report.findings import directions
 from afterquake.store.contents import Json
+from afterquake.store.queries import Point
 
 MOST_LINES = 6
 MOST_MARKED_EVENTS = 12
 LOWEST_RATIO = 0.1  # lower scores, and negative ones, are drawn here
-GAP = 8  # times the usual spacing: the line breaks there
+MOST_DOTS = 40
+GAP = 8  # times the usual spacing: the line breaks there,
+LONGEST_WINDOW = 900.0  # but not between quiet windows that follow overlapping ones
 
 
-def elevations(assessment: Assessment) -> list[Markup]:
-    """One for each direction."""
-    return [elevation_svg(assessment, direction) for direction in directions(assessment)] or [elevation_svg(assessment)]
+def drawings(assessment: Assessment) -> list[Markup]:
+    """Nothing, if the building has been described anew and the assessment no longer fits it."""
+    try:
+        return [elevation_svg(assessment)]
+    except LookupError:
+        return []
 
 
-def trends(points: Sequence[tuple[float, Json]], onsets: Sequence[float]) -> list[Markup]:
+def trends(points: Sequence[Point], onsets: Sequence[float], of_files: bool) -> list[Markup]:
+    """Nothing is known between one file and the next, so the values `of_files` are drawn as steps."""
     if not points:
         return []
-    times = [time for time, _ in points]
+    times = [point.ended for point in points]
     marked = [onset for onset in onsets if times[0] <= onset <= times[-1]][:MOST_MARKED_EVENTS]
     rules = [Rule(onset, "Earthquake" if len(marked) == 1 else "", "x") for onset in marked]
     healthy: list[float] = []
-    for _, one in points:
+    for *_, one in points:
         healthy += [at for at in _changes(one) if all(not math.isclose(at, other, rel_tol=0.01) for other in healthy)]
 
     def changes(one: Json) -> dict[str, float]:
@@ -57,11 +63,13 @@ def trends(points: Sequence[tuple[float, Json]], onsets: Sequence[float]) -> lis
     )
     charts = []
     for title, values, (low, high), more in drawn:
-        rows = [values(one) for _, one in points]
+        rows = [values(one) for *_, one in points]
         if every := [value for row in rows for value in row.values() if value is not None]:
             limits = (low if min(every) >= low else None, high if max(every) <= high else None)
             axis = Axis(log=values is ratio, percent=values is not ratio, limits=limits)
-            charts.append(chart(_series(times, rows), Axis("UTC", dates=True), axis, title=title, rules=rules + more))
+            charts.append(
+                chart(_series(points, rows, of_files), Axis("UTC", dates=True), axis, title=title, rules=rules + more)
+            )
     return charts
 
 
@@ -71,17 +79,26 @@ def _changes(assessment: Json) -> dict[float, float]:
     return {healthy_frequency(mode): mode["change"] for mode in modes}
 
 
-def _series(times: Sequence[float], values: Sequence[dict[str, float]]) -> list[Series]:
+def _series(points: Sequence[Point], values: Sequence[dict[str, float]], of_files: bool) -> list[Series]:
     names = list(dict.fromkeys(name for row in values for name in row))
     largest = sorted(names, key=lambda name: -max(abs(row.get(name) or 0) for row in values))[:MOST_LINES]
-    spacings = sorted(later - earlier for earlier, later in pairwise(times))
-    longest = GAP * spacings[len(spacings) // 2] if len(times) > 40 else math.inf
-    rows: list[tuple[float, dict[str, float]]] = []
-    for time, row in zip(times, values, strict=True):
-        rows += [(time, {})] * bool(rows and time - rows[-1][0] > longest) + [(time, row)]
-    x = [time for time, _ in rows]
-    return [
-        Series(name, x, [row.get(name, math.nan) for _, row in rows], "line" if len(times) > 40 else "line+points")
-        for name in names
-        if name in largest
-    ]
+    spacings = sorted(later.ended - earlier.ended for earlier, later in pairwise(points))
+    few = len(points) <= MOST_DOTS
+    longest = math.inf if few or of_files else max(GAP * spacings[len(spacings) // 2], LONGEST_WINDOW)
+    line = [(points[0].ended, values[0])]
+    for (earlier, held), (later, row) in pairwise(zip(points, values, strict=True)):
+        if later.baseline != earlier.baseline or later.ended - earlier.ended > longest:
+            line.append((later.ended, {}))
+        elif of_files:
+            line.append((later.ended, held))
+        line.append((later.ended, row))
+    series = []
+    for name, colour in zip((name for name in names if name in largest), PALETTE, strict=False):
+        series.append(
+            Series(name, [time for time, _ in line], [row.get(name, math.nan) for _, row in line], "line", colour)
+        )
+        if few:
+            series.append(
+                Series("", [one.ended for one in points], [row.get(name, math.nan) for row in values], "points", colour)
+            )
+    return series

@@ -9,11 +9,10 @@ from fastapi import Path as InPath
 from fastapi.responses import HTMLResponse, StreamingResponse
 
 from afterquake.live.exports import history_csv, waveforms_csv
-from afterquake.readers.building_file import parse_building
-from afterquake.store import queries
-from afterquake.store.contents import unpack_record, unpack_text
+from afterquake.store import queries, statuses
+from afterquake.store.contents import described, unpack_record, unpack_text
 from afterquake.store.database import Store
-from afterquake.store.entries import BuildingStatus, Health, SkippedFile, StoredEvent
+from afterquake.store.entries import BuildingStatus, Clearance, Health, SkippedFile, StoredEvent
 
 Found = TypeVar("Found")
 LARGEST_ID = 2**62
@@ -41,22 +40,22 @@ def found(thing: Found | None) -> Found:
 def health(
     store: Opened, response: Response, strict: Annotated[bool, Query(description="Answer 503 when degraded.")] = False
 ) -> Health:
-    """Degraded if a building is stale or unwatched, or an alert is unsent."""
-    state = queries.health(store)
+    """Degraded if something that was due from a building is not judged, one is unwatched, or an alert is unsent."""
+    state = statuses.health(store)
     response.status_code = 503 if strict and state.status != "ok" else 200
     return state
 
 
 @routes.get("/api/buildings")
 def buildings(store: Opened) -> list[BuildingStatus]:
-    """Every building with its verdict, worst first."""
-    return queries.statuses(store)
+    """Every building that is not retired, with its verdict, worst first."""
+    return statuses.statuses(store)
 
 
 @routes.get("/api/buildings/{id}")
 def building(store: Opened, id: Id) -> BuildingStatus:
     """One building."""
-    return found(next(iter(queries.statuses(store, id)), None))
+    return found(next(iter(statuses.statuses(store, id)), None))
 
 
 @routes.get("/api/assessments")
@@ -66,7 +65,7 @@ def assessments(
     limit: Limit = 100,
     after: Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="Those after this id, for paging.")] = None,
 ) -> list[dict[str, Any]]:
-    """The newest assessments, oldest first, as `history --json` prints them."""
+    """The newest assessments, in the order in which they were stored, as `history --json` prints them."""
     return list(islice(queries.assessments(store, building, limit if after is None else None, after or 0), limit))
 
 
@@ -76,7 +75,7 @@ def assessments_as_csv(request: Request, building: OfBuilding = None) -> Streami
 
     def lines() -> Iterator[str]:  # they outlast the request, and so its store
         with Store(request.app.state.store) as store:
-            yield from history_csv(queries.assessments(store, building))
+            yield from history_csv(queries.history(store, building))
 
     return _csv(lines(), "assessments")
 
@@ -109,14 +108,20 @@ def report(store: Opened, id: Id) -> str:
 def waveforms(store: Opened, id: Id) -> StreamingResponse:
     """Its waveforms, which `afterquake assess` reads."""
     record = unpack_record(found(queries.attachment(store, id, "waveforms")))
-    described = store.building(queries.events(store, number=id)[0].building)["description"]
-    return _csv(waveforms_csv(record, parse_building(described)), f"event-{id}")
+    building = described(store.building(queries.events(store, number=id)[0].building)["description"])
+    return _csv(waveforms_csv(record, building), f"event-{id}")
 
 
 @routes.get("/api/skipped")
 def skipped(store: Opened, building: OfBuilding = None, limit: Limit = 100) -> list[SkippedFile]:
     """Dropped files that could not be used, newest first."""
     return queries.skipped_files(store, building, limit)
+
+
+@routes.get("/api/clearances")
+def clearances(store: Opened, building: OfBuilding = None, limit: Limit = 100) -> list[Clearance]:
+    """Who lifted which verdict, and when, newest first."""
+    return queries.clearances(store, building, limit)
 
 
 def _csv(lines: Iterator[str], name: str) -> StreamingResponse:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from pymseed import MS3Record
 
-from afterquake.core.arrays import Floats, Integers
+from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.readers.faults import parsing
 
 TEAR = 0.05  # of a sample; a smaller step in the clock is no tear
@@ -33,10 +33,13 @@ def tears(data: bytes, records: Integers) -> tuple[list[int], float]:
         rate = MS3Record.parse(data[starts[0] : records[0, 1]]).samprate
     seconds, counts, encodings = (_version_3 if data.startswith(b"MS", starts[0]) else _version_2)(data, starts)
     steps = (np.diff(seconds) + 43200) % 86400 - 43200
-    slips = steps * rate - counts[:-1]
+    return off_grid(steps * rate - counts[:-1], rate, encodings[1:] != encodings[:-1])
+
+
+def off_grid(slips: Floats, rate: float, changed: Booleans) -> tuple[list[int], float]:
+    """As `tears`, given by how many samples each record misses the end of the last, and whether it is unlike it."""
     jitter = np.sort(np.abs(slips))[len(slips) // 4] if len(slips) >= FEWEST_FOR_JITTER else 0.0
     tolerance = min(max(TEAR, 1.5 * STAMP_SECONDS * rate, 12 * float(jitter)), 0.5)
-    changed = encodings[1:] != encodings[:-1]
     if not changed.any() and np.abs(np.cumsum(slips)).max(initial=0) <= tolerance:
         return [], tolerance
     found, astray = [], 0.0

@@ -34,23 +34,31 @@ class Epoch:
 
 
 def calibrated(content: Content, files: Iterable[File]) -> Content:
-    waiting = {one for one in content.traces if one.uncalibrated}
+    epochs = epochs_in(files)
+    traces = (with_epoch(trace, epochs[trace.name]) if trace.uncalibrated else trace for trace in content.traces)
+    return replace(content, traces=tuple(traces))
+
+
+def epochs_in(files: Iterable[File]) -> dict[str, list[Epoch]]:
+    """By each channel's SEED name. Files that are not StationXML are passed over."""
     epochs: dict[str, list[Epoch]] = defaultdict(list)
     for file in files:
         with named(file.path.name), parsing("StationXML", (ElementTree.ParseError,)):
             for name, own in _epochs(file.read()).items() if b"FDSNStationXML" in file.head else ():
                 epochs[name] += own
-    traces = []
-    for trace in content.traces:
-        middle, known = sum(trace.span or (0, 0)) / 2, epochs[trace.name] if trace in waiting else []
-        if epoch := next((one for one in known if one.start <= middle < one.end), None):
-            location = epoch.location if epoch.oriented else replace(epoch.location, direction=trace.location.direction)
-            trace = replace(with_response(trace, epoch.counts, epoch.units), location=location, missing_epoch=None)
-        elif known and trace.units:
-            covered = ", ".join(f"{_day(one.start)} to {_day(one.end)}" for one in known[-3:])
-            trace = replace(trace, missing_epoch=f"its StationXML has no epoch for {_day(middle)}, only {covered}")
-        traces.append(trace)
-    return replace(content, traces=tuple(traces))
+    return epochs
+
+
+def with_epoch(trace: Trace, known: list[Epoch]) -> Trace:
+    """Calibrated by the one of its channel's epochs that holds its middle."""
+    middle = sum(trace.span or (0, 0)) / 2
+    if epoch := next((one for one in known if one.start <= middle < one.end), None):
+        location = epoch.location if epoch.oriented else replace(epoch.location, direction=trace.location.direction)
+        return replace(with_response(trace, epoch.counts, epoch.units), location=location, missing_epoch=None)
+    if known and trace.units:
+        covered = ", ".join(f"{_day(one.start)} to {_day(one.end)}" for one in known[-3:])
+        return replace(trace, missing_epoch=f"its StationXML has no epoch for {_day(middle)}, only {covered}")
+    return trace
 
 
 def with_response(trace: Trace, counts: float, units: str | None) -> Trace:

@@ -1,0 +1,90 @@
+"""Buildings that sent nothing of an earthquake which shook the others in the store."""
+
+from typing import NamedTuple
+
+from afterquake.live.faults import Wanted, cleared_at
+from afterquake.live.messages import moment
+from afterquake.store.database import Row, Store
+
+SEVERAL = 2
+STRONG = 0.2  # m/s2, anywhere in a building: less might not start a neighbour's triggered recorder
+TOGETHER = 120.0  # seconds between the onsets of one earthquake in different buildings
+SHAKING = 30.0  # seconds after the onset in which a gap would hide it
+
+
+class Earthquake(NamedTuple):
+    onset: float
+    known_at: float  # by the wall clock: when it had been stored for several buildings
+
+
+class Neighbours:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._events: object = None
+        self._earthquakes: list[Earthquake] = []
+        self._accounted: dict[Earthquake, set[int]] = {}  # the buildings that need not be asked again
+
+    def faults(self) -> Wanted:
+        store = self._store
+        if (events := tuple(store.row("SELECT count(*), total(peak) FROM events"))) != self._events:
+            self._events, self._earthquakes = events, _earthquakes(store)
+            self._accounted = {one: self._accounted.get(one, set()) for one in self._earthquakes}
+        wanted: dict[tuple[int, str], str | None] = {}
+        for building in store.rows(
+            "SELECT id, added_at, position IS NOT NULL AS streamed, heard_through FROM buildings "
+            "JOIN heartbeats ON building = id WHERE watched"
+        ):
+            missed = next((one for one in reversed(self._earthquakes) if self._missed(building, one)), None)
+            wanted[building["id"], "neighbours"] = missed and (
+                f"Other buildings were shaken at about {moment(missed.onset)}, and this one has sent nothing of that "
+                "time. It may have lost its power or its link: have it checked, and then run `afterquake clear`."
+            )
+        return wanted
+
+    def _missed(self, building: Row, earthquake: Earthquake) -> bool:
+        number, accounted = building["id"], self._accounted[earthquake]
+        if number in accounted:
+            return False
+        expected = earthquake.known_at > max(building["added_at"], cleared_at(self._store, number))
+        if expected and not _has_data(self._store, building, earthquake.onset):
+            return True
+        # A stream that has only just reached that time may yet show a gap there.
+        if not (expected and building["streamed"] and (building["heard_through"] or 0) < earthquake.onset + TOGETHER):
+            accounted.add(number)
+        return False
+
+
+def _earthquakes(store: Store) -> list[Earthquake]:
+    groups: list[list[Row]] = []
+    for event in store.rows("SELECT building, onset, stored_at FROM events WHERE peak >= ? ORDER BY onset", STRONG):
+        if not groups or event["onset"] - groups[-1][0]["onset"] > TOGETHER:
+            groups.append([])
+        groups[-1].append(event)
+    found = []
+    for group in groups:
+        stored = sorted({event["building"]: event["stored_at"] for event in reversed(group)}.values())
+        if len(stored) >= SEVERAL:
+            found.append(Earthquake(group[0]["onset"], stored[SEVERAL - 1]))
+    return found
+
+
+def _has_data(store: Store, building: Row, onset: float) -> bool:
+    """Whether it has been heard from for that time, or was first heard from only after it."""
+
+    def exists(sql: str, *values: float) -> bool:
+        return store.row(f"SELECT 1 FROM {sql}", building["id"], *values) is not None
+
+    if exists("events WHERE building = ? AND onset BETWEEN ? AND ?", onset - TOGETHER, onset + 2 * TOGETHER):
+        return True
+    if building["streamed"]:
+        in_gap = exists("gaps WHERE building = ? AND began < ? AND ended > ?", onset + SHAKING, onset)
+        return (building["heard_through"] or 0) >= onset + SHAKING and not in_gap
+    first = store.row("SELECT min(ended) FROM assessments WHERE building = ?", building["id"])[0]
+    # A file with no date has only the time at which it was written.
+    return (
+        (first is not None and first > onset + SHAKING and onset < building["added_at"])
+        or exists(
+            "assessments WHERE building = ? AND ended > ? AND began < ended AND began <= ?", onset, onset + SHAKING
+        )
+        or exists("assessments WHERE building = ? AND ended >= ? AND began = ended AND event IS NOT NULL", onset)
+    )
