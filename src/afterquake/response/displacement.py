@@ -50,7 +50,7 @@ class RelativeDisplacement:
     sample_rate: float
     corner: float  # Hz
     sd: Floats  # of the peak, from noise and from what is not known of the differences in gain
-    nonlinear: Floats  # the peak of what no linear building would have done
+    nonlinear: Floats  # by fewer samples: what no linear building would have done
     plastic: dict[int, PlasticDrift]  # by pair, where it was found
 
 

@@ -12,6 +12,7 @@ from afterquake.core.arrays import Floats
 
 # A record shows one shape in each band, however long it is. The higher bands hold more noise than shape.
 BAND_EVIDENCE = np.array([1.0, 0.5, 0.0])
+CREST_FACTOR = 3.0  # a peak over the RMS of the strong motion
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,12 @@ class Kriging:
     histories: Floats  # lines by points by samples
     signal: Floats  # lines by bands by points: the mean square of the estimate
     error: Floats  # likewise, of its error
+
+    @property
+    def peak_variance(self) -> Floats:
+        """Lines by points, as a share of the peak's square. A band is near its own peak then only if it dominates."""
+        total = self.signal.sum(axis=1, keepdims=True) + 1e-60
+        return (self.error / total * (self.signal / total + CREST_FACTOR**-2)).sum(axis=1)
 
 
 def krige(covariances: Floats, priors: Floats, operator: Floats, measured: Floats) -> Kriging:

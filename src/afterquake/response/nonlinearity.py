@@ -1,8 +1,8 @@
 """The part of a displacement that no linear building would have given.
 
-In a linear building, every drift is a fixed sum of the floors' inertia forces, less what damping takes (Chopra 2012,
-Dynamics of Structures, section 9.4). That holds through any filter that the channels share, so the misfit of such a sum
-shows yielding even in a record that has lost its plastic drift to an agency's high-pass filter.
+In a linear building, every drift is a fixed sum of the floors' inertia forces, less what damping takes. That holds
+through any filter that the channels share, so the misfit of such a sum shows yielding even in a record that has lost
+its plastic drift to an agency's high-pass filter.
 """
 
 import numpy as np
@@ -12,14 +12,15 @@ from afterquake.core.arrays import Floats
 from afterquake.signals.envelope import largest
 from afterquake.signals.integration import SineSeries, high_pass
 
-BAND = (0.2, 2.0)  # multiples of the fundamental
-RIDGE = 1e-4  # of the channels' energy: fainter patterns among them would fit anything
+BAND = (0.2, 2.5)  # multiples of the fundamental
+RIDGE = 3e-4  # of the channels' energy: fainter patterns among them would fit anything
+LIKE_NEIGHBOUR = 1.5  # the most that a run's share of misfit may exceed its neighbour's, and have the same cause
 
 
 def nonlinear_displacement(
     relative: SineSeries, channels: SineSeries, shared: SineSeries, fundamental: float, corner: float
 ) -> Floats:
-    """The peak misfit of each row of `relative`, in metres. A share of each row of `shared` may leak into it."""
+    """The misfit of each row of `relative` through time, in metres. A share of each row of `shared` may leak into it."""
     frequencies, corner = relative.frequencies, max(corner, BAND[0] * fundamental)
     low_pass = 1 - high_pass(frequencies, BAND[1] * fundamental)
     displacements = SineSeries(np.vstack([shared.coefficients, relative.coefficients]) * low_pass, relative.sample_rate)
@@ -31,7 +32,21 @@ def nonlinear_displacement(
     targets = np.array([moved, np.gradient(moved, axis=1)])
     misfit, velocity = targets - targets @ solver.T @ regressors
     damping = np.vecdot(misfit, velocity) / (np.vecdot(velocity, velocity) + 1e-100)
-    return largest(misfit - damping[:, None] * velocity)
+    return misfit - damping[:, None] * velocity
+
+
+def own_misfit(misfits: Floats) -> Floats:
+    """The peak of each run's misfit that neither neighbour has in step with it. `misfits` is lines by runs by samples.
+
+    A wall's hinge turns all the runs above it alike, and soil or partitions soften them all. What is a run's own is
+    the yielding of a storey in it.
+    """
+    own = largest(misfits)
+    for run, neighbour in ((np.s_[:, 1:], np.s_[:, :-1]), (np.s_[:, :-1], np.s_[:, 1:])):
+        mine, theirs = misfits[run], misfits[neighbour]
+        shared = np.clip(np.vecdot(mine, theirs) / (np.vecdot(theirs, theirs) + 1e-100), 0, LIKE_NEIGHBOUR)
+        own[run] = np.minimum(own[run], largest(mine - shared[..., None] * theirs))
+    return own
 
 
 def _window(count: int, period: float) -> Floats:

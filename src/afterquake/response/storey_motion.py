@@ -13,6 +13,7 @@ from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.core.demands import Z_90
 from afterquake.response.limits import storey_heights
+from afterquake.response.nonlinearity import own_misfit
 from afterquake.response.shape_covariance import Shapes
 from afterquake.response.sway import MeasuredSway
 from afterquake.response.virtual_sensors import in_bands, krige_drifts
@@ -25,7 +26,10 @@ UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where
 # The misfit of a linear building, as a share of its peak.
 LINEAR_MISFIT = 0.02
 # Multiples of the rest of the misfit: the plastic displacement that goes with it, and what a filter may have lost.
-PLASTIC_PER_MISFIT, LOST_PER_MISFIT = 2.0, 1.0
+GATHERED, LOST, DOUBT = 1.5, 1.0, 1.645
+LEAST_YIELD_DRIFT = 0.001
+SPILL = 0.2
+KRIGING_SCALE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,23 +49,30 @@ class StoreyMotion:
     def intervals(self) -> Floats:
         """The lowest and the highest peak, each lines by storeys."""
         down, up = np.hypot(Z_90 * self.sd, [self.below, self.above])
-        return np.array([self.peaks**2 / (self.peaks + down + 1e-30), self.peaks + up])
+        return np.array([self.peaks * np.exp(-down / (self.peaks + 1e-30)), self.peaks + up])
 
 
 def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shapes]) -> StoreyMotion:
     """Carry what was measured to every storey. `shapes` are what the structural models expect, and may be none."""
     measured, runs = sway.by_run(sway.pairs.histories), sway.runs
     reached = largest(measured).astype(float) + 1e-30
+    lost, gathered = _yielding(sway, building, reached)
+    histories, variance = measured, np.zeros(reached.shape)
     if sway.interpolated.any():
+        bands = in_bands(measured, sway.pairs.sample_rate, sway.fundamental)
         modelled = [(each.probability, each.drift_on(sway.floor_map.offsets)) for each in shapes]
-        kriged = krige_drifts(in_bands(measured, sway.pairs.sample_rate, sway.fundamental), runs, building, modelled)
-        histories, variance = kriged.histories, kriged.error.sum(axis=1) / (kriged.signal.sum(axis=1) + 1e-60)
-    else:
-        histories, variance = measured, np.zeros(reached.shape)
+        kriged = krige_drifts(bands, runs, building, modelled)
+        # The estimate is smooth, so a storey that yields spills over into the runs beside it.
+        spilt = SPILL * gathered.max(axis=1, keepdims=True) * sway.interpolated
+        histories, variance = kriged.histories, KRIGING_SCALE**2 * kriged.peak_variance + spilt**2
     peaks = largest(histories)
     sensors = (sway.by_run(sway.pairs.sd) ** 2 + _twist_sd(sway, measured) ** 2) / reached**2 @ runs
-    sd = peaks * np.sqrt(variance + sensors + GAIN_SD**2)
-    above, below = _yielding(sway, building, reached, peaks)
+    sd = peaks * np.sqrt(variance + sensors + GAIN_SD**2 / 2)
+
+    # The run's plastic displacement may all be in this storey, or all in the others.
+    others = 1 - peaks / np.maximum(peaks @ runs.T @ runs, peaks + 1e-30)
+    above = lost @ runs * peaks + (gathered * (1 + lost) * reached) @ runs * others
+    below = (lost @ runs + gathered @ runs * others) * peaks
     if building.outline and not sway.floor_map.twisted and len(peaks) == 1:
         above = np.hypot(above, UNMEASURED_TWIST * peaks)
     return StoreyMotion(histories, sd, above, below)
@@ -86,13 +97,14 @@ def _twist_sd(sway: MeasuredSway, measured: Floats) -> Floats:
     return INTERPOLATED_TWIST_SD * twisting * (guessed[1:] | guessed[:-1])
 
 
-def _yielding(sway: MeasuredSway, building: Building, reached: Floats, peaks: Floats) -> tuple[Floats, Floats]:
-    """How much further and how much less each storey may have gone, by what its run did that was not linear."""
-    misfit = np.maximum(sway.by_run(sway.pairs.nonlinear) - LINEAR_MISFIT * reached, 0)
-    fitted, doubt = np.zeros((2, *misfit.shape))
+def _yielding(sway: MeasuredSway, building: Building, reached: Floats) -> tuple[Floats, Floats]:
+    """As shares of each run's peak: what the integration may have lost, and what may have gathered in one storey."""
+    misfits = sway.by_run(sway.pairs.nonlinear) / reached[..., None]
+    whole, own = np.maximum(np.array([largest(misfits), own_misfit(misfits)]) - LINEAR_MISFIT, 0)
+    fitted, doubt = np.zeros((2, *reached.shape))
     for pair, each in sway.plastic.items():
-        fitted[pair], doubt[pair] = each.peak_plastic, Z_90 * each.residual_sd
-    plastic = np.minimum(np.maximum(fitted, PLASTIC_PER_MISFIT * misfit), reached) @ sway.runs
-    lost = np.hypot(doubt, LOST_PER_MISFIT * misfit) @ sway.runs
-    shares = peaks / np.maximum(peaks @ sway.runs.T @ sway.runs, peaks + 1e-30)
-    return lost + plastic * (1 - shares), shares * (lost + plastic * (1 - shares))
+        fitted[pair], doubt[pair] = each.peak_plastic, each.residual_sd
+    # A linear fit takes up most of a stiffness that was lost early, so a small misfit may stand for much yielding.
+    gathered = np.minimum(np.maximum(GATHERED * np.sqrt(own), fitted / reached * own / (whole + 1e-30)), 1)
+    gathered *= np.minimum(reached / (sway.runs @ storey_heights(building)) / LEAST_YIELD_DRIFT, 1) ** 2
+    return np.hypot(DOUBT * doubt / reached, LOST * whole), gathered
