@@ -4,6 +4,7 @@ Steps in the baseline are those of Boore (2001), Bull. Seismol. Soc. Am. 91, 119
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.fft import prev_fast_len
@@ -13,7 +14,7 @@ from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event
 from afterquake.response.floors import HORIZONTAL
 from afterquake.signals.gaps import BRIDGEABLE_GAP, bridge_gaps, runs
-from afterquake.signals.integration import without_offset
+from afterquake.signals.integration import SineSeries, without_offset
 from afterquake.signals.offsets import Step, without_steps
 
 # All in seconds.
@@ -29,6 +30,16 @@ class CorrectedEvent:
     part: Measurement  # with its gaps bridged, and its offsets and their steps removed
     broken: set[str]  # the channels with a gap in the strong motion
     steps: list[Step]
+
+    @cached_property
+    def whole(self) -> Measurement:
+        """The channels that can be integrated."""
+        return self.part.without(self.broken)
+
+    @cached_property
+    def series(self) -> SineSeries:
+        """Of those channels."""
+        return SineSeries.of(self.whole.acceleration, self.whole.sample_rate)
 
 
 def corrected_event(measurement: Measurement, event: Event, margin: float = MARGIN) -> CorrectedEvent:

@@ -20,7 +20,6 @@ from afterquake.response.residual import residual_note
 from afterquake.response.shape_covariance import Shapes, expected_shapes
 from afterquake.response.sway import measured_sway
 from afterquake.response.unmeasured import unmeasured_drift
-from afterquake.signals.integration import SineSeries
 
 NOTABLE_STEP = 0.005  # m/s2
 
@@ -53,12 +52,11 @@ def measure_shaking(
         The demands in SI units, the limits that they passed, and what could not be measured.
     """
     corrected = corrected_event(measurement, event)
-    part, whole = corrected.part, corrected.part.without(corrected.broken)
+    part, whole = corrected.part, corrected.whole
     if not part.sensors:
         return Shaking(event, unmeasured="No sensor recorded the shaking. Have the building inspected.")
-    series = SineSeries.of(whole.acceleration, whole.sample_rate)
     axes = [axis for axis in HORIZONTAL if any(sensor.axis == axis for sensor in building.sensors)]
-    sways = {axis: measured_sway(whole, series, building, axis) for axis in axes}
+    sways = {axis: measured_sway(corrected, building, axis) for axis in axes}
     modelled = not urgent and any(sway.interpolated.any() for sway in sways.values() if sway)
     shapes = expected_shapes(building, models) if modelled else {axis: [] for axis in axes}
     by_axis = {axis: drift_profile(sway, building, shapes[axis]) if sway else None for axis, sway in sways.items()}

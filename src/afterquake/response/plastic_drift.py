@@ -25,6 +25,7 @@ NOISE_SPREAD = 1.5  # the mean of a white misfit over its lower quartile
 FREE_ROUNDS, HELD_ROUNDS = 2, 3
 LOWEST_TERMS, SHRINKAGE_SD = 10, 0.5
 FILTER_SD = 0.5
+LEAST_TILT = 3.0  # lowest terms that would mean this many times the peak displacement are those of a tilt
 BACKWARDS = 0.5  # of its variance is left, each round, to an increment against the shear
 LEAST_LOG_LIKELIHOOD_RATIO = 20.0
 
@@ -36,6 +37,7 @@ class PlasticDrift:
     acceleration: SineSeries
     residual: float
     residual_sd: float
+    unconfirmed: float  # the residual that the misfit of the lowest terms could hold
     peak_plastic: float
     corrections: Floats  # as fitted beside them
 
@@ -75,9 +77,16 @@ def fit_plastic_drift(
     demand = np.maximum(*(np.abs(each) / (largest(each)[:, None] + 1e-30) for each in (drift[pairs], shear)))
     samples = _highest_peaks(demand, round(rate / fundamental / 2))
     demand, shear = (np.take_along_axis(each, samples, axis=1) for each in (demand, shear))
-    phases = (samples[..., None] + 0.5) * (circular[:terms] / rate)
-    first, priors = problem.regressors.shape[1], (INCREMENT_SD * peaks[pairs, None] * demand**2) ** 2 + 1e-30
-    problem = problem.augmented(pairs, -unit[:terms] * np.cos(phases.astype(np.float32)), priors)
+    steps = -unit[:terms] * np.cos(((samples[..., None] + 0.5) * (circular[:terms] / rate)).astype(np.float32))
+    first, count = problem.regressors.shape[1], samples.shape[1]
+    own, sds = slice(first, first + count), INCREMENT_SD * peaks[pairs, None] * demand**2
+    # As a share of the lowest terms, an offset's step outgrows any displacement.
+    apparent = np.sqrt(2 * np.mean((elastic.error_variance[pairs] / unit[:terms] ** 2)[:, :LOWEST_TERMS], axis=1))
+    tilts = apparent * circular[2] ** 2 * (apparent > LEAST_TILT * peaks[pairs])
+    if tilts.any():
+        # As a floor tilts, gravity steps its sensors' offsets at the same instants.
+        steps, sds = np.hstack([steps, steps / circular[:terms] ** 2]), np.hstack([sds, tilts[:, None] * demand**2])
+    problem = problem.augmented(pairs, steps, sds**2 + 1e-30)
 
     # Each round lets the increments that the data ask for grow, and the others fade.
     error_variance, priors = noise[pairs], problem.priors[:, first:]
@@ -85,18 +94,17 @@ def fit_plastic_drift(
     for number in range(FREE_ROUNDS + HELD_ROUNDS):
         # In the end, no term may be noisier than it was when elastic: a storey that came back has no residual.
         fit = problem.fitted(error_variance if number < FREE_ROUNDS else np.minimum(error_variance, ceiling))
-        error_variance, estimates, covariance = (
-            fit.error_variance,
-            fit.estimates[:, first:],
-            fit.covariance[:, first:, first:],
-        )
-        known = np.maximum(1 - np.einsum("pii->pi", covariance) / priors, 1e-3)
-        priors[:] = estimates**2 / known * np.where(estimates * shear > 0, 1, BACKWARDS) + 1e-30
+        error_variance, estimates = fit.error_variance, fit.estimates[:, own]
+        known = np.maximum(1 - np.linalg.diagonal(fit.covariance)[:, first:] / priors, 1e-3)
+        priors[:] = fit.estimates[:, first:] ** 2 / known + 1e-30
+        priors[:, :count] *= np.where(estimates * shear > 0, 1, BACKWARDS)
         residuals.append(estimates.sum(axis=1))
-    kept = estimates * _shrinkage(problem, fit, first, ceiling)[:, None]
+    left = (problem.target - (fit.estimates[:, None] @ problem.regressors)[:, 0])[:, :LOWEST_TERMS]
+    kept = estimates * _shrinkage(problem, fit, own, left, ceiling)[:, None]
     # But a record that was filtered before it came here has lost its residual too, so the free fit widens the SD.
     disputed = residuals[FREE_ROUNDS - 1] - kept.sum(axis=1)
-    sds = np.hypot(np.sqrt(np.abs(covariance.sum(axis=(1, 2)))), FILTER_SD * disputed)
+    sds = np.hypot(np.sqrt(np.abs(fit.covariance[:, own, own].sum(axis=(1, 2)))), FILTER_SD * disputed)
+    unconfirmed = np.sqrt(2 * np.vecdot(left, left) / (unit[:LOWEST_TERMS] @ unit[:LOWEST_TERMS]))
     log_ratio = (
         np.log((elastic.error_variance[pairs] + problem.least) / (error_variance + problem.least)).sum(axis=1) / 2
     )
@@ -105,6 +113,7 @@ def fit_plastic_drift(
             SineSeries(-unit * _cosine_sums(kept[row], samples[row], len(unit)), rate),
             float(kept[row].sum()),
             float(sds[row]),
+            float(unconfirmed[row]),
             float(largest(np.cumsum(estimates[row]))),
             fit.corrections[row],
         )
@@ -117,11 +126,10 @@ def _cosine_sums(estimates: Floats, samples: Integers, count: int) -> Floats:
     return np.append(dct(np.bincount(samples, estimates, count))[1:] / 2, 0)
 
 
-def _shrinkage(problem: QuasiStaticProblem, fit: QuasiStaticFit, first: int, noise: Floats) -> Floats:
+def _shrinkage(problem: QuasiStaticProblem, fit: QuasiStaticFit, own: slice, left: Floats, noise: Floats) -> Floats:
     """Shrink the fitted plastic drift to match the lowest-frequency data: concrete recentres over many cycles."""
     regressors, lowest = problem.regressors[..., :LOWEST_TERMS], slice(LOWEST_TERMS)
-    left = problem.target[:, lowest] - (fit.estimates[:, None] @ regressors)[:, 0]
-    plastic = (fit.estimates[:, None, first:] @ regressors[:, first:])[:, 0]
+    plastic = (fit.estimates[:, None, own] @ regressors[:, own])[:, 0]
     weighted = plastic / ((noise + problem.least) * problem.flicker)[:, lowest]
     return np.clip(1 + np.vecdot(weighted, left) / (np.vecdot(weighted, plastic) + SHRINKAGE_SD**-2), 0, 1)
 

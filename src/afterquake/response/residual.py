@@ -11,8 +11,11 @@ from afterquake.response.limits import HARMLESS_RATIO, storey_heights
 from afterquake.response.sway import MeasuredSway
 from afterquake.signals.envelope import largest
 
-FIT_SD = 0.08  # of the peak displacement: what the fit's own standard deviation leaves out
-RESOLVING_SDS = 3.0
+# What the fit's own standard deviation leaves out, as shares: of the peak displacement; of what the lowest frequencies
+# left unconfirmed; and of a neighbouring run's lean the other way, which an error in the sensor between them gives.
+PEAK_SD, UNCONFIRMED_SD, OPPOSED_SD = 0.07, 0.25, 0.5
+LEAST_SD = 0.0007  # of the ratio: sensors that sway with their floors' tilt can feign as much
+RESOLVING_SDS = 2.2
 
 
 def residual_drifts(sway: MeasuredSway, building: Building) -> dict[int, tuple[float, Interval]]:
@@ -20,11 +23,16 @@ def residual_drifts(sway: MeasuredSway, building: Building) -> dict[int, tuple[f
 
     Only the sum over a run is measured. Each of its storeys is given the mean, and may have had none of it, or all.
     """
-    sizes, sds = np.zeros((2, len(sway.floor_map.offsets), len(sway.runs)))
-    for pair, each in sway.plastic.items():
-        sizes[pair] = abs(each.residual)
-        sds[pair] = np.hypot(each.residual_sd, FIT_SD * largest(sway.by_run(sway.pairs.histories)[pair]))
-    heights, found = storey_heights(building), {}
+    if not sway.plastic:
+        return {}
+    peaks, heights, found = largest(sway.by_run(sway.pairs.histories)), storey_heights(building), {}
+    leans, variances = np.zeros(peaks.shape), (PEAK_SD * peaks) ** 2 + (LEAST_SD * sway.runs @ heights) ** 2
+    for place, each in sway.plastic.items():
+        leans[place] = each.residual
+        variances[place] += each.residual_sd**2 + (UNCONFIRMED_SD * each.unconfirmed) ** 2
+    padded = np.pad(leans, ((0, 0), (1, 1)))
+    opposed = np.clip(-np.sign(leans) * [padded[:, :-2], padded[:, 2:]], 0, np.abs(leans)).max(axis=0)
+    sizes, sds = np.abs(leans), np.sqrt(variances + (OPPOSED_SD * opposed) ** 2)
     for run, line in enumerate(sizes.argmax(axis=0)):
         size, margin, storeys = sizes[line, run], Z_90 * sds[line, run], np.flatnonzero(sway.runs[run]).tolist()
         if size > RESOLVING_SDS * sds[line, run]:

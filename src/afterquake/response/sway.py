@@ -7,12 +7,11 @@ import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.building import Building
-from afterquake.core.measurement import Measurement
+from afterquake.response.baseline_correction import CorrectedEvent
 from afterquake.response.displacement import Pairs, RelativeDisplacement, relative_displacement
 from afterquake.response.floors import FloorMap, base_weights, map_floors, rocking_weights, with_unplaced
 from afterquake.response.limits import HARMLESS_RATIO, drift_limits, storey_heights
 from afterquake.response.plastic_drift import PlasticDrift
-from afterquake.signals.integration import SineSeries
 from afterquake.signals.sway import first_frequency
 
 
@@ -49,8 +48,9 @@ class MeasuredSway:
         return self.runs.sum(axis=1) @ self.runs != 1
 
 
-def measured_sway(measurement: Measurement, series: SineSeries, building: Building, axis: str) -> MeasuredSway | None:
-    """None unless two floors have sensors on one clock. `series` is the transform of the measurement."""
+def measured_sway(event: CorrectedEvent, building: Building, axis: str) -> MeasuredSway | None:
+    """None unless two floors have sensors on one clock."""
+    measurement = event.whole
     sensors, values, rate = measurement.sensors, measurement.acceleration, measurement.sample_rate
     if not measurement.synchronised or len({sensor.floor for sensor in sensors if sensor.axis == axis}) < 2:
         return None
@@ -67,7 +67,7 @@ def measured_sway(measurement: Measurement, series: SineSeries, building: Buildi
         own = lever * rocking, base_weights(sensors, "z"), pairs.mean[0], pairs.above[0], pairs.top[0]
         pairs = Pairs(*(np.vstack(both) for both in zip(pairs, own, strict=True)))
     negligible = HARMLESS_RATIO * float((drift_limits(building, axis) * heights).min())
-    moved = relative_displacement(series, pairs, fundamental, negligible)
+    moved = relative_displacement(event.series, pairs, fundamental, negligible)
     runs = np.diff(np.greater.outer(floors, np.arange(building.storeys)).astype(float), axis=0)
     start = measurement.start + (1 / moved.sample_rate - 1 / rate) / 2
     return MeasuredSway(axis, floor_map, runs, fundamental, start, moved, lever)
