@@ -14,7 +14,7 @@ from afterquake.response.limits import storey_heights
 HORIZONTAL = ("x", "y")
 # Sensors closer together than this share of the plan would magnify their own errors into a twist or a bend.
 LEAST_SPREAD = 0.2
-LEAST_DEPARTURE = 0.05  # from a floor's mean motion, as a share of it: more than gains differ by
+LEAST_DEPARTURE = 0.05  # as a share: more than gains differ by, or than positions are known to
 LEAST_ALIGNMENT = 0.95  # the squared cosine between a direction and the row of vertical sensors that sees its rocking
 LEAST_LEVER = 2.0  # metres between those sensors
 
@@ -71,15 +71,25 @@ def map_floors(sensors: tuple[Sensor, ...], building: Building, axis: str) -> Fl
 
 
 def with_unplaced(floor_map: FloorMap, sensors: tuple[Sensor, ...], building: Building, values: Floats) -> FloorMap:
-    """Add a line through each floor's strongest sensor, where parallel ones have no position and do not agree."""
+    """Add a line where parallel sensors have no position and do not agree.
+
+    It goes through the sensor that outruns its floor most, and on other floors through those that depart in step.
+    """
     unplaced = np.array([sensor.position is None and sensor.line is None for sensor in sensors])
-    centres, departures, disagree = floor_map.centre, {}, False
+    centres, choices = floor_map.centre, {}
     for floor, centre in zip(floor_map.floors, centres, strict=True):
         if floor and len(rows := np.flatnonzero(unplaced & (centre > 0))) > 1:
-            departures[floor] = np.eye(len(sensors))[rows[values[rows].std(axis=1).argmax()]] - centre
-            disagree |= (departures[floor] @ values).std() > LEAST_DEPARTURE * (centre @ values).std()
-    if not disagree:
+            choices[floor] = centre, np.eye(len(sensors))[rows] - centre
+    if not choices:
         return floor_map
+    moments = values @ values.T
+    means = np.array([centre for centre, own in choices.values() for _ in own])
+    apart = np.vstack([own for _, own in choices.values()])
+    shared, own_size = (np.sqrt(np.abs(np.vecdot(each @ moments, each))) for each in (means, means + apart))
+    leader = (own_size - shared).argmax()
+    if own_size[leader] <= (1 + LEAST_DEPARTURE) * shared[leader]:
+        return floor_map
+    departures = {floor: own[(own @ moments @ apart[leader]).argmax()] for floor, (_, own) in choices.items()}
     line = centres + _between_floors(departures, building, list(floor_map.floors))
     return replace(
         floor_map, offsets=np.append(floor_map.offsets, np.nan), weights=np.vstack([floor_map.weights, line[None]])

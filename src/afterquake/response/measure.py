@@ -44,7 +44,7 @@ def measure_shaking(
     urgent
         Give the drifts and the sensors' own peaks at once: with no structural model, histories or spectra.
     models
-        The peaks of the structural model's posterior. With none, the record weighs those of its prior.
+        The peaks of the structural model's posterior. With none, any model in the building file serves as it is.
 
     Returns
     -------

@@ -20,7 +20,7 @@ LIKE_NEIGHBOUR = 1.5  # the most that a run's share of misfit may exceed its nei
 def nonlinear_displacement(
     relative: SineSeries, channels: SineSeries, shared: SineSeries, fundamental: float, corner: float
 ) -> Floats:
-    """The misfit of each row of `relative` through time, in metres. A share of each row of `shared` may leak into it."""
+    """The misfit of each row of `relative` through time, in metres. The rows of `shared` may leak into it."""
     frequencies, corner = relative.frequencies, max(corner, BAND[0] * fundamental)
     low_pass = 1 - high_pass(frequencies, BAND[1] * fundamental)
     displacements = SineSeries(np.vstack([shared.coefficients, relative.coefficients]) * low_pass, relative.sample_rate)

@@ -14,8 +14,8 @@ from afterquake.signals.envelope import largest
 # What the fit's own standard deviation leaves out, as shares: of the peak displacement; of what the lowest frequencies
 # left unconfirmed; and of a neighbouring run's lean the other way, which an error in the sensor between them gives.
 PEAK_SD, UNCONFIRMED_SD, OPPOSED_SD = 0.07, 0.25, 0.5
-LEAST_SD = 0.0007  # of the ratio: sensors that sway with their floors' tilt can feign as much
 RESOLVING_SDS = 2.2
+FEIGNED = 0.002  # the residual drift ratio that sensors can feign by tilting to and fro with a wall
 
 
 def residual_drifts(sway: MeasuredSway, building: Building) -> dict[int, tuple[float, Interval]]:
@@ -26,7 +26,7 @@ def residual_drifts(sway: MeasuredSway, building: Building) -> dict[int, tuple[f
     if not sway.plastic:
         return {}
     peaks, heights, found = largest(sway.by_run(sway.pairs.histories)), storey_heights(building), {}
-    leans, variances = np.zeros(peaks.shape), (PEAK_SD * peaks) ** 2 + (LEAST_SD * sway.runs @ heights) ** 2
+    leans, variances = np.zeros(peaks.shape), (PEAK_SD * peaks.astype(float)) ** 2
     for place, each in sway.plastic.items():
         leans[place] = each.residual
         variances[place] += each.residual_sd**2 + (UNCONFIRMED_SD * each.unconfirmed) ** 2
@@ -36,7 +36,8 @@ def residual_drifts(sway: MeasuredSway, building: Building) -> dict[int, tuple[f
     for run, line in enumerate(sizes.argmax(axis=0)):
         size, margin, storeys = sizes[line, run], Z_90 * sds[line, run], np.flatnonzero(sway.runs[run]).tolist()
         if size > RESOLVING_SDS * sds[line, run]:
-            ends = np.array([(size - margin) * (len(storeys) == 1), size + margin])
+            least = max(size - margin - FEIGNED * heights[storeys[0]], 0) if len(storeys) == 1 else 0
+            ends = np.array([least, size + margin])
             for storey in storeys:
                 low, high = (ends / heights[storey]).tolist()
                 found[storey] = float(size / heights[storeys].sum()), (low, high)

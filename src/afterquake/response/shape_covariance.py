@@ -43,8 +43,15 @@ def band_filters(ratios: Floats) -> Floats:
 
 @lru_cache(maxsize=8)
 def expected_shapes(building: Building, peaks: tuple[UpdatedModel, ...]) -> dict[str, list[Shapes]]:
-    """By direction, for each peak of the model's posterior."""
+    """By direction, for each peak of the model's posterior. With none given, the prior serves.
+
+    But a prior that knows only the storeys' heights tells no more than the model-free profiles, and is left out.
+    """
+    from afterquake.updating.model_updating import posterior
+
     found: dict[str, list[Shapes]] = {axis: [] for axis in HORIZONTAL}
+    if not peaks and (building.model or building.frame):
+        peaks = posterior(building, ())
     for peak in peaks:
         # Each draw is taken with its opposite, so that so few do not bias the mean shape.
         draws = peak.draws[:PAIRS_OF_DRAWS]

@@ -20,16 +20,14 @@ from afterquake.response.virtual_sensors import in_bands, krige_drifts
 from afterquake.signals.envelope import largest
 
 GAIN_SD = 0.01  # of a sensor
-# Shares of what twist adds to a line's displacement.
-INTERPOLATED_TWIST_SD = 0.25
+INTERPOLATED_TWIST_SD = 0.25  # as a share of what twist adds to a line's displacement
 UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where no floor's twist is measured
-# The misfit of a linear building, as a share of its peak.
-LINEAR_MISFIT = 0.02
-# Multiples of the rest of the misfit: the plastic displacement that goes with it, and what a filter may have lost.
-GATHERED, LOST, DOUBT = 1.5, 1.0, 1.645
-LEAST_YIELD_DRIFT = 0.001
-SPILL = 0.2
-KRIGING_SCALE = 0.7
+# These were set so that the intervals hold on simulated buildings.
+KRIGING_SCALE = 0.75
+LINEAR_MISFIT = 0.02  # of a linear building, as a share of its peak
+GATHERED = 1.5  # the share of a run's peak that may be one storey's yielding, over the root of its own misfit
+SPILL = 0.2  # of that share, as a standard deviation in the storeys around
+LEAST_YIELD_DRIFT = 0.001  # the mean drift ratio of a run, under which a misfit is less and less likely to be yielding
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,4 +105,4 @@ def _yielding(sway: MeasuredSway, building: Building, reached: Floats) -> tuple[
     # A linear fit takes up most of a stiffness that was lost early, so a small misfit may stand for much yielding.
     gathered = np.minimum(np.maximum(GATHERED * np.sqrt(own), fitted / reached * own / (whole + 1e-30)), 1)
     gathered *= np.minimum(reached / (sway.runs @ storey_heights(building)) / LEAST_YIELD_DRIFT, 1) ** 2
-    return np.hypot(DOUBT * doubt / reached, LOST * whole), gathered
+    return np.hypot(Z_90 * doubt / reached, whole), gathered
