@@ -15,6 +15,8 @@ def test_a_tiny_study_finds_the_column_and_draws_its_page(tmp_path, caplog):
     assert "synthetic motion stands in" in caplog.text
     assert "A synthetic motion stands in for El Centro." in results.text()
     assert "Latent space, standardised" in results.page.read_text()
+    assert all("This is the quick run" in shown for shown in (results.text(), results.page.read_text()))
+    assert "\nLine        1    2" in results.text()
 
 
 def test_an_option_of_the_other_study_is_refused(cli):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from afterquake.core.arrays import Booleans
+from afterquake.studies import QUICK_RUN
 from afterquake.studies.eltouny_liang.cases import DRIFT_LIMIT, Case
 from afterquake.studies.eltouny_liang.detection import PAPER, PAPERS_BEST, Metrics, Outcome, counted
 
@@ -22,6 +23,7 @@ class Results:
     unfinished: list[Case]
     outcomes: list[Outcome]
     page: Path
+    quick: bool = False
 
     @property
     def damaged(self) -> Booleans:
@@ -40,6 +42,7 @@ class Results:
         retried = sum(case.response.retried_steps > 0 for case in self.cases + self.unfinished)
         names = ", ".join(f"{case.name} at {case.scale:g}" for case in self.unfinished)
         return [
+            *[QUICK_RUN] * self.quick,
             f"{self.hours:g} healthy hours, with temperatures from {self.weather}.",
             f"{len(self.cases)} earthquakes from {self.motions}, scaled by {scales}: {damaged} passed "
             f"{DRIFT_LIMIT:.1%} drift and {len(self.cases) - damaged} did not (the paper has 78 and 22).",
@@ -55,9 +58,10 @@ class Results:
             (_row("Paper", components, metrics), ("Ours", *row[1:]))
             for (components, metrics), row in zip(PAPER.items(), (row for row in ours if row[0] == "KDME"), strict=True)
         ]
+        run = " (quick run)" * self.quick
         return {
-            "The paper's Table 1, and ours": [row for pair in beside for row in pair],
-            "Other detectors on the same features": [
+            f"The paper's Table 1, and ours{run}": [row for pair in beside for row in pair],
+            f"Other detectors on the same features{run}": [
                 *(row for row in ours if row[1] == str(PAPERS_BEST)),
                 _row("Always damaged", "-", counted(damaged, cases, 0, cases - damaged)),
             ],
@@ -75,6 +79,7 @@ class Results:
     def to_dict(self) -> dict[str, Any]:
         return {
             "study": "eltouny-liang",
+            "quick": self.quick,
             "motions": self.motions,
             "temperatures": self.weather,
             "healthy_hours": self.hours,

@@ -62,6 +62,7 @@ def run(
         unfinished=experiment.unfinished,
         outcomes=outcomes,
         page=page.path,
+        quick=quick,
     )
     with page.writing() as stream:
         stream.write(render_page(results).encode())

@@ -6,6 +6,7 @@ from markupsafe import Markup
 from afterquake.report.charts import GREY, PALETTE, Axis, Rule, Series, Span, chart
 from afterquake.report.templating import environment
 from afterquake.signals.envelope import running_mean
+from afterquake.studies import QUICK_RUN
 from afterquake.studies.kim_song.paper import COLUMNS, LINES, STOREYS
 from afterquake.studies.kim_song.results import LABELS, SHOWN, CaseResult, Results
 
@@ -18,6 +19,8 @@ def render_page(results: Results) -> str:
     return template.render(
         found=results.to_dict(),
         cases=results.cases,
+        run_name=results.run_name,
+        quick_run=QUICK_RUN,
         shown=SHOWN,
         labels=LABELS,
         histories=[

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats
+from afterquake.studies import QUICK_RUN
 from afterquake.studies.kim_song.default_method import BASELINES
 from afterquake.studies.kim_song.loads import DAMAGED
 from afterquake.studies.kim_song.offline import Database
@@ -71,11 +72,18 @@ class Results:
     loads: dict[str, Floats]
     stand_ins: tuple[str, ...]  # the earthquakes that were synthetic
     page: Path
+    quick: bool = False
+
+    @property
+    def run_name(self) -> str:
+        """For the title of each table."""
+        return " (quick run)" * self.quick
 
     def to_dict(self) -> dict[str, Any]:
         database, truth = self.database, 0.5 * np.isin(COLUMNS, DAMAGED)
         return {
             "study": "kim-song",
+            "quick": self.quick,
             "motions": database.campaign.runs,
             "windows": len(database.modes),
             "epochs": len(database.networks["published"]["history"]),
@@ -96,11 +104,14 @@ class Results:
     def text(self) -> str:
         found = self.to_dict()
         lines = [f"Kim & Song (2022): {found['motions']:,} motions, {found['epochs']} epochs. Losses are in percent."]
+        lines += [QUICK_RUN] * self.quick
         lines += [f"A synthetic motion stands in for {name}." for name in self.stand_ins]
         for result in self.cases:
-            lines += ["", result.case.title, *_side_by_side(result)]
-        lines += ["", "Mean absolute error in points; * where the damaged columns are the highest"]
-        lines.append(" " * 66 + "".join(f"  Table {result.case.table}" for result in self.cases))
+            lines += ["", result.case.title + self.run_name, *_side_by_side(result)]
+        lines += ["", f"Mean absolute error in points{self.run_name}; * where the damaged columns are the highest"]
+        lines.append(
+            "Reading; healthy reference".ljust(66) + "".join(f"  Table {result.case.table}" for result in self.cases)
+        )
         for name, label in LABELS.items():
             tables = [result.tables[name] for result in self.cases]
             cells = (
@@ -127,6 +138,8 @@ def _side_by_side(result: CaseResult) -> list[str]:
     damaged, lines = result.case.truth.reshape(STOREYS, -1) > 0, []
     for names in (list(SHOWN)[:3], list(SHOWN)[3:]):
         lines.append(" " * 10 + "".join(f"{SHOWN[name]:34}" for name in names).rstrip())
+        numbers = "".join(f" {line + 1:2}  " for line in range(damaged.shape[1]))
+        lines.append("Line      " + "    ".join([numbers] * len(names)).rstrip())
         for storey in range(STOREYS):
             rows = (zip(result.tables[name]["losses"][storey], damaged[storey], strict=True) for name in names)
             cells = ("".join(f"[{100 * x:2.0f}] " if hit else f" {100 * x:2.0f}  " for x, hit in row) for row in rows)

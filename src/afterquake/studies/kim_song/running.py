@@ -61,7 +61,7 @@ def run_at(
         ]
         loads = load_experiment(database, earthquakes["El Centro"], SAMPLE_RATES["El Centro"])
     stand_ins = tuple(name for name, path in records.items() if path is None)
-    results = Results(database, tuple(tested), loads, stand_ins, page.path)
+    results = Results(database, tuple(tested), loads, stand_ins, page.path, quick=size != FULL)
     with page.writing() as stream:
         stream.write(render_page(results).encode())
     return results
