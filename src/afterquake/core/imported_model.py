@@ -1,7 +1,14 @@
 """The engineer's own model, as any program can give it: its modes and masses, in SI units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
+import numpy as np
+
+from afterquake.core.arrays import Floats
+
+MOTIONS = ("x", "y", "twist")
+USUAL_GYRATION = 13.0  # m, of a floor
 Motions = tuple[float, float, float]  # along x, along y, and in twist (anticlockwise from above)
 
 
@@ -32,3 +39,40 @@ class ImportedModel:
         """None if it gives only periods."""
         lists = (self.masses, self.heights, self.floor_names, *(mode.shape for mode in self.modes))
         return next((len(each) for each in lists if each), None)
+
+    def energies(self, mode: ImportedMode) -> Floats:
+        """The shares of a mode's kinetic energy in `MOTIONS`: by its shape, else its mass ratios, else zero."""
+        energies = np.array(mode.mass_ratios or (0.0, 0.0, 0.0))
+        if mode.shape:
+            masses = np.array(self.masses or [1.0] * len(mode.shape))
+            weights = np.column_stack([masses, masses, self.inertias or masses * USUAL_GYRATION**2])
+            energies = (weights * np.square(mode.shape)).sum(0)
+        return energies / (energies.sum() or 1)
+
+    def modes_along(self, motion: str) -> list[ImportedMode]:
+        """Those that move most in one of `MOTIONS`."""
+        shares = ((mode, self.energies(mode)) for mode in self.modes)
+        return [mode for mode, share in shares if share.any() and MOTIONS[share.argmax()] == motion]
+
+    def turned(self, angle: float) -> Self:
+        """In axes from whose x its own lies at `angle`, in degrees anticlockwise from above."""
+        cos, sin = np.round([np.cos(np.radians(angle)), np.sin(np.radians(angle))], 12)
+        turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+
+        def times(values: Any, matrix: Floats) -> Any:
+            return values and as_tuples(values @ matrix)
+
+        modes = (
+            replace(one, mass_ratios=times(one.mass_ratios, turn**2), shape=times(one.shape, turn))
+            for one in self.modes
+        )
+        centres, rounding = times(self.centres, turn[:2, :2]), times(self.rounding, abs(turn))
+        return replace(self, modes=tuple(modes), centres=centres, rounding=rounding)
+
+
+def as_tuples(values: Any) -> Any:
+    """An array of one or two dimensions as a frozen value. None stays None."""
+    if values is None:
+        return None
+    array = np.asarray(values, float)
+    return tuple(map(tuple, array.tolist()) if array.ndim > 1 else array.tolist())

@@ -182,6 +182,7 @@ class UpdatedModel:
     form: str = ""  # the kind of structure
     probability: float = 1.0  # among the peaks
     misfit: float = 0.0  # how far it is from the measured modes: about 1 for a model of the right form
+    remark: str = ""  # why the engineer's own model was set aside, if it was
 
     def drawn(self, index: int) -> Model:
         return self.model.adjusted(self.draws[index])

@@ -8,6 +8,8 @@ from afterquake.structure import priors
 from afterquake.structure.assembly import Assembly
 from afterquake.structure.footing import add_footing
 from afterquake.structure.frame import add_frame
+from afterquake.structure.imported import imported_model
+from afterquake.structure.imported_priors import IMPORTED
 from afterquake.structure.layout import (
     floor_masses,
     lever_arm,
@@ -31,12 +33,15 @@ def building_model(building: Building, form: str = "shear", twisting: bool | Non
     form : str
         The kind of the lines that the building does not state: "wall", "braced" or "frame", or one for x and one for y,
         as in "wall/frame"; or "dual", with walls within and frames at the edges. These stand on soil. "shear" is a
-        stack of springs on rock, and "isolated" is the same with isolators in its first storey.
+        stack of springs on rock, and "isolated" is the same with isolators in its first storey. "imported" is fitted
+        to the engineer's own model, and stands on rock.
     twisting : bool, optional
         Whether the floors twist. By default they do where the sensors could see it.
     """
     assembly, directions = Assembly(), unframed_axes(building)
     twisting = shows_twist(building) if twisting is None else twisting
+    if form == IMPORTED:
+        return imported_model(building, twisting, building_model)
     kinds = [
         kind if kind in (*KINDS, "dual") else "storey" for kind in (form.partition("/")[0], form.rpartition("/")[2])
     ]
@@ -70,7 +75,7 @@ def forms_of(building: Building) -> dict[str, float]:
     for direction in unframed_axes(building):
         stated: list[str] = [line.kind for line in building.lateral if line.direction == direction]
         choices.append(stated[:1] or [*likely, *(kind for kind in KINDS if kind not in likely)])
-    forms = {}
+    forms = {IMPORTED: 0.0} if choices and building.model and building.model.modes else {}
     for kinds in product(*choices) if choices else ():
         unlikely = not building.lateral and not set(kinds) <= set(likely)
         forms["/".join(dict.fromkeys(kinds))] = (

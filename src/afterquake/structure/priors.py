@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.core.model import Model
+from afterquake.structure.imported_priors import IMPORTED, narrowed
 from afterquake.structure.layout import radius_of_gyration
 
 PERIOD_PER_STOREY = 0.1  # s; the rule of thumb of ASCE 7, section 12.8.2.1
@@ -78,7 +79,7 @@ def groups(labels: ArrayLike) -> Floats:
     return (np.array(labels)[:, None] == np.unique(labels)).astype(float)
 
 
-def prior_causes(model: Model, building: Building) -> dict[str, dict[str, Floats]]:
+def prior_causes(model: Model, building: Building, form: str = "") -> dict[str, dict[str, Floats]]:
     """The independent causes of error, by name. For each kind of parameter that a cause changes, it has a matrix with
     a row for each parameter and a column for one standard deviation of each instance of the cause."""
     radius, floors, levels = radius_of_gyration(building), model.floors[:, None], np.arange(1, model.floors.max())
@@ -95,7 +96,7 @@ def prior_causes(model: Model, building: Building) -> dict[str, dict[str, Floats
     torsion = np.array([[part.direction == "twist"] for part in model.parts])
     setback = SETBACK_SD / np.sqrt(floors.max()) * (not building.floor_masses)
     wander = np.hstack([sway[:, None] * (floors > levels) for sway in sways.T]) / np.sqrt(floors.max())
-    return {name: {"stiffness": sds} for name, sds in _stiffness_causes(model).items()} | {
+    causes = {name: {"stiffness": sds} for name, sds in _stiffness_causes(model).items()} | {
         "floor's mass": {"mass": groups(model.floors) * np.where(ends, ROOF_MASS_SD, FLOOR_MASS_SD)},
         "inertia": {"mass": INERTIA_SD * turning},
         "own mass": {"mass": MASS_SD * np.diag(own)},
@@ -109,6 +110,7 @@ def prior_causes(model: Model, building: Building) -> dict[str, dict[str, Floats
         "centre": {"centre": radius * np.hstack([CENTRE_SD * sways, FLOOR_CENTRE_SD * np.diag(sways.any(1))])},
         "centre's steps": {"centre": radius * CENTRE_WANDER_SD * wander},
     }
+    return narrowed(causes, model, building.model) if building.model and form == IMPORTED else causes
 
 
 def prior_root(model: Model, causes: dict[str, dict[str, Floats]]) -> Floats:

@@ -6,6 +6,7 @@ the higher ones. Laplace's method gives each peak its evidence and its spread.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import softmax
@@ -15,7 +16,9 @@ from afterquake.core.building import Building
 from afterquake.core.mode import Mode
 from afterquake.core.model import Model, UpdatedModel
 from afterquake.structure.builder import building_model, forms_of
+from afterquake.structure.imported_priors import IMPORTED
 from afterquake.structure.priors import prior_causes, prior_root
+from afterquake.updating.imported_prior import imported_starts, with_imported
 from afterquake.updating.peak_search import DRAWS, Search
 
 # Modes for each direction, steps, the weight of frequency in pairing, the worst mismatch, and the starts that go on.
@@ -61,6 +64,9 @@ def posterior(
         The peaks of the posterior, the most probable first.
     """
     forms = {form: odds for form, odds in forms_of(building).items() if (modes and not quick) or odds == 0}
+    imported = forms.pop(IMPORTED, None) is not None
+    if imported and not modes:
+        return tuple(_unmeasured(model, building, IMPORTED, 0.5) for model in imported_starts(building))
     models = {form: building_model(building, form) for form in forms or {"shear": 0.0}}
     if from_base:
         models = {form: _sway_held(model) for form, model in models.items()}
@@ -69,13 +75,20 @@ def posterior(
     searches = [
         Search(model, building, modes, shape_errors, form, TEMPERATURE * forms[form]) for form, model in models.items()
     ]
-    searches = _advanced(searches)
+    searches, remark = _advanced(searches), ""
+    if imported:
+        searches, remark = with_imported(building, searches, partial(_from_imported, modes, shape_errors, from_base))
     shares = softmax([-search.best.cost / TEMPERATURE for search in searches])
     shares = shares[shares >= LEAST_PROBABILITY]
     return tuple(
-        replace(search.peak(), probability=float(share))
+        replace(search.peak(), probability=float(share), remark=remark)
         for search, share in zip(searches, shares / shares.sum(), strict=False)
     )
+
+
+def _from_imported(modes: Sequence[Mode], shape_errors: Floats | None, from_base: bool, building: Building) -> Search:
+    models = [_sway_held(model) if from_base else model for model in imported_starts(building)]
+    return _advanced([Search(model, building, modes, shape_errors, IMPORTED) for model in models])[0]
 
 
 def _sway_held(model: Model) -> Model:
@@ -94,6 +107,6 @@ def _advanced(searches: list[Search]) -> list[Search]:
 
 
 def _unmeasured(model: Model, building: Building, form: str, probability: float) -> UpdatedModel:
-    root = prior_root(model, prior_causes(model, building))
+    root = prior_root(model, prior_causes(model, building, form))
     draws = np.random.default_rng(0).standard_normal((DRAWS, root.shape[1])) @ root.T
     return UpdatedModel(model, draws.astype(np.float32), (), form, probability)

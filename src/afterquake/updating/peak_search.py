@@ -62,7 +62,7 @@ class Search:
         self.building, self.form, self.odds_against = building, form, odds_against
         self.measured = Measured.of(model, modes, shape_errors)
         self.model = self.measured.first_guess(model, building)
-        self.root = prior_root(self.model, prior_causes(self.model, building))
+        self.root = prior_root(self.model, prior_causes(self.model, building, form))
         self.sds = np.linalg.norm(self.root, axis=1) + 1e-9
         self.causes, self.damping, self.stage = np.zeros(self.root.shape[1]), 0.0, (0.0, 0.0, 0.0)
         self.best: Point

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from afterquake.core.building import Building
-from afterquake.core.imported_model import ImportedMode, ImportedModel
+from afterquake.core.imported_model import ImportedModel
 from afterquake.errors import InputError
 
 HEIGHT_TOLERANCE, MASS_TOLERANCE = 0.1, 0.3
@@ -19,26 +19,15 @@ def stated_model(path: Path, angle: float) -> ImportedModel:
     model = read_model(path)
     if not model.modes:
         raise InputError(f"the model {path.name} cannot be used. {' '.join(model.notes)} Or remove `model`.")
-    if not angle:
-        return model
-    cos, sin = np.round([np.cos(np.radians(angle)), np.sin(np.radians(angle))], 12)
-    turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
-
-    def turned(mode: ImportedMode) -> ImportedMode:
-        ratios = mode.mass_ratios and tuple((mode.mass_ratios @ turn**2).tolist())
-        return replace(
-            mode, mass_ratios=ratios, shape=tuple(map(tuple, (np.reshape(mode.shape, (-1, 3)) @ turn).tolist()))
-        )
-
-    centres = model.centres and tuple(map(tuple, (model.centres @ turn[:2, :2]).tolist()))
-    rounding = tuple((model.rounding @ abs(turn)).tolist())
-    return replace(model, modes=tuple(map(turned, model.modes)), centres=centres, rounding=rounding)
+    return model.turned(angle)
 
 
 def with_model(building: Building, model: ImportedModel) -> Building:
     """The model gives the heights and names that the file lacks. One with other storeys is set aside."""
-    if (why := _why_other_storeys(building, model)) is not None:
+    why = _why_other_storeys(building, model)
+    if why or building.frame:
         note = f"{why}, so it is not used. Both must count the storeys from the same base."
+        note = note if why else "It is not used, since the [frame] is a model too. Remove one of them."
         return replace(building, model=ImportedModel(model.source, notes=(note,)))
     notes = [
         _difference("storey", "is {:.3g} m high", model.heights, building.storey_heights, HEIGHT_TOLERANCE),

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats
-from afterquake.core.imported_model import ImportedMode, ImportedModel
+from afterquake.core.imported_model import ImportedMode, ImportedModel, as_tuples
 from afterquake.errors import InputError
 from afterquake.readers.model.floors import Stated
 
@@ -34,18 +34,11 @@ def checked(source: str, stated: Stated) -> ImportedModel:
         shapes = {number: shape for (number, shape), kept in zip(shapes.items(), sound, strict=True) if kept}
         ratios |= {number: own[number] for number in shapes}
     modes = (
-        ImportedMode(one, float(stated.periods[one]), _frozen(ratios.get(one)), _frozen(shapes.get(one)) or ())
+        ImportedMode(one, float(stated.periods[one]), as_tuples(ratios.get(one)), as_tuples(shapes.get(one)) or ())
         for one in numbers
     )
-    arrays = {key: _frozen(getattr(stated, key)) for key in ("masses", "inertias", "centres", "heights", "rounding")}
+    arrays = {key: as_tuples(getattr(stated, key)) for key in ("masses", "inertias", "centres", "heights", "rounding")}
     return ImportedModel(source, tuple(modes), floor_names=stated.floor_names, notes=tuple(stated.notes), **arrays)
-
-
-def _frozen(values: Any) -> Any:
-    if values is None:
-        return None
-    array = np.asarray(values, float)
-    return tuple(map(tuple, array.tolist()) if array.ndim > 1 else array.tolist())
 
 
 def _check_floors(stated: Stated) -> None:

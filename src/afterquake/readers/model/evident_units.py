@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from afterquake.core.imported_model import USUAL_GYRATION
 from afterquake.readers.model.floors import Stated
 from afterquake.readers.model.units import FORCE, LENGTH, Dimension, size_of
 
-USUAL_STOREY, USUAL_GYRATION = 3.5, 13.0  # m
+USUAL_STOREY = 3.5  # m
 USUAL_MASS = 3500.0  # of a floor over its squared radius of gyration, kg/m2: about 700 kg/m2 on a plan of 1 by 2
 _METRIC = ("N", "kgf", "kN", "tonf")
 _FORCES = {"m": _METRIC, "cm": _METRIC, "mm": _METRIC, "ft": ("lb", "kip"), "in": ("lb", "kip")}

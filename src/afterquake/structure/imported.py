@@ -1,0 +1,131 @@
+"""The engineer's model in our own terms: lines whose parts have names and can be damaged, fitted to its modes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from afterquake.core.arrays import Floats
+from afterquake.core.building import Building, Sensor
+from afterquake.core.imported_model import MOTIONS, ImportedMode, ImportedModel
+from afterquake.core.model import Model
+from afterquake.structure.imported_priors import ROCK, fit_covariance
+from afterquake.structure.layout import floor_masses, unframed_axes
+from afterquake.structure.modal_fit import Misfit, changed, fitted_changes
+
+Builder = Callable[[Building, str, bool], Model]
+KINDS = ("wall", "braced", "frame")
+MOST_MODES = 18
+LEAST_SHARE = 0.5  # of a mode's kinetic energy, in the motions that our model has
+
+
+def imported_model(building: Building, twisting: bool, build: Builder) -> Model:
+    """The building's model with the imported masses, the imported modes as nearly as it can, and its footing on rock.
+
+    Parameters
+    ----------
+    building : Building
+        With a `model` that has modes.
+    twisting : bool
+    build : callable
+        The builder of the forms that know nothing of an imported model.
+    """
+    sized = _sized(building)
+    # The fit needs only the sensors' directions, so that one serves every layout.
+    bare = replace(sized, sensors=tuple(Sensor(axis, sized.storeys, axis) for axis in unframed_axes(sized)))
+    form, scales, changes = _fit(bare, twisting, build)
+    return changed(_start(sized, form, twisting, build).scaled(scales), changes)
+
+
+def on_floors(model: Model, values: Floats) -> Floats:
+    """Values for floors (from 1) by x, y and twist, and any axes before those, at the model's DOFs with mass."""
+    motions = (model.motions[:, None] == MOTIONS).argmax(1)
+    return values[..., np.maximum(model.floors - 1, 0), motions] * (model.floors > 0)
+
+
+def _imported(building: Building) -> ImportedModel:
+    assert building.model
+    return building.model
+
+
+def _sized(building: Building) -> Building:
+    """With the imported masses and, unless its outline is stated, a square plan of the imported gyration."""
+    imported = _imported(building)
+    outline = building.outline
+    if imported.masses and imported.inertias and not outline:
+        half = float(np.sqrt(1.5 * np.median(np.divide(imported.inertias, imported.masses))))
+        outline = (-half, -half), (half, -half), (half, half), (-half, half)
+    return replace(building, floor_masses=imported.masses or building.floor_masses, outline=outline)
+
+
+def _start(building: Building, form: str, twisting: bool, build: Builder) -> Model:
+    imported, model = _imported(building), build(building, form, twisting)
+    changes = np.zeros(sum(model.parameter_counts.values()))
+    if imported.inertias and twisting:
+        turning = (model.motions == "twist") & (model.floors > 0)
+        model.named(changes)["mass"][turning] = np.log(imported.inertias / model.masses[turning])
+    if imported.centres and twisting:
+        x, y = (imported.centres - np.average(imported.centres, 0, floor_masses(building))).T
+        model.named(changes)["centre"][:] = on_floors(model, np.column_stack([y, -x, 0 * x]))
+    return model.adjusted(changes).scaled(np.array([ROCK if part.storey == 0 else 1.0 for part in model.parts]))
+
+
+@lru_cache(maxsize=8)
+def _fit(building: Building, twisting: bool, build: Builder) -> tuple[str, Floats, Floats]:
+    """The kinds of line to start from, the scales of their parts, and the changes from there."""
+    imported = _imported(building)
+    scores = [_kind_misfits(_start(building, kind, twisting, build), imported) for kind in KINDS]
+    form = "/".join(KINDS[int(np.argmin([score.get(axis, 0) for score in scores]))] for axis in "xy")
+    model = _start(building, form, twisting, build)
+    model = model.scaled(scales := _scales(model, imported))
+    modes, shapes = _shaped(model, imported)
+    covariance = fit_covariance(model, building)
+    if not modes:
+        return form, scales, np.zeros(len(covariance))
+    return form, scales, fitted_changes(model, _eigenvalues(modes), shapes, covariance)
+
+
+def _eigenvalues(modes: list[ImportedMode]) -> Floats:
+    return (2 * np.pi / np.array([mode.period for mode in modes])) ** 2
+
+
+def _shaped(model: Model, imported: ImportedModel) -> tuple[list[ImportedMode], Floats]:
+    """The lowest modes that have shapes and move as the model can, and those shapes (DOFs with mass by modes)."""
+    modes = [
+        mode
+        for mode in imported.modes
+        if mode.shape and np.isin(MOTIONS, model.motions) @ imported.energies(mode) >= LEAST_SHARE
+    ][:MOST_MODES]
+    shapes = np.reshape([mode.shape for mode in modes], (len(modes), model.floors.max(), 3))
+    return modes, on_floors(model, shapes).T
+
+
+def _log_ratios(model: Model, imported: ImportedModel) -> dict[str, Floats]:
+    """By direction, of the lowest imported eigenvalues to the model's own when its floors move only that way."""
+    eigenvalues, shapes = model.modes()
+    energies = ((model.motions == np.array(MOTIONS)[:, None]) * model.masses) @ shapes[: len(model.masses)] ** 2
+    ratios = {}
+    for index, motion in enumerate(MOTIONS[:2]):
+        own, given = eigenvalues[energies.argmax(0) == index][:3], _eigenvalues(imported.modes_along(motion))[:3]
+        if count := min(len(own), len(given)):
+            ratios[motion] = np.log(given[:count] / own[:count])
+    return ratios
+
+
+def _scales(model: Model, imported: ImportedModel) -> Floats:
+    """For each part, so that its direction has the imported first period."""
+    firsts = {motion: ratios[0] for motion, ratios in _log_ratios(model, imported).items()}
+    other = np.mean([*firsts.values()] or np.log(_eigenvalues([imported.modes[0]]) / model.modes()[0][0]))
+    return np.exp([firsts.get(part.direction, other) for part in model.parts])
+
+
+def _kind_misfits(model: Model, imported: ImportedModel) -> dict[str, float]:
+    """By direction: to the imported shapes or, with none, to the ratios of the periods."""
+    model = model.scaled(np.array([1.1 if part.direction == "y" else 1 for part in model.parts]))  # apart from x
+    modes, shapes = _shaped(model, imported)
+    if not modes:
+        return {motion: float(ratios.std()) for motion, ratios in _log_ratios(model, imported).items()}
+    variances = Misfit(model.scaled(_scales(model, imported)), _eigenvalues(modes), shapes).variances
+    sums = np.log(variances) @ np.array([imported.energies(mode) for mode in modes])
+    return dict(zip(MOTIONS, sums.tolist(), strict=True))
