@@ -70,6 +70,43 @@ class ImportedModel:
         return replace(self, modes=tuple(modes), centres=centres, rounding=rounding)
 
 
+@dataclass(frozen=True)
+class ComparedMode:
+    """Frequencies in Hz, and each model's modal assurance criterion (MAC) with the measured shape at the sensors."""
+
+    label: str  # such as "y2"; empty where the updated model has no such mode
+    measured: float
+    imported: float | None
+    imported_mac: float | None
+    updated: float | None
+    updated_mac: float | None
+
+
+@dataclass(frozen=True)
+class ModelComparison:
+    source: str
+    used: bool  # whether the updated model began as the imported one
+    modes: tuple[ComparedMode, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def table(self) -> list[tuple[str, ...]]:
+        """Its headings and rows as text."""
+
+        def cell(value: float | None, spec: str) -> str:
+            return "" if value is None else format(value, spec)
+
+        return [("Mode", "Measured, Hz", "Imported, Hz", "MAC", "Updated, Hz", "MAC")] + [
+            (one.label, f"{one.measured:.3f}", cell(one.imported, ".3f"), cell(one.imported_mac, ".3f"),
+             cell(one.updated, ".3f"), cell(one.updated_mac, ".3f"))
+            for one in self.modes
+        ]  # fmt: skip
+
+    @property
+    def sentence(self) -> str:
+        return f"The model {self.source} " + ("was updated to the measured modes." if self.used else "was not used.")
+
+
 def as_tuples(values: Any) -> Any:
     """An array of one or two dimensions as a frozen value. None stays None."""
     if values is None:
