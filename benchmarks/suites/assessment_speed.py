@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 import afterquake
-from afterquake.readers.building_file import building_text
 from benchmarks.measure import Figure, in_fresh_process, seconds
 from benchmarks.ssi_peer import pyoma2
+from tests.building_text import building_text
 from tests.kit.plane import Truth, frame_building
 
 

@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import afterquake
-from afterquake.readers.building_file import building_text
 from afterquake.store.database import Store
 from benchmarks.measure import ROOT, Figure, in_fresh_process, once
+from tests.building_text import building_text
 from tests.kit.plane import Truth, shear_building
 
 SIZES = {  # storeys, channels, seconds

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from afterquake.methods.kdme.intensity import EXPONENTS, cumulative_intensity
-from afterquake.readers.building_file import building_text
 from benchmarks.measure import Figure, in_fresh_process, seconds
+from tests.building_text import building_text
 from tests.kit.ground_and_roof import Truth
 
 RATE = 100

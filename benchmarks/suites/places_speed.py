@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 import afterquake
-from afterquake.readers.building_file import building_text
 from benchmarks.measure import Figure, in_fresh_process, once, seconds
 from benchmarks.ssi_peer import pyoma2
 from tests import kit
+from tests.building_text import building_text
 
 
 def run():

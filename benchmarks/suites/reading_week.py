@@ -15,8 +15,8 @@ import psutil
 from pymseed import DataEncoding, MS3TraceList
 
 import afterquake
-from afterquake.readers.building_file import building_text
 from benchmarks.measure import ROOT, Figure
+from tests.building_text import building_text
 
 START = 1_700_006_400  # a midnight
 COUNTS_IN_ONE = 2e4

@@ -6,7 +6,8 @@ import pytest
 import afterquake
 from afterquake import InputError
 from afterquake.core.building import Component, Isolation, LateralLine
-from afterquake.readers.building_file import building_text, parse_building, read_building
+from afterquake.readers.building_file import parse_building, read_building
+from tests.building_text import building_text
 from tests.readers.writers import save
 
 TEXT = """storey_heights = [4, 3, 3]

@@ -9,7 +9,8 @@ import pytest
 
 import afterquake
 from afterquake import InputError
-from afterquake.readers.building_file import building_text, parse_building, read_building
+from afterquake.readers.building_file import parse_building, read_building
+from tests.building_text import building_text
 from tests.readers import writers
 from tests.readers.writers import COUNT, SIGNAL, save
 

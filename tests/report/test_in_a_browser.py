@@ -12,8 +12,8 @@ import pytest
 
 import afterquake
 from afterquake.core.building import Component
-from afterquake.readers.building_file import building_text
 from afterquake.report.page import render_report
+from tests.building_text import building_text
 from tests.kit import Damage, ambient, draw, earthquake, instrument, real_motion
 from tests.report import samples
 from tests.requirements import opensees

@@ -5,6 +5,7 @@ from typing import Any
 
 from click import argument, command, option
 
+from afterquake.cli.columns import aligned
 from afterquake.cli.options import FORCE, SCHEDULER
 
 
@@ -27,4 +28,6 @@ def learn(building: Path, healthy: tuple[Path, ...], out: Path, scheduler: str |
     print(f"Learnt {baseline.building.name} ({baseline.method}) from {baseline.seconds / 60:.1f} healthy minutes.")
     if baseline.modes:
         print(f"Modes, Hz: {', '.join(f'{mode.frequency:.4g}' for mode in baseline.modes)}")
+    if compared := baseline.imported:
+        print(compared.sentence, *compared.notes, *aligned(compared.table), sep="\n")
     print(f"Wrote {out}")

@@ -12,6 +12,7 @@ from afterquake.core.building import Building
 from afterquake.core.damage import DamageStates, Visit
 from afterquake.core.evidence import LIKELY, Level, MemberLoss, Place, StoreyLoss
 from afterquake.core.hazus import DAMAGE_STATES, Severity
+from afterquake.core.imported_model import ModelComparison
 from afterquake.core.inputs import InputFile
 from afterquake.core.problem import SensorProblem
 from afterquake.core.serialisation import from_plain, to_plain
@@ -96,6 +97,7 @@ class Assessment:
     inspection: tuple[Visit, ...] = ()  # where to go first, first
     channel_peaks: dict[str, float] = field(default_factory=dict)  # m/s2, about each channel's mean
     inputs: tuple[InputFile, ...] = ()
+    imported: ModelComparison | None = None  # the engineer's own model, beside the healthy modes
 
     @property
     def drifts(self) -> tuple[Drift, ...]:

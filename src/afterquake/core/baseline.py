@@ -8,6 +8,7 @@ import numpy as np
 from afterquake.core.arrays import Arrays, Floats
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
+from afterquake.core.imported_model import ModelComparison
 from afterquake.core.mode import Mode
 from afterquake.core.model import UpdatedModel
 
@@ -51,6 +52,7 @@ class Baseline:
     options: dict[str, int] = field(default_factory=dict)
     seconds: float = 0.0  # of healthy data
     healthy: HealthyRange = field(default_factory=HealthyRange)
+    imported: ModelComparison | None = None  # the engineer's own model, beside the measured modes
     sensitivities: dict[str, float] = field(default_factory=dict)  # `Channel.sensitivity`, in the latest record
 
 

@@ -9,6 +9,7 @@ from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
 from afterquake.methods import method_named
 from afterquake.pipeline.healthy_range import range_of
+from afterquake.updating.imported_comparison import model_comparison
 from afterquake.updating.model_updating import posterior
 
 
@@ -39,7 +40,7 @@ def fitted(
     if all(observation.time is not None for observation in observations):
         observations = sorted(observations, key=lambda observation: observation.time or 0)
     fit = fit or method_named(method).fit(building, observations, options)
-    return Baseline(
+    baseline = Baseline(
         building,
         method,
         modes,
@@ -49,3 +50,4 @@ def fitted(
         seconds=sum(observation.duration for observation in observations),
         healthy=range_of(method, observations, len(modes)),
     )
+    return replace(baseline, imported=model_comparison(baseline))

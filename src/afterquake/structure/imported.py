@@ -17,6 +17,7 @@ from afterquake.structure.modal_fit import Misfit, changed, fitted_changes
 Builder = Callable[[Building, str, bool], Model]
 KINDS = ("wall", "braced", "frame")
 MOST_MODES = 18
+CLOSE = 0.04  # of the modes' strain: a worse fit is tried again with walls and frames as lines of their own
 LEAST_SHARE = 0.5  # of a mode's kinetic energy, in the motions that our model has
 
 
@@ -77,13 +78,21 @@ def _fit(building: Building, twisting: bool, build: Builder) -> tuple[str, Float
     imported = _imported(building)
     scores = [_kind_misfits(_start(building, kind, twisting, build), imported) for kind in KINDS]
     form = "/".join(KINDS[int(np.argmin([score.get(axis, 0) for score in scores]))] for axis in "xy")
-    model = _start(building, form, twisting, build)
+    fits = [_fit_from(building, form, twisting, build)]
+    if fits[0][0] > CLOSE and twisting:  # as where a wall stops and the frames go on
+        fits.append(_fit_from(building, "dual", twisting, build))
+    return min(fits, key=lambda fit: fit[0])[1:]
+
+
+def _fit_from(building: Building, form: str, twisting: bool, build: Builder) -> tuple[float, str, Floats, Floats]:
+    imported, model = _imported(building), _start(building, form, twisting, build)
     model = model.scaled(scales := _scales(model, imported))
     modes, shapes = _shaped(model, imported)
     covariance = fit_covariance(model, building)
     if not modes:
-        return form, scales, np.zeros(len(covariance))
-    return form, scales, fitted_changes(model, _eigenvalues(modes), shapes, covariance)
+        return 0.0, form, scales, np.zeros(len(covariance))
+    changes, misfit = fitted_changes(model, _eigenvalues(modes), shapes, covariance)
+    return misfit, form, scales, changes
 
 
 def _eigenvalues(modes: list[ImportedMode]) -> Floats:

@@ -13,9 +13,15 @@ from afterquake.structure.layout import floor_masses, radius_of_gyration
 IMPORTED = "imported"  # the name of its form
 ROCK = 400.0  # times the usual soil's stiffness: as good as a fixed base
 
-# While ours is fitted to it: standard deviations of log stiffness over the whole height, from one storey to the next,
-# and in one storey alone, for the parts that share a direction, a line, an action, or a line's action.
-FIT_SDS = {"direction": (1.0, 0.25, 0.3), "line": (0.5, 0.12, 0.1), "action": (1.5, 0.25, 0.3), "own": (0.5, 0.1, 0.1)}
+# While ours is fitted to it, for the parts of one direction that have these in common: standard deviations of log
+# stiffness over the whole height, from one storey to the next, and in one storey alone.
+FIT_SDS = {
+    (): (1.0, 0.25, 0.3),
+    ("line",): (0.5, 0.12, 0.1),
+    ("action",): (1.5, 0.3, 0.3),
+    ("action", "kind"): (0.5, 0.5, 0.1),
+    ("action", "line"): (0.5, 0.1, 0.1),
+}
 OUTRIGGER_SD = 1.0  # of one floor's restraint
 LIKE_FLOORS = 0.1  # a step in log mass past this marks a podium or a setback, where stiffness steps further too
 # In radii of gyration: of a line's offset; and of the centre of mass from floor to floor, between like floors and for
@@ -29,6 +35,7 @@ SHARES = {"floor's mass": 0.5, "inertia": 0.2, "setback": 0.0, "line's position"
 # Of the log of a measured first frequency over the imported one, which cracked sections and partitions may put far
 # apart; and of its difference between x and y.
 FREQUENCY_RATIO_SD, ANISOTROPY_SD = 0.45, 0.12
+UNTRIED_ODDS = 4.0  # for it against all other forms, until modes are measured
 
 
 def narrowed(
@@ -56,14 +63,13 @@ def fit_covariance(model: Model, building: Building) -> Floats:
     levels = np.cumsum([0, 0, *(1 + (changes / LIKE_FLOORS) ** 2)])
     middle = (levels - levels[len(levels) // 2])[storeys]
     walk = (abs(middle) + abs(middle[:, None]) - abs(middle - middle[:, None])) / 2
-    direction, line, action = (_same([getattr(part, key) for part in parts]) for key in ("direction", "line", "action"))
-    alone = _same(storeys)
-    sharing = direction, direction & line, direction & action, direction & line & action
-    stiffness = sum(
-        shared * (whole**2 + step**2 * walk + own**2 * alone)
-        for shared, (whole, step, own) in zip(sharing, FIT_SDS.values(), strict=True)
-    )
-    stiffness += OUTRIGGER_SD**2 * (direction & action & alone) * [part.action == "restraint" for part in parts]
+    same = {key: _same([getattr(part, key) for part in parts]) for key in ("direction", "line", "action", "kind")}
+    alone, stiffness = _same(storeys), np.zeros(walk.shape)
+    for keys, (whole, step, own) in FIT_SDS.items():
+        shared = np.all([same[key] for key in ("direction", *keys)], axis=0)
+        stiffness += shared * (whole**2 + step**2 * walk + own**2 * alone)
+    restraint = np.array([part.action == "restraint" for part in parts])
+    stiffness += OUTRIGGER_SD**2 * (same["direction"] & same["action"] & alone & restraint)
     twisting = "twist" in model.motions and bool(building.model and building.model.modes_along("twist"))
     sided = {part.line for part in parts if part.side} - {line.name for line in building.lateral}
     lines = [

@@ -79,7 +79,7 @@ def changed(model: Model, values: Floats) -> Model:
     return model.adjusted(changes)
 
 
-def fitted_changes(model: Model, eigenvalues: Floats, shapes: Floats, covariance: Floats) -> Floats:
+def fitted_changes(model: Model, eigenvalues: Floats, shapes: Floats, covariance: Floats) -> tuple[Floats, float]:
     """The most probable changes in the `FITTED` parameters, by the steps of Levenberg and Marquardt.
 
     Parameters
@@ -89,6 +89,12 @@ def fitted_changes(model: Model, eigenvalues: Floats, shapes: Floats, covariance
         The modes' squared circular frequencies in rad2/s2, and their shapes at any scale (DOFs with mass by modes).
     covariance : array
         The prior's. A parameter of no variance stays as it is.
+
+    Returns
+    -------
+    changes : array
+    misfit : float
+        What is left, as a mean share of the modes' strain.
     """
     free = np.flatnonzero(covariance.diagonal())
     precision = np.linalg.inv(covariance[np.ix_(free, free)]) / model.floors.max()  # a mode tells of every floor
@@ -109,4 +115,4 @@ def fitted_changes(model: Model, eigenvalues: Floats, shapes: Floats, covariance
         if 0 <= gain < SETTLED:
             break
         damping = damping / 3 if gain > 0 else 4 * damping + 3
-    return values
+    return values, float(np.linalg.norm(misfit.residuals, axis=1).mean())

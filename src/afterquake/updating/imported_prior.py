@@ -1,16 +1,23 @@
 """The engineer's model as a prior. It is used only if it explains the measured modes as well as no model does."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from afterquake.core.building import Building
+from afterquake.core.building import Axis, Building
+from afterquake.core.mode import Mode
 from afterquake.core.model import Model
 from afterquake.structure.builder import building_model
 from afterquake.structure.imported_priors import ANISOTROPY_SD, FREQUENCY_RATIO_SD, IMPORTED, ROCK
 from afterquake.updating.peak_search import Search
 
+Searcher = Callable[[Building, Sequence[Mode], Iterable[tuple[str, Model]]], list[Search]]
+Slip = tuple[str, Building, Sequence[Mode]]  # what to say of it, and the building and its modes once it is mended
+_OTHER: dict[Axis, Axis] = {"x": "y", "y": "x", "z": "z"}
+
+# With so many of the lowest modes paired, and a misfit below this, no other form could do better.
+LOWEST_MODES, GOOD_FIT = 6, 0.8
 # In log evidence: how much better the modes must be explained without the model, or by a variant of it, to say so.
 REJECTED, PREFERRED = 4.0, 5.0
 PLAUSIBLE = 2.0  # an exchange of x and y is tried unless the first frequencies tell against it by more
@@ -24,50 +31,53 @@ def imported_starts(building: Building) -> list[Model]:
 
 
 def with_imported(
-    building: Building, others: list[Search], search: Callable[[Building], Search]
+    building: Building, modes: Sequence[Mode], searched: Searcher, inferred: Callable[[], list[Search]]
 ) -> tuple[list[Search], str]:
     """The searches that stand, and why the imported model is not among them, if it is not.
 
     Parameters
     ----------
     building : Building
-    others : list of Search
-        Those that know nothing of the imported model, finished, the best first.
-    search : callable
-        The best finished search from `imported_starts` of a building.
+    modes : sequence of Mode
+    searched : callable
+        The finished searches, the best first, for a building, its modes, and some forms with their models.
+    inferred : callable
+        The same for the forms that know nothing of the imported model. It is called only if that fits doubtfully.
     """
-    own = search(building)
+
+    def tried(building: Building, modes: Sequence[Mode]) -> tuple[float, Search]:
+        found = searched(building, modes, [(IMPORTED, model) for model in imported_starts(building)])[0]
+        return found.best.cost + _surprise(_log_ratios(building, found)), found
+
+    cost, own = tried(building, modes)
     ratios = _log_ratios(building, own)
-    cost, rival = own.best.cost + _surprise(ratios), others[0].best.cost
-    exchanged = _surprise(_log_ratios(_turned(building, 90), own)) < _surprise(ratios) + PLAUSIBLE
-    variants = {}
-    for words, variant in _variants(building, turning=exchanged or cost > rival, shifting=cost > rival):
-        found = search(variant)
-        variants[words] = found.best.cost + _surprise(_log_ratios(variant, found))
-    DEBUG.append((cost - rival, _surprise(ratios), [round(one - rival) for one in variants.values()]))
-    words = min(variants, key=variants.__getitem__, default="")
-    if words and variants[words] < min(cost - PREFERRED, rival):
-        return others, f"{words} {UNUSED}"
+    others = [] if _fits_well(own) and _surprise(ratios) < REJECTED else inferred()
+    rival = others[0].best.cost if others else np.inf
+    slips = list(_storeys_out(building, modes)) if cost > rival else []
+    if cost > rival or _surprise(_log_ratios(building, own, "yx")) < _surprise(ratios) + PLAUSIBLE:
+        slips += _exchanges(building, modes)
+    least, words = min(((tried(*slip)[0], words) for words, *slip in slips), default=(np.inf, ""))
+    if least < min(cost - PREFERRED, rival):
+        return others or inferred(), f"{words} {UNUSED}"
     if cost > rival + REJECTED:
-        return (
-            others,
-            f"Its modes do not fit the measured ones: it may be of another building, or far from this one. {UNUSED}",
-        )
+        return others, f"Its modes do not fit the measured ones: it may be of another building. {UNUSED}"
     return [own], ""
 
 
-DEBUG = []
+def _fits_well(found: Search) -> bool:
+    peak = found.peak()
+    return peak.misfit < GOOD_FIT and all(peak.labels[:LOWEST_MODES])
 
 
-def _log_ratios(building: Building, found: Search) -> list[float]:
-    """Of the measured first frequency along x and along y to the imported one, where both are known."""
+def _log_ratios(building: Building, found: Search, axes: str = "xy") -> list[float]:
+    """Of the measured first frequencies along x and y to the imported ones along `axes`, where both are known."""
     assert building.model
     solution, paired = found.best.solution, found.best.paired
     return [
         float(found.measured.table[row, 0] + np.log(modes[0].period))
-        for axis in "xy"
-        if (modes := building.model.modes_along(axis))
-        for row in np.flatnonzero((paired >= 0) & (solution.labels[paired] == f"{axis}1"))
+        for ours, theirs in zip("xy", axes, strict=True)
+        if (modes := building.model.modes_along(theirs))
+        for row in np.flatnonzero((paired >= 0) & (solution.labels[paired] == f"{ours}1"))
     ]
 
 
@@ -77,24 +87,27 @@ def _surprise(ratios: list[float]) -> float:
     return float(errors @ errors / 2)
 
 
-def _turned(building: Building, angle: float) -> Building:
-    return replace(building, model=building.model and building.model.turned(angle))
-
-
-def _variants(building: Building, turning: bool, shifting: bool) -> Iterator[tuple[str, Building]]:
-    """The usual slips, each with what to say if it explains the modes."""
-    for angle in (90, -90) * turning:
-        yield (
-            f"Its x and y seem to be exchanged. If so, turn it by {angle} degrees with model_angle.",
-            _turned(building, angle),
+def _exchanges(building: Building, modes: Sequence[Mode]) -> Iterator[Slip]:
+    """The sensors and their modes in the model's axes, if those are turned. So the model need not be fitted again."""
+    for sign in (1, -1):
+        sensors = tuple(
+            replace(
+                one, axis=_OTHER[one.axis], position=one.position and (sign * one.position[1], -sign * one.position[0])
+            )
+            for one in building.sensors
         )
-    for shift, way in ((1, "higher"), (-1, "lower")) * shifting:
+        signs = np.array([{"x": -sign, "y": sign, "z": 1}[one.axis] for one in building.sensors])
+        turned = [replace(mode, shape=mode.shape * signs) if mode.shape.size else mode for mode in modes]
+        words = f"Its x and y seem to be exchanged. If so, turn it by {90 * sign} degrees with model_angle."
+        yield words, replace(building, sensors=sensors, lateral=(), outline=None), turned
+
+
+def _storeys_out(building: Building, modes: Sequence[Mode]) -> Iterator[Slip]:
+    for shift, way in ((1, "higher"), (-1, "lower")):
         sensors = tuple(
             replace(one, floor=max(one.floor + shift, 1)) if 0 < one.floor < building.storeys else one
             for one in building.sensors
         )
         if sensors != building.sensors:
-            words = (
-                f"It seems to be a storey out: it would fit if the sensors between base and roof were one floor {way}."
-            )
-            yield f"{words} Check how both files count their floors.", replace(building, sensors=sensors)
+            words = f"It seems a storey out: it would fit if the sensors between base and roof were one floor {way}."
+            yield f"{words} Check how both files count their floors.", replace(building, sensors=sensors), modes

@@ -4,7 +4,7 @@ Each form of structure is a start for Gauss-Newton steps. The low modes pair up 
 the higher ones. Laplace's method gives each peak its evidence and its spread.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +16,7 @@ from afterquake.core.building import Building
 from afterquake.core.mode import Mode
 from afterquake.core.model import Model, UpdatedModel
 from afterquake.structure.builder import building_model, forms_of
-from afterquake.structure.imported_priors import IMPORTED
+from afterquake.structure.imported_priors import IMPORTED, UNTRIED_ODDS
 from afterquake.structure.priors import prior_causes, prior_root
 from afterquake.updating.imported_prior import imported_starts, with_imported
 from afterquake.updating.peak_search import DRAWS, Search
@@ -65,30 +65,35 @@ def posterior(
     """
     forms = {form: odds for form, odds in forms_of(building).items() if (modes and not quick) or odds == 0}
     imported = forms.pop(IMPORTED, None) is not None
-    if imported and not modes:
-        return tuple(_unmeasured(model, building, IMPORTED, 0.5) for model in imported_starts(building))
-    models = {form: building_model(building, form) for form in forms or {"shear": 0.0}}
-    if from_base:
-        models = {form: _sway_held(model) for form, model in models.items()}
+    forms = forms or {"shear": 0.0}
     if not modes:
-        return tuple(_unmeasured(model, building, form, 1 / len(models)) for form, model in models.items())
-    searches = [
-        Search(model, building, modes, shape_errors, form, TEMPERATURE * forms[form]) for form, model in models.items()
-    ]
-    searches, remark = _advanced(searches), ""
-    if imported:
-        searches, remark = with_imported(building, searches, partial(_from_imported, modes, shape_errors, from_base))
+        starts = [(form, building_model(building, form), 1.0) for form in forms]
+        starts += (
+            [(IMPORTED, model, UNTRIED_ODDS * len(forms) / 2) for model in imported_starts(building)]
+            if imported
+            else []
+        )
+        total = sum(weight for *_, weight in starts)
+        peaks = (_unmeasured(model, building, form, weight / total) for form, model, weight in starts)
+        return tuple(sorted(peaks, key=lambda peak: -peak.probability))
+
+    def searched(building: Building, modes: Sequence[Mode], starts: Iterable[tuple[str, Model]]) -> list[Search]:
+        held = ((form, _sway_held(model) if from_base else model) for form, model in starts)
+        return _advanced(
+            [
+                Search(model, building, modes, shape_errors, form, TEMPERATURE * forms.get(form, 0))
+                for form, model in held
+            ]
+        )
+
+    inferred = partial(searched, building, modes, ((form, building_model(building, form)) for form in forms))
+    searches, remark = with_imported(building, modes, searched, inferred) if imported else (inferred(), "")
     shares = softmax([-search.best.cost / TEMPERATURE for search in searches])
     shares = shares[shares >= LEAST_PROBABILITY]
     return tuple(
         replace(search.peak(), probability=float(share), remark=remark)
         for search, share in zip(searches, shares / shares.sum(), strict=False)
     )
-
-
-def _from_imported(modes: Sequence[Mode], shape_errors: Floats | None, from_base: bool, building: Building) -> Search:
-    models = [_sway_held(model) if from_base else model for model in imported_starts(building)]
-    return _advanced([Search(model, building, modes, shape_errors, IMPORTED) for model in models])[0]
 
 
 def _sway_held(model: Model) -> Model:

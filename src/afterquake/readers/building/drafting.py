@@ -1,5 +1,6 @@
 """A building file to fill in, with all that a record itself tells."""
 
+import json
 import logging
 import re
 from collections import Counter
@@ -11,7 +12,6 @@ from afterquake.core.record import SI_ACCELERATION
 from afterquake.errors import InputError
 from afterquake.readers.building.locations import is_off_the_building, level_of, side_of, storeys_above_ground
 from afterquake.readers.building.open_values import OPEN
-from afterquake.readers.building_file import toml_value
 from afterquake.readers.summary import ChannelSummary, Summary
 from afterquake.readers.units import USUAL_UNITS
 
@@ -157,6 +157,11 @@ def _positions(channels: list[ChannelSummary], x_azimuth: float | None) -> list[
 def _line(key: str, value: Any, comment: str | None) -> str:
     value = int(value) if isinstance(value, float) and value.is_integer() else value
     return f"{key} = {toml_value(OPEN if value is None else value)}" + (f"  # {_comment(comment)}" if comment else "")
+
+
+def toml_value(value: Any) -> str:
+    """Of text, a number or a list, which TOML writes as JSON does."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _comment(text: str) -> str:
