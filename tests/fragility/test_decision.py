@@ -148,6 +148,8 @@ def test_one_list_merges_stiffness_drift_and_components():
     assert visits[0].why == "48% of the stiffness north-south lost; drift of 0.61% north-south on the east side"
     wrecked = decision(of, shaking(of, 0.04), placed(place(7, 0.99, 0.05))).inspection
     assert [visit.storey for visit in wrecked] == [2, 7]
+    both_ways = placed(place(3, 0.9, side=None), place(3, 0.8, side=None, direction="x"))
+    assert [(visit.storey, visit.probability) for visit in decision(of, None, both_ways).inspection] == [(3, 0.9)]
 
 
 @pytest.mark.parametrize(
@@ -165,6 +167,8 @@ def test_one_list_merges_stiffness_drift_and_components():
             "not clear where. The best guesses are storey 7 north-south (50%) and storey 2",
         ),
         ([place(n, 0.99, 0.7 - n / 20, None) for n in range(1, 7)], "Storeys 1 to 6 have lost between 40% and 65%"),
+        ([place(n, 0.8, 0.8 - n // 3 / 2) for n in range(1, 5)], "between 30% and 80% of the stiffness north-south."),
+        ([place(1, 0.99), place(2, 0.6), place(3, 0.6)], "Storeys 2 and 3 may have lost some too."),
         ([place(0, 0.95, side=None, kind="foundation")], "The foundation has lost about 48%"),
     ],
 )

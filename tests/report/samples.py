@@ -21,6 +21,7 @@ from afterquake.core.shaking import (
     ResponseSpectrum,
     Shaking,
 )
+from afterquake.core.stiffness import StiffnessHistory
 from afterquake.fragility.judging import judged
 from afterquake.pipeline.verdict import Findings, decide
 
@@ -110,6 +111,21 @@ def by_storey(storeys=5, floors=None, axes="x", bays=0):
         sensors=(SensorProblem(of.sensors[-1].channel, "flat", "It did not move, and was left out."),),
         shaking=shaking(of, axes),
         frequency_tracks=(FrequencyTrack("x", times, 0.85 + 0.15 * np.exp(-times / 8), 1.0, 0.85, 0.85, 0.1, 0.12),),
+        stiffness=tuple(
+            StiffnessHistory(
+                run.storey,
+                run.through,
+                run.direction,
+                times,
+                1 - run.loss * (times > 9),
+                run.loss,
+                run.interval,
+                (8.0, 11.0) if run.damaged else None,
+                0.008 * np.sin(times),
+                0.2 * np.sin(times + 0.3),
+            )
+            for run in losses
+        ),
         spectrum=spectrum(0.97),
         healthy_spectrum=spectrum(1.0),
         healthy_seconds=7200.0,

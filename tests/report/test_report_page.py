@@ -88,6 +88,8 @@ def test_the_engineer_is_given_the_assumptions_the_inputs_and_a_place_to_sign(tm
         "Hazus type S1 Given system",
         "median accelerations of 0.31 and 0.92 g",
         "Signature",
+        "Storey shear against drift",
+        "Loss found 8 to 11 s",
     ):
         assert part in text
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from afterquake.core.hazus import DAMAGE_STATES, Severity
+from afterquake.core.words import run_name
 
 # The names of Hazus's three fragilities.
 STRUCTURE, DRIFT_CONTENTS, ACCELERATION_CONTENTS = "Structure", "Partitions and cladding", "Ceilings and equipment"
@@ -49,7 +50,4 @@ class Visit:
 
     @property
     def name(self) -> str:
-        """Such as "storey 7", "storeys 6 to 8" or "the foundation"."""
-        if self.through > self.storey:
-            return f"storeys {self.storey} to {self.through}"
-        return f"storey {self.storey}" if self.storey else "the foundation"
+        return run_name(self.storey, self.through)

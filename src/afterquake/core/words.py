@@ -55,6 +55,11 @@ def listed(words: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def run_name(first: int, last: int) -> str:
+    """Such as "storey 7" or "storeys 6 to 8". Storey 0 is "the foundation"."""
+    return f"storeys {first} to {last}" if last > first else f"storey {first}" if first else "the foundation"
+
+
 def storeys_name(storeys: Iterable[int]) -> str:
     """Such as "storey 3" or "storeys 1 to 4 and 7"."""
     ordered, names = sorted(set(storeys)), []

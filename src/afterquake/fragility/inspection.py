@@ -23,21 +23,33 @@ def inspection_list(evidence: Evidence, shaking: Shaking | None, building: Build
         As `judged` returned it.
     building : Building
     """
-    groups = [[clue] for clue in _by_weight(stiffness_clues(evidence, building))]
+    groups: list[list[Clue]] = []
+    for clue in _by_weight(stiffness_clues(evidence, building)):
+        _join(groups, clue, [group for group in groups if _same_place(group[0].visit, clue.visit)])
     if shaking:
         for clue in [*_by_weight(drift_clues(shaking, building)), *_by_weight(contents_clues(shaking, building))]:
             storey = clue.visit.storey
-            group = next((each for each in groups if each[0].visit.storey == each[0].visit.through == storey), None)
-            if group is None:
-                groups.append([clue])
-            elif not clue.doubtful:
-                group.append(clue)
+            _join(
+                groups, clue, [group for group in groups if group[0].visit.storey == group[0].visit.through == storey]
+            )
     merged = sorted(map(_merged, groups), key=lambda clue: (not clue.visit.structural, -clue.weight))
     return tuple(clue.visit for clue in merged)
 
 
 def _by_weight(clues: Iterable[Clue]) -> list[Clue]:
     return sorted(clues, key=lambda clue: (clue.doubtful, -clue.weight))
+
+
+def _same_place(first: Visit, second: Visit) -> bool:
+    alike = (first.storey, first.through, first.member) == (second.storey, second.through, second.member)
+    return alike and first.side == second.side
+
+
+def _join(groups: list[list[Clue]], clue: Clue, fitting: list[list[Clue]]) -> None:
+    if not fitting:
+        groups.append([clue])
+    elif not clue.doubtful:
+        fitting[0].append(clue)
 
 
 def _merged(clues: Sequence[Clue]) -> Clue:
@@ -60,4 +72,4 @@ def _merged(clues: Sequence[Clue]) -> Clue:
         why=capital("; ".join(dict.fromkeys(whys))),
     )
     weights = [clue.weight for clue in leading]
-    return Clue(visit, weights[0] + max(weights[1:], default=0.0))
+    return Clue(visit, sum(weights) if first.structural else weights[0])

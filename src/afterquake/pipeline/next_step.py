@@ -11,7 +11,7 @@ from afterquake.core.shaking import Shaking
 from afterquake.core.words import side_name
 from afterquake.fragility.exceedance import fixed_drifts, past_severe
 
-SMALL_LOSS = 0.1  # of the stiffness, at the most, anywhere
+SMALL_LOSS, GREAT_LOSS = 0.1, 0.5  # of the stiffness, in the worst place
 
 NEAR_COLLAPSE = (
     "Keep everyone out, and clear the ground around the building: it may collapse in an aftershock. A structural "
@@ -67,14 +67,7 @@ def next_step(
     hazards = shaking.hazards if shaking else ()
     past_limit = bool(shaking and set(shaking.exceeded) - set(hazards))
     if verdict == "damaged":
-        if severity == "complete":
-            step = NEAR_COLLAPSE
-        elif severity == "extensive" or (
-            shaking and any(past_severe(fixed_drifts(shaking.drifts, building), building))
-        ):
-            step = HEAVY
-        else:
-            step = SMALL if settled and not past_limit and _greatest_loss(evidence) < SMALL_LOSS else DAMAGE
+        step = _damaged(severity, _greatest_loss(evidence), shaking, settled and not past_limit, building)
     elif verdict == "inconclusive":
         step = UNSETTLED
     elif severity in ("moderate", "extensive", "complete") and verdict == "inspect":
@@ -89,12 +82,25 @@ def next_step(
     return step.format(start=_start(first, building) if first else "")
 
 
+def _damaged(
+    severity: Severity | None, loss: float | None, shaking: Shaking | None, nothing_else: bool, building: Building
+) -> str:
+    if severity == "complete":
+        return NEAR_COLLAPSE
+    if shaking and shaking.severe:
+        past = any(past_severe(fixed_drifts(shaking.drifts, building), building))
+        return HEAVY if past or severity == "extensive" or (loss or 0) >= GREAT_LOSS else DAMAGE
+    return SMALL if nothing_else and loss is not None and loss < SMALL_LOSS else DAMAGE
+
+
 def _start(visit: Visit, building: Building) -> str:
     return f", starting with {visit.name}" + (f", on the {side_name(building, visit.side)}" if visit.side else "")
 
 
-def _greatest_loss(evidence: Evidence) -> float:
-    """In any one place. A change that was not placed may be a great loss in a small part."""
+def _greatest_loss(evidence: Evidence) -> float | None:
+    """In any one place. None if no change was placed, since that may be a great loss in a small part."""
+    if not evidence.changed:
+        return None
     losses = [place.loss for place in evidence.places if place.probability >= POSSIBLE]
     losses += [member.loss for member in evidence.members if member.likely]
     for run in evidence.storeys:
@@ -102,4 +108,4 @@ def _greatest_loss(evidence: Evidence) -> float:
             # With no places, one storey of a run may hold all of the added flexibility.
             storeys = 1 if evidence.places else run.through - run.storey + 1
             losses.append(storeys * run.loss / (1 + (storeys - 1) * run.loss))
-    return max(losses, default=1.0)
+    return max(losses, default=None)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from afterquake.core.building import Building
 from afterquake.core.evidence import LIKELY, Place
-from afterquake.core.words import along, capital, chance, listed, side_name, storeys_name
+from afterquake.core.words import along, capital, chance, listed, run_name, side_name, storeys_name
 
 SURE = 0.9  # below this, a place is only "probably" damaged
+PERHAPS = 0.4  # from here, a storey is mentioned beside the likely ones
 NEGLIGIBLE = 0.03  # a storey less likely than this does not lengthen a run
 MOST_NAMED = 3
 
@@ -21,11 +22,18 @@ def places_sentence(places: Sequence[Place], building: Building) -> str:
     building : Building
     """
     likely = sorted((place for place in places if place.probability >= LIKELY), key=lambda place: -place.loss)
-    if len(likely) > MOST_NAMED:
-        directions = dict.fromkeys(place.direction for place in likely)
-        return " ".join(_many([one for one in likely if one.direction == each], building) for each in directions)
     if likely:
-        return " ".join(_one(place, building) for place in likely)
+        if len(likely) > MOST_NAMED:
+            directions = dict.fromkeys(place.direction for place in likely)
+            sentences = [_many([one for one in likely if one.direction == each], building) for each in directions]
+        else:
+            sentences = [_one(place, building) for place in likely]
+        if perhaps := {one.storey for one in places if one.probability >= PERHAPS} - {
+            0,
+            *(one.storey for one in likely),
+        }:
+            sentences.append(f"{capital(storeys_name(perhaps))} may have lost some too.")
+        return " ".join(sentences)
     best, run = places[0], _run(places)
     if sum(place.probability for place in run) >= LIKELY:
         probably = "probably " * (sum(place.probability for place in run) < SURE)
@@ -62,7 +70,7 @@ def _many(places: Sequence[Place], building: Building) -> str:
     sentence = (
         f"{capital(storeys_name(place.storey for place in storeys))} have {probably}lost {size} of the stiffness "
         f"{_direction(storeys[0], building)}"
-    ).rstrip() + ("." if most == least else f", storey {storeys[0].storey} the most.")
+    ).rstrip() + (f", storey {storeys[0].storey} the most." if storeys[0].interval[0] > storeys[1].loss else ".")
     return " ".join([sentence, *(_one(place, building) for place in places if not place.storey)])
 
 
@@ -80,7 +88,7 @@ def _run(places: Sequence[Place]) -> list[Place]:
 
 
 def _name(place: Place) -> str:
-    return f"storey {place.storey}" if place.storey else "the foundation"
+    return run_name(place.storey, place.storey)
 
 
 def _direction(place: Place, building: Building) -> str:

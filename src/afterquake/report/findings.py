@@ -24,6 +24,15 @@ def largest_drift(assessment: Assessment) -> Drift | None:
     return max(fixed_drifts(assessment.drifts, assessment.building), key=lambda drift: drift.demand, default=None)
 
 
+def times_of_loss(assessment: Assessment) -> dict[tuple[int, int, str], tuple[float, float]]:
+    """By a run's first storey, last storey and direction: when most of its loss came, in the record's seconds."""
+    return {
+        (run.storey, run.through, run.direction): (assessment.start + when[0], assessment.start + when[1])
+        for run in assessment.stiffness
+        if (when := run.lost_between)
+    }
+
+
 def directions(assessment: Assessment) -> list[str]:
     """The directions that have something to draw, the worst first.
 

@@ -11,7 +11,7 @@ from afterquake.errors import InputError
 from afterquake.fragility.exceedance import fixed_drifts, residual_limit
 from afterquake.fragility.members import member_place
 from afterquake.fragility.states import worst_of
-from afterquake.report import findings, modal_charts, records, shaking_charts, time_charts
+from afterquake.report import findings, modal_charts, records, shaking_charts, stiffness_charts, time_charts
 from afterquake.report.assumptions import assumptions
 from afterquake.report.elevation import elevation_svg, loss_colour
 from afterquake.report.floor_table import floor_peaks
@@ -21,7 +21,10 @@ from afterquake.report.templating import environment
 
 # What the templates may call, and the constants that they use.
 TOOLS = {
-    **{tool.__name__.rpartition(".")[2]: tool for tool in (findings, modal_charts, shaking_charts, time_charts, words)},
+    **{
+        tool.__name__.rpartition(".")[2]: tool
+        for tool in (findings, modal_charts, shaking_charts, stiffness_charts, time_charts, words)
+    },
     **{
         tool.__name__: tool
         for tool in (elevation_svg, fixed_drifts, floor_peaks, loss_colour, member_place, residual_limit, worst_of)
