@@ -28,7 +28,8 @@ def flat_channels(measurement: Measurement, rows: list[int], variances: Floats) 
     lately = variances.copy()
     for lag in (1, 2):
         lately[:, lag:] = np.maximum(lately[:, lag:], variances[:, :-lag])
-    suspect = (variances <= SUDDEN * lately).any(axis=1) & (variances.min(axis=1) <= STILL * variances.max(axis=1))
+    sudden = (variances <= SUDDEN * lately) & moving[:, None]
+    suspect = (sudden.any(axis=1) | ~moving) & (variances.min(axis=1) <= STILL * variances.max(axis=1))
     found = {}
     for row in rows:
         sensor, own = sensors[row], variances[row]
@@ -42,6 +43,10 @@ def flat_channels(measurement: Measurement, rows: list[int], variances: Floats) 
         channel = measurement.acceleration[row]
         if sensor.floor:
             block = _fell_still(channel, own, quantile(variances[peers].T, 0.5)) if peers else _stopped(channel, own)
+            # The lowest floors of a stiff wall move with the ground, and come to rest with it.
+            grounds = [peer for peer in rows if not sensors[peer].floor and sensors[peer].axis == sensor.axis]
+            if block is not None and sudden[grounds, max(block - 1, 0) : block + 2].any() and own[block + 1]:
+                block = None
         else:
             block = _ground_fell_still(channel, own, measurement.acceleration, peers[-3:], rate) if peers else None
         if block is not None:

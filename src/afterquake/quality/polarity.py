@@ -3,6 +3,7 @@
 import numpy as np
 
 from afterquake.core.arrays import Floats
+from afterquake.core.mac import mac
 from afterquake.core.measurement import Measurement
 from afterquake.core.problem import SensorProblem
 from afterquake.quality.rigid_motion import Mismatch, compare_with_ground, rigid_mismatches
@@ -21,6 +22,8 @@ JUMP_RATIO = 4.0  # to what they do share
 JUMP_TERMS = 9
 LARGEST_RESIDUAL = 0.3  # metres; a storey that yields also parts the sensors
 HARMLESS_STEP = 0.01  # m/s2
+ECHO_MAC, ECHO_SIZE = 0.95, 0.25
+ABRUPT = 1.5  # the RMS of the first second, over that of the record
 
 
 def check_against_ground(measurement: Measurement) -> tuple[SensorProblem, ...]:
@@ -66,6 +69,9 @@ def _check_along(measurement: Measurement, axis: str) -> list[SensorProblem]:
         return list(swap_problems(channels[0], channels[row]))
     mismatches = compare_with_ground(values, spectra, rate, floors[-1])
     judged = {channel: each for channel, each in zip(channels[1:], mismatches, strict=True) if each}
+    if values[:, : round(rate)].std() > ABRUPT * values.std():
+        # The free vibration that a record starts with spreads over its slow spectrum, and passes for a gain.
+        judged = {channel: each for channel, each in judged.items() if each.problem != "gain"}
     across = [row for row in range(len(around)) if row not in rows]
     if across and all(mismatch.problem for mismatch in judged.values()):
         others = without_offset(bridge_gaps(around[across]))
@@ -100,7 +106,11 @@ def _jumped(values: Floats, steps: list[Step], sample_rate: float) -> list[int]:
     jumps, shared = quantile(np.abs(terms - typical) - residual, 0.5), quantile(np.abs(typical), 0.5)
     jumped = jumps > np.max([LARGEST_JUMP, JUMP_RATIO * shared, JUMP_RATIO * quantile(jumps, 0.5)])
     jumped[[step.row for step in steps if not step.removed and abs(step.size) > HARMLESS_STEP]] = True
-    return np.flatnonzero(jumped).tolist()
+    # The building's own slow sway shows in the same way, more or less strongly, at other sensors too.
+    departures = terms - typical
+    sizes = np.linalg.norm(departures, axis=1)
+    echoes = (mac(departures, departures) > ECHO_MAC) & (sizes > ECHO_SIZE * sizes[:, None])
+    return np.flatnonzero(jumped & (echoes.sum(axis=1) < 2)).tolist()
 
 
 def _jump_problem(channel: str) -> SensorProblem:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from afterquake.core.arrays import Floats
 from afterquake.core.problem import Problem
@@ -17,11 +18,13 @@ RIGID_GAIN = (0.85, 1.35)
 # Between two modes a floor can mirror the ground for two thirds of an octave, but for no more.
 RIGID_BANDS = 4
 RIGID_BINS = 12
+LEVEL_RANGE = 1.2
 LARGEST_MISFIT = 0.1  # of the ground's energy in the band
 MODEL_ERROR = 0.003
 LONGEST_DELAY = 3.0
 SHORTEST_DELAY = 0.015  # seconds; waves take about this long to cross a foundation
 GAIN_ERROR = 0.15
+LOOSEST_GAIN = 0.05  # the standard deviation of a gain that is still named, as a share of it
 
 
 @dataclass(frozen=True)
@@ -57,20 +60,27 @@ def _through_the_mode(pair: Floats, sample_rate: float, storeys: int) -> Mismatc
     if abs(abs(gain) - 1) + doubt < GAIN_ERROR + 0.05:
         return Mismatch(float(np.sign(gain)), 0.0)
     # A second mode, taken for the first, also gives a gain far from one, but seldom so exactly.
-    return Mismatch(gain, 0.0) if doubt < 0.05 * gain and abs(gain - 1) > GAIN_ERROR else None
+    return Mismatch(gain, 0.0) if doubt < LOOSEST_GAIN * gain and abs(gain - 1) > GAIN_ERROR else None
 
 
-def _rigid_bands(spectra: SlowSpectra) -> dict[int, tuple[int, int]]:
-    """For each floor, the bins below the first amplification in which it moves as far as the ground, in any phase."""
+def _rigid_bands(spectra: SlowSpectra) -> dict[int, tuple[int, int, float]]:
+    """For each floor, the bins below the first amplification in which it keeps pace with the ground, and its gain.
+
+    The gain is taken as 1 where that serves, and otherwise as that of the first level stretch of the two spectra.
+    """
     bands, powers, edges = {}, spectra.powers, spectra.edges
     gains = np.sqrt(powers / (powers[0] + 1e-100))
-    rigid, amplified = (gains > RIGID_GAIN[0]) & (gains < RIGID_GAIN[1]), powers * (gains > RIGID_GAIN[1])
-    for row in range(1, len(powers)):
-        for start, stop in zip(*runs(rigid[row]), strict=True):
-            if stop - start >= RIGID_BANDS and edges[stop] - edges[start] >= RIGID_BINS:
-                if amplified[row, :start].sum() <= 0.02 * powers[row, start:stop].sum():
-                    bands[row] = edges[start], edges[stop]
-                break
+    for row in range(1, len(powers) if gains.shape[1] >= RIGID_BANDS else 0):
+        windows = np.sort(sliding_window_view(gains[row], RIGID_BANDS))
+        level = windows[(windows[:, -1] < LEVEL_RANGE * windows[:, 0]) & (np.diff(edges)[RIGID_BANDS - 1 :] > 1), 1]
+        for scale in (1.0, *level[:1]):
+            rigid = (gains[row] > RIGID_GAIN[0] * scale) & (gains[row] < RIGID_GAIN[1] * scale)
+            amplified = powers[row] * (gains[row] > RIGID_GAIN[1] * scale)
+            for start, stop in zip(*runs(rigid), strict=True):
+                if stop - start >= RIGID_BANDS and edges[stop] - edges[start] >= RIGID_BINS:
+                    if amplified[:start].sum() <= 0.02 * powers[row, start:stop].sum():
+                        bands.setdefault(row, (edges[start], edges[stop], scale))
+                    break
     return bands
 
 
@@ -79,12 +89,12 @@ def rigid_mismatches(slow: SlowSpectra) -> dict[int, Mismatch]:
     bands, spectra, frequencies = _rigid_bands(slow), slow.values, slow.frequencies
     if not bands:
         return {}
-    first, stop = np.array(list(bands.values())).T[..., None]
+    first, stop, scales = (np.array(column)[:, None] for column in zip(*bands.values(), strict=True))
     bins = np.arange(stop.max())
     circular, highest = 2 * np.pi * frequencies[bins], 2 * np.pi * frequencies[stop - 1]
     # Weighed as displacement, which favours the slowest motion that stands clear of the noise.
     weight = ((bins >= first) & (bins < stop)) / (circular**2 + (highest / 3) ** 2)
-    floors, ground = spectra[list(bands), : len(bins)] * weight, spectra[0, bins] * weight
+    floors, ground = spectra[list(bands), : len(bins)] * weight / scales, spectra[0, bins] * weight
     energy, match = np.vecdot(ground, ground).real, np.vecdot(ground, floors).real
     delays = np.zeros(len(bands))
     for row in np.flatnonzero(match**2 < 0.9 * energy * np.vecdot(floors, floors).real):
@@ -98,9 +108,13 @@ def rigid_mismatches(slow: SlowSpectra) -> dict[int, Mismatch]:
     # What is left: a gain, a small delay, and the building's own stiffness and damping.
     design = np.cumprod(np.stack([ground, *[1j * circular / highest] * 4], axis=1), axis=1)
     terms, variances, misfit = least_squares(np.hstack([floors[:, None], design]).view(float))
-    fits = (misfit <= LARGEST_MISFIT * energy) & (np.abs(terms[:, 0] - 1) <= GAIN_ERROR)
+    gains = terms[:, 0] * scales[:, 0]
+    gain_sd = np.sqrt(variances[:, 0] * (misfit / 4 + MODEL_ERROR**2 * energy))
+    sound = np.abs(gains - 1) <= GAIN_ERROR
+    certain = (gain_sd < LOOSEST_GAIN) & (np.abs(gains - 1) > GAIN_ERROR + 4 * gain_sd * gains)
+    fits = (misfit <= LARGEST_MISFIT * energy) & (np.abs(terms[:, 0] - 1) <= GAIN_ERROR) & (sound | certain)
     delays -= terms[:, 1] / highest[:, 0]
     delay_sd = np.sqrt(variances[:, 1] * (misfit / 4 + MODEL_ERROR**2 * energy)) / highest[:, 0]
     delays[np.abs(delays) <= SHORTEST_DELAY + 4 * delay_sd] = 0.0
-    mismatches = map(Mismatch, np.sign(match).tolist(), delays.tolist())
+    mismatches = map(Mismatch, (np.sign(match) * np.where(sound, 1, gains)).tolist(), delays.tolist())
     return dict(compress(zip(bands, mismatches, strict=True), fits))

@@ -22,7 +22,9 @@ DAMAGE_ALLOWANCE = 0.8  # times the frequencies' change, and the mode's rank
 WORST_SHAPE_ERROR = 0.3
 MIXING = 0.15  # close modes take in one another: this much, times their damping over their spacing
 WORTH_NAMING = 12.0  # the least fall of the misfit
-MOST_LEFT = 0.4  # of the misfit
+# The share of the misfit that a correction may leave, by the count of modes. With many, some always misfit for reasons
+# of their own, and damage can hardly pass for one sensor's fault in them all.
+MODE_COUNTS, MOST_LEFT = (5, 12), (0.4, 0.6)
 
 
 def check_shapes(
@@ -55,7 +57,7 @@ def check_shapes(
         trials[name][peers.sum(1) < 2] = np.inf
     kind = min(trials, key=lambda name: trials[name].min())
     left = trials[kind].min()
-    if left > MOST_LEFT * misfit or misfit - left < WORTH_NAMING + 3:
+    if left > np.interp(len(pairs.firsts), MODE_COUNTS, MOST_LEFT) * misfit or misfit - left < WORTH_NAMING + 3:
         return ()
     row, column = np.unravel_index(trials[kind].argmin(), trials[kind].shape)
     problems = _named(kind, sensors, int(row), int(column))

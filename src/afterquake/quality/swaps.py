@@ -41,7 +41,8 @@ def true_ground(spectra: SlowSpectra, floors: Sequence[int]) -> int | None:
         return None
     before, parted = gains[:, apart[0] - 1], gains[:, apart[0]]
     row, bins = int(parted.argmin()), slice(*edges[middle + apart[0] :][:2])
-    if not floors[row] or parted[0] < (1 + LEAST_EXCESS) * parted[row] or before[0] < before[row]:
+    outruns = before[0] - before[row] > OUT_OF_ORDER * np.ptp(before) and parted[0] > (1 + LEAST_EXCESS) * parted[row]
+    if not (floors[row] and outruns):
         return None
     lag = np.angle(np.vdot(spectra.values[row, bins], spectra.values[0, bins]))
     parted[[0, row]] = parted[[row, 0]]
