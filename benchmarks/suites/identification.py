@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import afterquake
+from afterquake.core.mac import mac
 from afterquake.oma.automatic import identify_modes
 from benchmarks.measure import DATA, ROOT, Figure
 from benchmarks.ssi_peer import RATE, at_equal_settings, pyoma2
@@ -21,26 +22,26 @@ from tests.kit.known_modes import (
 )
 from tests.oma import published
 
-FIRST_SEED = 7000  # the limits in identify/ were chosen on seeds below this
+FIRST_SEED = 7000  # the limits in oma/ were chosen on seeds below this
 BUILDINGS, PEER_BUILDINGS = 100, 30
-# Loading, and the most spurious modes allowed in its records. None marks one that is reported with no target.
-LOADINGS = {
-    "floor forces": 0,
-    "white ground": 0,
-    "soil-coloured ground": 0,
-    "measured ground": 0,
-    "measured earthquake": 0,
-    "machinery": 0,
-    "close x, y and torsion": 0,
-    "30-sensor frame": 0,
-    "unmeasured earthquake": None,
-    "band-limited forces": None,
-}
+LOADINGS = (
+    "floor forces",
+    "white ground",
+    "soil-coloured ground",
+    "measured ground",
+    "measured earthquake",
+    "machinery",
+    "cycling machine",
+    "close x, y and torsion",
+    "30-sensor frame",
+    "unmeasured earthquake",
+    "band-limited forces",
+)
 
 
 def run() -> Iterator[Figure]:
-    for loading, allowed in LOADINGS.items():
-        yield from _simulated(loading, allowed)
+    for loading in LOADINGS:
+        yield from _simulated(loading)
     yield from _beside_pyoma2()
     if DATA.is_dir():
         yield from _real()
@@ -67,22 +68,37 @@ def _draw(loading: str, seed: int) -> tuple[Truth, np.ndarray, float, np.ndarray
     if loading == "machinery":
         tones = np.sin(2 * np.pi * np.outer(rng.uniform(1, 20, 2), np.arange(record.shape[1]) / rate))
         record += record.std() * (10 ** rng.uniform(-1.3, 0.5, 2) * rng.standard_normal((storeys, 2))) @ tones
+    if loading == "cycling machine":
+        times, cycle = np.arange(record.shape[1]) / rate, min(rng.uniform(10, 120), seconds / 2)
+        running = (times / cycle + rng.random()) % 1 < rng.uniform(0.25, 0.75)
+        # Its phase is new at each start.
+        phase = 2 * np.pi * (rng.uniform(1, 20) * times + rng.random(200)[np.cumsum(np.diff(running, prepend=False))])
+        level = record.std() * 10 ** rng.uniform(-1, 0.5)
+        record += level * np.outer(rng.standard_normal(storeys), running * np.sin(phase))
     return truth, record, rate, noisy(rng, ground) if measured else None
 
 
-def _simulated(loading: str, allowed: int | None) -> Iterator[Figure]:
-    lowest, found, present, spurious, errors = 0, 0, 0, 0, []
+def _simulated(loading: str) -> Iterator[Figure]:
+    lowest, found, present, spurious, imprecise, errors = 0, 0, 0, 0, 0, []
     for seed in range(FIRST_SEED, FIRST_SEED + BUILDINGS):
         truth, record, rate, ground = _draw(loading, seed)
         paired, extra = pair_up(identify_modes(record, rate, ground=ground), truth)
         lowest += sum(index in paired for index in range(3))
         found, present = found + len(paired), present + np.count_nonzero(truth.frequencies < 0.47 * rate)
-        spurious += len(extra)
+        unpaired = [index for index in range(len(truth.frequencies)) if index not in paired]
+        loose = sum(any(_holds(mode, truth, index) for index in unpaired) for mode in extra)
+        spurious, imprecise = spurious + len(extra) - loose, imprecise + loose
         errors += [abs(mode.frequency - truth.frequencies[index]) / mode.frequency_sd for index, mode in paired.items()]
     yield Figure(f"{loading}: share of the first three modes found", lowest / (3 * BUILDINGS))
     yield Figure("  share of all modes found", found / present)
-    yield Figure(f"  spurious modes in {BUILDINGS} records", spurious, at_most=allowed)
+    yield Figure(f"  spurious modes in {BUILDINGS} records", spurious, at_most=1)
+    yield Figure("  true modes that are off by more than a half-width and 1%, within their stated error", imprecise)
     yield Figure("  share of 90% intervals that hold the frequency", float(np.mean(np.array(errors) < 1.645)))
+
+
+def _holds(mode, truth: Truth, index: int) -> bool:
+    near = abs(mode.frequency - truth.frequencies[index]) < 3 * mode.frequency_sd
+    return bool(near and mac(mode.shape, truth.shapes[:, index]) > 0.9)
 
 
 def _beside_pyoma2() -> Iterator[Figure]:

@@ -36,6 +36,13 @@ def run() -> Iterator[Figure]:
     yield Figure("pyOMA2's peak memory on one hour, MB", peer)
     yield Figure("the modes command's, MB", ours)
     yield Figure("  as a share of pyOMA2's", ours / peer, at_most=0.1)
+    with tempfile.TemporaryDirectory() as folder:
+        day = np.lib.format.open_memmap(path := Path(folder) / "day.npy", "w+", np.float32, (24 * hour.shape[1], 10))
+        day.reshape(24, -1, 10)[:] = hour.T
+        del day
+        elapsed, ours = in_fresh_process("-m", "afterquake", "modes", path, "--sample-rate", RATE)
+    yield Figure("the modes command on a day, MB", ours, at_most=300)
+    yield Figure("  s", elapsed)
 
     truth = shear_building(rng, 5, 0.05, first=1.0)
     window = noisy(rng, truth.record(rng, 327.68, 50, noise=0).repeat(6, axis=0))

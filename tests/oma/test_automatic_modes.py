@@ -5,6 +5,9 @@ import pytest
 
 from afterquake.errors import InputError
 from afterquake.oma.automatic import identify_modes
+from afterquake.oma.clustering import stable_poles
+from afterquake.oma.covariance import WindowCovariance
+from afterquake.oma.subspace import Subspace
 from tests.kit.known_modes import (
     Truth,
     earthquake,
@@ -166,3 +169,34 @@ def test_an_exact_free_decay_is_a_mode_and_an_exact_sine_is_none():
     (mode,) = identify_modes(np.exp(-0.02 * 4 * np.pi * times) * np.sin(4 * np.pi * np.sqrt(1 - 0.02**2) * times), 100)
     assert (mode.frequency, mode.damping) == pytest.approx((2, 0.02), rel=1e-3)
     assert identify_modes(np.sin(4 * np.pi * times), 100) == ()
+
+
+@pytest.mark.parametrize(("cycle", "level"), [(20, 2), (45, 0.3), (140, 1)])
+def test_a_machine_that_cycles_on_and_off_is_no_mode(five, cycle, level):
+    truth, record = five
+    rng, times = np.random.default_rng(cycle), np.arange(record.shape[1]) / 50
+    phase = 2 * np.pi * (3.7 * times + rng.random(20)[(times // cycle).astype(int)])
+    machine = np.outer(rng.standard_normal(5), (times % cycle < cycle / 2) * np.sin(phase))
+    assert_found(identify_modes(record + level * record.std() * machine, 50), truth)
+
+
+def test_crowded_modes_under_an_unmeasured_earthquake_are_not_reported_as_blends():
+    found = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        truth = shear_building(rng, 11, 0.025)
+        record = truth.record(rng, 100, 50, ground=earthquake(rng, 100, 50, soil(4, 0.5)))
+        found += len(assert_found(identify_modes(record, 50), truth, 2))
+    assert found > 20 * 4
+
+
+def test_few_block_rows_do_not_overstate_the_damping_of_a_slow_mode():
+    ratios = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        covariance = WindowCovariance(10, 40)
+        covariance.add(shear_building(rng, 10, 0.03).record(rng, 600, 100))
+        subspace = Subspace(covariance.matrix(), covariance.count, 10, 0, 60)
+        ratios += [pole.damping / 0.03 for pole in stable_poles(subspace, 100, (0.9, 1.1))]
+    assert len(ratios) >= 9
+    assert np.mean(ratios) == pytest.approx(1, abs=0.1)

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import afterquake
 from afterquake.core.building import Building, Sensor
 from afterquake.errors import InputError
 from afterquake.oma.automatic import identify_modes
+from afterquake.readers.formats import arrays
 from tests.kit.known_modes import earthquake, shear_building, soil
 from tests.oma import published
 
@@ -88,3 +90,20 @@ def test_the_desk_models(data, model):
     # Both are softer in the strong shaking than in the decay that gives their spectra's peaks.
     first = afterquake.modes(data / "structures" / "desk-models" / model)[0]
     assert first.frequency == pytest.approx(published.DESK_MODELS[model], rel=0.02)
+
+
+def test_a_long_file_is_read_a_stretch_at_a_time_and_its_gaps_are_still_named(tmp_path, monkeypatch, caplog):
+    rng = np.random.default_rng(3)
+    truth = shear_building(rng, 4, first=1.0)
+    record = truth.record(rng, 6 * 3600, 20)
+    record[1, 20 * 9000 : 20 * 9900] = np.nan
+    np.save(tmp_path / "long.npy", record.T)
+    monkeypatch.setattr(arrays, "MAPPED_BYTES", 2**18)
+    afterquake.modes(record[:, :2000].T, sample_rate=20)  # so that imports are not counted
+    tracemalloc.start()
+    modes = afterquake.modes(tmp_path / "long.npy", sample_rate=20)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [mode.frequency for mode in modes] == pytest.approx(truth.frequencies, rel=0.002)
+    assert peak < 0.7 * record.nbytes
+    assert "a gap from 9000.0 to 9900.0 s" in caplog.text

@@ -32,9 +32,14 @@ def burstiness(powers: Floats, weights: Floats) -> float:
     return max(1.0, float(np.mean(heard**2) / np.mean(heard) ** 2) / STEADY) if len(heard) else 1.0
 
 
+def is_transient(powers: Floats) -> bool:
+    """Whether these pieces' power varies far more than that of steady vibration does."""
+    return burstiness(powers, np.ones_like(powers)) > STEADY
+
+
 def levelling_weights(powers: Floats) -> Floats:
     """For each piece. Without them the few seconds of strongest shaking would drown the long coda."""
-    if burstiness(powers, np.ones_like(powers)) < STEADY:
+    if not is_transient(powers):
         return np.ones_like(powers)
     floored = np.maximum(powers, max(np.median(powers), powers.max() / WIDEST_RANGE))
     weights = 2.0 ** -np.round(np.log2(floored / floored.min()))

@@ -23,7 +23,7 @@ class StablePole:
     relative_sd: float  # of the frequency, as a share of it
     damping: float
     shape: Complexes
-    power: float  # the variance that it gives the channels, summed over them
+    envelope_spread: float = np.inf  # see `machinery`; infinite where it was not measured
 
 
 def stable_poles(
@@ -50,9 +50,9 @@ def stable_poles(
     models = [subspace.poles(order) for order in orders]
     owner = np.concatenate([np.full(len(model.values), index) for index, model in enumerate(models)])
     place = np.concatenate([np.arange(len(model.values)) for model in models])
-    frequencies, damping, strengths, powers, shapes = (
+    frequencies, damping, strengths, shapes = (
         np.hstack([getattr(model, name) for model in models])
-        for name in ("frequencies", "damping", "strengths", "powers", "shapes")
+        for name in ("frequencies", "damping", "strengths", "shapes")
     )
     kept = np.flatnonzero((np.abs(damping) < HIGHEST_DAMPING) & (strengths > LEAST_STRENGTH))
     found = []
@@ -63,7 +63,7 @@ def stable_poles(
             frequency, ratio = np.median([frequencies[members] * sample_rate, damping[members]], axis=1).tolist()
             sd = subspace.relative_sd(models[owner[centre]], place[centre])
             sd = float(np.hypot(sd, np.log(frequencies[members]).std()))
-            found.append(StablePole(frequency, sd, ratio, shapes[:, centre], float(powers[centre])))
+            found.append(StablePole(frequency, sd, ratio, shapes[:, centre]))
     return found
 
 

@@ -7,11 +7,10 @@ import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
 from afterquake.core.arrays import Complexes, Floats
+from afterquake.oma import machinery
 from afterquake.oma.band_edges import band_edges
 from afterquake.oma.clustering import StablePole
 
-LEAST_DAMPING = 1e-3  # less than any building has
-TONES_DAMPING = 5e-3  # the most that a wandering tone seems to have
 WIDEST_SD = 0.05
 FILTER_TRANSITION = 0.05  # a steep filter takes this share of its frequency to fall
 FLANKS = np.array([-12, -7, -3.5, -1.75, -0.75, 0.75, 1.75, 3.5, 7, 12])  # in half-widths from the peak
@@ -26,43 +25,28 @@ class Screen:
         spectra = rfft(sample.astype(np.float32), size)
         self.frequencies, self.spacing = rfftfreq(size, 1 / sample_rate), sample_rate / size
         self.spectra = spectra[:responses]
-        self.power = 2 * (np.abs(self.spectra) ** 2).sum(axis=0, dtype=float) / size / np.count_nonzero(sample[0])
         self.loading = _tapered_power(spectra[responses:]).sum(axis=0) if len(sample) > responses else None
-        self.band_edges = [] if self.loading is not None else [self.spacing * place for place in band_edges(self.power)]
+        edges = band_edges((abs(spectra) ** 2).sum(axis=0, dtype=float)) if self.loading is None else []
+        self.band_edges = self.spacing * np.array(edges)
 
     def passes(self, pole: StablePole) -> bool:
+        swells = 2 * np.pi * pole.damping * pole.frequency / self.spacing
         return (
             self.is_definite(pole)
-            and not self.is_tone(pole)
+            and not machinery.is_machine(pole, swells, self.least_sd(pole))
             and self.is_peak(pole)
             and all(
                 abs(np.log(pole.frequency / edge)) > 2 * pole.damping + FILTER_TRANSITION for edge in self.band_edges
             )
         )
 
+    def least_sd(self, pole: StablePole) -> float:
+        """The Cramer-Rao bound on its frequency's relative error, were it alone and free of noise."""
+        return float(np.sqrt(abs(pole.damping) / (2 * np.pi * pole.frequency * self.seconds)))
+
     def is_definite(self, pole: StablePole) -> bool:
         """A wide uncertainty is allowed where the record's shortness accounts for it, and not noise or other poles."""
-        least = np.sqrt(abs(pole.damping) / (2 * np.pi * pole.frequency * self.seconds))
-        return bool(pole.relative_sd < np.clip(4 * least, 0.01, WIDEST_SD))
-
-    def is_tone(self, pole: StablePole) -> bool:
-        """A resonance is damped, and swells and fades. A tone keeps its level, even as its pitch wanders."""
-        if pole.damping < LEAST_DAMPING:
-            return True
-        decay = 2 * np.pi * pole.damping * pole.frequency
-        if decay * self.seconds > 25 and pole.damping < 2 * pole.relative_sd:  # long enough to show its damping
-            return True
-        swells = decay / self.spacing
-        if swells > 10 and pole.damping > TONES_DAMPING:
-            return False
-        band = pole.shape.conj() @ self.spectra[:, self._around(pole, max(3 * pole.damping, 0.006), 6)]
-        return holds_its_level(band, swells)
-
-    def share(self, pole: StablePole) -> float:
-        """Of all the power near its frequency."""
-        band = self._around(pole, pole.damping, 2)
-        inside = 2 / np.pi * np.arctan((band.stop - band.start) * self.spacing / (2 * pole.damping * pole.frequency))
-        return float(pole.power * inside / self.power[band].sum())
+        return bool(pole.relative_sd < np.clip(4 * self.least_sd(pole), 0.01, WIDEST_SD))
 
     def is_peak(self, pole: StablePole) -> bool:
         """The modal coordinate's power, over the ground's, falls clearly on both sides."""
@@ -80,11 +64,15 @@ class Screen:
         return bool(low[:3].any() and low[6:].any())
 
     def completed(self, pole: StablePole, basis: Floats) -> StablePole:
-        """With the part of its shape that lies outside `basis`, by regression on the modal coordinate."""
+        """With its envelope's spread, and the part of its shape that lies outside `basis`, by regression."""
         band = self.spectra[:, self._around(pole, pole.damping, 2)]
         coordinate = pole.shape.conj() @ band / np.vdot(pole.shape, pole.shape)
         whole = band @ coordinate.conj() / np.vdot(coordinate, coordinate)
-        return replace(pole, shape=pole.shape + whole - basis @ (basis.T @ whole))
+        pole = replace(pole, shape=pole.shape + whole - basis @ (basis.T @ whole))
+        if pole.damping > machinery.MOST_DAMPING:
+            return pole
+        band = self.spectra[:, self._around(pole, machinery.REACH * pole.damping, machinery.FEWEST_BINS)]
+        return replace(pole, envelope_spread=machinery.envelope_spread(basis.T @ band, basis.T @ whole))
 
     def coherence(self, pole: StablePole) -> float:
         """Near 1 where one load drives all the modes: the channels then move alike from bin to bin."""

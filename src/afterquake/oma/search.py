@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from afterquake.core.mac import mac
-from afterquake.oma.bursts import PIECES, burstiness, levelling_weights
+from afterquake.oma.bursts import PIECES, burstiness, is_transient, levelling_weights
 from afterquake.oma.clustering import StablePole
+from afterquake.oma.machinery import without_faint_machines
 from afterquake.oma.rates import FREE_OF_ALIASES, RATE_STEP, at_each_rate
 from afterquake.oma.ssi_band import SsiBand
 from afterquake.oma.survey import Survey
@@ -29,11 +30,12 @@ def search(survey: Survey, sample_rate: float) -> list[StablePole]:
         return []
     weights = np.ones_like(survey.powers) if inputs else levelling_weights(survey.powers)
     bursts = burstiness(survey.powers, weights)
+    earthquake = is_transient(survey.powers[survey.powers.max(axis=1).argmax()])
     bands: list[SsiBand] = []
     for number, stretch in survey.scaled():
         for index, values in enumerate(at_each_rate(stretch, len(rates))):
             if index == len(bands):
-                bands.append(SsiBand(values, inputs, rates[index], samples // RATE_STEP**index, bursts))
+                bands.append(SsiBand(values, inputs, rates[index], samples // RATE_STEP**index, bursts, earthquake))
             places = 0.5 + RATE_STEP**index * (np.arange(values.shape[1]) - values.shape[1] / 2) / stretch.shape[1]
             bands[index].add(values, weights[number, (places * PIECES).astype(int).clip(0, PIECES - 1)])
 
@@ -42,9 +44,9 @@ def search(survey: Survey, sample_rate: float) -> list[StablePole]:
         lowest = FEWEST_CYCLES * sample_rate / samples if band is bands[-1] else LOWEST_SHARE * band.sample_rate
         highest = (HIGHEST_SHARE if band is bands[0] else FREE_OF_ALIASES) * band.sample_rate
         found = _joined(found, _distinct(band.modes(lowest, highest)), band.sample_rate / RATE_STEP)
-    if np.ptp(weights[survey.powers.max(axis=1).argmax()]):
+    if earthquake and not inputs:
         found = [replace(pole, relative_sd=UNSTEADY_SCATTER * pole.relative_sd) for pole in found]
-    return sorted(found, key=lambda pole: pole.frequency)
+    return sorted(without_faint_machines(found), key=lambda pole: pole.frequency)
 
 
 def _distinct(poles: list[StablePole]) -> list[StablePole]:

@@ -20,15 +20,16 @@ HIGHEST_ORDER = 100
 # Shares of the error of prediction. The ground explains some of the response if it leaves less than the first.
 GROUND_LEAVES, GROUND_ALONE_LEAVES = 0.8, 0.15
 FEEDBACK_LEAVES = 0.97  # the response tells something of the ground's future if it leaves less
-EARTHQUAKE_BURSTINESS = 1.3
 
 
 class SsiBand:
     """`sample` (responses, then `inputs` ground channels) sets the size of the model and is kept for screening."""
 
-    def __init__(self, sample: Floats, inputs: int, sample_rate: float, samples: int, burstiness: float) -> None:
+    def __init__(
+        self, sample: Floats, inputs: int, sample_rate: float, samples: int, burstiness: float, earthquake: bool
+    ) -> None:
         self.sample_rate, self.channels = sample_rate, len(sample) - inputs
-        self.burstiness = burstiness
+        self.burstiness, self.earthquake = burstiness, earthquake
         rows = min(MOST_ROWS, int(samples / (1 if inputs else burstiness) / SAMPLES_A_ROW))
         self.sample = np.nan_to_num(sample)
         self.basis = coloured_components(
@@ -52,7 +53,7 @@ class SsiBand:
         if count < 2 * len(covariance):
             return []
         is_output = np.arange(len(covariance)) % self.covariance.channels < self.outputs
-        if inputs and not _ground_is_input(covariance, is_output, count, self.burstiness):
+        if inputs and not _ground_is_input(covariance, is_output, count, self.earthquake):
             covariance, inputs = covariance[np.ix_(is_output, is_output)], 0
         if not inputs:  # the error is then the unknown loading, which comes in the same bursts
             count = max(2 * len(covariance), round(count / self.burstiness))
@@ -64,11 +65,9 @@ class SsiBand:
         if not poles:
             return []
         screen = Screen(self.sample if inputs else self.sample[: self.channels], self.channels, self.sample_rate, count)
-        return [
-            self._widened(screen.completed(pole, self.basis), inputs)
-            for pole in poles
-            if screen.passes(pole) and not is_merged(pole, poles, screen)
-        ]
+        poles = [screen.completed(pole, self.basis) for pole in poles]
+        kept = [pole for pole in poles if screen.passes(pole) and not is_merged(pole, poles, screen, self.earthquake)]
+        return [self._widened(pole, inputs) for pole in kept]
 
     def _widened(self, pole: StablePole, inputs: int) -> StablePole:
         """The part of a peak that reaches past half the rate is cut off, which bends the pole by about this much."""
@@ -76,7 +75,7 @@ class SsiBand:
         return replace(pole, relative_sd=float(np.hypot(pole.relative_sd, bend)))
 
 
-def _ground_is_input(covariance: Floats, is_output: Booleans, count: int, burstiness: float) -> bool:
+def _ground_is_input(covariance: Floats, is_output: Booleans, count: int, earthquake: bool) -> bool:
     """Whether the ground drives the building, and the building does not drive it back (Granger's causality).
 
     Under wind or people, a footing on soil moves with the building. To take it as the input would bend the poles.
@@ -91,6 +90,6 @@ def _ground_is_input(covariance: Floats, is_output: Booleans, count: int, bursti
 
     responses, ground = is_output & ~past, ~is_output & ~past
     left = error(responses, ~responses) / error(responses, is_output & past)
-    if left < (GROUND_LEAVES if burstiness > EARTHQUAKE_BURSTINESS else GROUND_ALONE_LEAVES):
+    if left < (GROUND_LEAVES if earthquake else GROUND_ALONE_LEAVES):
         return True
     return left < GROUND_LEAVES and error(ground, past) > FEEDBACK_LEAVES * error(ground, ~is_output & past)

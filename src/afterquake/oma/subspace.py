@@ -21,7 +21,6 @@ class Poles:
     values: Complexes  # of the discrete system
     shapes: Complexes  # outputs by poles
     strengths: Floats  # how far the past predicts each, where 1 is the most that chance would give
-    powers: Floats  # the variance that each gives the outputs, summed over them
     right: Complexes  # eigenvectors, states by poles
     left: Complexes  # the same for the transpose, scaled so that left' right = 1
 
@@ -75,7 +74,8 @@ class Subspace:
         self._observability = self._future_root @ self._directions
         self._short_root = self._future_root[:-outputs, :-outputs]
         self._q, self._r = qr(self._directions[:-outputs], mode="economic")
-        self._shifted = self._q.T @ solve_triangular(self._short_root, self._observability[outputs:], lower=True)
+        shifted = solve_triangular(self._short_root, self._observability[outputs:], lower=True)
+        self._shifted, self._shifted_gram = self._q.T @ shifted, shifted.T @ shifted
 
     @property
     def significant_order(self) -> int:
@@ -86,12 +86,16 @@ class Subspace:
         values, right = np.linalg.eig(transition)
         kept = values.imag > 0
         left, right = np.linalg.inv(right)[kept].T, right[:, kept]
+        # Noise in the observability matrix shrinks a least-squares pole, which overstates its damping. The ratio of
+        # the lengths of its shifted and unshifted vectors does not shrink: it is the total least squares estimate.
+        shifted = np.vecdot(right.T, right.T @ self._shifted_gram[:order, :order]).real
+        unshifted = (np.abs(self._r[:order, :order] @ right) ** 2).sum(axis=0)
+        values = np.sqrt(shifted / unshifted) * np.exp(1j * np.angle(values[kept]))
         # The odds of prediction spread out the correlations that crowd below 1.
         odds = self.correlations[:order] ** 2 / (1 - self.correlations[:order] ** 2 + 1e-12)
         strengths = 1 / ((1 / odds) @ np.abs(right) ** 2) * (1 - self.chance**2) / self.chance**2
         shapes = self._observability[: self.outputs, :order] @ right
-        powers = 2 * (self.correlations[:order] ** 2 @ np.abs(left) ** 2) * (np.abs(shapes) ** 2).sum(axis=0)
-        return Poles(values[kept], shapes, np.sqrt(strengths), powers, right, left)
+        return Poles(values, shapes, np.sqrt(strengths), right, left)
 
     def relative_sd(self, poles: Poles, index: int) -> float:
         """Of one pole's frequency as a share of itself, which is also that of its damping ratio.

@@ -21,7 +21,8 @@ from afterquake.updating.sensitivity import Solution
 MOST_MODES_A_DIRECTION = 10
 MOST_EARTHQUAKES_TRIED = 4
 LOWEST = 3  # modes, by which windows are compared: two sways and a twist
-SAME_FREQUENCY, SAME_SHAPE, ALIKE_SHAPE = 0.02, 0.9, 0.6
+SAME_FREQUENCY = 0.02
+FAITHFUL_SHAPE, SAME_SHAPE, ALIKE_SHAPE = 0.98, 0.9, 0.6  # MAC
 WANDERING = 0.04
 MODEL_DAMPING = 0.05
 
@@ -49,18 +50,21 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
     sets = [_identified([part], building) for part in parts]
     if _is_earthquake(cleanest):
         sets = [_with_first_modes(modes, part, building)[:most] for modes, part in zip(sets, parts, strict=True)]
-        tried = [_tracked(modes, samples, building) for modes in sorted(sets, key=len)[-MOST_EARTHQUAKES_TRIED:]]
-        kept = [_typical(found) for found in max(tried, key=_merit) if found]
+        tried = [
+            (modes, _tracked(modes, samples, building)) for modes in sorted(sets, key=len)[-MOST_EARTHQUAKES_TRIED:]
+        ]
+        modes, tracked = max(tried, key=lambda pair: _merit(pair[1]))
     else:
         agreeing = _agreeing(parts, sets)
-        pooled = _identified([parts[n] for n in agreeing], building)[:most]
-        votes = _votes(pooled, [sets[n] for n in agreeing])
-        # A mode that tracking seldom finds must still be known, or it would be blended into its neighbours.
-        kept = [
-            _typical(found) if found else mode
-            for mode, found, count in zip(pooled, _tracked(pooled, samples, building), votes, strict=True)
-            if found or count > 1
-        ]
+        modes, sets = _identified([parts[n] for n in agreeing], building)[:most], [sets[n] for n in agreeing]
+        tracked = _tracked(modes, samples, building)
+    kept = []
+    for mode, found, votes in zip(modes, tracked, _votes(modes, sets), strict=True):
+        # Tracking blends some close modes, and seldom finds others. They must still be known as they are.
+        if found and (_is_earthquake(cleanest) or _is_faithful(_typical(found), mode)):
+            kept.append(_typical(found))
+        elif found or votes > 1:
+            kept.append(mode)
     return tuple(sorted(kept, key=lambda mode: mode.frequency))
 
 
@@ -153,6 +157,12 @@ def _merit(confirmed: list[list[TrackedMode]]) -> float:
 
 def _repeats(mode: Mode, kept: Mode) -> bool:
     return abs(mode.frequency / kept.frequency - 1) < SAME_FREQUENCY and mode.mac(kept) > SAME_SHAPE
+
+
+def _is_faithful(tracked: Mode, identified: Mode) -> bool:
+    return (
+        abs(tracked.frequency / identified.frequency - 1) < SAME_FREQUENCY and tracked.mac(identified) > FAITHFUL_SHAPE
+    )
 
 
 def _alike(found: TrackedMode, known: Mode) -> bool:
