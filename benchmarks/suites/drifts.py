@@ -1,0 +1,64 @@
+"""Every storey's drift from one triggered record, on linear buildings with agencies' layouts and no baseline."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import afterquake
+from benchmarks.measure import Figure, gathered, percent
+from tests.demands import Compared, linear_case, spline_drifts, true_accelerations, true_drifts
+from tests.kit import KINDS
+
+SEEDS = range(1000, 1200)
+FEATURES = (None, "podium", None, "setback", None)  # each goes round all the kinds
+
+
+class Outcome(NamedTuple):
+    kind: str
+    feature: str | None
+    drifts: Compared
+    spline: Compared
+    accelerations: Compared
+    between: np.ndarray  # the accelerations that were not measured
+    cleared: bool
+
+
+def trial(seed):
+    feature = FEATURES[seed // len(KINDS) % len(FEATURES)]
+    response, instruments, record = linear_case(seed, feature=feature)
+    answer, truth = afterquake.assess(instruments.building, record), true_drifts(response, instruments)
+    drifts = Compared.of(truth, answer.drifts)
+    spline = Compared(truth, spline_drifts(record, instruments.building), drifts.intervals)
+    floors = Compared.of(true_accelerations(response, instruments), answer.accelerations)
+    between, cleared = np.array([one.interpolated for one in answer.accelerations]), answer.verdict == "no-damage-found"
+    return [Outcome(response.structure.kind, feature, drifts, spline, floors, between, cleared)]
+
+
+def run():
+    outcomes = gathered(trial, SEEDS, "Buildings")
+    groups = {kind: [one for one in outcomes if one.kind == kind] for kind in KINDS}
+    groups |= {feature or "regular": [one for one in outcomes if one.feature == feature] for feature in FEATURES}
+    print("| Buildings | Each storey | Spline | The peak | Spline | Intervals hold | Cleared |")
+    for name, group in (groups | {"all": outcomes}).items():
+        print(f"| {name} |", *(f"{figure:.1f}% |" for figure in _figures(group)))
+
+    storey, spline, peak, spline_peak, held, cleared = _figures(outcomes)
+    yield Figure("each storey's peak drift, mean error, %", storey, at_most=min(4, spline))
+    yield Figure("the building's peak drift, mean error, %", peak, at_most=min(4, spline_peak))
+    ours, theirs, *_ = _figures(groups["frames"])
+    yield Figure("on frames, each storey's error over the spline's", ours / theirs, at_most=0.8)
+    yield Figure("intervals that hold, %", held, at_least=85, at_most=95)
+    yield Figure("cleared at two thirds of the limit, %", cleared, at_least=95)
+    errors, holds = np.hstack([np.array([one.accelerations.errors, one.accelerations.held])[:, one.between] for one in outcomes])
+    yield Figure("peak acceleration of floors with no sensor, mean error, %", percent(errors))
+    yield Figure("  intervals that hold, %", percent(holds), at_least=85, at_most=95)
+
+
+def _figures(group):
+    drifts, splines = [one.drifts for one in group], [one.spline for one in group]
+    return (
+        *(percent(np.concatenate([one.errors for one in each])) for each in (drifts, splines)),
+        *(percent(one.peak_error for one in each) for each in (drifts, splines)),
+        percent(np.concatenate([one.held for one in drifts])),
+        percent(one.cleared for one in group),
+    )
