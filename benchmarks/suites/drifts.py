@@ -49,7 +49,9 @@ def run():
     yield Figure("on frames, each storey's error over the spline's", ours / theirs, at_most=0.8)
     yield Figure("intervals that hold, %", held, at_least=85, at_most=95)
     yield Figure("cleared at two thirds of the limit, %", cleared, at_least=95)
-    errors, holds = np.hstack([np.array([one.accelerations.errors, one.accelerations.held])[:, one.between] for one in outcomes])
+    errors, holds = np.hstack(
+        [np.array([one.accelerations.errors, one.accelerations.held])[:, one.between] for one in outcomes]
+    )
     yield Figure("peak acceleration of floors with no sensor, mean error, %", percent(errors))
     yield Figure("  intervals that hold, %", percent(holds), at_least=85, at_most=95)
 

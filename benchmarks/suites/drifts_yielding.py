@@ -59,7 +59,9 @@ def run():
         print(f"| {name} | {len(group)} |", *(f"{figure:.1f}% |" for figure in _figures(group)))
 
     yield Figure("a fifth past the limit and cleared, %", _figures(outcomes)[-1], at_most=1)
-    yield Figure("  with no doubt raised by the drift alone, %", percent(one.passed_over for one in outcomes), at_most=1)
+    yield Figure(
+        "  with no doubt raised by the drift alone, %", percent(one.passed_over for one in outcomes), at_most=1
+    )
     yield Figure("intervals that hold, in the worst group, %", min(_figures(each)[2] for each in groups.values()), 85)
     yield Figure("records with a storey that was not measured", sum(one.drifts is None for one in outcomes))
     for variant in ("force-balance", "tilting"):

@@ -23,7 +23,7 @@ GAIN_SD = 0.01  # of a sensor
 INTERPOLATED_TWIST_SD = 0.25  # as a share of what twist adds to a line's displacement
 UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where no floor's twist is measured
 # These were set so that the intervals hold on simulated buildings.
-KRIGING_SCALE = 0.75
+KRIGING_SCALE = 0.65
 LINEAR_MISFIT = 0.02  # of a linear building, as a share of its peak
 GATHERED = 1.5  # the share of a run's peak that may be one storey's yielding, over the root of its own misfit
 SPILL = 0.2  # of that share, as a standard deviation in the storeys around
@@ -58,8 +58,7 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
     histories, variance = measured, np.zeros(reached.shape)
     if sway.interpolated.any():
         bands = in_bands(measured, sway.pairs.sample_rate, sway.fundamental)
-        modelled = [(each.probability, each.drift_on(sway.floor_map.offsets)) for each in shapes]
-        kriged = krige_drifts(bands, runs, building, modelled)
+        kriged = krige_drifts(bands, runs, building, sway.floor_map.offsets, shapes)
         # The estimate is smooth, so a storey that yields spills over into the runs beside it.
         spilt = SPILL * gathered.max(axis=1, keepdims=True) * sway.interpolated
         histories, variance = kriged.histories, KRIGING_SCALE**2 * kriged.peak_variance + spilt**2
