@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import afterquake
+from afterquake.core.record import Channel
 from afterquake.errors import InputError
 from afterquake.live.calibration import Calibration
 from afterquake.live.packets import packets_of
@@ -22,6 +23,7 @@ from afterquake.live.registry import register
 from afterquake.live.seedlink_server import Server
 from afterquake.live.settings import Settings
 from afterquake.live.subjects import Subject
+from afterquake.store import statuses
 from afterquake.store.contents import unpack_record
 from afterquake.store.database import Store, owning
 from tests.live.webhook import until
@@ -29,6 +31,7 @@ from tests.live.webhook import until
 START = datetime(2024, 1, 1, tzinfo=UTC)
 T0 = START.timestamp()
 WINDOW, QUIET = 120, 260
+SEED_NAMES = tuple(f"CE.HALL.{floor}0.HNE" for floor in range(4))
 ROOT = Path(__file__).parents[2]
 
 
@@ -56,6 +59,42 @@ def save_csv(record, path):
     header = ",".join(["time (s)", *(f"{channel.name} (m/s2)" for channel in record.channels)])
     np.savetxt(path, np.vstack([times, record.values]).T, fmt="%.17g", delimiter=",", header=header, comments="")
     return path
+
+
+def named(baseline, name):
+    return replace(baseline, building=replace(baseline.building, name=name))
+
+
+@cache
+def _seeded(names):
+    truth, rng = town_hall()[0], np.random.default_rng(12)
+    sensors = tuple(replace(one, channel=name) for one, name in zip(truth.building.sensors, names, strict=True))
+    record = replace(truth.ambient(2400, rng), channels=tuple(Channel(name, "m/s2") for name in names))
+    return afterquake.learn(replace(truth.building, sensors=sensors), [record])
+
+
+def seeded(scale=None, names=SEED_NAMES):
+    """The town hall's baseline with SEED names for its channels, and perhaps the m/s2 in a count."""
+    baseline = _seeded(tuple(names))
+    sensors = tuple(replace(one, scale=scale) for one in baseline.building.sensors)
+    return replace(baseline, building=replace(baseline.building, sensors=sensors, units=scale and "m/s2"))
+
+
+def counts(record, scale, names=SEED_NAMES):
+    return replace(record, channels=tuple(map(Channel, names)), values=np.rint(record.values / scale))
+
+
+def save_miniseed(record, path, scale):
+    path.write_bytes(b"".join(one.encode() for one in packets_of(counts(record, scale), record.time.timestamp())))
+
+
+def shown(store):
+    return [(one.name, one.verdict) for one in afterquake.status(store)]
+
+
+def health(store):
+    with Store(store) as opened:
+        return statuses.health(opened).status
 
 
 def stored(store, kind=None, last=None):
@@ -93,11 +132,11 @@ def watching(baselines, **settings):
             thread.join()
 
 
-def enter(store, *buildings, baseline="learnt"):
+def enter(store, *buildings, alerts=()):
     """Make a store that watches these buildings, with no watcher."""
-    subjects = [Subject(one, one, baseline, Calibration(one, {}, {})) for one in buildings]
+    subjects = [Subject(one, one, "learnt", Calibration(one, {}, {})) for one in buildings]
     with owning(store), Store(store) as opened, opened.transaction():
-        register(opened, subjects, Settings(store, seedlink=("<b>",), alerts=("somewhere",)))
+        register(opened, subjects, Settings(store, seedlink=("<b>",), alerts=alerts))
     return store
 
 

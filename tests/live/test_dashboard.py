@@ -16,9 +16,12 @@ import afterquake
 from afterquake.errors import InputError
 from afterquake.live.exports import waveforms_csv
 from afterquake.store.database import Store
+from afterquake.store.queries import Point
 from afterquake.web.demo import run_live_demo
+from afterquake.web.drawings import _series
 from afterquake.web.serving import check_host, dashboard
 from tests.live.rehearsal import enter, free_port
+from tests.live.test_policy import BUILDING, Hall, dropped
 from tests.live.webhook import until
 
 ODD_NAME = '=1+1 <img src=x onerror="document.title=1"> & Sons'
@@ -153,3 +156,41 @@ def test_in_a_browser_it_fits_a_desk_and_a_phone_and_updates_itself(browser, sto
         assert "<i>Braced</i>" in page.inner_text("#notes")
         assert faults == []
     page.locator("#lost").wait_for()
+
+
+def test_a_wrong_address_gives_a_page_and_a_program_gets_json(web):
+    for path in ("/nowhere", "/buildings/99", "/buildings/x", "/buildings/1?span=week"):
+        assert (web.get(path).status_code in (404, 422), "See all buildings" in web.get(path).text) == (True, True)
+    assert "detail" in web.get("/api/buildings/99").json()
+    assert "See all buildings" in web.get("/api/events/99/report", headers={"Accept": "text/html"}).text
+
+
+def test_clearances_are_in_the_api(web, store):
+    afterquake.clear(store, "Town hall", "Braced", by="Ana")
+    assert [(one["by"], one["verdict"]) for one in web.get("/api/clearances").json()] == [("Ana", "damaged")]
+
+
+def test_a_line_steps_between_files_and_breaks_between_baselines():
+    points = [Point(0.0, "a", {}), Point(10.0, "a", {}), Point(20.0, "b", {})]
+    line, _ = _series(points, [{"": 1.0}, {"": 2.0}, {"": 3.0}], of_files=True)
+    assert np.array_equal([line.x, line.y], [[0, 10, 10, 20, 20], [1, 1, 2, np.nan, 3]], equal_nan=True)
+
+
+def test_in_a_browser_the_overview_is_searched_and_keeps_its_focus_through_an_update(browser, tmp_path):
+    hall = Hall(tmp_path / "store.db")
+    enter(hall.path, BUILDING, *(replace(BUILDING, name=f"Tower {number}") for number in range(2, 31)))
+    page = browser.new_page(color_scheme="dark", viewport={"width": 360, "height": 800})
+    page.set_default_timeout(120_000)
+    with dashboard(hall.path, port=0) as url:
+        page.goto(url)
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 23, 29)"
+        page.fill("#search", "tower 7")
+        assert page.locator(".site:visible b").all_inner_texts() == ["Tower 17", "Tower 27", "Tower 7"]
+        page.focus("#building-7")
+        hall.note(dropped(1, 0.3, 1.5), building=7)
+        page.locator("#building-7.damaged").wait_for()
+        assert page.locator(".site:visible b").all_inner_texts() == ["Tower 7", "Tower 17", "Tower 27"]
+        assert page.evaluate("document.activeElement.id") == "building-7"
+        page.fill("#search", "")
+        page.click("#only-damaged")
+        assert page.inner_text("#matches") == "1 of 30"

@@ -44,9 +44,9 @@ class Hall:
         (now,) = status(self.path)
         return now.verdict, now.standing
 
-    def note(self, result, baseline="learnt"):
+    def note(self, result, baseline="learnt", building=1):
         with Store(self.path) as store, store.transaction():
-            Ledger(store, 1, baseline).note(result)
+            Ledger(store, building, baseline).note(result)
 
     def alerts(self):
         with Store(self.path) as store:

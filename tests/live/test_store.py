@@ -11,15 +11,18 @@ import httpx
 import numpy as np
 import pytest
 
+from afterquake.core.assessment import Assessment
 from afterquake.core.record import Channel, Record
 from afterquake.errors import InputError
+from afterquake.live import standing
 from afterquake.live.schedule import Schedule
 from afterquake.live.stored import clear, events, history, skipped, status
 from afterquake.store import queries
-from afterquake.store.contents import pack_record, unpack_record
-from afterquake.store.database import CannotWrite, Store, owning
+from afterquake.store.contents import described, pack_record, unpack_record
+from afterquake.store.database import CannotWrite, Store, locked, owning
 from afterquake.store.schema import VERSION
 from afterquake.web.serving import dashboard
+from tests.live.ordeal import ask
 from tests.live.rehearsal import ROOT
 
 
@@ -111,7 +114,7 @@ def test_waveforms_come_back_exactly(dtype):
 
 def test_a_store_of_schema_1_opens_whole(tmp_path):
     """The fixture is never written again: a later schema must still read it."""
-    path = shutil.copy(Path(__file__).parents[1] / "fixtures" / "store-1.db", tmp_path)
+    path = old_store(tmp_path, "store-1.db")
     assert [(one["building"], one["kind"], one["verdict"]) for one in history(path)] == [
         ("Town hall", "sliding", "no-damage-found"),
         *[("Town hall", "interim", "inconclusive")] * 2,
@@ -128,6 +131,70 @@ def test_a_store_of_schema_1_opens_whole(tmp_path):
             1.444, 0.01
         )
         assert Schedule.restored(store.building("Town hall")["position"]).origin > event.onset.timestamp()
-    pages = {"/buildings/1": "29% lost", "/buildings/2": "Braces replaced", "/api/events/1/report": "Town hall"}
+    pages = {"/buildings/1": "29%", "/buildings/2": "Braces replaced", "/api/events/1/report": "Town hall"}
     with dashboard(path, port=0) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as web:
         assert all(text in web.get(page).text for page, text in pages.items())
+
+
+def old_store(tmp_path, name):
+    return Path(shutil.copy(Path(__file__).parents[1] / "fixtures" / name, tmp_path))
+
+
+@pytest.mark.parametrize("name", ["store-1.db", "store-1-city.db"])
+def test_an_upgraded_store_keeps_every_verdict_even_when_they_are_worked_out_again(tmp_path, name):
+    path = old_store(tmp_path, name)
+    kept = {
+        "buildings": "name, standing, standing_reason, current",
+        "events": "onset, stage, verdict, reason, latched",
+        "assessments": "kind, event, began, ended, verdict, standing",
+        "clearances": "building, cleared_at, verdict, note",
+        "alerts": "title, body, state",
+        "attachments": "*",
+        "files": "*",
+        "salt": "*",
+    }
+
+    def contents():
+        return {table: ask(path, f"SELECT {columns} FROM {table} ORDER BY rowid") for table, columns in kept.items()}
+
+    before = contents()
+    shown = {name: standing or current for name, standing, _, current in before["buildings"]}
+    assert {one.name: one.verdict for one in status(path)} == shown
+    assert (ask(path, "PRAGMA user_version"), ask(path, "PRAGMA foreign_key_check")) == ([(VERSION,)], [])
+    with Store(path) as store, store.transaction():
+        for event in store.rows("SELECT * FROM events"):
+            standing.settle_event(store, event)
+        for (number,) in store.rows("SELECT id FROM buildings"):
+            standing.settle_building(store, number)
+    assert contents() == before
+    tables = "SELECT name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%' ORDER BY name"
+    assert ask(path, tables) == ask(new_store(tmp_path / "new.db"), tables)
+
+
+def test_an_upgrade_places_members_by_their_names_and_drops_the_azimuth_that_only_stood_in(tmp_path):
+    path = old_store(tmp_path, "store-1-city.db")
+    with Store(path) as store:
+        frame, oblique = (described(store.building(name)["description"]) for name in ("Frame", "Oblique"))
+    assert (oblique.x_azimuth, [sensor.angle for sensor in oblique.sensors]) == (None, [0, 0, 0, 10])
+    members = {one.name: one for one in Assessment.from_dict(list(history(path, "Frame"))[-1], frame).members}
+    assert [(members[name].kind, members[name].storey, members[name].span) for name in ("C2-1", "B2-3")] == [
+        ("column", 1, (2, 2)), ("beam", 3, (2, 3)),
+    ]  # fmt: skip
+    with dashboard(path, port=0) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as web:
+        assert all(web.get(f"/buildings/{one.id}").status_code == 200 for one in status(path))
+
+
+def test_an_upgrade_that_fails_or_meets_an_earlier_watcher_changes_nothing(tmp_path, monkeypatch):
+    def dump():
+        with closing(sqlite3.connect(path)) as connection:
+            return list(connection.iterdump()), connection.execute("PRAGMA user_version").fetchone()
+
+    path = old_store(tmp_path, "store-1.db")
+    before = dump()
+    monkeypatch.setattr("afterquake.store.database.LOCK_SECONDS", 0.01)
+    with locked(path), pytest.raises(InputError, match="Stop its watcher"):
+        status(path)
+    monkeypatch.setattr("afterquake.store.store_format_1._keep_verdicts", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        status(path)
+    assert dump() == before

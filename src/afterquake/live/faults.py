@@ -32,6 +32,10 @@ KINDS = {
     "resumed": Kind("", math.inf),  # the silence before it had the alert
     "unwatched": Kind("it is not being watched"),
 }
+UNTOLD = """
+SELECT faults.*, name, stale_after, id IN (SELECT building FROM faults WHERE kind = 'waiting') AS waiting
+FROM faults JOIN buildings ON id = building WHERE NOT alerted AND NOT cleared AND watched ORDER BY name
+"""
 Wanted = Mapping[tuple[int, str], str | None]  # by building and kind: the reason, or None if there is no such fault
 
 
@@ -52,15 +56,11 @@ def reconcile(store: Store, wanted: Wanted) -> None:
 def alert_of_faults(store: Store) -> None:
     """Raise the alert of each fault that has outlasted its patience. The caller holds the transaction."""
     due = defaultdict(list)
-    for fault in store.rows(
-        "SELECT faults.*, name, stale_after FROM faults JOIN buildings ON id = building "
-        "WHERE NOT alerted AND NOT cleared AND watched ORDER BY name"
-    ):
+    for fault in store.rows(UNTOLD):
         patience = KINDS[fault["kind"]].patience
-        # A building from which silence is expected for less than that is given less.
-        if time.time() - fault["since"] >= min(
-            patience, fault["stale_after"] if fault["kind"] == "neighbours" else math.inf
-        ):
+        if fault["kind"] == "neighbours":  # its record may be among those that wait
+            patience = math.inf if fault["waiting"] else min(patience, fault["stale_after"])
+        if time.time() - fault["since"] >= patience:
             due[fault["kind"], fault["reason"]].append(fault)
             store.execute("UPDATE faults SET alerted = 1 WHERE building = ? AND kind = ?", *fault[:2])
     for (kind, reason), faults in due.items():

@@ -26,7 +26,7 @@ UNKNOWN_AMBIENT = 0.02  # m/s2 RMS: the trigger's first guess where there is no 
 STOPPED_SECONDS = 3.0  # with two packets' length: data that long overdue have stopped
 SECONDS_AT_ONCE = 60
 LONGEST_QUEUE = 900.0  # seconds of data that wait to be assessed; beyond these no more are read
-OVERDUE_SECONDS = 60.0  # for which a look may wait before the all-clear is withheld
+OVERDUE_SECONDS = 60.0  # that a look at an earthquake may wait; a quiet window may wait until the next is due
 MISSING_SECONDS = 120.0  # of the other channels' data, before a silent one is a fault
 
 
@@ -124,7 +124,8 @@ class Monitor:
     def _waiting(self) -> str | None:
         if self.schedule and self.schedule.onset and not self.schedule.shaking_end and self._heard < math.inf:
             return f"It has been shaking since {moment(self.schedule.onset)}."
-        overdue = self.jobs and time.time() - self.jobs[0].recognised_at > OVERDUE_SECONDS
+        patience = OVERDUE_SECONDS if any(job.look.onset for job in self.jobs) else self.assessor.window
+        overdue = self.jobs and time.time() - self.jobs[0].recognised_at > max(patience, OVERDUE_SECONDS)
         if overdue or self.urgent or self._unanswered or self.buffer.is_lagging:
             return "The watcher is catching up with its data."
         return None
@@ -201,6 +202,7 @@ class Monitor:
         """Drop the looks for which there is no cause, and the data that no look needs."""
         while self.jobs and not self.assessor.wants(self.jobs[0].look):
             self.jobs.popleft()
+        self.site.unstored_gap = min((job.look.first for job in self.jobs if job.look.kind == "gap"), default=math.inf)
         if self.schedule:
             waiting = [job.look.first for job in (*self.jobs, *self.urgent) if job.buffer is self.buffer]
             self.buffer.forget(min([self.schedule.needed_from(self.assessor.window), *waiting]))

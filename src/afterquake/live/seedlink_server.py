@@ -39,7 +39,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.closed = threading.Event()
         self._started: tuple[float, float] | None = None  # by the wall and by the data
         try:
-            super().__init__(("127.0.0.1", port), _Session)
+            super().__init__(("127.0.0.1", port), Handler)
         except (OSError, OverflowError) as error:
             raise InputError(f"Port {port} cannot be used ({error}). Choose another with --port.") from error
         self.address = f"127.0.0.1:{self.server_address[1]}"
@@ -77,7 +77,7 @@ class _Request:
         return any(fnmatchcase(code, f"*{s}") for s in wanted) and not any(fnmatchcase(code, f"*{s}") for s in refused)
 
 
-class _Session(socketserver.BaseRequestHandler):
+class Handler(socketserver.BaseRequestHandler):
     server: Server
     request: socket.socket
 
@@ -85,7 +85,7 @@ class _Session(socketserver.BaseRequestHandler):
         self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.unread = b""
         with suppress(OSError):
-            self._send_packets(self._negotiate())
+            self.send_packets(self._negotiate())
             while True:
                 self._command(1.0)
 
@@ -116,7 +116,7 @@ class _Session(socketserver.BaseRequestHandler):
                 return [current]
             self.request.sendall(b"OK\r\n")
 
-    def _send_packets(self, requests: list[_Request]) -> None:
+    def send_packets(self, requests: list[_Request]) -> None:
         """A backlog goes out station by station in turn, as SeisComP's does: those with more channels lag."""
         wanted: dict[Stream, _Request | None] = {}
         due: dict[tuple[str, str], deque[tuple[int, Packet]]] = defaultdict(deque)

@@ -62,6 +62,7 @@ class Site:
             "SELECT heard_at, heard_through FROM heartbeats WHERE building = ?", row["id"]
         )
         self.heard_through: float = -math.inf if through is None else through
+        self.unstored_gap = math.inf  # where one begins: until it is stored, what follows must not count as heard
         was_stale = store.row("SELECT 1 FROM faults WHERE building = ? AND kind = 'stale'", row["id"])
         self.listening_since = -math.inf if was_stale else time.time()
         self._warned: set[str] = set()
@@ -91,7 +92,7 @@ class Site:
 
     def beat(self, now: float, faults: dict[str, str | None]) -> Wanted:
         """Record that the building is watched. Gives its source's `faults`, with that of silence."""
-        through = self.heard_through if math.isfinite(self.heard_through) else None
+        through = min(self.heard_through, self.unstored_gap) if math.isfinite(self.heard_through) else None
         sql = "UPDATE heartbeats SET watched_at = ?, heard_at = ?, heard_through = ? WHERE building = ?"
         self.store.execute(sql, now, self.heard_at, through, self.ledger.number)
         stale = None
