@@ -19,8 +19,8 @@ def summary(assessment: Assessment) -> str:
     if assessment.severity:
         lines.append(f"  Severity: {assessment.severity}")
     if modes := assessment.modes[:MOST_MODES]:
-        changes = (f"{mode.frequency:.3g} Hz ({mode.change or 0:+.1%})" for mode in modes)
-        lines.append(_wrapped(f"Modes: {', '.join(changes)}", "  "))
+        changes = (f"{mode.frequency:.3g}_Hz_({mode.change or 0:+.1%})" for mode in modes)  # each stays on one line
+        lines.append(_wrapped(f"Modes: {', '.join(changes)}", "  ").replace("_", " "))
     if drift := largest_drift(assessment):
         where = f"in storey {drift.storey} {along(building, drift.direction)}"
         net = "" if drift.net is None else ", net of rocking"
@@ -47,7 +47,7 @@ def _losses(assessment: Assessment) -> Iterator[tuple[str, float, tuple[float, f
         side = f", {side_name(building, place.side)}" if place.side else ""
         name = f"Storey {place.storey}" if place.storey else "Foundation"
         yield f"{name} {place.direction}{side}", place.loss, place.interval, _probability(place.probability)
-    for run in () if assessment.places else reversed(assessment.storeys):
+    for run in reversed(assessment.storeys) if assessment.changed and not assessment.places else ():
         if run.damaged or len(assessment.storeys) <= MOST_ROWS:
             yield f"{run.name} {run.direction}", run.loss, run.interval, "damaged" * run.damaged
     for member in [member for group in suspect_members(assessment) for member in group][:MOST_ROWS]:

@@ -20,6 +20,7 @@ from afterquake.fragility.members import member_place, suspect_groups
 # A weight is about the number of Hazus's states that are expected: one at the drift limit and one more each time that
 # the drift doubles; one for any loss of stiffness and one more for each quarter of it.
 STATES_PER_LOSS = 4.0
+MODERATE_MULTIPLE = 2.0  # of the limit: about where Hazus's moderate damage lies, for a building with no `system`
 UNRATED = 0.9  # the probability that a loss is weighed with, where its method gives none
 
 
@@ -27,6 +28,7 @@ UNRATED = 0.9  # the probability that a loss is weighed with, where its method g
 class Clue:
     visit: Visit
     weight: float  # orders the list
+    slight: bool = False  # it makes no more than slight damage likely, and so comes after any measured loss
     doubtful: bool = False  # it counts only in a storey that has no other clue
 
 
@@ -77,8 +79,9 @@ def drift_clues(shaking: Shaking, building: Building) -> Iterator[Clue]:
             why += f", and perhaps {drift.demand_interval[1]:.2%}"
         if leaning:
             why += f", of which {drift.residual:.2%} stayed"
+        slight = not leaning and (row.most_likely <= 1 if row else drift.demand < MODERATE_MULTIPLE * drift.limit)
         visit = Visit(drift.storey, drift.storey, drift.side, look_for, probability, why)
-        yield Clue(visit, probability * (1 + log2(max(drift.demand / drift.limit, 1)) + leaning), doubtful)
+        yield Clue(visit, probability * (1 + log2(max(drift.demand / drift.limit, 1)) + leaning), slight, doubtful)
     if (travel := shaking.travel) and any(past_travel(travel)):
         visit = Visit(travel.storey, travel.storey, None, signs.ISOLATOR_SIGNS, None, f"travel of {travel.peak:.2f} m")
         yield Clue(visit, len(DAMAGE_STATES))

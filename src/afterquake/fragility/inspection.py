@@ -12,7 +12,7 @@ from afterquake.fragility.clues import Clue, contents_clues, drift_clues, stiffn
 
 
 def inspection_list(evidence: Evidence, shaking: Shaking | None, building: Building) -> tuple[Visit, ...]:
-    """The places to inspect: the structure before the contents, and in each the most expected damage first.
+    """The places to inspect: losses and large drifts, then slight drifts, then contents; the most damage first.
 
     Clues to one storey make one visit, unless they point to different members, or to losses on different sides.
 
@@ -32,7 +32,7 @@ def inspection_list(evidence: Evidence, shaking: Shaking | None, building: Build
             _join(
                 groups, clue, [group for group in groups if group[0].visit.storey == group[0].visit.through == storey]
             )
-    merged = sorted(map(_merged, groups), key=lambda clue: (not clue.visit.structural, -clue.weight))
+    merged = sorted(map(_merged, groups), key=lambda clue: (not clue.visit.structural, clue.slight, -clue.weight))
     return tuple(clue.visit for clue in merged)
 
 
@@ -72,4 +72,4 @@ def _merged(clues: Sequence[Clue]) -> Clue:
         why=capital("; ".join(dict.fromkeys(whys))),
     )
     weights = [clue.weight for clue in leading]
-    return Clue(visit, sum(weights) if first.structural else weights[0])
+    return Clue(visit, sum(weights) if first.structural else weights[0], all(clue.slight for clue in leading))
