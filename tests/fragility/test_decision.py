@@ -135,7 +135,7 @@ def test_heavy_damage_to_contents_is_never_under_a_plain_all_clear():
 
 def test_one_list_merges_stiffness_drift_and_components():
     partitions = Component("Partitions", (1, 8), None, "drift", (0.005, 0.01, 0.021), (0.4,) * 3)
-    of = building(components=(partitions,), x_azimuth=90.0)
+    of = building(components=(partitions,), x_azimuth=90.0, system="C2")
     evidence = placed(place(7, 0.86, line="Grid F"), place(6, 0.11, line="Grid F"), place(1, 0.02))
     visits = decision(of, shaking(of, 0.0061, roof=0.6, storey=7, side="+x"), evidence).inspection
     assert [(visit.storey, visit.side, visit.structural) for visit in visits] == [
@@ -143,7 +143,7 @@ def test_one_list_merges_stiffness_drift_and_components():
         (6, "+x", True),
         (8, None, False),
     ]
-    assert visits[0].probability == 0.86
+    assert visits[0].probability == 0.86  # and the drift alone gives 85%
     assert re.search("wall on Grid F.*Partitions", visits[0].look_for)
     assert visits[0].why == "48% of the stiffness north-south lost; drift of 0.61% north-south on the east side"
     wrecked = decision(of, shaking(of, 0.04), placed(place(7, 0.99, 0.05))).inspection

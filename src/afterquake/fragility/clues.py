@@ -12,7 +12,7 @@ from afterquake.core.shaking import Drift, Shaking
 from afterquake.core.words import along, chance, listed
 from afterquake.fragility import signs
 from afterquake.fragility.catalogue import component_fragility, hazus_fragilities
-from afterquake.fragility.contents import PROBABLE
+from afterquake.fragility.contents import PROBABLE, heavy_chance
 from afterquake.fragility.curves import exceedance_probabilities
 from afterquake.fragility.exceedance import drift_place, fixed_drifts, past_travel, residual_limit
 from afterquake.fragility.members import member_place, suspect_groups
@@ -88,10 +88,13 @@ def drift_clues(shaking: Shaking, building: Building) -> Iterator[Clue]:
 
 
 def contents_clues(shaking: Shaking, building: Building) -> Iterator[Clue]:
-    """Listed components that are probably damaged, and typical contents whose damage is probably more than slight."""
+    """Listed components that are probably damaged, and typical contents that are probably worse than slightly.
+
+    With no `system` this may not even be a building, so typical contents are listed only for heavy damage.
+    """
     typical = hazus_fragilities(building)
     for row in shaking.damage_states:
-        if row.name != STRUCTURE and row.probabilities[1] >= PROBABLE:
+        if row.name != STRUCTURE and (row.probabilities[1] if building.system else heavy_chance(row)) >= PROBABLE:
             yield _contents_clue(row, typical[row.name].signs, DAMAGE_STATES[1:])
     for component in building.components if shaking.components else ():
         for row in shaking.components:

@@ -46,7 +46,7 @@ def elevation_svg(assessment: Assessment, direction: str | None = None, shaken: 
     names = [wrapped(building.floor_name(floor), WIDEST_NAME / FONT) for floor in range(building.storeys + 1)]
     left = 14 + round(FONT * max((text_width(line) for name in names for line in name), default=0))
     top, foot = (6 + LINE * len(names[floor]) // 2 for floor in (-1, 0))
-    height = min(44 * building.storeys, max(230, min(13 * building.storeys, 560)))
+    height = min(46 + 44 * building.storeys, max(230, min(13 * building.storeys, 560)))
     levels = (top + height * (1 - _positions(building.storey_heights or [1.0] * building.storeys))).round(1).tolist()
     lines = (left + (WIDTH - left - RIGHT) * _positions(frame.bay_widths if frame else [1.0])).round(1).tolist()
     lost = any(mark.loss is not None for mark in marks)

@@ -6,7 +6,7 @@ from markupsafe import Markup
 from afterquake.core.arrays import Floats
 from afterquake.core.assessment import Assessment, ModeChange
 from afterquake.core.building import Building
-from afterquake.core.words import along
+from afterquake.core.words import direction_name
 from afterquake.report.axis import round_step
 from afterquake.report.charts import GREY, PALETTE, Axis, Series, chart
 from afterquake.report.templating import figures
@@ -47,10 +47,15 @@ def level_axis(label: str, lowest: int, highest: int) -> Axis:
 
 
 def _shape_chart(mode: ModeChange, building: Building) -> Markup:
-    """Along the axis that moves most: a dot for each sensor, and a line through each floor's mean."""
+    """Along the axis that sways most: a dot for each sensor, and a line through each floor's mean."""
     axes, floors = (np.array([getattr(sensor, name) for sensor in building.sensors]) for name in ("axis", "floor"))
-    largest = np.nanargmax(np.abs(mode.shape))
-    shape = np.where(axes == axes[largest], mode.shape / mode.shape[largest], np.nan)
+    beside = (axes[:, None] == axes) & (floors[:, None] == floors) & np.isfinite(mode.shape)
+    means = beside @ np.nan_to_num(mode.shape) / np.maximum(beside.sum(axis=1), 1)
+    sway, twist = np.abs(means), np.abs(np.nan_to_num(mode.shape - means))
+    twisting = twist.max() > sway.max()
+    axis = axes[(twist if twisting else sway).argmax()]
+    shape = np.where(axes == axis, mode.shape, np.nan)
+    shape /= shape[np.nanargmax(np.abs(shape))]
 
     def by_floor(values: Floats) -> tuple[list[float], list[int]]:
         seen = np.isfinite(values) & (floors > 0)
@@ -59,15 +64,14 @@ def _shape_chart(mode: ModeChange, building: Building) -> Markup:
 
     series = []
     if mode.healthy_shape is not None and len(mode.healthy_shape) == len(shape):
-        healthy = np.where(axes == axes[largest], mode.healthy_shape, np.nan)
+        healthy = np.where(axes == axis, mode.healthy_shape, np.nan)
         if weight := np.nansum(healthy[np.isfinite(shape)] ** 2):
             series.append(Series("", *by_floor(healthy * np.nansum(healthy * shape) / weight), "dashed", GREY))
     series += [Series("", *by_floor(shape), colour=PALETTE[0]), Series("", shape, floors, "points", PALETTE[0])]
     return chart(
         series,
         Axis(limits=(-1.25, 1.25), ticks={0: ""}),
-        level_axis("", 0, building.storeys),
-        title=f"{figures(mode.frequency)} Hz"
-        + (f", {along(building, axes[largest])}" if len(set(axes) - {"z"}) > 1 else ""),
+        level_axis("twist" if twisting else direction_name(building, axis), 0, building.storeys),
+        title=f"{figures(mode.frequency)} Hz",
         height=130,
     )

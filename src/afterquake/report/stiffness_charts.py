@@ -7,7 +7,7 @@ from afterquake.core.assessment import Assessment
 from afterquake.core.stiffness import StiffnessHistory
 from afterquake.core.words import along, capital, run_name
 from afterquake.report.charts import COLOURS, Axis, Series, chart
-from afterquake.report.time_charts import TIME, strong_shaking
+from afterquake.report.time_charts import shaking_axis, strong_shaking
 
 MOST_RUNS = 4  # drawn in each direction
 MOST_POINTS = 1500  # of one loop
@@ -18,7 +18,7 @@ def secant_charts(assessment: Assessment) -> list[Markup]:
     return [
         chart(
             [Series(_name(run), assessment.start + run.times, run.stiffness) for run in runs],
-            Axis(TIME),
+            shaking_axis(assessment),
             Axis("Share of that before the strong motion", limits=(0, None), percent=True),
             title=f"Secant stiffness {along(assessment.building, direction)}",
             spans=strong_shaking(assessment),
@@ -41,7 +41,7 @@ def loop_charts(assessment: Assessment) -> list[Markup]:
                 chart(
                     [Series("", run.drift[some], run.shear[some], "trace", COLOURS[direction])],
                     Axis(across, limits=(-reach, reach), ticks=ticks),
-                    Axis("Shear over the building's weight"),
+                    Axis("Shear / weight"),
                     title=f"{_name(run)}, {along(assessment.building, direction)}",
                     height=150,
                 )

@@ -15,6 +15,7 @@ from afterquake.report.templating import figures, percent
 MOST_TRACES = 6
 TRACE_HEIGHT = 46  # CSS pixels
 UNITS = {"acceleration": ("g", 1 / GRAVITY), "displacement": ("mm", 1000.0)}
+DIED_DOWN, SHORTEST_SPAN = 0.1, 20.0  # a share of the peak; seconds
 TIME = "Seconds into the record"
 
 
@@ -39,6 +40,20 @@ def motion_charts(assessment: Assessment) -> list[Markup]:
 def frequency_charts(assessment: Assessment) -> list[Markup]:
     """The first frequency through the shaking, in each direction."""
     return [_frequency(assessment, track) for track in assessment.frequency_tracks]
+
+
+def shaking_axis(assessment: Assessment) -> Axis:
+    """The part of the record that is worth drawing: from just before the shaking until the sway has died down."""
+    shaking = assessment.shaking
+    if shaking is None or shaking.event.steady:
+        return Axis(TIME)
+    onset, last = (assessment.start + seconds for seconds in (shaking.event.onset, shaking.event.strong_end))
+    for history in shaking.histories:
+        if history.quantity == "displacement":
+            swings = np.abs(history.values - history.values[-1])
+            last = max(last, history.times[swings >= DIED_DOWN * swings.max()].max(initial=last))
+    span = max(last - onset, SHORTEST_SPAN)
+    return Axis(TIME, limits=(max(onset - 0.1 * span, assessment.start), min(onset + 1.5 * span, assessment.end)))
 
 
 def strong_shaking(assessment: Assessment) -> list[Span]:
@@ -71,7 +86,7 @@ def _floors(assessment: Assessment, histories: list[History]) -> Markup:
         ticks={float(row): str(one.floor) for row, one in enumerate(shown)},
     )
     title = f"{quantity.capitalize()} {along(building, direction)}"
-    return chart(series, Axis(TIME), up, title=title, height=TRACE_HEIGHT * len(shown) + 30)
+    return chart(series, shaking_axis(assessment), up, title=title, height=TRACE_HEIGHT * len(shown) + 30)
 
 
 def _drift(assessment: Assessment, drift: Drift, history: History) -> Markup:
@@ -80,7 +95,7 @@ def _drift(assessment: Assessment, drift: Drift, history: History) -> Markup:
     rules = [Rule(drift.limit, label), Rule(-drift.limit)] if drift.net is None and 4 * drift.peak > drift.limit else []
     return chart(
         [Series("", history.times, history.values, "trace", COLOURS[drift.direction])],
-        Axis(TIME),
+        shaking_axis(assessment),
         Axis(percent=True),
         title=f"Drift of storey {drift.storey} {along(assessment.building, drift.direction)}",
         rules=rules,
@@ -95,7 +110,7 @@ def _frequency(assessment: Assessment, track: FrequencyTrack) -> Markup:
         for name, level, colour in (("At first", track.before, INK), ("At the end", track.coda, GREY))
     ]
     return chart(
-        [*levels, Series("", times, track.frequencies, "line+points", COLOURS.get(track.direction))],
+        [*levels, Series("", times, track.frequencies, "line", COLOURS.get(track.direction))],
         Axis(TIME),
         Axis("Hz", limits=(0.8 * track.lowest, None)) if track.lowest > 0 else Axis("Hz"),
         title=f"First frequency {along(assessment.building, track.direction)}",
