@@ -127,3 +127,11 @@ def test_learn_and_the_report_show_both_and_the_baseline_needs_no_file(tmp_path)
     assert all(row.updated == pytest.approx(row.measured, 0.01) and row.updated_mac > 0.98 for row in rows)
     afterquake.write_report(assessment, tmp_path / "report.html")
     assert f"{rows[0].imported:.3f}" in (tmp_path / "report.html").read_text()
+
+
+def test_with_no_baseline_the_record_itself_tests_the_model():
+    site = own_model.irregular_site(44, feature="stopped-wall", storeys=9, soil=False)
+    models = None, own_model.engineers(site, 0), own_model.of_another_building(site, 0)
+    none, right, wrong = (errors for errors, _ in own_model.drift_errors(site, [told(site, one) for one in models], 0))
+    assert right.mean() < none.mean() / 2
+    np.testing.assert_array_equal(wrong, none)

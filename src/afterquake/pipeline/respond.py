@@ -64,9 +64,7 @@ def respond(found: Survey, reference: Baseline | Building, urgent: bool = False)
         # What may be only a lorry costs the all-clear, but is no earthquake to measure or to raise an alert for.
         steady = Event(0.0, measurement.duration, measurement.duration, steady=True)
         return Shaking(steady, unmeasured=unrecorded) if unrecorded else None
-    part, building = measurement.between(0, event.end + MARGIN), building_of(reference)
-    models = reference.fit.models if isinstance(reference, Baseline) else ()
-    shaking = measure_shaking(part, building, event, urgent, models)
+    shaking = _measured(event, found.screened, reference, urgent)
     if implausible:
         return replace(unjudged(shaking), unmeasured=implausible)
     if unrecorded:
@@ -74,6 +72,23 @@ def respond(found: Survey, reference: Baseline | Building, urgent: bool = False)
     elif isinstance(reference, Baseline) and not shaking.exceeded:
         shaking = replace(shaking, unmeasured=too_quiet(measurement, shaking, reference) or shaking.unmeasured)
     return shaking
+
+
+def _measured(event: Event, screened: Screened, reference: Baseline | Building, urgent: bool) -> Shaking:
+    part = screened.measurement.between(0, event.end + MARGIN)
+    if isinstance(reference, Baseline):
+        return measure_shaking(part, reference.building, event, urgent, reference.fit.models)
+    if urgent or not (reference.model and reference.model.modes):
+        return measure_shaking(part, reference, event, urgent)
+    from afterquake.pipeline.own_model import borne_out
+
+    models = borne_out(screened, reference)
+    shaking = measure_shaking(part, replace(reference, model=None), event, urgent, models)
+    note = (
+        f"The model {reference.model.source} was not used, since this record's modes do not bear it out. "
+        "Either the building has changed, or the model or its axes are not this building's. A baseline would tell."
+    )
+    return shaking if models else replace(shaking, notes=(*shaking.notes, note))
 
 
 def _taking_in(event: Event | None, lapses: tuple[Lapse, ...], duration: float) -> Event:

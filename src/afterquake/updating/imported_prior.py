@@ -16,8 +16,8 @@ Searcher = Callable[[Building, Sequence[Mode], Iterable[tuple[str, Model]]], lis
 Slip = tuple[str, Building, Sequence[Mode]]  # what to say of it, and the building and its modes once it is mended
 _OTHER: dict[Axis, Axis] = {"x": "y", "y": "x", "z": "z"}
 
-# With so many of the lowest modes paired, and a misfit below this, no other form could do better.
-LOWEST_MODES, GOOD_FIT = 6, 0.8
+# With this share of the modes paired, and a misfit below this, no other form could do much better.
+MOST_PAIRED, GOOD_FIT = 0.85, 1.1
 # In log evidence: how much better the modes must be explained without the model, or by a variant of it, to say so.
 REJECTED, PREFERRED = 4.0, 5.0
 PLAUSIBLE = 2.0  # an exchange of x and y is tried unless the first frequencies tell against it by more
@@ -66,7 +66,7 @@ def with_imported(
 
 def _fits_well(found: Search) -> bool:
     peak = found.peak()
-    return peak.misfit < GOOD_FIT and all(peak.labels[:LOWEST_MODES])
+    return peak.misfit < GOOD_FIT and sum(map(bool, peak.labels)) >= MOST_PAIRED * len(peak.labels)
 
 
 def _log_ratios(building: Building, found: Search, axes: str = "xy") -> list[float]:
