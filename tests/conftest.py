@@ -33,7 +33,7 @@ def cli():
 
     def run(*arguments, cwd=None):
         command = [sys.executable, "-m", "afterquake", *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
+        return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", cwd=cwd, check=False)
 
     return run
 

@@ -32,6 +32,7 @@ WRITERS = {
     "baseline": lambda path, **options: afterquake.save_baseline(BASELINE, path, **options),
     "simulation": lambda path, **options: afterquake.simulate(BUILDING, duration=5, out=path, **options),
 }
+with_links = pytest.mark.skipif(os.name == "nt", reason="only administrators make links on Windows")
 every_output = pytest.mark.parametrize("kind", WRITERS)
 
 
@@ -104,7 +105,7 @@ def test_an_empty_file_is_replaced(kind, path):
 
 
 @every_output
-@pytest.mark.parametrize("make", [os.mkdir, os.mkfifo])
+@pytest.mark.parametrize("make", [os.mkdir, getattr(os, "mkfifo", os.mkdir)])
 def test_what_is_not_a_file_is_refused_even_by_force(kind, make, path):
     make(path)
     with pytest.raises(InputError, match="folder or a device"):
@@ -112,6 +113,7 @@ def test_what_is_not_a_file_is_refused_even_by_force(kind, make, path):
 
 
 @every_output
+@with_links
 def test_a_link_is_judged_by_its_target_and_stays_a_link(kind, path):
     target = path.with_name("target")
     path.symlink_to(target)
@@ -123,6 +125,7 @@ def test_a_link_is_judged_by_its_target_and_stays_a_link(kind, path):
 
 
 @every_output
+@with_links
 def test_a_link_to_itself_is_refused(kind, path):
     path.symlink_to(path)
     with pytest.raises(InputError, match="cannot be written"):

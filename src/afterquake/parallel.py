@@ -1,6 +1,7 @@
 """The one map that all parallel work goes through: on this machine's cores, or on a Dask cluster."""
 
 import pickle
+import sys
 import threading
 import time
 import warnings
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 SERIAL_SECONDS = 1.5
 CONNECT_SECONDS = 10
 FIRST_WORKER_SECONDS = 60
+MOST_WINDOWS_WORKERS = 60  # it cannot wait on more processes at once
 TASKS_A_THREAD = 3  # in flight on a cluster: enough that one slow task does not idle the others
 
 
@@ -105,11 +107,14 @@ def _local_map(function: Callable[[Task], Result], tasks: Iterator[Task], worker
 def _in_processes(
     function: Callable[[Task], Result], first: Task, rest: Iterator[Task], workers: int | None
 ) -> Iterator[Result]:
-    from joblib import Parallel, delayed, parallel_config
+    from joblib import Parallel, cpu_count, delayed, parallel_config
 
+    workers = workers or cpu_count()
+    if sys.platform == "win32":
+        workers = min(workers, MOST_WINDOWS_WORKERS)
     # Loky spawns (forking hangs after JAX or Polars) and, unlike multiprocessing, never reruns the caller's script.
     with parallel_config("loky", inner_max_num_threads=1):
-        pool = Parallel(workers or -1, return_as="generator", max_nbytes=None)
+        pool = Parallel(workers, return_as="generator", max_nbytes=None)
     yield from pool(delayed(_as_worker)(function, task) for task in chain([first], rest))
 
 

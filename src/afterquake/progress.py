@@ -11,6 +11,9 @@ SECONDS_BETWEEN_LOG_LINES = 5.0
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
     """Yield `items`, showing a bar in a terminal and an occasional line in a log."""
+    if sys.stderr is None:  # under pythonw, and in some programs that embed Python
+        yield from items
+        return
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.markup import escape

@@ -39,6 +39,6 @@ def test_every_row_is_held_out_once(count):
 
 def test_z24_damage_is_found_through_the_frost(data):
     raised = z24.alarms(z24.scores(data / "damage" / "z24-bridge" / "Z24Full2.mat"), 0.01)
-    assert raised[z24.DAMAGED].mean() >= 0.4  # the benchmark holds the goal of 92%, which is not met
+    assert raised[z24.DAMAGED].mean() >= 0.5  # the benchmark holds the goal of 92%, which is not met
     assert raised[z24.DAMAGED][:48].any()
     assert not raised[z24.HEALTHY].any()

@@ -3,6 +3,7 @@
 import json
 import logging
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,8 @@ def assess(
     if report and kept:
         from afterquake.api.reporting import write_report
 
-        write_report([*kept, *unread], report, force=force, command=shlex.join(["afterquake", *sys.argv[1:]]))
+        quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        write_report([*kept, *unread], report, force=force, command=quoted(["afterquake", *sys.argv[1:]]))
         print(f"Wrote {report}", file=sys.stderr)
     if export and (kept or not unread):
         from afterquake.api.exporting import write_export

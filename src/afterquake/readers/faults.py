@@ -73,6 +73,8 @@ def _explanation(error: BaseException) -> str:
         return str(error)
     if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
         return "it does not fit in memory. Split it into shorter files."
+    if isinstance(error, PermissionError):
+        return f"it cannot be opened ({error.strerror}). Check its permissions, and that no other program has it open."
     if isinstance(error, OSError) and error.errno:
         return f"it cannot be opened ({error.strerror}). Check the path."
     if isinstance(error, ImportError):

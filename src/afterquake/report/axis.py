@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -93,4 +93,5 @@ def _dates(low: float, high: float) -> dict[float, str]:
     least = (high - low) / 4
     step = next((step for step in CLOCK_STEPS if step >= least), None) or DAY * round_step(max(1, least / DAY))
     form = "%H:%M:%S" if step < MINUTE else "%H:%M" if step < 6 * HOUR else "%d %b %H:%M" if step < DAY else "%d %b %y"
-    return {value: datetime.fromtimestamp(value, UTC).strftime(form) for value in _multiples(low, high, step)}
+    epoch = datetime.fromtimestamp(0, UTC)  # Windows has no timestamps before it
+    return {value: (epoch + timedelta(seconds=value)).strftime(form) for value in _multiples(low, high, step)}

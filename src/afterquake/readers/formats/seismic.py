@@ -37,7 +37,7 @@ def read(file: File) -> Content:
 
     file.check_size()
     # Not obspy.read, which takes a path as a pattern and may unpack it. Several plug-ins open only paths.
-    with warnings.catch_warnings(record=True) as caught, TemporaryDirectory() as folder:
+    with warnings.catch_warnings(record=True) as caught, TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         warnings.simplefilter("ignore")
         path = file.path if file.data is None else Path(folder, "record")
         if file.data is not None:
