@@ -13,6 +13,7 @@ from afterquake.errors import CannotSay, InputError
 from afterquake.methods import kdme
 from afterquake.methods.kdme.intensity import EXPONENTS, cumulative_intensity
 from afterquake.methods.kdme.whitening import shifted
+from tests.kit import ambient, draw, instrument
 from tests.kit.ground_and_roof import LEVEL, Truth, random_colour
 
 TRUTH = Truth(axes="xy")
@@ -201,3 +202,16 @@ def test_too_little_data_and_missing_sensors_are_refused():
 def test_the_method_does_not_import_scikit_learn():
     script = "import sys, afterquake.methods.kdme; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_twisting_building_under_a_changing_mix_of_loads_is_cleared_and_its_softening_found(rng):
+    structure = draw(7, "braces", 14, soil=False)
+    instruments = instrument(structure, rng)
+
+    def record(mix, weather=1.0):
+        return ambient(structure.damaged(weather=weather), instruments, 600, rng, rate=25, mix=mix)
+
+    baseline = afterquake.learn(instruments.building, [record([0.6, 0.3, 0.1]) for _ in range(3)], method="kdme")
+    records = record([0.05, 0.8, 0.15]), record([0.9, 0.05, 0.05]), record([0.3, 0.5, 0.2], weather=0.6)
+    verdicts = [afterquake.assess(baseline, one).verdict for one in records]
+    assert verdicts == ["no-damage-found", "no-damage-found", "damaged"]

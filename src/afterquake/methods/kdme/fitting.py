@@ -17,7 +17,9 @@ from afterquake.novelty.detector import fit_detector
 from afterquake.novelty.threshold import blocks
 
 FEWEST_SEGMENTS = 20
-DRIVEN_SHARE = 0.75
+DRIVEN_SHARE = 0.75  # of the windows
+DRIVEN_COHERENCE = 0.8  # with less, the next record may not follow the ground at all
+SAME_MODE = 0.1
 WIDEST_RATIO = 1.4  # between frequencies of one healthy mode
 # A short baseline has seen no weather, so each segment's size and period are given this much more scatter.
 SIZE_SCATTER, PERIOD_SCATTER = 0.04, 0.012
@@ -80,9 +82,13 @@ def _regime(seen: list[Observation], column: int) -> tuple[list[Observation], in
     """The windows that the ground drives; or, where wind or people usually drive the building instead, the number of
     the tracked mode that stands in for the resonance, and the windows that show it."""
     driven = [one for one in seen if np.isfinite(one.details["peak_gains"][column])]
-    if len(driven) >= DRIVEN_SHARE * len(seen):
+    shown = [abs(one.details["modes"][column] / one.details["frequencies"][column] - 1) < SAME_MODE for one in seen]
+    # Format 1 kept no coherences.
+    mixed = [
+        one for one in driven if "coherences" in one.details and one.details["coherences"][column] < DRIVEN_COHERENCE
+    ]
+    if len(driven) - len(mixed) * np.any(shown) >= DRIVEN_SHARE * len(seen):
         return driven, None
-    shown = [one.details["modes"][column] == one.details["frequencies"][column] for one in seen]
     mode = int(np.sum(shown, axis=0).argmax())
     return [one for one in seen if np.isfinite(one.details["modes"][column, mode])], mode
 

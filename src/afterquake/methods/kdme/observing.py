@@ -40,14 +40,14 @@ def observe(window: Window) -> Observation:
     -------
     Observation
         Its details hold, for each direction: `frequencies` (Hz), on which the features are centred; the ground-to-roof
-        FRF's `peak_gains` and `gains`, or `problems` to say why there is none; the tracked `modes` (Hz); and the
-        roof's RMS `levels` (m/s2).
+        FRF's `peak_gains`, `coherences` and `gains`, or `problems` to say why there is none; the tracked `modes` (Hz);
+        and the roof's RMS `levels` (m/s2).
     """
     axes = directions(window.building)
     measurement = _ambient_part(window)
     rate = measurement.sample_rate
     features = np.full((round(measurement.duration / SEGMENT_SECONDS), len(axes), FEATURES), np.nan, np.float32)
-    frequencies, peak_gains, levels = np.full((3, len(axes)), np.nan)
+    frequencies, peak_gains, coherences, levels = np.full((4, len(axes)), np.nan)
     gains = np.full((len(axes), len(GAIN_FREQUENCIES)), np.nan, np.float32)
     modes = _tracked_frequencies(window, axes)
     problems = [""] * len(axes)
@@ -63,7 +63,7 @@ def observe(window: Window) -> Observation:
         try:
             resonance = find_resonance(pair[0], pair[1], rate)
             frequencies[column], peak_gains[column] = resonance.frequency, resonance.gain
-            gains[column] = resonance.gains
+            gains[column], coherences[column] = resonance.gains, resonance.coherence
         except CannotSay as reason:
             problems[column] = f"Along {axis}, {reason}"
             if np.isnan(modes[column]).all():
@@ -79,7 +79,7 @@ def observe(window: Window) -> Observation:
             "such pair. Restore them, or use the modal method."
         )
     details = {"frequencies": frequencies, "peak_gains": peak_gains, "gains": gains, "modes": modes, "levels": levels}
-    return window.observation(features, {**details, "problems": np.array(problems)})
+    return window.observation(features, {**details, "coherences": coherences, "problems": np.array(problems)})
 
 
 def frequencies(observation: Observation) -> Floats:

@@ -22,7 +22,8 @@ FEWEST_CYCLES = 50
 class Resonance:
     frequency: float
     gain: float  # the roof's motion over the ground's
-    gains: Floats  # the same at GAIN_FREQUENCIES; NaN where the roof does not follow the ground
+    coherence: float  # the share of the roof's power that the ground explains there
+    gains: Floats  # the gain at GAIN_FREQUENCIES; NaN where the roof does not follow the ground
 
 
 def find_resonance(ground: Floats, roof: Floats, sample_rate: float) -> Resonance:
@@ -65,7 +66,9 @@ def find_resonance(ground: Floats, roof: Floats, sample_rate: float) -> Resonanc
         raise _undriven()
     followed = np.where(_follows(coherence, 2 * reach + 1), gain, np.nan)
     gains = np.interp(GAIN_FREQUENCIES * duration, bins, followed, right=np.nan)
-    return Resonance(centre / duration, float(gain[peak]), gains)
+    return Resonance(
+        centre / duration, float(gain[peak]), float(np.average(coherence[near], weights=strength[near])), gains
+    )
 
 
 def _gain_and_coherence(spectra: Complexes) -> tuple[Floats, Floats]:
