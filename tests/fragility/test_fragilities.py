@@ -12,8 +12,9 @@ from afterquake.core.building import Component
 from afterquake.core.damage import ACCELERATION_CONTENTS, DRIFT_CONTENTS, STRUCTURE
 from afterquake.fragility import catalogue
 from afterquake.fragility.catalogue import component_fragility, hazus_fragilities
-from afterquake.fragility.curves import demand_quantiles, exceedance_probabilities
-from afterquake.fragility.states import worst_of
+from afterquake.fragility.curves import demand_quantiles, exceedance_probabilities, greatest_demand
+from afterquake.fragility.judging import judged
+from afterquake.fragility.states import overall
 from afterquake.readers.building_file import parse_building
 from tests.fragility.shakings import building, decision, shaking
 
@@ -55,6 +56,24 @@ def test_an_uncertain_demand_agrees_with_sampling(interval):
     assert ours == pytest.approx((demands[:, None] > capacities).mean(axis=0), abs=0.003)
 
 
+def test_the_greatest_of_several_demands_agrees_with_sampling():
+    values, intervals = [0.004, 0.005, 0.005, 0.006, 0.007], [(0.002, 0.013)] * 3 + [(0.005, 0.008), (0.007, 0.007)]
+    for own in ([False] * 5, [True, True, True, False, False]):
+        deviates = np.random.default_rng(0).standard_normal((200_000, 6))
+        sampled = demand_quantiles(values, intervals, np.where(own, deviates[:, 1:], deviates[:, :1])).max(axis=1)
+        median, (low, high) = greatest_demand(values, intervals, own)
+        assert [low, median, high] == pytest.approx(np.quantile(sampled, [0.05, 0.5, 0.95]), rel=0.015)
+
+
+def test_yielding_that_may_be_in_any_storey_is_not_averaged_away():
+    of = building(5, system="S2")
+    unsure = {"interpolated": True, "inelastic": True, "interval": (0.0026, 0.0135)}
+    drifts = tuple(replace(drift, peak=0.0045, **unsure) for drift in shaking(of).drifts[:5])
+    shaken = judged(replace(shaking(of), drifts=drifts), of)
+    assert {drift.damage_state for drift in shaken.drifts} == {"none"}
+    assert decision(of, shaken).severity == "moderate"
+
+
 def test_crossing_curves_never_make_a_worse_state_the_likelier():
     ours = exceedance_probabilities([0.002], [(0.002, 0.002)], [0.005, 0.006], [0.2, 0.9])[0]
     assert ours == pytest.approx([norm.cdf(np.log(2 / 6) / 0.9)] * 2)
@@ -63,7 +82,7 @@ def test_crossing_curves_never_make_a_worse_state_the_likelier():
 def test_height_changes_neither_the_limit_nor_the_chances():
     low, tall = (shaking(building(count, system="C1"), 0.008, others=0.008) for count in (2, 40))
     assert {drift.limit for drift in low.drifts + tall.drifts} == {0.005}
-    assert worst_of(tall.damage_states).probabilities == worst_of(low.damage_states).probabilities
+    assert overall(tall, building(40, system="C1")) == overall(low, building(2, system="C1"))
     assert shaking(building(system="C1H", design_level="pre")).drifts[0].limit == 0.004
 
 

@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri, owens_t
 from afterquake.core.arrays import Floats
 
 INTERVAL_SDS = float(ndtri(0.95))
-SMALLEST_DEMAND = 1e-12
+SMALLEST_DEMAND, GRID_POINTS = 1e-12, 400
 WIDEST_RATIO = 100.0  # between an estimate and the end of its interval, which may be zero or infinite
 
 
@@ -75,6 +75,28 @@ def exceedance_probabilities(
         probabilities += ndtr(h) / 2 + sign * owens_t(h, spread / dispersions)
     # Curves of unequal dispersion cross, and to reach a state is to have reached those before it.
     return np.maximum.accumulate(probabilities.clip(0, 1)[:, ::-1], axis=1)[:, ::-1]
+
+
+def greatest_demand(value: ArrayLike, interval: ArrayLike, independent: ArrayLike) -> tuple[float, tuple[float, float]]:
+    """The median and the 90% interval of the greatest of several demands.
+
+    Parameters
+    ----------
+    value, interval : array_like
+        As for `exceedance_probabilities`.
+    independent : array_like of bool, shape (n,)
+        The demands whose errors are their own. The others' errors are fully correlated.
+    """
+    levels, own = np.array([0.05, 0.5, 0.95]), np.asarray(independent, bool)
+    quantiles = demand_quantiles(value, interval, ndtri(levels)[:, None]).max(axis=1)
+    if own.any():
+        log_median, below, above = _log_distribution(value, interval)
+        grid = np.linspace(np.log(quantiles[0]), (log_median + 4 * above).max(), GRID_POINTS)
+        margins = grid[:, None] - log_median
+        each = ndtr(margins / np.maximum(np.where(margins < 0, below, above), SMALLEST_DEMAND))
+        together = each[:, own].prod(axis=1) * each[:, ~own].min(axis=1, initial=1)
+        quantiles = np.maximum(quantiles, np.exp(np.interp(levels, together, grid)))
+    return float(quantiles[1]), (float(quantiles[0]), float(quantiles[2]))
 
 
 def _log_distribution(value: ArrayLike, interval: ArrayLike) -> tuple[Floats, Floats, Floats]:

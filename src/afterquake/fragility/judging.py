@@ -7,7 +7,7 @@ from afterquake.core.damage import STRUCTURE
 from afterquake.core.shaking import Shaking
 from afterquake.errors import InputError
 from afterquake.fragility import contents, exceedance
-from afterquake.fragility.states import component_states, hazus_states, worst_of
+from afterquake.fragility.states import component_states, hazus_states, overall
 
 
 def judged(shaking: Shaking, building: Building) -> Shaking:
@@ -30,7 +30,8 @@ def judged(shaking: Shaking, building: Building) -> Shaking:
     except InputError as error:  # a baseline may be used where the library is not installed
         components, unmeasured = (), unmeasured or f"The components could not be judged: {error}"
 
-    drifts, structure = exceedance.fixed_drifts(shaking.drifts, building), worst_of(states)
+    shaking = replace(shaking, damage_states=states)
+    drifts, structure = exceedance.fixed_drifts(shaking.drifts, building), overall(shaking, building)
     severe, expected = list(exceedance.past_severe(drifts, building)), list(exceedance.expected_damage(structure))
     passed = [*exceedance.past_limit(drifts, building), *severe, *exceedance.past_travel(shaking.travel)]
     if structure and structure.probabilities[1] >= exceedance.SURE_OF_MODERATE:
@@ -50,7 +51,6 @@ def judged(shaking: Shaking, building: Building) -> Shaking:
     return replace(
         shaking,
         drifts=tuple(replace(one, damage_state=by_storey.get((one.storey, one.direction))) for one in shaking.drifts),
-        damage_states=states,
         components=components,
         exceeded=(*passed, *stated, *decisive),
         severe=tuple(severe),

@@ -1,6 +1,7 @@
 """The probability of each damage state, storey by storey."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from afterquake.core.building import Building
 from afterquake.core.damage import STRUCTURE, DamageStates
 from afterquake.core.shaking import Shaking
 from afterquake.fragility.catalogue import component_fragility, hazus_fragilities
-from afterquake.fragility.curves import Fragility, exceedance_probabilities
+from afterquake.fragility.curves import Fragility, exceedance_probabilities, greatest_demand
+from afterquake.fragility.exceedance import fixed_drifts
 
 # FEMA P-58 shakes a component that has no direction by this multiple of the greater direction's demand.
 NON_DIRECTIONAL_FACTOR = 1.2
@@ -35,17 +37,32 @@ def component_states(shaking: Shaking, building: Building) -> tuple[DamageStates
 
 
 def worst_of(rows: Sequence[DamageStates], name: str = STRUCTURE) -> DamageStates | None:
-    """The state of the worst storey, whichever that is, among the rows of one name.
-
-    The storeys' capacities are taken as fully correlated, and so are the errors of their demands. The chance that any
-    storey reaches a state is then the greatest of the storeys' chances, however many storeys there are.
-    """
+    """For each state, the greatest probability among the rows of one name."""
     rows = [row for row in rows if row.name == name]
     if not rows:
         return None
     worst = max(rows, key=lambda row: sum(row.probabilities))
     greatest = np.max([row.probabilities for row in rows], axis=0)
     return DamageStates(name, worst.storey, worst.direction, tuple(greatest.tolist()))
+
+
+def overall(shaking: Shaking | None, building: Building, name: str = STRUCTURE) -> DamageStates | None:
+    """The states of the building's worst storey, whichever that is, for one of Hazus's fragilities.
+
+    The storeys' capacities are fully correlated, so only the greatest demand matters. The demands' errors are taken as
+    fully correlated too, but for storeys between sensors that yielded: any one of those may hold most of the yielding.
+    """
+    worst = worst_of(shaking.damage_states, name) if shaking else None
+    if shaking is None or worst is None or (fragility := hazus_fragilities(building)[name]).demand != "drift":
+        return worst
+    drifts = fixed_drifts(shaking.drifts, building)
+    value, interval = greatest_demand(
+        [drift.demand for drift in drifts],
+        [drift.demand_interval for drift in drifts],
+        [drift.interpolated and drift.inelastic for drift in drifts],
+    )
+    table = exceedance_probabilities([value], [interval], fragility.medians, fragility.dispersions)
+    return replace(worst, probabilities=tuple(np.maximum(table[0], worst.probabilities).tolist()))
 
 
 def _states(name: str, fragility: Fragility, storeys: tuple[int, int], shaking: Shaking) -> Iterator[DamageStates]:

@@ -12,7 +12,7 @@ from afterquake.core.problem import SensorProblem
 from afterquake.core.shaking import Shaking
 from afterquake.fragility.exceedance import expected_damage
 from afterquake.fragility.inspection import inspection_list
-from afterquake.fragility.states import worst_of
+from afterquake.fragility.states import overall
 from afterquake.pipeline.next_step import next_step
 from afterquake.pipeline.wording import damage_sentence
 
@@ -50,7 +50,7 @@ def decide(findings: Findings, building: Building) -> Decision:
     """Give the verdict and its reason, grade the damage, and say what to do and where."""
     evidence, shaking = findings.evidence, _gravest(findings) if findings.believable else None
     verdict, reason = _verdict(findings, shaking, building)
-    structure = worst_of(shaking.damage_states) if shaking else None
+    structure = overall(shaking, building)
     severity = structure.hazus_state if structure else None
     if severity == "none" and _unrecorded(findings):
         severity = None  # what was measured is only a lower bound
@@ -89,7 +89,7 @@ def _verdict(findings: Findings, shaking: Shaking | None, building: Building) ->
     ):
         detectable += " One storey alone may have lost more without showing."
     # An engineer's own limits may allow what Hazus would not.
-    shown = _joined(*expected_damage(worst_of(shaking.damage_states) if shaking else None), shown)
+    shown = _joined(*expected_damage(overall(shaking, building)), shown)
     found = "No damage to the structure was found." if shown else "No damage was found."
     return "no-damage-found", _joined(found, shown, detectable, *evidence.notes)
 

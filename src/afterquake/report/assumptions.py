@@ -90,7 +90,7 @@ def _fragilities(building: Building) -> Iterator[Assumption]:
         except InputError as error:
             text = str(error)
         yield Assumption(component.name, text, "[[components]]", True)
-    yield Assumption("Correlation", "The storeys' capacities are fully correlated, and so are their demands' errors")
+    yield Assumption("Correlation", "The storeys' capacities are fully correlated")
 
 
 def _analysis(assessment: Assessment) -> Iterator[Assumption]:

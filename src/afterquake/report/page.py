@@ -10,7 +10,7 @@ from afterquake.core.hazus import DAMAGE_STATES, GRAVITY
 from afterquake.errors import InputError
 from afterquake.fragility.exceedance import fixed_drifts, residual_limit
 from afterquake.fragility.members import member_place
-from afterquake.fragility.states import worst_of
+from afterquake.fragility.states import overall, worst_of
 from afterquake.report import findings, modal_charts, records, shaking_charts, stiffness_charts, time_charts
 from afterquake.report.assumptions import assumptions
 from afterquake.report.elevation import elevation_svg, loss_colour
@@ -19,20 +19,11 @@ from afterquake.report.history import history_charts
 from afterquake.report.plan import plan_figure, sensor_spots
 from afterquake.report.templating import environment
 
-# What the templates may call, and the constants that they use.
-TOOLS = {
-    **{
-        tool.__name__.rpartition(".")[2]: tool
-        for tool in (findings, modal_charts, shaking_charts, stiffness_charts, time_charts, words)
-    },
-    **{
-        tool.__name__: tool
-        for tool in (elevation_svg, fixed_drifts, floor_peaks, loss_colour, member_place, residual_limit, worst_of)
-    },
-    "DAMAGE_STATES": DAMAGE_STATES,
-    "GRAVITY": GRAVITY,
-    "STRUCTURE": STRUCTURE,
-}
+# What the templates use, each by its own name.
+MODULES = (findings, modal_charts, shaking_charts, stiffness_charts, time_charts, words)
+FUNCTIONS = (elevation_svg, fixed_drifts, floor_peaks, loss_colour, member_place, overall, residual_limit, worst_of)
+CONSTANTS = {"DAMAGE_STATES": DAMAGE_STATES, "GRAVITY": GRAVITY, "STRUCTURE": STRUCTURE}
+TOOLS = {tool.__name__.rpartition(".")[2]: tool for tool in (*MODULES, *FUNCTIONS)} | CONSTANTS
 
 
 def render_report(results: Assessment | Iterable[Assessment | InputError], command: str | None = None) -> str:
