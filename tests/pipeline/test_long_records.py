@@ -75,3 +75,16 @@ def test_learning_says_how_many_windows_are_to_come(monkeypatch, capsys):
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_LOG_LINES", -1)
     afterquake.learn(TRUTH.building, TRUTH.ambient(1000, np.random.default_rng(3)))
     assert capsys.readouterr().err.splitlines() == [f"Learning: {done} of 3" for done in (1, 2, 3)]
+
+
+def test_days_of_ambient_vibration_are_sampled_and_their_earthquake_is_still_learnt(monkeypatch):
+    monkeypatch.setattr("afterquake.pipeline.thinning.ENOUGH_WINDOWS", 5)
+    rng = np.random.default_rng(90)
+    truth = Truth.drawn(shear_building(3, range(4)), rng)
+    record = truth.ambient(20 * 300, rng)
+    shaking = truth.earthquake(synthetic_motion(rng, truth.rate, 0.1), rng).values
+    record.values[:, round(14.2 * 300 * truth.rate) :][:, : shaking.shape[1]] += shaking
+    baseline = afterquake.learn(truth.building, record)
+    assert len(baseline.observations) < 14
+    assert sum(bool(each.details["shaken"].any()) for each in baseline.observations) == 1
+    assert baseline.seconds == pytest.approx(20 * 300)

@@ -12,57 +12,74 @@ from afterquake.core.record import Record
 from afterquake.errors import InputError
 from afterquake.parallel import ordered_map
 from afterquake.pipeline.healthy_window import HealthyWindow
+from afterquake.pipeline.thinning import Thinning, stride_for
 from afterquake.pipeline.windows import with_tail_joined
 from afterquake.progress import track
-from afterquake.readers.sources import Source, open_source, read_chunks
+from afterquake.readers.sources import Opened, Source, open_source
 
 SAMPLES = 8  # windows that the reference modes come from
 
 Observer = Callable[[Record], HealthyWindow]
+Task = Record | tuple[Source, Thinning]
 
 
 class HealthyRecords:
-    """A few sources are opened at once, for their first windows: the `samples`. The rest are left to the workers."""
+    """A few sources are opened at once, for their first windows: the `samples`. The rest are left to the workers.
 
-    def __init__(self, sources: list[Source], building: Building, seconds: float) -> None:
+    With `thinned`, days of ambient vibration are only sampled, and `passed_over` counts the seconds between.
+    """
+
+    def __init__(self, sources: list[Source], building: Building, seconds: float, thinned: bool) -> None:
         self.samples: list[Record] = []
         self.failures: list[str] = []
-        self._building, self._seconds, self._count = building, seconds, 0
-        self._work: list[Iterable[Source | Record]] = []
+        self.passed_over = 0.0
+        self._building, self._seconds = building, seconds
+        self._thinnings = [Thinning() for _ in sources]
+        self._work: list[Iterable[Task]] = [[task] for task in zip(sources, self._thinnings, strict=True)]
         chosen = set(np.linspace(0, len(sources) - 1, min(SAMPLES, len(sources))).astype(int).tolist())
-        for index, source in enumerate(sources):
-            if index in chosen:
-                with _noting(self.failures):
-                    self._sample(source, SAMPLES // len(chosen))
-            else:
-                self._work.append([source])
-                self._count += 1
+        lengths = []
+        for index in sorted(chosen):
+            self._work[index] = []
+            with _noting(self.failures):
+                opened = open_source(sources[index], building)
+                windows = _windows(opened, building, seconds, self._thinnings[index], self.failures)
+                self.samples += (first := list(islice(windows, SAMPLES // len(chosen))))
+                self._work[index] = chain(first, windows)
+                lengths.append(max(1, round(opened.seconds / seconds)))
+        usual = round(np.mean(lengths or [1]))
+        stride = stride_for(usual * len(sources)) if thinned else 1
+        for index, thinning in enumerate(self._thinnings):
+            thinning.stride, thinning.number = stride, thinning.number + index * usual
+        self._count = max(sum(lengths) // stride, len(lengths)) + len(sources) - len(chosen)
+        self._read_here = [self._thinnings[index] for index in chosen]
 
     def observed(self, observer: Observer) -> Iterator[HealthyWindow]:
         results = ordered_map(partial(_observed, observer, self._building, self._seconds), chain(*self._work))
-        for windows, failures in track(results, "Learning", self._count):
+        for windows, failures, passed_over in track(results, "Learning", self._count):
             self.failures += failures
+            self.passed_over += passed_over
             yield from windows
-
-    def _sample(self, source: Source, count: int) -> None:
-        opened = open_source(source, self._building)
-        windows = _windows(opened.chunks(self._seconds), self._seconds, self.failures)
-        first = list(islice(windows, count))
-        self.samples += first
-        self._work.append(chain(first, windows))
-        self._count += max(1, round(opened.seconds / self._seconds))
+        self.passed_over += sum(thinning.passed_over for thinning in self._read_here)
 
 
 def _observed(
-    observer: Observer, building: Building, seconds: float, task: Source | Record
-) -> tuple[list[HealthyWindow], list[str]]:
+    observer: Observer, building: Building, seconds: float, task: Task
+) -> tuple[list[HealthyWindow], list[str], float]:
+    if isinstance(task, Record):
+        return [observer(task)], [], 0.0
+    (source, thinning), windows = task, []
     failures: list[str] = []
-    windows = [task] if isinstance(task, Record) else _windows(read_chunks(task, building, seconds), seconds, failures)
-    return list(map(observer, windows)), failures
-
-
-def _windows(chunks: Iterator[Record], seconds: float, failures: list[str]) -> Iterator[Record]:
     with _noting(failures):
+        windows = list(map(observer, _windows(open_source(source, building), building, seconds, thinning, failures)))
+    return windows, failures, thinning.passed_over
+
+
+def _windows(
+    opened: Opened, building: Building, seconds: float, thinning: Thinning, failures: list[str]
+) -> Iterator[Record]:
+    from_the_top = sorted(building.sensors, key=lambda sensor: (sensor.axis == "z", -sensor.floor))
+    with _noting(failures):
+        chunks = opened.chunks(seconds, thinning.wants, [sensor.channel for sensor in from_the_top])
         yield from with_tail_joined(chunks, seconds)
 
 

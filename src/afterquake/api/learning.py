@@ -79,14 +79,14 @@ def learn(
 def _learnt(
     sources: list[Source], building: Building, method: str, options: dict[str, int], earlier: Baseline | None
 ) -> Baseline:
-    records = HealthyRecords(sources, building, method_named(method).HEALTHY_WINDOW_SECONDS)
+    records = HealthyRecords(sources, building, method_named(method).HEALTHY_WINDOW_SECONDS, method == "modal")
     modes = earlier.modes if earlier and earlier.observations else _modes(records, building, method)
     windows = list(records.observed(partial(healthy_window, building=building, method=method, modes=modes)))
     if 2 * len(records.failures) > len(sources):
         raise InputError(records.failures[0])
     for failure in records.failures:
         log.warning(f"Left out {failure}")
-    return baseline_from(windows, building, method, modes, options, earlier)
+    return baseline_from(windows, building, method, modes, options, earlier, records.passed_over)
 
 
 def _check(building: Building, earlier: Baseline | None, method: str, options: dict[str, int]) -> None:

@@ -26,6 +26,8 @@ def learn(building: Path, healthy: tuple[Path, ...], out: Path, scheduler: str |
     with parallel.scheduler(scheduler):
         baseline = learning.learn(building, healthy, out=out, **options)
     print(f"Learnt {baseline.building.name} ({baseline.method}) from {baseline.seconds / 60:.1f} healthy minutes.")
+    if baseline.seconds > 1.01 * sum(observation.duration for observation in baseline.observations):
+        print(f"All were searched for shaking, and the modes were measured in {len(baseline.observations)} windows.")
     if baseline.modes:
         print(f"Modes, Hz: {', '.join(f'{mode.frequency:.4g}' for mode in baseline.modes)}")
     if compared := baseline.imported:

@@ -17,6 +17,7 @@ from afterquake.pipeline.healthy_window import HealthyWindow
 
 MOST_COMPARED = 300  # evenly spaced windows stand for the rest
 MODES_COMPARED = 6
+ALIKE_IN_A_ROW = 16
 FALLEN = 0.03  # of a frequency: with a sign of damage, more than a day's weather
 APART = 4.0  # a score that is worth a closer look
 CLEAR_MAJORITY, WORTH_HEARING = 0.6, 0.15  # shares of the windows
@@ -112,19 +113,37 @@ def _no_majority(one: HealthyWindow, other: HealthyWindow) -> InputError:
 
 
 def _groups(observations: list[Observation], baseline: Baseline) -> Integers:
-    """Against one typical window: 0 for those like it, 1 for those that are worse, and 2 for those that are better."""
-    typical = max(observations[len(observations) // 2 :], key=lambda each: np.isfinite(each.features[0]).sum())
-    groups = np.zeros(len(observations), int)
-    step = 1 + len(observations) // MOST_COMPARED
-    for row in range(0, len(observations), step):
-        worse, better = (
-            pair_score(observations[row], typical, baseline),
-            pair_score(typical, observations[row], baseline),
-        )
-        fall = typical.features[0, 0, 0] - observations[row].features[0, 0, 0]
-        if max(worse, better) > APART or abs(fall) > FALLEN:
-            groups[row : row + step] = 1 if worse > better else 2
+    """Against one typical window: 0 for those like it, 1 for those that are worse, and 2 for those that are better.
+
+    The windows that differ most are tested first, and once several in a row prove alike, the rest are taken to be.
+    """
+    distances = _distances(observations)
+    fullness = np.array([np.isfinite(each.features[0]).sum() for each in observations])
+    later = np.arange(len(observations) // 2, len(observations))
+    typical = observations[later[np.lexsort((distances[later], -fullness[later]))[0]]]
+    groups, alike = np.zeros(len(observations), int), 0
+    for rows in np.array_split(np.argsort(-distances), min(len(observations), MOST_COMPARED)):
+        one = observations[rows[0]]
+        worse, better = pair_score(one, typical, baseline), pair_score(typical, one, baseline)
+        if max(worse, better) > APART or abs(typical.features[0, 0, 0] - one.features[0, 0, 0]) > FALLEN:
+            groups[rows], alike = 1 if worse > better else 2, 0
+        elif (alike := alike + 1) == ALIKE_IN_A_ROW:
+            break
     return groups
+
+
+def _distances(observations: list[Observation]) -> Floats:
+    """How far each window's modes lie from the median ones, against their usual scatter."""
+    tables = np.ma.masked_invalid([each.features[0, :MODES_COMPARED] for each in observations])
+    logs, sizes = tables[..., 0], abs(tables[..., 1:])
+    shapes = sizes / np.ma.sqrt((sizes**2).sum(axis=2, keepdims=True))
+    shifts = logs - np.ma.median(logs, axis=0)
+    common = np.ma.median(shifts, axis=1)[:, None]
+    turns = np.ma.sqrt(((shapes - np.ma.median(shapes, axis=0)) ** 2).sum(axis=2))
+    offsets = abs(np.ma.hstack([common, shifts - common, turns]))
+    # A mode that is missing may have moved far.
+    scores = (offsets / (np.ma.median(offsets, axis=0) + 1e-4)).filled(3)
+    return np.asarray((scores**2).sum(axis=1))
 
 
 def _median_logs(windows: Sequence[HealthyWindow]) -> Floats:

@@ -34,7 +34,21 @@ def baseline_from(
     modes: tuple[Mode, ...],
     options: dict[str, int],
     earlier: Baseline | None,
+    passed_over: float,
 ) -> Baseline:
+    """Learn from the windows that are sound and agree, and warn of the others.
+
+    Parameters
+    ----------
+    windows
+        In order, as `healthy_window` gives them.
+    building, method, modes, options
+        As `fitted` takes them.
+    earlier
+        The baseline that is being extended, if any.
+    passed_over
+        The seconds of ambient vibration between the windows, which they stand for.
+    """
     taken = list(windows)
     kept = list(_sound(taken, set(earlier.sources) if earlier else set()))
     if taken and not kept and not (earlier and all(window.digest in earlier.sources for window in taken)):
@@ -66,9 +80,11 @@ def baseline_from(
             f"The healthy data hold a lasting step: the frequencies change by {step[1]:+.1%} from {kept[step[0]].name} "
             "on. If the building was damaged or altered then, learn again from one side of that step only."
         )
+    seconds = sum(window.observation.duration for window in kept if window.observation)
     baseline = replace(
         learnt(method, tuple(kept)),
         spectrum=(earlier and earlier.spectrum) or _typical([window.spectrum for window in kept if window.spectrum]),
+        seconds=(earlier.seconds if earlier else 0.0) + seconds + passed_over * len(kept) / max(len(taken), 1),
         sources=(*(earlier.sources if earlier else ()), *(window.digest for window in kept)),
         sensitivities=(earlier.sensitivities if earlier else {})
         | dict(each for one in kept for each in one.sensitivities),

@@ -1,6 +1,6 @@
 """Reading a source: its channels named, converted to SI once, and joined."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import isfinite
 from pathlib import Path
@@ -41,10 +41,15 @@ class Opened:
         with named(self.source.name):
             return self._checked(self.timeline.whole(reuse=self.source.held is None))
 
-    def chunks(self, seconds: float) -> Iterator[Record]:
-        """Consecutive pieces of the record. The last may be shorter, and one that would be all gap is skipped."""
+    def chunks(
+        self, seconds: float, wanted: Callable[[Record], bool] | None = None, scouts: Sequence[str] = ()
+    ) -> Iterator[Record]:
+        """Consecutive pieces of the record. The last may be shorter, and one that would be all gap is skipped.
+
+        `wanted` and `scouts` pass over others, as in `Timeline.windows`.
+        """
         with named(self.source.name):
-            yield from map(self._checked, self.timeline.windows(seconds))
+            yield from map(self._checked, self.timeline.windows(seconds, wanted, scouts))
 
     def _checked(self, record: Record) -> Record:
         check_plausible(record)

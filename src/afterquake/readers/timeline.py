@@ -1,7 +1,7 @@
 """A joined record, from which any window can be taken."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -53,8 +53,15 @@ class Timeline:
             _finish(row, segments[0].gain)
         return self._record(values, 0)
 
-    def windows(self, seconds: float) -> Iterator[Record]:
-        """Consecutive windows, but for those that fall wholly in a gap between files."""
+    def windows(
+        self, seconds: float, wanted: Callable[[Record], bool] | None = None, scouts: Sequence[str] = ()
+    ) -> Iterator[Record]:
+        """Consecutive windows, but for those that fall wholly in a gap between files.
+
+        With `wanted`, a window is read whole only if that accepts the first channel of `scouts` that the record has.
+        """
+        named = {stream.channel.name: (stream, segments) for stream, segments in self.streams}
+        scout = replace(self, streams=[named[name] for name in scouts if name in named][:1])
         length = max(1, round(seconds * self.rate))
         spans = [
             (one.start, one.end) for stream, segments in self.streams for one in segments if not stream.temperature
@@ -63,7 +70,9 @@ class Timeline:
         for begin, end in sorted(spans):
             done = max(done, int((begin - self.start) * self.rate + 0.5) // length * length)
             while done < min(self.count, round((end - self.start) * self.rate)):
-                yield self.window(done, min(length, self.count - done))
+                count = min(length, self.count - done)
+                if wanted is None or wanted(scout.window(done, count)):
+                    yield self.window(done, count)
                 done += length
 
     def window(self, first: int, count: int) -> Record:

@@ -124,8 +124,13 @@ def _pieces(file: File, exact: bool) -> Iterator[tuple[int, bytes, Integers, flo
                 if length < 0:
                     raise damaged(f"no miniSEED record begins at byte {offset + position}")
                 name = (8, 20) if version[0] == 2 else (40, 40 + data[position + 33])
-                channels[data[position + name[0] : position + name[1]]] += position, position + length
-                position += length
+                # A file that starts with one channel in one layout, as an archive's do, is taken many records at once.
+                count = _alike(data, length) if version[0] == 2 and not position else 1
+                edges = channels[data[position + name[0] : position + name[1]]]
+                edges += (
+                    (np.arange(1, 2 * count + 1) // 2 * length).tolist() if count > 1 else (position, position + length)
+                )
+                position += count * length
             if not position:
                 return
             for edges in channels.values():
@@ -136,6 +141,15 @@ def _pieces(file: File, exact: bool) -> Iterator[tuple[int, bytes, Integers, flo
                     yield offset, data, records[begin:end], tear
             offset += position
             stream.seek(offset)
+
+
+def _alike(data: bytes, length: int) -> int:
+    """How many miniSEED 2 records in a row have the first one's channel, and state its length as it does."""
+    records = np.frombuffer(data, np.uint8, len(data) // length * length).reshape(-1, length)
+    if data[46:50] not in (b"\0\x30\x03\xe8", b"\x30\0\xe8\x03"):  # blockette 1000 comes first, in either byte order
+        return 1
+    heads = records[:, [*range(6, 20), *range(46, 50), 54]]
+    return int(np.append((heads == heads[0]).all(axis=1), False).argmin())
 
 
 def _is_padding(data: bytes) -> bool:
