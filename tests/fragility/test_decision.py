@@ -150,6 +150,7 @@ def test_one_list_merges_stiffness_drift_and_components():
     assert [visit.storey for visit in wrecked] == [2, 7]
     unsure = decision(of, shaking(of, 0.008), placed(place(6, 0.35), place(7, 0.3))).inspection
     assert [visit.storey for visit in unsure] == [6, 7, 2]  # the loss is surely somewhere
+    assert decision(of, shaking(of, 0.03), placed(place(2, 0.12))).inspection[0].probability > 0.99
     both_ways = placed(place(3, 0.9, side=None), place(3, 0.8, side=None, direction="x"))
     assert [(visit.storey, visit.probability) for visit in decision(of, None, both_ways).inspection] == [(3, 0.9)]
 

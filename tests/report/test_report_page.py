@@ -222,3 +222,12 @@ def test_the_plan_puts_north_and_the_damaged_side_where_they_are():
     assert x1 == x2 > corners[:, 0].max()  # +x is to the right
     assert corners[0, 1] > corners[-1, 1]  # and +y up the page
     assert "rotate(-45.0)" in drawing.find("g[@class='north']").get("transform")  # x points north-east
+
+
+def test_the_engineers_model_is_among_the_inputs(tmp_path):
+    table = b"mode,period,floor,mass,inertia,x,y,rotation\n1,0.3,1,8e5,1e8,1,0,0\n"
+    (tmp_path / "modes.csv").write_bytes(table)
+    sensors = 'sensors = [{ channel = "a", floor = 1, direction = "x" }]'
+    (tmp_path / "building.toml").write_text(f'storey_heights = [4]\nmodel = "modes.csv"\n{sensors}')
+    one = samples.bare(of=afterquake.read_building(tmp_path / "building.toml"))
+    assert hashlib.sha256(table).hexdigest() in render_report(one)

@@ -1,14 +1,17 @@
 """The engineer's own model, as any program can give it: its modes and masses, in SI units."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from afterquake.core.arrays import Floats
+from afterquake.core.inputs import InputFile
+from afterquake.core.serialisation import TRANSIENT
 
 MOTIONS = ("x", "y", "twist")
 USUAL_GYRATION = 13.0  # m, of a floor
+
 Motions = tuple[float, float, float]  # along x, along y, and in twist (anticlockwise from above)
 
 
@@ -33,6 +36,7 @@ class ImportedModel:
     floor_names: tuple[str, ...] | None = None
     rounding: Motions = (0.0, 0.0, 0.0)  # the step to which the file rounds its shapes
     notes: tuple[str, ...] = ()  # what it lacks, and what of it is not used
+    files: tuple[InputFile, ...] = field(default=(), compare=False, metadata=TRANSIENT)  # a baseline does without them
 
     @property
     def storeys(self) -> int | None:

@@ -29,9 +29,8 @@ def inspection_list(evidence: Evidence, shaking: Shaking | None, building: Build
     if shaking:
         for clue in [*_by_weight(drift_clues(shaking, building)), *_by_weight(contents_clues(shaking, building))]:
             storey = clue.visit.storey
-            _join(
-                groups, clue, [group for group in groups if group[0].visit.storey == group[0].visit.through == storey]
-            )
+            there = [group for group in groups if group[0].visit.storey == group[0].visit.through == storey]
+            _join(groups, clue, there)
     merged = sorted(map(_merged, groups), key=lambda clue: (not clue.visit.structural, clue.slight, -clue.weight))
     return tuple(clue.visit for clue in merged)
 
@@ -56,9 +55,13 @@ def _merged(clues: Sequence[Clue]) -> Clue:
     """Contents add to what is looked for in a storey, but not to its rank or its chance of structural damage."""
     first = clues[0].visit
     leading = [clue for clue in clues if clue.visit.structural == first.structural]
-    # A drift says nothing of which member was damaged, nor of a loss on another side.
-    agreeing = [clue.visit for clue in leading if clue.visit.member == first.member]
-    chances = [one.probability for one in agreeing if one.probability is not None and first.side in (None, one.side)]
+    # A drift says nothing of which member was damaged, and a slight one nothing of a loss on another side.
+    agreeing = [
+        clue.visit
+        for clue in leading
+        if clue.visit.member == first.member and (first.side in (None, clue.visit.side) or not clue.slight)
+    ]
+    chances = [one.probability for one in agreeing if one.probability is not None]
     # The clues come with the worse direction first, so each thing is named once, in its worse state.
     things: dict[str, str] = {}
     for visit in (clue.visit for clue in clues):

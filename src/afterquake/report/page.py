@@ -7,6 +7,7 @@ from afterquake.core import words
 from afterquake.core.assessment import Assessment
 from afterquake.core.damage import STRUCTURE
 from afterquake.core.hazus import DAMAGE_STATES, GRAVITY
+from afterquake.core.inputs import InputFile
 from afterquake.errors import InputError
 from afterquake.fragility.exceedance import fixed_drifts, residual_limit
 from afterquake.fragility.members import member_place
@@ -63,8 +64,13 @@ def render_report(results: Assessment | Iterable[Assessment | InputError], comma
             plan=plan_figure(lead),
             spots=sensor_spots(lead.building),
             assumptions=assumptions(lead),
-            inputs={file: file.sha256() for file in dict.fromkeys(file for one in every for file in one.inputs)},
+            inputs={file: file.sha256() for file in dict.fromkeys(file for one in every for file in _inputs(one))},
             version=version("afterquake"),
             command=command,
         )
     )
+
+
+def _inputs(assessment: Assessment) -> tuple[InputFile, ...]:
+    model = assessment.building.model
+    return (*assessment.inputs, *(model.files if model else ()))

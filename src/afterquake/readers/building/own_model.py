@@ -7,6 +7,7 @@ import numpy as np
 
 from afterquake.core.building import Building
 from afterquake.core.imported_model import ImportedModel
+from afterquake.core.inputs import InputFile
 from afterquake.errors import InputError
 
 HEIGHT_TOLERANCE, MASS_TOLERANCE = 0.1, 0.3
@@ -19,7 +20,8 @@ def stated_model(path: Path, angle: float) -> ImportedModel:
     model = read_model(path)
     if not model.modes:
         raise InputError(f"the model {path.name} cannot be used. {' '.join(model.notes)} Or remove `model`.")
-    return model.turned(angle)
+    files = sorted(each for each in path.iterdir() if each.is_file()) if path.is_dir() else [path]
+    return replace(model.turned(angle), files=tuple(map(InputFile.of, files)))
 
 
 def with_model(building: Building, model: ImportedModel) -> Building:
@@ -28,7 +30,7 @@ def with_model(building: Building, model: ImportedModel) -> Building:
     if why or building.frame:
         note = f"{why}, so it is not used. Both must count the storeys from the same base."
         note = note if why else "It is not used, since the [frame] is a model too. Remove one of them."
-        return replace(building, model=ImportedModel(model.source, notes=(note,)))
+        return replace(building, model=ImportedModel(model.source, notes=(note,), files=model.files))
     notes = [
         _difference("storey", "is {:.3g} m high", model.heights, building.storey_heights, HEIGHT_TOLERANCE),
         _difference("floor", "has {:.3g} kg", model.masses, building.floor_masses, MASS_TOLERANCE),
