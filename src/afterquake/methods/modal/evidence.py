@@ -127,7 +127,7 @@ def _odds(
     if odds <= UNCONFIRMED_ODDS:
         return odds
     # Footfall and machines pull hard at one mode, and a little at those near their harmonics.
-    forced = _is_forced(reading, condition)
+    forced = _is_forced(reading, condition, comparison)
     rivals = [replace(comparison, covariance=FORCED_ERROR**2 * comparison.covariance)] if forced else []
     if forced or reading.after_fall:
         if len(comparison.modes) == 1:
@@ -143,9 +143,9 @@ def _odds(
     return min([odds, *(max(rival.first_odds(solver, condition.scatter), UNCONFIRMED_ODDS) for rival in rivals)])
 
 
-def _is_forced(reading: Reading, condition: Condition) -> bool:
+def _is_forced(reading: Reading, condition: Condition, comparison: Comparison) -> bool:
     """Whether the spectrum is less like the building's resonances than it was when healthy."""
     if reading.shaken:
         # Faint shaking that the ground does not bear out may be people, too.
         return reading.amplitude < FELT_RMS and not reading.from_ground.any()
-    return bool((reading.misfit >= WORSE_MISFIT * np.maximum(condition.misfit, 1))[: 2 * FUNDAMENTALS].any())
+    return bool((reading.misfit >= WORSE_MISFIT * np.maximum(condition.misfit, 1))[comparison.modes[: 2 * FUNDAMENTALS]].any())
