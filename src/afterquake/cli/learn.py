@@ -32,4 +32,6 @@ def learn(building: Path, healthy: tuple[Path, ...], out: Path, scheduler: str |
         print(f"Modes, Hz: {', '.join(f'{mode.frequency:.4g}' for mode in baseline.modes)}")
     if compared := baseline.imported:
         print(compared.sentence, *compared.notes, *aligned(compared.table), sep="\n")
+    if baseline.model_fit:
+        print(*baseline.model_fit.notes, sep="\n")
     print(f"Wrote {out}")

@@ -14,6 +14,7 @@ from afterquake.core.evidence import LIKELY, Level, MemberLoss, Place, StoreyLos
 from afterquake.core.hazus import DAMAGE_STATES, Severity
 from afterquake.core.imported_model import ModelComparison
 from afterquake.core.inputs import InputFile
+from afterquake.core.model_fit import ModelFit
 from afterquake.core.problem import SensorProblem
 from afterquake.core.serialisation import from_plain, to_plain
 from afterquake.core.shaking import Drift, FloorAcceleration, FrequencyTrack, Shaking
@@ -98,6 +99,7 @@ class Assessment:
     channel_peaks: dict[str, float] = field(default_factory=dict)  # m/s2, about each channel's mean
     inputs: tuple[InputFile, ...] = ()
     imported: ModelComparison | None = None  # the engineer's own model, beside the healthy modes
+    model: ModelFit | None = None  # the baseline's
 
     @property
     def drifts(self) -> tuple[Drift, ...]:

@@ -11,6 +11,7 @@ from afterquake.core.evidence import Observation
 from afterquake.core.imported_model import ModelComparison
 from afterquake.core.mode import Mode
 from afterquake.core.model import UpdatedModel
+from afterquake.core.model_fit import ModelFit
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,7 @@ class Baseline:
     seconds: float = 0.0  # of healthy data
     healthy: HealthyRange = field(default_factory=HealthyRange)
     imported: ModelComparison | None = None  # the engineer's own model, beside the measured modes
+    model_fit: ModelFit | None = None
     sensitivities: dict[str, float] = field(default_factory=dict)  # `Channel.sensitivity`, in the latest record
 
 

@@ -98,6 +98,7 @@ class Examination:
             stiffness=self.stiffness,
             spectrum=self.spectrum,
             healthy_spectrum=baseline.spectrum if baseline else None,
+            model=baseline.model_fit if baseline else None,
             imported=baseline.imported if baseline else None,
             healthy_seconds=baseline.seconds if baseline else 0.0,
             unseen=(*unseen(evidence, building, problems, record.synchronised), *(shaking.notes if shaking else ())),

@@ -8,6 +8,7 @@ from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
 from afterquake.methods import method_named
+from afterquake.pipeline.commissioning import commissioned
 from afterquake.pipeline.healthy_range import range_of
 from afterquake.updating.imported_comparison import model_comparison
 from afterquake.updating.model_updating import posterior
@@ -50,4 +51,4 @@ def fitted(
         seconds=sum(observation.duration for observation in observations),
         healthy=range_of(method, observations, len(modes)),
     )
-    return replace(baseline, imported=model_comparison(baseline))
+    return commissioned(replace(baseline, imported=model_comparison(baseline)))

@@ -77,6 +77,8 @@ def forms_of(building: Building) -> dict[str, float]:
         choices.append(stated[:1] or [*likely, *(kind for kind in KINDS if kind not in likely)])
     forms = {IMPORTED: 0.0} if choices and building.model and building.model.modes else {}
     for kinds in product(*choices) if choices else ():
+        if set(kinds) == {"wall", "braced"} and not building.lateral:
+            continue  # either start reaches such a peak
         unlikely = not building.lateral and not set(kinds) <= set(likely)
         forms["/".join(dict.fromkeys(kinds))] = (
             priors.MIXED_ODDS * (len(set(kinds)) > 1) + priors.UNLIKELY_ODDS * unlikely

@@ -44,6 +44,7 @@ ACTION_SDS = {"shear": 0.5, "bending": 0.6, "restraint": 1.2, "overturning": 1.2
 SOIL_SD, SOIL_SPRING_SD, ISOLATOR_SD = 1.5, 0.6, 1.0
 TAPER_SD, ACTION_TAPER_SD, GROUND_STOREY_SD = 0.6, 0.5, 0.5
 WANDER_SD = 0.3  # from the base to the roof, in steps at any level
+LOW_STEPS = 2.0  # times the others
 SETBACK_SD = 0.6  # the same for the size of the floors, which takes mass and stiffness with it, as at a podium
 FLOOR_MASS_SD, ROOF_MASS_SD, MASS_SD, INERTIA_SD = 0.08, 0.25, 0.05, 0.5
 GAIN_SD = 0.03
@@ -94,7 +95,7 @@ def prior_causes(model: Model, building: Building, form: str = "") -> dict[str, 
     ends, turning = np.isin(floors, (0, floors.max())), (model.motions == "twist")[:, None]
     storeys = np.array([[part.storey] for part in model.parts])
     torsion = np.array([[part.direction == "twist"] for part in model.parts])
-    setback = SETBACK_SD / np.sqrt(floors.max()) * (not building.floor_masses)
+    setback = SETBACK_SD * _step_sizes(floors.max()) * (not building.floor_masses)
     wander = np.hstack([sway[:, None] * (floors > levels) for sway in sways.T]) / np.sqrt(floors.max())
     causes = {name: {"stiffness": sds} for name, sds in _stiffness_causes(model).items()} | {
         "floor's mass": {"mass": groups(model.floors) * np.where(ends, ROOF_MASS_SD, FLOOR_MASS_SD)},
@@ -124,6 +125,12 @@ def prior_root(model: Model, causes: dict[str, dict[str, Floats]]) -> Floats:
     return np.hstack(blocks)
 
 
+def _step_sizes(storeys: int) -> Floats:
+    """At each level, as a share of the change over the whole height. Basements and podiums end low down."""
+    levels = np.arange(1, storeys)
+    return np.where(levels <= max(0.4 * storeys, 2), LOW_STEPS, 1) / np.sqrt(storeys)
+
+
 def _stiffness_causes(model: Model) -> dict[str, Floats]:
     parts = model.parts
     storeys = np.array([[part.storey] for part in parts])
@@ -133,7 +140,7 @@ def _stiffness_causes(model: Model) -> dict[str, Floats]:
     lined = np.array([[bool(part.line)] for part in parts])
     level = (storeys / top - 0.5) * ~soil
     lines = groups([part.line for part in parts]) * lined
-    above = (storeys > np.arange(1, top)) / np.sqrt(top)
+    above = (storeys > np.arange(1, top)) * _step_sizes(top)
     return {
         "direction": DIRECTION_SD * directions,
         "action": actions * np.array([[ACTION_SDS.get(part.action, ACTION_SDS["shear"])] for part in parts]),

@@ -6,6 +6,7 @@ linearised about the best explanation so far, solved, and linearised again until
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +22,24 @@ MOST_ROUNDS = 8
 SETTLED, SLIGHT = 0.05, 0.05  # log losses
 MASS_SD, MASS_SHARE, MASS_MARGIN = 0.2, 0.02, 3.0
 WORTH_REFINING = 2.0  # log odds
-# No redrawing of a model covers what its kind cannot represent. These shares of the predicted change are allowed in its
-# size and in each mode's pattern: for members, for a stack of springs, and for lines, which only stand for members.
-MEMBER_ERRORS, SPRING_ERRORS, LINE_ERRORS = (0.015, 0.005), (0.02, 0.02), (0.15, 0.1)
+
+
+class ModelErrors(NamedTuple):
+    """What no redrawing of a model covers, since its kind cannot represent it: shares of the predicted change."""
+
+    size: float
+    pattern: float  # of each mode
+    nearby: float  # of a loss: what the other parts of its storey may seem to lose or gain; half of it, next door
+
+
+# A stack of springs is the truth for few buildings, and lines only stand for a building's members.
+MEMBER_ERRORS, SPRING_ERRORS, LINE_ERRORS = (
+    ModelErrors(0.015, 0.005, 0),
+    ModelErrors(0.02, 0.02, 0),
+    ModelErrors(0.08, 0.1, 0.25),
+)
+GOOD_FIT, WORST_FIT = 0.85, 2.0  # of `UpdatedModel.misfit`; between them, all of the model's errors widen
+FUNDAMENTALS = 3  # two sways and a twist
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +49,7 @@ class Explanation:
     regression: Regression  # on the candidates' unknowns
     misfit: float  # of the typical mode under the best explanation; near 1 when that explains the change
     judgement: Judgement
+    support: Floats  # from each mode: how much better that explanation fits it than no change does
     loaded_floor: int | None = None  # a floor whose change of mass explains the change better than any damage
 
     @property
@@ -42,6 +59,11 @@ class Explanation:
     @property
     def sparse(self) -> Hypothesis:
         return next(hypothesis for hypothesis in self.hypotheses if not hypothesis.widespread)
+
+
+def can_place(updated: UpdatedModel) -> bool:
+    """Whether a model has shown that it fits its building: it has one of the first modes, and fits those it has."""
+    return any(updated.labels[:FUNDAMENTALS]) and updated.misfit < WORST_FIT
 
 
 class Solver:
@@ -77,7 +99,7 @@ class Solver:
         # Far from the intact building the linear problem says little about it, so the first odds stand.
         judgement = replace(explanation.judgement, damage_odds=first.damage_odds)
         floor = self._loaded_floor(problem, change, labels, weights, explanation)
-        return replace(explanation, judgement=judgement, loaded_floor=floor)
+        return replace(explanation, judgement=judgement, support=first.support, loaded_floor=floor)
 
     def allowing(self, change: Change, labels: Strings, stiffened: list[int]) -> Change:
         """The change, with these candidates' stiffness free to have taken any value."""
@@ -98,11 +120,22 @@ class Solver:
         return replace(self.candidates, bends=bends_of(self.candidates.parts, self.intact, modes))
 
     @cached_property
-    def _errors(self) -> tuple[float, float]:
+    def _errors(self) -> ModelErrors:
         parts = self.updated.model.parts
         lines, members = any(part.action == "bending" for part in parts), any(part.span for part in parts)
-        size, pattern = MEMBER_ERRORS if members else LINE_ERRORS if lines else SPRING_ERRORS
-        return size, pattern * max(self.updated.misfit, 1) ** 2
+        errors = MEMBER_ERRORS if members else LINE_ERRORS if lines else SPRING_ERRORS
+        return errors._replace(pattern=errors.pattern * self._widening)
+
+    @cached_property
+    def _widening(self) -> float:
+        return max(self.updated.misfit / GOOD_FIT, 1) ** 2
+
+    def _nearby(self, local_losses: Floats) -> Floats:
+        """The standard deviation of each part's log stiffness, beside these log losses of the parts."""
+        storeys = np.array([part.storey for part in self.updated.model.parts])
+        worst = np.zeros(storeys.max() + 3)
+        np.maximum.at(worst, storeys + 1, local_losses * (storeys > 0))
+        return self._errors.nearby * np.maximum(worst[1:-1], np.maximum(worst[:-2], worst[2:]) / 2)[storeys]
 
     def _loaded_floor(
         self, problem: LinearProblem, change: Change, labels: Strings, weights: Floats, damage: Explanation
@@ -133,9 +166,11 @@ class Solver:
         if losses.any():
             slopes = solution.by_parameters(modes, sought[:, 1:], used)
             # How the predicted change scatters over other models that fit the healthy modes as well.
-            draws = self.updated.draws.T / np.sqrt(len(self.updated.draws))
+            draws = self.updated.draws.T * self._widening / np.sqrt(len(self.updated.draws))
             scatter = (slopes - intact.by_parameters(intact.at(labels), like, used)) @ draws
-            causes = np.concatenate([causes, scatter, self._errors[0] * expected[:, :, None]], 2)
+            sds = self._nearby(candidates.parts @ (losses * (candidates.bends != 0) * ~candidates.whole))
+            nearby = slopes[:, :, np.flatnonzero(sds)] * sds[sds != 0]
+            causes = np.concatenate([causes, scatter, nearby, self._errors.size * expected[:, :, None]], 2)
             parts = parts.copy()
             parts[part_losses != 0] *= np.exp(-np.outer(part_losses[part_losses != 0], candidates.bends))
         else:
@@ -156,7 +191,7 @@ class Solver:
     ) -> tuple[Explanation, Floats]:
         """Solve, giving less weight to each mode that the best explanation leaves unexplained."""
         dofs, size, unknowns = change.dofs, len(losses), candidates.unknowns(losses)
-        inexact = self._errors[1] ** 2 * ((problem.slopes[:, :, :size] @ unknowns) ** 2).sum(1)
+        inexact = self._errors.pattern**2 * ((problem.slopes[:, :, :size] @ unknowns) ** 2).sum(1)
         # Damage that is plainly heavy must not be split into pieces only to keep each one small.
         size_sd = max(LOG_LOSS_SD, unknowns.max())
         for _ in range(2 if losses.any() else 3):
@@ -175,4 +210,5 @@ class Solver:
         if hypotheses[0].widespread and judgement.gain is None and judgement.stiffened is None:
             misfits = problem.misfits(hypotheses[0].spread_out(problem.slopes.shape[2]), explained)
         misfit = float(np.median(misfits / (dofs + inexact)))
-        return Explanation(candidates, hypotheses, damage, misfit, judgement), used
+        support = (problem.misfits(0 * judgement.values, explained) - misfits) * used
+        return Explanation(candidates, hypotheses, damage, misfit, judgement, support), used

@@ -4,7 +4,7 @@ The unknowns measure the candidates' losses.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -18,17 +18,26 @@ LOG_LOSS_SD = 0.5  # of the half-normal prior on a damaged part
 ONE_MORE = 0.5  # the prior odds of one more piece of damage
 MOST_PIECES = 8
 NEGLIGIBLE = 9.0  # log odds below the best
-EXPANSIONS = 10
+EXPANSIONS, MOST_ADDED = 10, 40
 WIDESPREAD_SHARE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
     pieces: Integers  # the candidates that it takes as damaged
-    mean: Floats
-    covariance: Floats
     log_odds: float  # against no damage
+    regression: Regression
+    prior_sds: Floats | float
     widespread: bool = False
+
+    @cached_property
+    def covariance(self) -> Floats:
+        columns = self.regression.columns[self.pieces]
+        return np.linalg.inv(columns @ columns.T + np.eye(len(columns)) / self.prior_sds**2)
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.covariance @ self.regression.gradient[self.pieces]
 
     def log_losses(self, candidates: Candidates) -> Floats:
         return candidates.parts[:, self.pieces] @ candidates.log_losses(self.mean, self.pieces)
@@ -74,14 +83,7 @@ def weigh_hypotheses(
         )
     floor = max(odds.values()) - NEGLIGIBLE
     kept = sorted((pieces for pieces in odds if odds[pieces] > floor), key=lambda pieces: -odds[pieces])[:150]
-    hypotheses = []
-    for pieces in kept:
-        index = np.array(pieces)
-        covariance = np.linalg.inv(
-            regression.columns[index] @ regression.columns[index].T + np.eye(len(index)) / size**2
-        )
-        hypotheses.append(Hypothesis(index, covariance @ gradient[index], covariance, odds[pieces]))
-    return hypotheses
+    return [Hypothesis(np.array(pieces), odds[pieces], regression, size) for pieces in kept]
 
 
 def _with_one_more(
@@ -98,12 +100,14 @@ def _with_one_more(
 
     own = np.maximum(diagonal - (rows * sharing).sum(0), size**-2)
     mean = (gradient - base_mean @ rows) / own
-    others = (base_mean[:, None] - sharing * mean) / np.sqrt(inverse.diagonal()[:, None] + sharing**2 / own)
-    positive = log_ndtr(mean * np.sqrt(own)) + log_ndtr(others).sum(0)
-    odds = base_odds + (mean**2 * own - np.log(own)) / 2 + positive + prices[-1] + np.log(shares)
+    odds = base_odds + (mean * abs(mean) * own - np.log(own)) / 2 + prices[-1] + np.log(shares)
     odds[index] = -np.inf
-    best = np.argsort(-odds)[:40]
-    found = {tuple(sorted((*base, int(n)))): float(odds[n]) for n in best[odds[best] > odds.max() - NEGLIGIBLE]}
+    best = np.argsort(-odds)[: min(MOST_ADDED, len(odds) - len(base))]
+    own, mean, sharing = own[best], mean[best], sharing[:, best]
+    others = (base_mean[:, None] - sharing * mean) / np.sqrt(inverse.diagonal()[:, None] + sharing**2 / own)
+    odds = odds[best] + np.minimum(mean, 0) ** 2 * own + log_ndtr(mean * np.sqrt(own)) + log_ndtr(others).sum(0)
+    kept = odds > odds.max(initial=-np.inf) - NEGLIGIBLE
+    found = {tuple(sorted((*base, n))): each for n, each in zip(best[kept].tolist(), odds[kept].tolist(), strict=True)}
     if base:
         found[base] = float(base_odds + log_ndtr(base_mean / np.sqrt(inverse.diagonal())).sum())
     return found
@@ -115,12 +119,12 @@ def widespread_hypothesis(regression: Regression, candidates: Candidates) -> Hyp
     sds, parts, gradient = candidates.spread_sds[pieces], candidates.parts[:, pieces], regression.gradient[pieces]
     columns = regression.columns[pieces]
     factor = cho_factor(columns @ columns.T + np.diag(sds**-2.0), check_finite=False)
-    covariance = cho_solve(factor, np.eye(len(sds)), check_finite=False)
-    mean = covariance @ gradient
+    total = parts.sum(0)
+    mean, by_total = cho_solve(factor, np.column_stack([gradient, total]), check_finite=False).T
     # Gains of stiffness are not damage, so the losses must add up to a clear one.
-    total, losses = parts.sum(0), parts @ mean
-    lost = log_ndtr(total @ mean / np.sqrt(total @ covariance @ total) - 2)
+    losses = parts @ mean
+    lost = log_ndtr(total @ mean / np.sqrt(total @ by_total) - 2)
     mostly_losses = -np.minimum(losses, 0).sum() < 0.5 * np.maximum(losses, 0).sum()
     fit = mean @ gradient / 2 - np.log(factor[0].diagonal() * sds).sum()
     odds = fit + lost + np.log(2 * WIDESPREAD_SHARE) if mostly_losses else -np.inf
-    return Hypothesis(pieces, mean, covariance, float(odds), widespread=True)
+    return Hypothesis(pieces, float(odds), regression, sds, widespread=True)

@@ -13,8 +13,9 @@ from afterquake.core.model import Model
 from afterquake.updating.sensitivity import Solution, pair, unit_rows
 
 # How closely a model of this kind can be expected to follow a building, at best.
-FREQUENCY_SD, SHAPE_SD = 0.003, 0.004
-MIXING = 0.02  # a shape takes in this much of its nearest neighbour's, times its damping over their spacing
+FREQUENCY_SD, SHAPE_SD = 0.003, 0.006
+MIXING = 0.04  # a shape takes in this much of another mode's, times its damping over their spacing
+EVEN_SHARE = 0.25  # of a shape's stated variance, that is spread evenly over the sensors
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class Measured:
     table: Floats  # a row a mode: its log frequency, then a unit shape that is zero at sensors not used
     used: Booleans
     frequency_sds: Floats
-    shape_sds: Floats  # of each shape's length
+    whitener: Floats  # of each shape's errors
     damping: Floats
 
     @classmethod
@@ -35,13 +36,20 @@ class Measured:
             mostly_y = np.nansum(shapes[:, along_y] ** 2, axis=1) > np.nansum(shapes[:, ~along_y] ** 2, axis=1)
             used &= along_y == mostly_y[:, None]
         logs, damping = np.log([mode.frequency for mode in modes]), np.array([mode.damping for mode in modes])
-        spacing = (abs(logs[:, None] - logs) + np.eye(len(logs))).min(1)
-        mixing = MIXING * damping / np.maximum(spacing, damping / 5 + 1e-9)
+        shapes = unit_rows(np.where(used, shapes, 0))
+        # Most of a shape's error lies along the shapes of the modes that are nearest in frequency.
+        nearness = (1 - np.eye(len(logs))) / np.maximum(abs(logs[:, None] - logs), damping / 5 + 1e-9) ** 2
+        stated = np.zeros(len(logs)) if shape_errors is None else shape_errors**2
+        mixing = nearness * ((MIXING * damping) ** 2 + stated / (nearness.sum(1) + 1e-9))[:, None]
+        floor = (SHAPE_SD**2 + EVEN_SHARE * stated) / np.maximum(used.sum(1) - 1, 1)
+        others = shapes.T * used[:, :, None]
+        covariance = (others * mixing[:, None]) @ others.transpose(0, 2, 1)
+        covariance += floor[:, None, None] * np.eye(used.shape[1])
         return cls(
-            np.column_stack([logs, unit_rows(np.where(used, shapes, 0))]),
+            np.column_stack([logs, shapes]),
             used,
             np.hypot(FREQUENCY_SD, [mode.frequency_sd / mode.frequency for mode in modes]),
-            np.hypot(np.hypot(SHAPE_SD, mixing), 0 if shape_errors is None else shape_errors),
+            np.linalg.inv(np.linalg.cholesky(covariance)),
             damping,
         )
 

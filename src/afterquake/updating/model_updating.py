@@ -23,15 +23,16 @@ from afterquake.updating.peak_search import DRAWS, Search
 
 # Modes for each direction, steps, the weight of frequency in pairing, the worst mismatch, and the starts that go on.
 STAGES = (
-    (1, 6, 0.7, 0.8, 12),
-    (2, 6, 0.7, 0.65, 6),
-    (3, 5, 1.0, 0.55, 5),
-    (4.5, 5, 1.0, 0.5, 4),
+    (1, 6, 0.7, 0.8, 7),
+    (2, 6, 0.7, 0.65, 4),
+    (3, 5, 1.0, 0.55, 4),
+    (4.5, 5, 1.0, 0.5, 3),
     (99, 6, 1.0, 0.5, 3),
-    (99, 12, 1.5, 0.35, 3),
+    (99, 10, 1.5, 0.5, 3),
 )
 TEMPERATURE = 3.0  # no form is exactly right, so the evidence overstates what parts them
-LEAST_PROBABILITY = 0.05
+HOPELESS = 60.0  # log evidence behind the best, once the third modes are in
+LEAST_PROBABILITY = 0.1
 HELD = 1e3
 
 
@@ -108,6 +109,7 @@ def _advanced(searches: list[Search]) -> list[Search]:
                 if search.step(rank, by_frequency, worst):
                     break
         searches = sorted(searches, key=lambda search: search.best.cost)[:kept]
+        searches = [each for each in searches if rank < 3 or each.best.cost < searches[0].best.cost + HOPELESS]
     return searches
 
 

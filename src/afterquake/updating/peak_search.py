@@ -62,7 +62,7 @@ class Search:
         self.building, self.form, self.odds_against = building, form, odds_against
         self.measured = Measured.of(model, modes, shape_errors)
         self.model = self.measured.first_guess(model, building)
-        self.root = prior_root(self.model, prior_causes(self.model, building, form))
+        self.root = prior_root(self.model, prior_causes(self.model, building, form)).astype(np.float32)
         self.sds = np.linalg.norm(self.root, axis=1) + 1e-9
         self.causes, self.damping, self.stage = np.zeros(self.root.shape[1]), 0.0, (0.0, 0.0, 0.0)
         self.best: Point
@@ -79,7 +79,7 @@ class Search:
         point = point if gain > -10 else self.best
         drawn_in = point.causes / (1 + self.damping)
         step = point.ridge.solve(point.residual + point.ridge.design @ drawn_in, 1 + self.damping) - drawn_in
-        self.causes = point.causes + step / max(1, (abs(self.root @ step) / self.sds).max() / LONGEST_STEP)
+        self.causes = point.causes + step / max(1, (abs(self._changes(step)) / self.sds).max() / LONGEST_STEP)
         return abs(gain) < SETTLED
 
     def peak(self) -> UpdatedModel:
@@ -94,23 +94,35 @@ class Search:
             with_sides(best.solution.model, self.building), changes, labels, self.form, misfit=float(misfit)
         )
 
+    def _changes(self, causes: Floats) -> Floats:
+        return (self.root @ causes.astype(np.float32)).astype(float)
+
     def _point(self, causes: Floats) -> Point:
-        measured, solution = self.measured, Solution.of(self.model.adjusted(self.root @ causes))
+        measured, solution = self.measured, Solution.of(self.model.adjusted(self._changes(causes)))
         directions = np.isin(("x", "y", "twist"), self.model.motions).sum()
         active = measured.table[:, 0].argsort().argsort() < self.stage[0] * directions
         paired = self._paired(solution, active & (measured.used.any(1) | ~measured.used.any()))
         rows, counts = paired >= 0, np.maximum(measured.used.sum(1) - 1, 0)
-        unpaired = np.log(UNPAIRED_FREQUENCY_SD) + counts * np.log(UNPAIRED_SHAPE_SD) + (counts + 1) / 2
+        unpaired = (
+            np.log(UNPAIRED_FREQUENCY_SD) + counts * np.log(UNPAIRED_SHAPE_SD / np.sqrt(counts + 1)) + (counts + 1) / 2
+        )
         arguments = paired[rows], measured.table[rows, 1:], measured.used[rows]
         residual, counts = measured.table[rows] - solution.table(*arguments), counts[rows]
         # A mode that the model cannot follow counts for less, and leaves the model less sure.
         frequency_sds = np.hypot(measured.frequency_sds[rows], residual[:, 0] / 2)
-        shape_sds = np.hypot(measured.shape_sds[rows], np.linalg.norm(residual[:, 1:], axis=1) / 1.5)
-        weights = np.column_stack([1 / frequency_sds, (np.sqrt(counts) / shape_sds)[:, None] * measured.used[rows]])
-        ridge = Ridge((solution.by_parameters(*arguments) * weights[:, :, None])[weights > 0] @ self.root)
-        residual = (residual * weights)[weights > 0]
+        whitener, used = measured.whitener[rows], measured.used[rows]
+        squares = ((whitener @ residual[:, 1:, None]) ** 2).sum((1, 2))
+        whitener = whitener / np.sqrt(1 + squares / np.maximum(counts, 1) / 2)[:, None, None]
+        table = np.concatenate([residual[:, :, None], solution.by_parameters(*arguments)], 2)
+        whitened = np.vstack(
+            [table[:, 0] / frequency_sds[:, None], (whitener @ table[:, 1:])[used & (counts > 0)[:, None]]]
+        )
+        residual, ridge = whitened[:, 0], Ridge((whitened[:, 1:].astype(np.float32) @ self.root).astype(float))
+        log_sds = (
+            -np.log(whitener.diagonal(0, 1, 2), where=used, out=np.zeros(used.shape)).sum(1) * counts / (counts + 1)
+        )
         cost = (residual @ residual + causes @ causes + ridge.log_determinant()) / 2 + self.odds_against
-        cost += np.log(frequency_sds).sum() + counts @ np.log(shape_sds) + unpaired[active & ~rows].sum()
+        cost += np.log(frequency_sds).sum() + log_sds.sum() + unpaired[active & ~rows].sum()
         return Point(causes, solution, paired, residual, ridge, float(cost))
 
     def _paired(self, solution: Solution, active: Booleans) -> Integers:

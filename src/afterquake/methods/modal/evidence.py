@@ -13,18 +13,18 @@ from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay
 from afterquake.methods.modal.explaining import Explained, explained
 from afterquake.methods.modal.fitting import Condition, unpacked
-from afterquake.methods.modal.modal_residual import FUNDAMENTALS, Comparison
+from afterquake.methods.modal.modal_residual import FUNDAMENTALS, UNCONFIRMED_ODDS, Comparison
 from afterquake.methods.modal.placing import UNEXPLAINED_MISFIT, placed
 from afterquake.methods.modal.reading import Reading, readings_of
 from afterquake.methods.modal.residual_covariance import compare
 from afterquake.methods.modal.threshold import doubtful_score, threshold_of
-from afterquake.updating.damage_inference import Explanation, Solver
+from afterquake.updating.damage_inference import Explanation, Solver, can_place
 
+POOR_FIT = "The change is not placed, since no model fits the healthy building well enough."
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 AGREEMENT = 3.0  # standard deviations
 WORSE_MISFIT = 3.0
 FORCED_ERROR = 4.0  # times the stated errors
-UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,9 +112,8 @@ def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: flo
             cannot_say="The building's lowest mode does not show in this record, and it may have moved far. "
             "A longer record, or an inspection, would settle it.",
         )
-    # A model that has none of the fundamentals has not shown that it fits this building.
-    if found.explanation is None or (solver.labels[np.flatnonzero(reliable)[:FUNDAMENTALS]] == "").all():
-        return evidence
+    if found.explanation is None or not can_place(solver.updated):
+        return replace(evidence, notes=(POOR_FIT,) * evidence.changed)
     peaks = [(solver.updated, found.explanation), *(scored.other_peaks if evidence.changed else ())]
     return placed(evidence, peaks, comparison, baseline.building, found.stiffer)
 
@@ -123,7 +122,7 @@ def _odds(
     comparison: Comparison, explanation: Explanation | None, solver: Solver, condition: Condition, reading: Reading
 ) -> float:
     """An alarm must stand under each rival reading of the same modes. One that does not is still a doubt."""
-    odds = comparison.odds(explanation)
+    odds = comparison.odds(explanation, solver, condition.scatter)
     if odds <= UNCONFIRMED_ODDS:
         return odds
     # Footfall and machines pull hard at one mode, and a little at those near their harmonics.
@@ -137,9 +136,6 @@ def _odds(
     unexplained = explanation is None or explanation.damage_odds < 0 or explanation.misfit > UNEXPLAINED_MISFIT
     if unexplained and len(comparison.modes) > 2 * FUNDAMENTALS:
         rivals.append(comparison.without(slice(2 * FUNDAMENTALS, None)))
-    # With few sensors a higher mode may be a blend of two.
-    if comparison.crowded:
-        rivals += map(comparison.without, range(2, len(comparison.modes)))
     return min([odds, *(max(rival.first_odds(solver, condition.scatter), UNCONFIRMED_ODDS) for rival in rivals)])
 
 
@@ -148,4 +144,6 @@ def _is_forced(reading: Reading, condition: Condition, comparison: Comparison) -
     if reading.shaken:
         # Faint shaking that the ground does not bear out may be people, too.
         return reading.amplitude < FELT_RMS and not reading.from_ground.any()
-    return bool((reading.misfit >= WORSE_MISFIT * np.maximum(condition.misfit, 1))[comparison.modes[: 2 * FUNDAMENTALS]].any())
+    return bool(
+        (reading.misfit >= WORSE_MISFIT * np.maximum(condition.misfit, 1))[comparison.modes[: 2 * FUNDAMENTALS]].any()
+    )

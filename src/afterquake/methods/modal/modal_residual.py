@@ -9,16 +9,16 @@ from afterquake.core.arrays import Booleans, Floats, Integers, Strings
 from afterquake.methods.modal.allowances import Allowances
 from afterquake.updating.candidates import storey_groups
 from afterquake.updating.change import Change
-from afterquake.updating.damage_inference import Explanation, Solver
+from afterquake.updating.damage_inference import FUNDAMENTALS, Explanation, Solver
 from afterquake.updating.hypotheses import LOG_LOSS_SD
 from afterquake.updating.sensitivity import by_gain, unit_rows
 
 SAME_SHAPE, MIXED_SHAPE = 0.75, 0.4
-FUNDAMENTALS = 3  # two sways and a twist
 # Without a model to say which patterns damage makes, each mode must be allowed more of its own.
 EACH_MODE_ALONE = 0.007
 UNIFORM_SHARE, ANY_PATTERN_SHARE = 0.05, 0.02
 ONE_SIDED_95 = 1.645
+UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
 NO_SIGN = -10.0  # log odds
 
 
@@ -41,14 +41,30 @@ class Comparison:
         left = {name: getattr(self, name)[kept] for name in ("modes", "now", "healthy", "used", "covariance")}
         return replace(self, drift=self.drift[kept][:, kept], **left)
 
-    def odds(self, explanation: Explanation | None) -> float:
-        """The log odds of damage, from the model's explanation and from the frequencies alone."""
-        return float(np.logaddexp(self.frequency_odds(), explanation.damage_odds if explanation else -np.inf))
+    def odds(self, explanation: Explanation | None, solver: Solver, scatter: Floats) -> float:
+        """The log odds of damage, from the model's explanation and from the frequencies alone.
+
+        A higher mode is easily mistaken, so odds that rest on one are no more than a doubt.
+        """
+        odds = self._odds(explanation)
+        if explanation is None or odds <= UNCONFIRMED_ODDS:
+            return odds
+        rows = np.flatnonzero(solver.labels[self.modes] != "")
+        if not (higher := rows >= (2 if self.crowded else 2 * FUNDAMENTALS)).any():
+            return odds
+        others = self.without(int(rows[higher][explanation.support[higher].argmax()]))
+        return min(odds, max(others._odds(others._first_explanation(solver, scatter)), UNCONFIRMED_ODDS))
 
     def first_odds(self, solver: Solver, scatter: Floats) -> float:
-        """The same, with no need of the losses."""
+        """Log odds of damage from one linearisation."""
+        return self.odds(self._first_explanation(solver, scatter), solver, scatter)
+
+    def _odds(self, explanation: Explanation | None) -> float:
+        return float(np.logaddexp(self.frequency_odds(), explanation.damage_odds if explanation else -np.inf))
+
+    def _first_explanation(self, solver: Solver, scatter: Floats) -> Explanation | None:
         change, labels = self.change(solver, scatter)
-        return self.odds(solver.explain(change, labels, refine=False) if len(labels) else None)
+        return solver.explain(change, labels, refine=False) if len(labels) else None
 
     def frequency_odds(self) -> float:
         """The log odds of damage from the frequencies alone, with no model: all fell together, or some fell."""

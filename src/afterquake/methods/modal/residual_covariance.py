@@ -5,17 +5,19 @@ import numpy as np
 from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.methods.modal.allowances import WEATHER, allowances_for
 from afterquake.methods.modal.healthy import Healthy
-from afterquake.methods.modal.modal_residual import Comparison
+from afterquake.methods.modal.modal_residual import FUNDAMENTALS, SAME_SHAPE, Comparison
 from afterquake.methods.modal.reading import Reading
 from afterquake.oma.tracking.modal_filter import families_of
 from afterquake.updating.sensitivity import unit_rows
 
 MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
+UNMEASURED_MIXING = 0.3
 SLIDING_MIXING = 0.4
 BLIND_MIXING, BLIND_FLOOR = 10.0, 0.06
 OVERLAPPING = 0.2  # damping over spacing, from which a peak may be a whole half-width off
 STRAY_CHANGE, STRAY_RATIO = 0.08, 5.0
 FEWEST_TRUSTED = 3  # modes of each direction, however few the sensors
+KEPT_SHAPE = 0.9  # MAC
 WORST_SHAPE_ERROR = 0.35
 
 
@@ -43,6 +45,7 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     like[reliable], everywhere[reliable] = healthy.shapes[regime], used
     now, covariance = (values[reliable] for values in reading.aligned(like, everywhere))
     shapes = unit_rows(healthy.shapes[regime] * used)
+    found &= ~_other_peaks(((now[:, 1:] * shapes).sum(1) ** 2), found & used.any(1))
     covariance[:, 1:, 1:] += healthy.shape_covariance / density.shares[regime]
     covariance *= inflation[reliable, None, None]
     spacing = abs(expected[:, None] - expected) + np.diag(np.full(len(expected), np.inf))
@@ -57,6 +60,10 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     covariance[:, 1:, 1:] += floor[:, None, None] * np.eye(used.shape[1])
     covariance[:, 1:, 1:] += (shapes.T * mixing[:, None] ** 2) @ shapes
     used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2
+    # How two modes under one peak mix is not measured.
+    covariance[:, 1:, 1:] += (
+        (shapes.T * (spacing < healthy.damping + healthy.damping[:, None])[:, None]) @ shapes * UNMEASURED_MIXING**2
+    )
 
     # With fewer sensors than modes no filter can part them, and another load lets a neighbour pull at a frequency.
     crowded = watching <= np.bincount(families).max() / 2
@@ -85,6 +92,12 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
         risen,
         bool(crowded),
     )
+
+
+def _other_peaks(macs: Floats, shaped: Booleans) -> Booleans:
+    """No damage changes one higher mode's shape past recognition and leaves most others as they were."""
+    unlike = shaped & (macs < SAME_SHAPE) & (np.arange(len(macs)) >= FUNDAMENTALS)
+    return unlike & bool(shaped.any() and np.median(macs[shaped]) > KEPT_SHAPE)
 
 
 def _strays(changes: Floats, sds: Floats, families: Integers) -> Booleans:

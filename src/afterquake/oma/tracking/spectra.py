@@ -91,18 +91,13 @@ class Spectra:
             from_ground()
 
         fits: list[ShapeFit | None] = [None] * len(poles)
-        families = families_of(shapes)
         for row in rows:
             if poles[row].clear and shaped:
                 band = self._band(row, poles, leaks[row], 5)
                 near, coordinate = _neighbours(poles, row), coordinates[row, band]
-                # Under one peak with a mode of the other direction, what this one shows on that one's sensors
-                # cannot be measured, and is taken as it was.
-                across = [n for n in near if families[n] != families[row] and _overlap(poles[n], poles[row])]
-                response = self.response[:, band]
-                if across:
-                    theirs = abs(shapes[across]).max(axis=0) > 2 * abs(shapes[families == families[row]]).max(axis=0)
-                    response = np.where(theirs[:, None], shapes[row][:, None] * coordinate, response)
+                # How two modes under one peak mix cannot be measured. It is taken as it was, which frees the rest.
+                across = [n for n in near if _overlap(poles[n], poles[row]) and not (leaks[n][row] or leaks[row][n])]
+                response = self.response[:, band] - shapes[across].T @ coordinates[across, band]
                 neighbours = [poles[n] for n in near if n not in across]
                 fits[row] = fit_shape(
                     self.frequencies[band], response, coordinate, poles[row], neighbours, not self.earthquake
