@@ -62,6 +62,7 @@ class LinearProblem:
     data: Floats  # modes by entries
     slopes: Floats  # modes by entries by unknowns
     causes: Floats  # modes by entries by causes
+    size_error: float = 0.0  # the share by which the slopes may be off in scale
 
     def reduced(self, weights: Floats) -> tuple[Regression, Floats]:
         """With the modes weighted and the causes integrated out; also the causes' best values for each column."""

@@ -14,12 +14,12 @@ from afterquake.core.arrays import Floats, Strings
 from afterquake.core.model import UpdatedModel
 from afterquake.updating.candidates import LARGEST_LOG_LOSS, Candidates, bends_of, candidates_of
 from afterquake.updating.change import Change, LinearProblem, Regression
-from afterquake.updating.hypotheses import LOG_LOSS_SD, Hypothesis, weigh_hypotheses, widespread_hypothesis
+from afterquake.updating.hypotheses import LOG_LOSS_SD, MOST_PIECES, Hypothesis, weigh_hypotheses, widespread_hypothesis
 from afterquake.updating.nuisance_causes import Judgement, weigh_nuisance
 from afterquake.updating.sensitivity import Solution, by_gain, pair, unit_rows
 
 MOST_ROUNDS = 8
-SETTLED, SLIGHT = 0.05, 0.05  # log losses
+SETTLED = 0.08  # log loss
 MASS_SD, MASS_SHARE, MASS_MARGIN = 0.2, 0.02, 3.0
 WORTH_REFINING = 2.0  # log odds
 
@@ -50,6 +50,7 @@ class Explanation:
     misfit: float  # of the typical mode under the best explanation; near 1 when that explains the change
     judgement: Judgement
     support: Floats  # from each mode: how much better that explanation fits it than no change does
+    size_error: float  # the model's, as a share of each piece
     loaded_floor: int | None = None  # a floor whose change of mass explains the change better than any damage
 
     @property
@@ -64,6 +65,18 @@ class Explanation:
 def can_place(updated: UpdatedModel) -> bool:
     """Whether a model has shown that it fits its building: it has one of the first modes, and fits those it has."""
     return any(updated.labels[:FUNDAMENTALS]) and updated.misfit < WORST_FIT
+
+
+def _apart(errors: Floats, effects: Floats) -> tuple[Floats, float]:
+    """The model's errors without what only scales the pieces' `effects`, and that share. Both are by modes and entries.
+
+    An error that could undo a piece would speak for its rivals.
+    """
+    flat, own = (each.reshape(each.shape[0] * each.shape[1], each.shape[2]) for each in (errors, effects))
+    gram = own.T @ own
+    scales = np.linalg.solve(gram + np.diag(0.02 * gram.diagonal() + 1e-9), own.T @ flat)
+    variance = gram.diagonal() @ (scales**2).sum(1) / (gram.trace() + 1e-9)
+    return errors - effects @ scales, float(np.sqrt(variance))
 
 
 class Solver:
@@ -85,17 +98,22 @@ class Solver:
         explanation = replace(first, candidates=self._bent)
         # What a linear problem misses looks like widespread damage, so the sparse explanation is settled first.
         for sparse_only in (True, False):
+            tried: list[tuple[int, ...]] = []
             for _ in range(MOST_ROUNDS):
                 best = explanation.sparse if sparse_only else explanation.hypotheses[0]
                 target = explanation.candidates.log_losses(best.spread_out(len(losses)))
-                step = abs(candidates.parts @ (target - losses)).max()
-                if losses.any() and step < SETTLED:
+                step, pieces = abs(candidates.parts @ (target - losses)).max(), tuple(best.pieces.tolist())
+                # Rivals that take turns are as good as each other, and either's linear problem serves both.
+                if losses.any() and (step < SETTLED or (pieces in tried and pieces != tried[-1])):
                     break
+                tried.append(pieces)
                 losses = losses + (target - losses) / max(1, step / 0.8)
                 candidates = self.candidates if best.widespread else self._bent
                 problem = self._linearised(change, labels, candidates, losses)
                 start = tuple(explanation.sparse.pieces.tolist())
                 explanation, weights = self._solved(problem, change, weights, candidates, losses, start)
+            if not explanation.hypotheses[0].widespread:
+                break
         # Far from the intact building the linear problem says little about it, so the first odds stand.
         judgement = replace(explanation.judgement, damage_odds=first.damage_odds)
         floor = self._loaded_floor(problem, change, labels, weights, explanation)
@@ -162,23 +180,26 @@ class Solver:
         expected = solution.table(modes, sought[:, 1:], used) - before
         predicted = change.healthy + expected
         predicted[:, 1:] = unit_rows(predicted[:, 1:])
-        causes, parts = change.variation, candidates.parts
+        errors, parts = np.zeros((*expected.shape, 0)), candidates.parts
         if losses.any():
             slopes = solution.by_parameters(modes, sought[:, 1:], used)
             # How the predicted change scatters over other models that fit the healthy modes as well.
             draws = self.updated.draws.T * self._widening / np.sqrt(len(self.updated.draws))
             scatter = (slopes - intact.by_parameters(intact.at(labels), like, used)) @ draws
             sds = self._nearby(candidates.parts @ (losses * (candidates.bends != 0) * ~candidates.whole))
-            nearby = slopes[:, :, np.flatnonzero(sds)] * sds[sds != 0]
-            causes = np.concatenate([causes, scatter, nearby, self._errors.size * expected[:, :, None]], 2)
+            errors = np.concatenate([scatter, slopes[:, :, np.flatnonzero(sds)] * sds[sds != 0]], 2)
             parts = parts.copy()
             parts[part_losses != 0] *= np.exp(-np.outer(part_losses[part_losses != 0], candidates.bends))
         else:
             slopes = intact.by_stiffness(modes, sought[:, 1:], used)
-        by_loss = -slopes[:, :, : len(parts)] @ parts
-        data = change.whitener @ (change.now - predicted + by_loss @ candidates.unknowns(losses))[:, :, None]
+        by_loss, unknowns = -slopes[:, :, : len(parts)] @ parts, candidates.unknowns(losses)
+        data = change.whitener @ (change.now - predicted + by_loss @ unknowns)[:, :, None]
         slopes = change.whitener @ np.concatenate([by_loss, by_gain(predicted)], 2)
-        return LinearProblem(data[:, :, 0], slopes, change.whitener @ causes)
+        pieces = np.flatnonzero(unknowns)
+        own = slopes[:, :, pieces] * unknowns[pieces]
+        errors, size_error = _apart(change.whitener @ errors, own if len(pieces) <= 2 * MOST_PIECES else own.sum(2, keepdims=True))
+        causes = np.concatenate([change.whitener @ change.variation, errors], 2)
+        return LinearProblem(data[:, :, 0], slopes, causes, float(np.hypot(size_error, self._errors.size)))
 
     def _solved(
         self,
@@ -211,4 +232,4 @@ class Solver:
             misfits = problem.misfits(hypotheses[0].spread_out(problem.slopes.shape[2]), explained)
         misfit = float(np.median(misfits / (dofs + inexact)))
         support = (problem.misfits(0 * judgement.values, explained) - misfits) * used
-        return Explanation(candidates, hypotheses, damage, misfit, judgement, support), used
+        return Explanation(candidates, hypotheses, damage, misfit, judgement, support, problem.size_error), used

@@ -88,6 +88,8 @@ def _drawn(explanation: Explanation, log_odds: float, total: int) -> Floats:
     for hypothesis, count in zip(explanation.hypotheses, counts, strict=True):
         if count:
             draws = hypothesis.mean + rng.standard_normal((count, len(hypothesis.mean))) @ _root(hypothesis).T
+            scales = rng.standard_normal((count, 1) if hypothesis.widespread else draws.shape)
+            draws = draws * np.exp(min(explanation.size_error, LOG_LOSS_SD) * scales)
             losses = candidates.log_losses(draws if hypothesis.widespread else abs(draws), hypothesis.pieces)
             blocks.append(losses @ candidates.parts[:, hypothesis.pieces].T)
     return np.vstack(blocks)
