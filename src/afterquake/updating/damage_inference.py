@@ -30,14 +30,13 @@ class ModelErrors(NamedTuple):
     size: float
     pattern: float  # of each mode
     nearby: float  # of a loss: what the other parts of its storey may seem to lose or gain; half of it, next door
+    artefact: float  # of the largest piece of damage: the most that a piece may be and yet be only the model's error
 
 
 # A stack of springs is the truth for few buildings, and lines only stand for a building's members.
-MEMBER_ERRORS, SPRING_ERRORS, LINE_ERRORS = (
-    ModelErrors(0.015, 0.005, 0),
-    ModelErrors(0.02, 0.02, 0),
-    ModelErrors(0.08, 0.1, 0.25),
-)
+MEMBER_ERRORS = ModelErrors(0.015, 0.005, 0, 0)
+SPRING_ERRORS = ModelErrors(0.02, 0.02, 0, 0.1)
+LINE_ERRORS = ModelErrors(0.03, 0.1, 0.2, 0.65)
 GOOD_FIT, WORST_FIT = 0.85, 2.0  # of `UpdatedModel.misfit`; between them, all of the model's errors widen
 FUNDAMENTALS = 3  # two sways and a twist
 
@@ -51,6 +50,7 @@ class Explanation:
     judgement: Judgement
     support: Floats  # from each mode: how much better that explanation fits it than no change does
     size_error: float  # the model's, as a share of each piece
+    artefact: float  # as in `ModelErrors`
     loaded_floor: int | None = None  # a floor whose change of mass explains the change better than any damage
 
     @property
@@ -142,7 +142,7 @@ class Solver:
         parts = self.updated.model.parts
         lines, members = any(part.action == "bending" for part in parts), any(part.span for part in parts)
         errors = MEMBER_ERRORS if members else LINE_ERRORS if lines else SPRING_ERRORS
-        return errors._replace(pattern=errors.pattern * self._widening)
+        return errors._replace(pattern=errors.pattern * self._widening, artefact=errors.artefact * self._widening**0.5)
 
     @cached_property
     def _widening(self) -> float:
@@ -197,7 +197,9 @@ class Solver:
         slopes = change.whitener @ np.concatenate([by_loss, by_gain(predicted)], 2)
         pieces = np.flatnonzero(unknowns)
         own = slopes[:, :, pieces] * unknowns[pieces]
-        errors, size_error = _apart(change.whitener @ errors, own if len(pieces) <= 2 * MOST_PIECES else own.sum(2, keepdims=True))
+        errors, size_error = _apart(
+            change.whitener @ errors, own if len(pieces) <= 2 * MOST_PIECES else own.sum(2, keepdims=True)
+        )
         causes = np.concatenate([change.whitener @ change.variation, errors], 2)
         return LinearProblem(data[:, :, 0], slopes, causes, float(np.hypot(size_error, self._errors.size)))
 
@@ -232,4 +234,6 @@ class Solver:
             misfits = problem.misfits(hypotheses[0].spread_out(problem.slopes.shape[2]), explained)
         misfit = float(np.median(misfits / (dofs + inexact)))
         support = (problem.misfits(0 * judgement.values, explained) - misfits) * used
-        return Explanation(candidates, hypotheses, damage, misfit, judgement, support, problem.size_error), used
+        return Explanation(
+            candidates, hypotheses, damage, misfit, judgement, support, problem.size_error, self._errors.artefact
+        ), used

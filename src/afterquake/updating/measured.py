@@ -25,15 +25,16 @@ class Measured:
     frequency_sds: Floats
     whitener: Floats  # of each shape's errors
     damping: Floats
+    orders: Floats  # roughly: 1 for the first mode of each direction and of twist, 2 for their second, and so on
 
     @classmethod
     def of(cls, model: Model, modes: Sequence[Mode], shape_errors: Floats | None) -> Self:
         shapes = np.array([mode.shape for mode in modes]).reshape(len(modes), -1)
         used = np.isfinite(shapes) & model.sensor_map.any(1)
+        along_y = model.sensor_map[:, model.motions == "y"].any(1)
+        mostly_y = np.nansum(shapes[:, along_y] ** 2, axis=1) > np.nansum(shapes[:, ~along_y] ** 2, axis=1)
         if "twist" not in model.motions:
             # The model's directions are apart, so each mode is judged along the one in which it moves most.
-            along_y = model.sensor_map[:, model.motions == "y"].any(1)
-            mostly_y = np.nansum(shapes[:, along_y] ** 2, axis=1) > np.nansum(shapes[:, ~along_y] ** 2, axis=1)
             used &= along_y == mostly_y[:, None]
         logs, damping = np.log([mode.frequency for mode in modes]), np.array([mode.damping for mode in modes])
         shapes = unit_rows(np.where(used, shapes, 0))
@@ -45,12 +46,15 @@ class Measured:
         others = shapes.T * used[:, :, None]
         covariance = (others * mixing[:, None]) @ others.transpose(0, 2, 1)
         covariance += floor[:, None, None] * np.eye(used.shape[1])
+        alike = (mostly_y[:, None] == mostly_y) & used.any(1)
+        firsts = logs.argsort().argsort() < np.isin(("x", "y", "twist"), model.motions).sum()
         return cls(
             np.column_stack([logs, shapes]),
             used,
             np.hypot(FREQUENCY_SD, [mode.frequency_sd / mode.frequency for mode in modes]),
             np.linalg.inv(np.linalg.cholesky(covariance)),
             damping,
+            np.ceil((alike & (logs <= logs[:, None])).sum(1) / np.maximum(alike @ firsts.astype(int), 1)),
         )
 
     def first_guess(self, model: Model, building: Building) -> Model:

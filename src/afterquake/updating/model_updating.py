@@ -21,12 +21,12 @@ from afterquake.structure.priors import prior_causes, prior_root
 from afterquake.updating.imported_prior import imported_starts, with_imported
 from afterquake.updating.peak_search import DRAWS, Search
 
-# Modes for each direction, steps, the weight of frequency in pairing, the worst mismatch, and the starts that go on.
+# The highest order of mode, steps, the weight of frequency in pairing, the worst mismatch, and the starts that go on.
 STAGES = (
     (1, 6, 0.7, 0.8, 7),
     (2, 6, 0.7, 0.65, 4),
     (3, 5, 1.0, 0.55, 4),
-    (4.5, 5, 1.0, 0.5, 3),
+    (5, 5, 1.0, 0.5, 3),
     (99, 6, 1.0, 0.5, 3),
     (99, 10, 1.5, 0.5, 3),
 )

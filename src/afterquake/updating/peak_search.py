@@ -16,6 +16,7 @@ from afterquake.updating.measured import Measured
 from afterquake.updating.sensitivity import Solution, pair
 
 DRAWS = 32
+LOW_ORDERS = 3
 LONGEST_STEP = 1.0  # of any parameter, in the prior's standard deviations
 SETTLED = 0.3  # log evidence
 UNPAIRED_FREQUENCY_SD, UNPAIRED_SHAPE_SD = 0.2, 0.4
@@ -68,7 +69,7 @@ class Search:
         self.best: Point
 
     def step(self, rank: float, by_frequency: float, worst: float) -> bool:
-        """Pair the lowest `rank` modes of each direction anew, and take one step. True once it has settled."""
+        """Pair the modes up to the order `rank` anew, and take one step. True once it has settled."""
         stage, self.stage = self.stage, (rank, by_frequency, worst)
         point = self._point(self.best.causes if stage != self.stage and self.damping > 2 else self.causes)
         gain = self.best.cost - point.cost if stage == self.stage else np.inf
@@ -89,6 +90,9 @@ class Search:
         draws -= best.ridge.solve(best.ridge.design @ draws + rng.standard_normal((len(best.residual), DRAWS)))
         labels = tuple(np.where(best.paired >= 0, best.solution.labels[best.paired], "").tolist())
         misfit = np.sqrt((best.residual @ best.residual + best.causes @ best.causes) / max(len(best.residual), 1))
+        # A low mode that the model lacks counts against it.
+        low = (self.measured.orders <= LOW_ORDERS) & self.measured.used.any(1)
+        misfit *= np.sqrt(max(low.sum(), 1) / max((best.paired[low] >= 0).sum(), 1))
         changes = (self.root @ draws).T.astype(np.float32)
         return UpdatedModel(
             with_sides(best.solution.model, self.building), changes, labels, self.form, misfit=float(misfit)
@@ -99,8 +103,7 @@ class Search:
 
     def _point(self, causes: Floats) -> Point:
         measured, solution = self.measured, Solution.of(self.model.adjusted(self._changes(causes)))
-        directions = np.isin(("x", "y", "twist"), self.model.motions).sum()
-        active = measured.table[:, 0].argsort().argsort() < self.stage[0] * directions
+        active = measured.orders <= self.stage[0]
         paired = self._paired(solution, active & (measured.used.any(1) | ~measured.used.any()))
         rows, counts = paired >= 0, np.maximum(measured.used.sum(1) - 1, 0)
         unpaired = (

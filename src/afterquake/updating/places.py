@@ -17,7 +17,8 @@ ONE_SIDED = 0.75  # the share of the summed losses that makes them one side's, o
 def places_of(samples: Samples, building: Building) -> tuple[Place, ...]:
     """One for each storey and direction that may have lost stiffness, the most likely first."""
     losses = np.maximum(samples.losses, 0)
-    damaged = losses > np.minimum(SLIGHT_LOSS, losses.max(1, keepdims=True) / 2)
+    above = np.array([part.storey > 0 for part in samples.elements])
+    damaged = losses > np.minimum(SLIGHT_LOSS, (losses * above).max(1, keepdims=True) / 2)
     storeys = defaultdict(list)
     for n, part in enumerate(samples.elements):
         storeys[part.storey, part.direction].append(n)

@@ -90,9 +90,18 @@ def _drawn(explanation: Explanation, log_odds: float, total: int) -> Floats:
             draws = hypothesis.mean + rng.standard_normal((count, len(hypothesis.mean))) @ _root(hypothesis).T
             scales = rng.standard_normal((count, 1) if hypothesis.widespread else draws.shape)
             draws = draws * np.exp(min(explanation.size_error, LOG_LOSS_SD) * scales)
+            if not hypothesis.widespread:
+                draws = draws * (_prominence(explanation, hypothesis) >= explanation.artefact * rng.random(draws.shape))
             losses = candidates.log_losses(draws if hypothesis.widespread else abs(draws), hypothesis.pieces)
             blocks.append(losses @ candidates.parts[:, hypothesis.pieces].T)
     return np.vstack(blocks)
+
+
+def _prominence(explanation: Explanation, hypothesis: Hypothesis) -> Floats:
+    """Of each piece against the largest, by its size or by its effect on the modes. The largest has no rival."""
+    sizes = abs(hypothesis.mean) + 1e-30
+    effects = sizes * np.sqrt(explanation.regression.strengths[hypothesis.pieces]) + 1e-30
+    return np.where(effects == effects.max(), np.inf, np.maximum(sizes / sizes.max(), effects / effects.max()))
 
 
 def _root(hypothesis: Hypothesis) -> Floats:
