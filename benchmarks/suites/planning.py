@@ -6,7 +6,9 @@ import numpy as np
 
 import afterquake
 from benchmarks.measure import Figure, gathered, percent
+from tests import kit
 from tests.kit.plane import Truth, frame_building, shear_building
+from tests.placing import Site
 
 
 def trial(task, cases=20):
@@ -26,6 +28,26 @@ def trial(task, cases=20):
     ]
 
 
+def baseline_trial(seed, cases=8):
+    """A 3D building of another form than the model's, planned from its baseline."""
+    site, rng = Site.drawn(seed, storeys=6 + seed % 7), np.random.default_rng([seed, 3])
+    baseline = site.learnt(rng)
+    storeys = [each for each in afterquake.plan(baseline).storeys if each.smallest_loss < 0.8]
+    return [
+        tuple(
+            site.outcome(baseline, rng, "", kit.Damage(each.storey, each.direction, None, loss)).found
+            for loss in (each.smallest_loss, each.smallest_loss / 3)
+        )
+        for each in (storeys[n] for n in rng.integers(len(storeys), size=cases))
+    ]
+
+
+def figures(title, results):
+    found, faint = (percent(column) for column in zip(*results, strict=True))
+    yield Figure(f"{title}: found at the predicted size, % of {len(results)}", found, at_least=85)
+    yield Figure("  found at a third of it, %", faint, at_most=20)
+
+
 def run():
     tasks = [
         (1010, shear_building(6), None),
@@ -33,6 +55,5 @@ def run():
         (1012, frame_building(), None),
         (1013, frame_building(), 10),
     ]
-    results = gathered(trial, tasks, "Layouts")
-    yield Figure(f"Found at the predicted size, % of {len(results)}", percent(full for full, _ in results), at_least=85)
-    yield Figure("Found at a third of it, %", percent(third for _, third in results), at_most=20)
+    yield from figures("From a building file", gathered(trial, tasks, "Layouts"))
+    yield from figures("From a baseline", gathered(baseline_trial, range(1000, 1005), "Baselines"))

@@ -13,7 +13,7 @@ PathLike = str | os.PathLike[str]
 Reference = Baseline | Building | PathLike
 
 
-def as_reference(reference: Reference) -> Baseline | Building:
+def as_reference(reference: Reference, sensorless: bool = False) -> Baseline | Building:
     if isinstance(reference, Baseline | Building):
         return reference
     if is_baseline(Path(reference)):
@@ -21,7 +21,7 @@ def as_reference(reference: Reference) -> Baseline | Building:
     from afterquake.readers.building_file import read_building
 
     try:
-        return read_building(reference)
+        return read_building(reference, sensorless=sensorless)
     except InputError as error:
         if Path(reference).suffix.lower() in (".toml", ".txt"):
             raise

@@ -1,91 +1,124 @@
-"""Where to put sensors, and what a layout can see. Both come from rehearsing the default method on the model."""
+"""Where to put sensors, and what a layout can see."""
 
 from dataclasses import replace
+from itertools import islice
+from typing import get_args
 
 import numpy as np
 
-from afterquake.api.inputs import PathLike
-from afterquake.api.learning import learn
-from afterquake.api.simulating import simulate
-from afterquake.core.building import Axis, Building, Sensor
-from afterquake.core.plan import MemberDetectability, Plan, StoreyDetectability
+from afterquake.api.inputs import Reference, as_reference
+from afterquake.api.rehearsal import REHEARSAL, rehearsed
+from afterquake.core.baseline import Baseline, building_of
+from afterquake.core.building import Building, Direction, Sensor
+from afterquake.core.evidence import Observation
+from afterquake.core.model import Model
+from afterquake.core.plan import Plan
 from afterquake.errors import InputError
-from afterquake.methods import modal
-from afterquake.methods.modal.detectability import Reach
+from afterquake.methods.modal.detectability import smallest_losses
 from afterquake.parallel import one_blas_thread
-from afterquake.pipeline.screen import screen, window_of
-from afterquake.progress import track
-from afterquake.readers.building_file import as_building
-from afterquake.structure.builder import unframed_axes
+from afterquake.simulation.building import simulated_form, simulated_model
+from afterquake.structure.spots import sensor_rows, spots_along
+from afterquake.updating.sensor_placement import best_sensors
 
-HEALTHY_SECONDS, RECORD_SECONDS, NOISE = 1800.0, 600.0, 0.05
-MOST_SENSORS = 200
-MOST_SPOTS = 60  # that are weighed against one another, unless more sensors than that are asked for
+MOST_SENSORS, TYPICAL_WINDOWS = 200, 3
 FEWEST_FOR_A_BASE = 3  # sensors a direction, from which one is best spent on the ground
 
 
-def plan(building: Building | PathLike, sensors: int | None = None) -> Plan:
-    """The smallest loss that each storey and member would show: to the building's own sensors, or to so many
-    `sensors` placed as well as they can be."""
-    building = as_building(building)
+def plan(building: Reference, sensors: int | None = None) -> Plan:
+    """The smallest loss that each storey and member would show, and the sensor to add next.
+
+    Parameters
+    ----------
+    building : Building, Baseline or path
+        A building file needs no sensors if `sensors` is given. A baseline brings its updated model and, for its own
+        sensors, the scatter that it measured.
+    sensors : int, optional
+        Place this many afresh, in place of the building's own.
+
+    Returns
+    -------
+    Plan
+    """
+    reference = as_reference(building, sensorless=True)
+    building = building_of(reference)
+    if sensors is None and not any(each.floor and each.axis != "z" for each in building.sensors):
+        raise InputError(f"{building.name} has no horizontal sensor above the ground. Add --sensors N to place some.")
     with one_blas_thread():
+        model, spots = _model_and_spots(reference)
         if sensors is not None:
-            building = replace(building, sensors=_layout(building, sensors))
-        reach = _rehearsed(building)
-        losses = reach.smallest_losses().tolist()
-    parts = reach.solver.intact.model.parts
-    storeys, members = [], []
-    for loss, included in zip(losses, reach.solver.candidates.parts.T, strict=True):
-        first, *others = (parts[n] for n in np.flatnonzero(included))
-        alike = all((part.kind, part.storey) == (first.kind, first.storey) for part in others)
-        if alike and first.kind == ("column" if others else "storey"):
-            storeys.append(StoreyDetectability(first.storey, first.direction, loss))
-        elif not others and first.kind in ("column", "beam"):
-            members.append(MemberDetectability(first.name, loss))
-    assumptions = (
-        f"Found 95 times in 100 from {RECORD_SECONDS / 60:.0f} minutes of ambient vibration, after "
-        f"{HEALTHY_SECONDS / 60:.0f} healthy minutes, with sensor noise at {NOISE:.0%} of the vibration."
-    ) + " Without a frame, the period is taken as 0.1 s a storey." * bool(unframed_axes(building))
-    return Plan(
-        building, tuple(sorted(storeys, key=lambda each: (each.direction, each.storey))), tuple(members), assumptions
-    )
+            building = replace(building, sensors=_layout(building, model, spots, sensors))
+            model = replace(model, sensor_map=sensor_rows(model, building.sensors))
+        if isinstance(reference, Baseline) and reference.method == "modal" and sensors is None:
+            fit, typical = reference.fit, _typical(reference)
+            basis = f"records like the baseline's own, of {np.median([each.duration for each in typical]):.0f} s"
+        else:
+            (fit, typical), basis = rehearsed(building, model), REHEARSAL
+        storeys, members = smallest_losses(building, fit, typical)
+        following = next(iter(_added(building.sensors, model, spots, 1)), None)
+    return Plan(building, storeys, members, _assumptions(reference, basis, spots), following)
 
 
-def _rehearsed(building: Building) -> Reach:
-    baseline = learn(building, simulate(building, duration=HEALTHY_SECONDS, noise=NOISE, seed=0))
-    screened = screen(simulate(building, duration=RECORD_SECONDS, noise=NOISE, seed=1), building)
-    return Reach(modal.observe(window_of(screened, building, baseline.modes)[1]), baseline)
+def _model_and_spots(reference: Baseline | Building) -> tuple[Model, list[Sensor]]:
+    """The model, with the building's own sensors in its map, and the spots for others along the same directions."""
+    building = building_of(reference)
+    axes = [axis for axis in get_args(Direction) if any(each.axis == axis for each in building.sensors)]
+    axes = axes or list(get_args(Direction))[: 1 if building.frame else 2]
+    in_plan = not building.frame and bool(building.outline or simulated_form(building) != "shear")
+    if isinstance(reference, Baseline) and reference.fit.models:
+        model = reference.fit.models[0].model
+        in_plan &= "twist" in model.motions
+        return model, [spot for axis in axes for spot in spots_along(building, axis, in_plan)]
+    spots = [spot for axis in axes for spot in spots_along(building, axis, in_plan)]
+    model = simulated_model(replace(building, sensors=(*building.sensors, *spots)), twisting=in_plan)
+    return replace(model, sensor_map=model.sensor_map[: len(building.sensors)]), spots
 
 
-def _layout(building: Building, count: int) -> tuple[Sensor, ...]:
-    """The roof and the base first; then, one by one, the spot that best tells the parts apart, bare floors first."""
-    axes: list[Axis] = [axis for axis in ("x", "y") if any(sensor.axis == axis for sensor in building.sensors)] or ["x"]
-    spots = [spot for axis in axes for spot in _spots(building, axis)]
+def _layout(building: Building, model: Model, spots: list[Sensor], count: int) -> tuple[Sensor, ...]:
+    axes = {spot.axis for spot in spots}
     most = min(len(spots) + len(axes), MOST_SENSORS)
     if not len(axes) <= count <= most:
         raise InputError(f"{building.name} has places for {len(axes)} to {most} sensors, not {count}.")
-    grounded = count >= FEWEST_FOR_A_BASE * len(axes) or count > len(spots)
-    bases = [Sensor(f"G{axis}", 0, axis) for axis in axes if grounded]
-    roofs = [next(spot for spot in spots if (spot.floor, spot.axis) == (building.storeys, axis)) for axis in axes]
-    kept = np.linspace(0, len(spots) - 1, min(max(MOST_SPOTS, count), len(spots))).round().astype(int)
-    spots = list(dict.fromkeys([*roofs, *(spots[n] for n in kept)]))
-    chosen = np.arange(len(spots)) < len(roofs)
-    if count - len(bases) >= MOST_SPOTS or count - len(bases) == len(spots):
-        chosen[: count - len(bases)] = True
-    elif more := count - len(bases) - len(roofs):
-        reach = _rehearsed(replace(building, sensors=tuple(spots)))
-        for _ in track(range(more), "Placing sensors", more):
-            covered = {(spot.floor, spot.axis) for spot, taken in zip(spots, chosen, strict=True) if taken}
-            bare = [n for n, spot in enumerate(spots) if (spot.floor, spot.axis) not in covered]
-            trials = {n: chosen | (np.arange(len(spots)) == n) for n in bare or np.flatnonzero(~chosen).tolist()}
-            chosen = max(trials.values(), key=reach.knowledge)
-    placed = [*bases, *(spot for spot, taken in zip(spots, chosen, strict=True) if taken)]
-    return tuple(sorted(placed, key=lambda sensor: (sensor.floor, sensor.axis, sensor.line or 0)))
+    placed = _added((), replace(model, sensor_map=model.sensor_map[:0]), spots, count)
+    return tuple(sorted(placed, key=lambda each: (each.floor, each.axis, each.line or 0, each.position or ())))
 
 
-def _spots(building: Building, axis: Axis) -> list[Sensor]:
-    floors = range(1, building.storeys + 1)
-    if building.frame and axis == "x":
-        lines = range(1, len(building.frame.bay_widths) + 2)
-        return [Sensor(f"F{floor}-{line}", floor, line=line) for floor in floors for line in lines]
-    return [Sensor(f"F{floor}{axis}", floor, axis) for floor in floors]
+def _added(standing: tuple[Sensor, ...], model: Model, spots: list[Sensor], count: int) -> list[Sensor]:
+    """The roof comes first, since it sees every mode, and the base, since drift is measured from it."""
+    free = [spot for spot in spots if not any(_serves(sensor, spot) for sensor in standing)]
+    axes, top = dict.fromkeys(spot.axis for spot in spots), spots[0].floor
+    held = {(sensor.floor, sensor.axis) for sensor in standing}
+    first = [next(spot for spot in free if spot.axis == axis) for axis in axes if (top, axis) not in held]
+    total = len(standing) + count
+    if total >= FEWEST_FOR_A_BASE * len(axes) or count > len(free):
+        first += [Sensor(f"G{axis}", 0, axis) for axis in axes if (0, axis) not in held]
+    free = [spot for spot in free if spot not in first]
+    if len(first) < count and free:
+        rows = np.vstack([model.sensor_map, sensor_rows(model, [*first, *free])])
+        fixed = len(rows) - len(free)
+        ranking = best_sensors(replace(model, sensor_map=rows), fixed)
+        first += [free[row - fixed] for row in islice(ranking, count - len(first))]
+    return first[:count]
+
+
+def _serves(sensor: Sensor, spot: Sensor) -> bool:
+    """Whether the sensor stands at that spot, or nearer to it than to the floor's centre."""
+    if (sensor.floor, sensor.axis) != (spot.floor, spot.axis) or spot.line not in (None, sensor.line):
+        return False
+    across = int(spot.axis == "x")
+    return not spot.position or (sensor.position or (0, 0))[across] / spot.position[across] > 0.5
+
+
+def _typical(baseline: Baseline) -> list[Observation]:
+    observations = baseline.observations
+    return [observations[n] for n in range(0, len(observations), -(-len(observations) // TYPICAL_WINDOWS))]
+
+
+def _assumptions(reference: Baseline | Building, basis: str, spots: list[Sensor]) -> str:
+    building, sentences = building_of(reference), [f"Found 95 times in 100 from {basis}."]
+    if isinstance(reference, Baseline):
+        sentences.append("The model is the one that the baseline updated.")
+    elif not building.model and any(spot.line is None for spot in spots):
+        sentences.append("Without a frame or a model, the period is taken as 0.1 s a storey.")
+    if spots[0].position and not building.outline:
+        sentences.append("With no outline in the building file, the floors' edges are a guess.")
+    return " ".join(sentences)

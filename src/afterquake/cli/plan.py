@@ -1,19 +1,22 @@
 """afterquake plan"""
 
 import json
+import textwrap
 from pathlib import Path
 
 from click import argument, command, option
+
+from afterquake.core.building import Building, Sensor
 
 OUT_OF_REACH = 0.95
 
 
 @command()
-@argument("building", type=Path, help="The building file.")
+@argument("building", type=Path, help="The building file, or a baseline.")
 @option("--sensors", type=int, metavar="N", help="Place this many. [default: judge the file's own]")
 @option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def plan(building: Path, sensors: int | None, as_json: bool) -> None:
-    """Say where to put sensors, and what a layout can see."""
+    """Say where to put sensors, what a layout can see, and which to add next."""
     from afterquake.api import planning
 
     result = planning.plan(building, sensors)
@@ -21,14 +24,15 @@ def plan(building: Path, sensors: int | None, as_json: bool) -> None:
         print(json.dumps(result.to_dict()))
         return
     if sensors is not None:
-        print("sensors = [")
-        for sensor in result.building.sensors:
-            line = f", line = {sensor.line}" if sensor.line else ""
-            print(f'    {{ channel = "{sensor.channel}", floor = {sensor.floor}, direction = "{sensor.axis}"{line} }},')
-        print("]\n")
-    print(f"The smallest loss of stiffness that would show. {result.assumptions}\n")
+        entries = "".join(f"    {_entry(sensor, result.building)},\n" for sensor in result.building.sensors)
+        print(f"sensors = [\n{entries}]\n")
+    print(textwrap.fill(f"The smallest loss of stiffness that would show. {result.assumptions}", 100), end="\n\n")
+    sided = any(storey.smallest_side_loss for storey in result.storeys)
+    if sided:
+        print(f"{'':12}whole  one side")
     for storey in reversed(result.storeys):
-        print(f"Storey {storey.storey:<3}{storey.direction} {_share(storey.smallest_loss)}")
+        side = f"{_share(storey.smallest_side_loss):>10}" if storey.smallest_side_loss else ""
+        print(f"Storey {storey.storey:<3}{storey.direction} {_share(storey.smallest_loss)}{side}")
     for kind, title in (("C", "Columns, by storey and line"), ("B", "Beams, by floor and bay")):
         rows: dict[str, list[str]] = {}
         for member in result.members:
@@ -37,6 +41,18 @@ def plan(building: Path, sensors: int | None, as_json: bool) -> None:
         if rows:
             print(f"\n{title} from the left")
             print("\n".join(f"{level:>3} {' '.join(row)}" for level, row in reversed(rows.items())))
+    if result.next_sensor:
+        print(f"\nThe sensor to add next: {_entry(result.next_sensor, result.building)}")
+
+
+def _entry(sensor: Sensor, building: Building) -> str:
+    """As the building file takes it, in that file's units of length."""
+    from afterquake.readers.units import METRES
+
+    position = sensor.position and [round(each / METRES[building.length_units], 1) for each in sensor.position]
+    keys: dict[str, object] = {"channel": sensor.channel, "floor": sensor.floor, "direction": sensor.axis}
+    keys |= {"line": sensor.line, "position": position}
+    return "{ " + ", ".join(f"{key} = {json.dumps(value)}" for key, value in keys.items() if value is not None) + " }"
 
 
 def _share(loss: float) -> str:

@@ -1,6 +1,6 @@
 """A building as its file describes it, in SI units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from afterquake.core.imported_model import ImportedModel
@@ -96,6 +96,7 @@ class Building:
     residual_limit: float | None = None
     components: tuple[Component, ...] = ()
     model: ImportedModel | None = None  # the engineer's own, in the building's axes
+    length_units: str = field(default="m", compare=False)  # of its file, for lengths that are to be pasted there
 
     def drift_limit_along(self, direction: str) -> tuple[float, ...] | None:
         """Each storey's stated drift limit along "x" or "y", or None where the default applies."""

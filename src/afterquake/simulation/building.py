@@ -23,13 +23,15 @@ def simulated_form(building: Building) -> str:
     return next(iter(forms_of(building))) if stated or any(each.position for each in building.sensors) else "shear"
 
 
-def simulated_model(building: Building) -> Model:
+def simulated_model(building: Building, twisting: bool = True) -> Model:
     """The building's model, whose sensor map allows for the way each sensor points.
 
     Parameters
     ----------
     building : Building
         A sensor with no position stands at its floor's centre. A vertical one reads what the footing does below it.
+    twisting : bool
+        Whether the floors twist. Those of a `[frame]` never do.
     """
     shares = {axis: pointing(building, axis) for axis in AXES}
     components = [(row, axis) for axis in AXES for row in np.flatnonzero(shares[axis])]
@@ -41,7 +43,7 @@ def simulated_model(building: Building) -> Model:
         floor, position = sensor.floor * (axis != "z"), sensor.position or (0.0, 0.0)
         sensors.append(replace(sensor, floor=floor, axis=axis, angle=0.0, position=position))
     form = simulated_form(building)
-    model = building_model(replace(building, sensors=tuple(sensors)), form, twisting=not building.frame)
+    model = building_model(replace(building, sensors=tuple(sensors)), form, twisting and not building.frame)
     if {"x", "y"} <= {axis for _, axis in components} and form != "imported":
         model = model.scaled(np.array([Y_STIFFNESS if part.direction == "y" else 1.0 for part in model.parts]))
     mixing = np.array([shares[axis] * (np.arange(len(building.sensors)) == row) for row, axis in components])

@@ -62,10 +62,14 @@ class Solution:
         return motions[energies.argmax(0)]
 
     @cached_property
+    def ranks(self) -> Integers:
+        """Of each mode among those of its direction, from 1."""
+        return np.tril(self.directions == self.directions[:, None]).sum(1)
+
+    @cached_property
     def labels(self) -> Strings:
         """A name for each mode, such as "y2" or "twist1", that survives modes of two directions changing order."""
-        ranks = np.tril(self.directions == self.directions[:, None]).sum(1)
-        return np.char.add(self.directions, ranks.astype(str))
+        return np.char.add(self.directions, self.ranks.astype(str))
 
     def at(self, labels: Strings) -> Integers:
         return (self.labels == labels[:, None]).argmax(1)

@@ -31,14 +31,19 @@ class Condition:
     misfit: Floats  # of each mode's spectrum, in the worse of the healthy readings
 
 
-def fit(building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
+def fit(
+    building: Building,
+    observations: Sequence[Observation],
+    options: dict[str, int],
+    models: tuple[UpdatedModel, ...] = (),
+) -> Fit:
     readings = [reading for observation in observations for reading in readings_of(observation)]
     if not readings:
         raise InputError("The default method learns from healthy records, and none was usable. Give a minute or more.")
     groups = {name: [each for each in readings if each.shaken == (name == "shaken")] for name in CONDITIONS}
     groups = {name: group[:: 1 + len(group) // MOST_READINGS] for name, group in groups.items() if group}
     summaries = {name: summarise(group) for name, group in groups.items()}
-    models = _updated(building, summaries[max(groups, key=lambda name: len(groups[name]))])
+    models = models or _updated(building, summaries[max(groups, key=lambda name: len(groups[name]))])
     solver = Solver(models[0])
     state: Arrays = {}
     scores = []

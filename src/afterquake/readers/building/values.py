@@ -58,6 +58,7 @@ def building_of(table: BuildingTable, default_name: str) -> Building:
         frame=_frame(table, storeys),
         x_azimuth=None if table.x_azimuth is None else table.x_azimuth % 360,
         outline=outline(table),
+        length_units=table.length_units or "m",
         lateral=lateral_lines(table, storeys),
         isolation=isolated,
         drift_limit_x=None if alike else limits["x"],
