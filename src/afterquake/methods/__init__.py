@@ -8,6 +8,7 @@ from afterquake.core.arrays import Floats
 from afterquake.core.baseline import Baseline, Fit
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation, Scores
+from afterquake.core.model import UpdatedModel
 from afterquake.core.window import Window
 from afterquake.errors import InputError
 
@@ -25,8 +26,17 @@ class Method(Protocol):
     def frequencies(self, observation: Observation) -> Floats:
         """That of each of the baseline's modes, as the building was at the window's end; NaN if it was not kept."""
 
-    def fit(self, building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
-        """Summarise healthy observations, which come in order of time. Raises `InputError` if they are too few."""
+    def fit(
+        self,
+        building: Building,
+        observations: Sequence[Observation],
+        options: dict[str, int],
+        models: tuple[UpdatedModel, ...] = (),
+    ) -> Fit:
+        """Summarise healthy observations, which come in order of time. Raises `InputError` if they are too few.
+
+        `models` are the peaks of the model's posterior, where it has been updated already.
+        """
 
     def score(self, observation: Observation, baseline: Baseline) -> Scores:
         """Score one observation, which may lack some of the baseline's channels. Raises `CannotSay`."""

@@ -22,7 +22,7 @@ def fitted(
     options: dict[str, int],
     fit: Fit | None = None,
 ) -> Baseline:
-    """Fit a method to healthy observations. Where it updates no model, one is updated to the reference modes.
+    """Fit a method to healthy observations. Unless it updates the model itself, that is updated to the reference modes.
 
     Parameters
     ----------
@@ -40,13 +40,15 @@ def fitted(
     """
     if all(observation.time is not None for observation in observations):
         observations = sorted(observations, key=lambda observation: observation.time or 0)
-    fit = fit or method_named(method).fit(building, observations, options)
+    # The default method updates the model itself, to the mean of all its windows' modes.
+    models = posterior(building, modes) if modes and method != "modal" and not (fit and fit.models) else ()
+    fit = fit or method_named(method).fit(building, observations, options, models)
     baseline = Baseline(
         building,
         method,
         modes,
         observations,
-        replace(fit, models=posterior(building, modes)) if modes and not fit.models else fit,
+        replace(fit, models=fit.models or models),
         options=options,
         seconds=sum(observation.duration for observation in observations),
         healthy=range_of(method, observations, len(modes)),

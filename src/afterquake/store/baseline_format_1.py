@@ -24,7 +24,7 @@ def migrated(manifest: dict[str, Any], arrays: Arrays, observations: Sequence[Ob
         for (frequency, sd, damping), (shape, quadrature) in zip(manifest["modes"], arrays["shapes"], strict=True)
     )
     state = {name.removeprefix("fit/"): array for name, array in arrays.items() if name.startswith("fit/")}
-    state, models = with_model_apart(building, state) if method == "cvae" else (state, ())
+    state, models = with_model_apart(building, modes, state) if method == "cvae" else (state, ())
     fit: Fit | None = Fit(state, arrays["held_out_scores"], models)
     if method == "modal":
         observations, fit = [_completed(each) for each in observations], None

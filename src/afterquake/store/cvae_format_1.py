@@ -1,21 +1,28 @@
 """A cvae baseline of format 1, which held a plane model for each direction among its arrays."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
 
 from afterquake.core.arrays import Arrays
 from afterquake.core.building import Building, Direction
+from afterquake.core.mode import Mode
 from afterquake.core.model import Dof, Part, UpdatedModel
 from afterquake.structure.assembly import Assembly
 from afterquake.structure.frame import add_frame
+from afterquake.updating.model_updating import posterior
 from afterquake.updating.sensitivity import Solution
 
-DRAWS, STIFFNESS_SD = 16, 0.12  # format 1 kept no posterior, so each part's log stiffness is given this spread
 
+def with_model_apart(
+    building: Building, modes: Sequence[Mode], state: Arrays
+) -> tuple[Arrays, tuple[UpdatedModel, ...]]:
+    """The fit's state and models in format 2.
 
-def with_model_apart(building: Building, state: Arrays) -> tuple[Arrays, tuple[UpdatedModel, ...]]:
-    """The fit's state and models in format 2. The references and the encoders stay as they were."""
+    The references and the encoders stay as they were, and so does the plane model that their gauges are read against.
+    It becomes a last peak with no probability, after those of today's posterior, which place the damage.
+    """
     state, assembly, traces, masses = dict(state), Assembly(), [], []
     axes: list[Direction] = [axis for axis in get_args(Direction) if f"{axis}.rows" in state]
     for axis in axes:
@@ -38,5 +45,6 @@ def with_model_apart(building: Building, state: Arrays) -> tuple[Arrays, tuple[U
     for axis in axes:
         model.sensor_map[np.ix_(state[f"{axis}.rows"], model.motions == axis)] = state.pop(f"{axis}.sensor_map")
         state[f"{axis}.orders"] = np.flatnonzero(directions == axis)[state[f"{axis}.orders"]]
-    draws = STIFFNESS_SD * np.random.default_rng(0).standard_normal((DRAWS, len(model.parts)))
-    return state, (UpdatedModel(model, np.pad(draws, ((0, 0), (0, len(masses) + len(building.sensors)))), (), "shear"),)
+    peaks = posterior(building, modes)
+    plane = UpdatedModel(model, np.zeros((len(peaks[0].draws), sum(model.parameter_counts.values()))), (), "shear", 0.0)
+    return state | {f"{axis}.peak": np.array(len(peaks)) for axis in axes}, (*peaks, plane)

@@ -11,15 +11,16 @@ from afterquake.oma.tdd import tdd
 HALF_WIDTH = 0.2  # of a band, as a share of its mode's frequency
 CLEARANCE = 0.08  # the same, from a band's edge to the next mode, where that is over halfway
 NARROWEST = 0.025
-VISIBLE = 0.02  # the share of its squared shape from which a mode disturbs the bands of one direction
+# The shares of its squared shape along a direction, from which a mode disturbs the bands there, and has one of its own.
+VISIBLE, COUPLED = 0.02, 0.15
 
 
 def bands_around(centres: Floats, neighbours: Floats | None = None) -> Floats:
     """The edges of each mode's band in Hz. It stops short of any `neighbours`, such as a twist beside a sway."""
     gaps = (np.empty(0) if neighbours is None else neighbours) / centres[:, None] - 1
     below, above = (np.where(side > 1e-9, side, np.inf).min(axis=1, initial=np.inf) for side in (-gaps, gaps))
-    room = np.column_stack([below, above])
-    return centres[:, None] * (1 + [-1, 1] * np.clip(np.maximum(room - CLEARANCE, room / 2), NARROWEST, HALF_WIDTH))
+    down, up = (np.clip(np.maximum(room - CLEARANCE, room / 2), NARROWEST, HALF_WIDTH) for room in (below, above))
+    return centres[:, None] * np.column_stack([1 - down, 1 + up])
 
 
 def band_modes(acceleration: Floats, sample_rate: float, bands: Floats, passes: int = 1) -> Floats:

@@ -68,7 +68,8 @@ class Calibration:
         """Of some healthy windows given each of the trial losses in all storeys: losses by windows."""
         rows, gauges = self.probes[:: 1 + len(self.probes) // 30], self.library.layout.gauges
         modes, healthy = self.library.references.modes[rows], gauges.model_modes()
-        weakened = (moved(modes, healthy, gauges.model_modes(1 - loss)) for loss in TRIAL_LOSSES)
+        storeys = np.array([unknown.storey > 0 for unknown in gauges.unknowns])
+        weakened = (moved(modes, healthy, gauges.model_modes(1 - loss * storeys)) for loss in TRIAL_LOSSES)
         return np.array([self._scores(rows, trial) for trial in weakened])
 
     def _scores(self, rows: Integers, modes: Floats) -> Floats:

@@ -14,7 +14,7 @@ from afterquake.core.model import UpdatedModel
 from afterquake.errors import InputError
 from afterquake.methods.cvae.calibration import Calibration
 from afterquake.methods.cvae.campaign import WINDOWS_A_RUN, Campaign, run_campaign
-from afterquake.methods.cvae.healthy import Healthy, as_measured, as_modelled, updated_models
+from afterquake.methods.cvae.healthy import Healthy, as_measured, as_modelled
 from afterquake.methods.cvae.library import Library, References
 from afterquake.methods.cvae.network.encoder import latent_means
 from afterquake.methods.cvae.resumable_training import trained_network
@@ -23,13 +23,17 @@ from afterquake.methods.cvae.shapes import aligned, moved
 from afterquake.novelty.threshold import fold_numbers
 from afterquake.simulation.building import usual_damping
 from afterquake.stages import stage_folder
-from afterquake.structure.builder import building_model
 
 LIMITS = {"simulations": (20, 2000, 100_000), "epochs": (1, 50, 10_000)}  # least, default, most
 
 
-def fit(building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
-    """Update the model, run its campaign, and train a network for each direction.
+def fit(
+    building: Building,
+    observations: Sequence[Observation],
+    options: dict[str, int],
+    models: tuple[UpdatedModel, ...] = (),
+) -> Fit:
+    """Run the most probable model's campaign, and train a network for each direction.
 
     Parameters
     ----------
@@ -38,18 +42,21 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
         Of healthy windows. A building with a frame may have none.
     options : dict
         The number of ``simulations`` and of ``epochs``.
+    models : tuple of UpdatedModel
+        The peaks of the model's posterior, whose labels follow the baseline's modes.
     """
     from platformdirs import user_cache_path
 
     runs, epochs = (_option(options, name) for name in LIMITS)
-    models, directions = _directions(building, observations)
+    directions = _directions(building, observations, models)
     inputs = [array for healthy in directions.values() for array in (healthy.modes, healthy.layout.rows)]
     folder = stage_folder(user_cache_path("afterquake"), "learn", building, runs, *inputs)
     state: Arrays = {}
     scores = []
     for axis, healthy in directions.items():
         library = _library(healthy, runs, epochs, folder)
-        state |= {f"{axis}.{name}": value for name, value in (library.to_arrays() | {"picks": healthy.picks}).items()}
+        arrays = library.to_arrays() | {"picks": healthy.picks, "peak": np.array(0)}
+        state |= {f"{axis}.{name}": value for name, value in arrays.items()}
         modes, sensors = np.ones(len(healthy.layout.orders), bool), np.ones(len(healthy.layout.rows), bool)
         scores.append(Calibration(library, modes, sensors, shaken=False).held_out_scores)
     shutil.rmtree(folder, ignore_errors=True)
@@ -65,15 +72,13 @@ def _option(options: dict[str, int], name: str) -> int:
 
 
 def _directions(
-    building: Building, observations: Sequence[Observation]
-) -> tuple[tuple[UpdatedModel, ...], dict[str, Healthy]]:
+    building: Building, observations: Sequence[Observation], models: tuple[UpdatedModel, ...]
+) -> dict[str, Healthy]:
     axes = sorted({sensor.axis for sensor in building.sensors if sensor.floor} - {"z"})
     if not observations:
         if building.frame is None or "x" not in axes:
             raise InputError(f"{building.name}: give healthy records, or a [frame] with sensors along x to simulate.")
-        described = UpdatedModel(building_model(building), np.empty((0, 0)), ())
-        return (described,), {"x": as_modelled(building, described)}
-    models = updated_models(building, observations)
+        return {"x": as_modelled(building, models[0])}
     found: dict[str, Healthy] = {
         axis: healthy for axis in axes if (healthy := as_measured(building, models[0], axis, observations))
     }
@@ -82,7 +87,7 @@ def _directions(
             f"{building.name}: along {missing[0]}, the healthy records show no clear sway mode that the model can "
             "match. Check each sensor's floor and direction, give longer records, or use the default method."
         )
-    return models, found
+    return found
 
 
 def _library(healthy: Healthy, runs: int, epochs: int, folder: Path) -> Library:

@@ -1,4 +1,4 @@
-"""The model updated to the building's own healthy windows, and those windows along each direction."""
+"""The building's own healthy windows along one direction, and the model's modes that they show."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,15 +8,13 @@ import numpy as np
 from afterquake.core.arrays import Floats, Integers
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
-from afterquake.core.mode import Mode
 from afterquake.core.model import UpdatedModel
-from afterquake.methods.cvae.library import Layout, by_column
+from afterquake.methods.cvae.library import Layout, by_column, visible
 from afterquake.methods.cvae.shapes import aligned
-from afterquake.simulation.building import STOREY_DAMPING
-from afterquake.updating.model_updating import posterior
 from afterquake.updating.sensitivity import Solution
 
-MODES = 3
+MODES = 3  # of a direction, and as many again where its sensors show the floors twist
+STEADY = 0.05  # the most that the shape of one of those further modes may scatter, as a share of its length
 USUALLY = 0.7  # the share of healthy windows in which a mode or a sensor must be present
 
 
@@ -26,21 +24,6 @@ class Healthy:
     picks: Integers  # which rows of an observation's features are the layout's modes
     observations: Sequence[Observation]  # those that have all of its modes and sensors
     modes: Floats  # theirs
-
-
-def updated_models(building: Building, observations: Sequence[Observation]) -> tuple[UpdatedModel, ...]:
-    """The model's posterior, given the modes that most windows show."""
-    features = np.array([observation.features for observation in observations])
-    present = np.isfinite(features)
-    usual = present.mean(axis=0) >= USUALLY
-    modes = [Mode(1.0, 0.0, STOREY_DAMPING, np.full(len(building.sensors), np.nan))] * len(usual)
-    for row in np.flatnonzero(usual[:, 1:].any(axis=1)):
-        windows = features[present[:, row, 0], row][:, usual[row]]
-        windows = aligned(windows, windows[np.isfinite(windows).sum(axis=1).argmax()])
-        centre = np.full(usual.shape[1], np.nan)
-        centre[usual[row]] = np.nanmedian(windows, axis=0)
-        modes[row] = Mode(centre[0], windows[:, 0].std() / np.sqrt(len(windows)), STOREY_DAMPING, centre[1:])
-    return posterior(building, modes)
 
 
 def as_modelled(building: Building, updated: UpdatedModel) -> Healthy:
@@ -58,14 +41,22 @@ def as_measured(
     rows, labels = _sensor_rows(building, axis), np.array(updated.labels)
     features = np.array([observation.features for observation in observations])
     present = np.isfinite(features[:, :, 1 + rows])
-    picks = np.flatnonzero((present.any(axis=2).mean(axis=0) >= USUALLY) & (labels != ""))[:MODES]
-    rows = rows[present.any(axis=1).mean(axis=0) >= USUALLY]
-    features = features[:, picks][:, :, np.r_[0, 1 + rows]]
-    whole = np.flatnonzero(np.isfinite(features).all(axis=(1, 2)))
-    if not (len(picks) and len(rows) and len(whole)):
+    present = present[:, :, usual := present.any(axis=1).mean(axis=0) >= USUALLY].all(axis=2)
+    rows, floors = rows[usual], [building.sensors[row].floor for row in rows[usual]]
+    most = MODES * (2 if "twist" in updated.model.motions and len(set(floors)) < len(floors) else 1)
+    solution, picks = Solution.of(updated.model), list[int]()
+    orders = solution.at(labels)
+    for mode in np.flatnonzero((labels != "") & visible(solution, rows)[orders]).tolist():
+        if len(picks) < most and present[:, [*picks, mode]].all(axis=1).mean() >= USUALLY:
+            windows = features[present[:, mode], mode][:, np.r_[0, 1 + rows]]
+            if len(picks) < MODES or np.linalg.norm(aligned(windows, windows[0])[:, 1:].std(axis=0)) < STEADY:
+                picks.append(mode)
+    if not picks:
         return None
-    layout = Layout(building, updated.model, rows, Solution.of(updated.model).at(labels[picks]))
-    return Healthy(layout, picks, [observations[row] for row in whole.tolist()], features[whole])
+    whole = np.flatnonzero(present[:, picks].all(axis=1))
+    layout = Layout(building, updated.model, rows, orders[picks])
+    kept = [observations[row] for row in whole.tolist()]
+    return Healthy(layout, np.array(picks), kept, features[whole][:, picks][:, :, np.r_[0, 1 + rows]])
 
 
 def _sensor_rows(building: Building, axis: str) -> Integers:

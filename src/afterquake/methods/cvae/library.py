@@ -41,12 +41,16 @@ class Layout:
     def bands(self) -> Floats:
         """Those in which TDD finds the model's modes."""
         solution = Solution.of(self.model)
-        squares, frequencies = solution.seen**2, np.exp(solution.log_frequencies)
-        visible = squares[:, self.rows].sum(axis=1) > VISIBLE * squares.sum(axis=1)
-        return bands_around(frequencies[self.orders], frequencies[visible])
+        frequencies = np.exp(solution.log_frequencies)
+        return bands_around(frequencies[self.orders], frequencies[visible(solution, self.rows)])
 
     def keeping(self, modes: Booleans, sensors: Booleans) -> Self:
         return replace(self, rows=self.rows[sensors], orders=self.orders[modes])
+
+
+def visible(solution: Solution, rows: Integers) -> Booleans:
+    """Which of the model's modes move these sensors."""
+    return (solution.seen[:, rows] ** 2).sum(axis=1) > VISIBLE * (solution.seen**2).sum(axis=1)
 
 
 def by_column(building: Building, rows: Integers) -> bool:

@@ -34,7 +34,8 @@ def listed_losses(
     leak = max(loss * (LEAK if first == last else LEAK_OF_A_RUN) for (first, last), (loss, _, _) in found.items())
     for span, (loss, (low, high), clear) in found.items():
         interval = max(0.0, low - leak), min(1.0, high + leak)
-        storeys.append(StoreyLoss(*span, axis, loss, interval, changed and clear and interval[0] > 0))
+        if span[0]:
+            storeys.append(StoreyLoss(*span, axis, loss, interval, changed and clear and interval[0] > 0))
     for unknown, shares in zip(gauges.unknowns, np.eye(len(spans)), strict=True):
         if (part := unknown.column) and part.span:
             loss, interval, _ = summary(shares)

@@ -7,14 +7,14 @@ from afterquake.core.evidence import Observation
 from afterquake.core.measurement import Measurement
 from afterquake.core.window import Window
 from afterquake.errors import CannotSay
-from afterquake.methods.cvae.bands import VISIBLE, band_modes, bands_around, shaking_seconds
+from afterquake.methods.cvae.bands import COUPLED, VISIBLE, band_modes, bands_around, shaking_seconds
 from afterquake.methods.cvae.shapes import partner
 
 FEWEST_BINS = 8  # of the spectrum in a band
 
 
 def observe(window: Window) -> Observation:
-    """Find each of the baseline's modes by TDD, at the sensors along its own direction.
+    """Find each of the baseline's modes by TDD, at the sensors along each direction in which it moves.
 
     Parameters
     ----------
@@ -34,19 +34,20 @@ def observe(window: Window) -> Observation:
         raise CannotSay("No mode shape could be measured. This method needs channels that share one clock.")
     measurement, shaken = _telling_part(window)
     rate, axes = measurement.sample_rate, np.array([sensor.axis if sensor.floor else "" for sensor in sensors])
-    features = np.full_like(tracked, np.nan)
+    features, squares = np.full_like(tracked, np.nan), np.nan_to_num(tracked[:, 1:] ** 2)
     for axis in "xy":
         rows = [row for row, sensor in enumerate(measurement.sensors) if sensor.floor and sensor.axis == axis]
-        columns = np.array([0, *(1 + sensors.index(measurement.sensors[row]) for row in rows)])
-        squares = np.nan_to_num(tracked[:, 1:] ** 2)
+        columns = np.array([1 + sensors.index(measurement.sensors[row]) for row in rows], int)
         shares = squares @ (axes == axis) / np.maximum(squares @ (axes != ""), 1e-300)
         bands = bands_around(tracked[:, 0], tracked[shares > VISIBLE, 0])
         resolved = (np.diff(bands)[:, 0] * measurement.duration > FEWEST_BINS) & (bands[:, 1] < rate / 2)
-        if rows and len(along := np.flatnonzero((shares > 0.5) & resolved)):
-            for row, mode in zip(along, band_modes(measurement.acceleration[rows], rate, bands[along]), strict=True):
-                # A stronger neighbour or a machine in the band would pass for the mode.
-                if partner(mode, tracked[row, columns][None]) is not None:
-                    features[row, columns] = mode
+        if not (rows and (along := np.flatnonzero((shares > COUPLED) & resolved).tolist())):
+            continue
+        for row, mode in zip(along, band_modes(measurement.acceleration[rows], rate, bands[along]), strict=True):
+            # A stronger neighbour or a machine in the band would pass for the mode.
+            if partner(mode, tracked[row, [0, *columns]][None]) is not None:
+                features[row, columns] = mode[1:] * np.nansum(mode[1:] * tracked[row, columns])
+                features[row, 0] = mode[0] if shares[row] > 0.5 or np.isnan(features[row, 0]) else features[row, 0]
     if np.isnan(features).all():
         raise CannotSay(f"No mode stood clear in {measurement.duration:.0f} s. Record five minutes or more.")
     seconds = shaking_seconds(measurement.acceleration[measurement.above], rate)

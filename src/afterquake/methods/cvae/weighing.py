@@ -1,25 +1,45 @@
 """The online step: the nearest healthy reference in the latent space, then disassembly."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
+from afterquake.core.arrays import Integers
 from afterquake.core.baseline import Baseline
 from afterquake.core.evidence import Evidence, Observation, Scores
 from afterquake.errors import CannotSay
 from afterquake.methods.cvae.calibration import TRIAL_LOSSES, Calibration
 from afterquake.methods.cvae.campaign import WINDOW_SECONDS
-from afterquake.methods.cvae.library import NEIGHBOURS, Library, nearest, under
+from afterquake.methods.cvae.library import NEIGHBOURS, Library, by_column, nearest, under
 from afterquake.methods.cvae.losses import listed_losses
+from afterquake.methods.cvae.placing import (
+    WORST_MISFIT,
+    Residual,
+    joined,
+    modal_residual,
+    placed,
+    places_from,
+    second_opinion,
+)
 from afterquake.methods.cvae.scatter import FEWEST_OWN_WINDOWS
 from afterquake.methods.cvae.shapes import completed, partner
 from afterquake.novelty.threshold import alarm_threshold
 from afterquake.updating.disassembly.readings import JointReading, joint_reading, softening_score
 
-WORST_MISFIT = 3.0
+BORNE_OUT_RATE = 0.05  # the false-alarm rate that is asked of the gauges where the modes show damage by themselves
+DOUBTFUL_ODDS = 3.0  # logarithmic
+DOUBT = "The modes show a sign of damage that disassembly is not sure of. The default method sees smaller losses."
+
+
+class _Direction(NamedTuple):
+    score: float
+    readings: list[JointReading]
+    residual: Residual
+    calibration: Calibration
+    precision: float
 
 
 def score(observation: Observation, baseline: Baseline) -> Scores:
@@ -33,13 +53,36 @@ def score(observation: Observation, baseline: Baseline) -> Scores:
     """
     libraries, scored, unjudged = _libraries(baseline), [], []
     for axis in sorted({sensor.axis for sensor in baseline.building.sensors if sensor.floor} - {"z"}):
-        if axis in libraries and (direction := _score_direction(observation, baseline, axis)):
+        if axis in libraries and (direction := _score_direction(observation, *libraries[axis])):
             scored.append(direction)
         else:
             unjudged.append(f"No mode could be compared along {axis}, so that direction was not judged.")
     if not scored:
         raise CannotSay("None of the lowest modes stood clear. Record five minutes or more, or use the default method.")
-    return Scores(lambda rate: _combined([direction(rate / len(libraries)) for direction in scored], unjudged))
+    residual = joined([direction.residual for direction in scored])
+    places = cache(partial(places_from, residual, baseline))
+    # Gauges can be blind to a loss between sensors, or on one side, that the modes behind them show plainly.
+    checkable = all(_checkable(direction.calibration, baseline) for direction in scored)
+    odds, caution = second_opinion(residual, baseline) if checkable else (-np.inf, None)
+
+    def evidence(rate: float) -> Evidence:
+        gauge_rate = max(rate, BORNE_OUT_RATE) if odds > -2 * np.log(rate) else rate
+        found = _combined([_evidence(direction, gauge_rate / len(libraries)) for direction in scored], unjudged)
+        if not found.changed:
+            return replace(found, cannot_say=found.cannot_say or DOUBT) if odds > DOUBTFUL_ODDS else found
+        return placed(replace(found, provisional=found.provisional or caution), places())
+
+    return Scores(evidence)
+
+
+def _checkable(calibration: Calibration, baseline: Baseline) -> bool:
+    """Whether the modes' scatter is known, and the gauges are those of storeys in the posterior's own model."""
+    layout = calibration.library.layout
+    return (
+        calibration.measured
+        and layout.model is baseline.fit.models[0].model
+        and not by_column(layout.building, layout.rows)
+    )
 
 
 def _combined(found: list[Evidence], unjudged: list[str]) -> Evidence:
@@ -53,40 +96,36 @@ def _combined(found: list[Evidence], unjudged: list[str]) -> Evidence:
     )
 
 
-def _score_direction(observation: Observation, baseline: Baseline, axis: str) -> Callable[[float], Evidence] | None:
-    library, rows = _libraries(baseline)[axis]
+def _score_direction(observation: Observation, library: Library, picks: Integers) -> _Direction | None:
     references, columns = library.references, np.r_[0, 1 + library.layout.rows]
-    modes = np.array(
-        [np.full(len(columns), np.nan) if row is None else observation.features[row, columns] for row in rows]
-    )
-    present = np.isfinite(modes[:, 0])
+    modes = np.where(picks[:, None] < 0, np.nan, observation.features[picks][:, columns])
+    present = np.isfinite(modes[:, 1:]).sum(axis=1) > 0
     sensors = np.isfinite(modes[present, 1:]).all(axis=0)
     if not (present.any() and sensors.any()):
         return None
     calibration = _calibration(library, tuple(present), tuple(sensors), bool(observation.details["shaken"]))
     gauges, logs = calibration.gauges, calibration.logs(modes)
-    point = library.encode(completed(modes, references.centre)[None])[0]
+    point = library.encode(completed(np.where(present[:, None], modes, np.nan), references.centre)[None])[0]
     near = nearest(references.latents, point, calibration.like, NEIGHBOURS)
     change = logs - calibration.healthy_logs[near].mean(axis=0)
     precision = _precision(calibration, float(observation.details["seconds"]))
     whitening = precision * calibration.whitening
-    score = softening_score(gauges, change, whitening)
     # The nearest references lean towards the damage, and so hide some. The intervals reach to what the mean shows.
     mean = calibration.healthy_logs[calibration.like].mean(axis=0)
     readings = [joint_reading(gauges, one, whitening) for one in (change, logs - mean)]
-    return partial(_evidence, score, readings, calibration, precision, axis)
+    residual = modal_residual(calibration, modes, picks, precision)
+    return _Direction(softening_score(gauges, change, whitening), readings, residual, calibration, precision)
 
 
-def _evidence(
-    score: float, readings: list[JointReading], calibration: Calibration, precision: float, axis: str, rate: float
-) -> Evidence:
+def _evidence(direction: _Direction, rate: float) -> Evidence:
+    score, readings, _, calibration, precision = direction
     gauges = calibration.gauges
     # Held-out windows know nothing of the drift allowed for, so the Gaussian limit stands as a floor.
     threshold = max(alarm_threshold(calibration.held_out_scores, rate), -float(ndtri(rate / len(gauges.unknowns))))
-    storeys, members = listed_losses(gauges, readings, axis, score > threshold)
+    storeys, members = listed_losses(gauges, readings, calibration.library.layout.axis, score > threshold)
     notes = ["This method looks at columns only: a damaged beam shows in the columns near it."] * bool(members)
-    if score > threshold and readings[1].misfit > WORST_MISFIT:
-        notes.append("No set of losses explains the change well, so its place is uncertain.")
+    if members and readings[1].misfit > WORST_MISFIT:
+        notes.append("No set of columns' losses explains the change well, so take them as rough.")
     return Evidence(
         score,
         threshold,
@@ -124,15 +163,15 @@ def _provisional(calibration: Calibration) -> str | None:
 
 
 @lru_cache(maxsize=8)
-def _libraries(baseline: Baseline) -> dict[str, tuple[Library, list[int | None]]]:
-    """Each direction's library, and which of the baseline's modes are its own."""
+def _libraries(baseline: Baseline) -> dict[str, tuple[Library, Integers]]:
+    """Each direction's library, and which of the baseline's modes are its own; -1 for one that is not among them."""
     libraries = {}
     for axis in "xy":
         if arrays := under(axis, baseline.fit.state):
-            library = Library.from_arrays(baseline.building, baseline.fit.models[0].model, arrays)
+            library = Library.from_arrays(baseline.building, baseline.fit.models[int(arrays["peak"])].model, arrays)
             known = np.array([[mode.frequency, *mode.shape[library.layout.rows]] for mode in baseline.modes])
             rows = arrays["picks"].tolist() or [partner(mode, known) for mode in library.references.centre]
-            libraries[axis] = library, rows
+            libraries[axis] = library, np.array([-1 if row is None else row for row in rows])
     return libraries
 
 

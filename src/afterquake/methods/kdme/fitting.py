@@ -9,6 +9,7 @@ from afterquake.core.arrays import Arrays, Floats
 from afterquake.core.baseline import Fit
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
+from afterquake.core.model import UpdatedModel
 from afterquake.errors import InputError
 from afterquake.methods.kdme.intensity import EXPONENTS
 from afterquake.methods.kdme.observing import directions
@@ -27,7 +28,12 @@ LOSSES = np.arange(1, 50) / 50
 MISSED_SHARE = 0.05
 
 
-def fit(building: Building, observations: Sequence[Observation], options: dict[str, int]) -> Fit:
+def fit(
+    building: Building,
+    observations: Sequence[Observation],
+    options: dict[str, int],
+    models: tuple[UpdatedModel, ...] = (),
+) -> Fit:
     """Fit a detector for each direction, and score the healthy segments held out.
 
     Parameters
@@ -37,6 +43,8 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
         Of healthy windows.
     options : dict
         This method has none.
+    models : tuple of UpdatedModel
+        The fit keeps them, and makes no use of them.
     """
     state: Arrays = {}
     held_out, most = [], 0
@@ -66,7 +74,7 @@ def fit(building: Building, observations: Sequence[Observation], options: dict[s
             f"a resonance shows, in records of a minute or more, and these hold {most}. Give it half an hour "
             "or more, or use --method modal."
         )
-    return Fit(state, np.concatenate(held_out))
+    return Fit(state, np.concatenate(held_out), models)
 
 
 def _of_one_mode(observations: Sequence[Observation], column: int) -> list[Observation]:

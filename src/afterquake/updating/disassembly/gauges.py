@@ -20,7 +20,7 @@ from afterquake.updating.sensitivity import Solution, pair
 
 @dataclass(frozen=True)
 class Unknown:
-    """A column, or a run of storeys, whose loss is sought."""
+    """What may have lost stiffness: a column, a run of storeys or one side of it, or the foundation (storey 0)."""
 
     storey: int
     through: int
@@ -111,20 +111,33 @@ def column_gauges(model: Model, sensors: Sequence[Sensor], orders: Sequence[int]
 
 
 def storey_gauges(model: Model, sensors: Sequence[Sensor], orders: Sequence[int]) -> Gauges:
-    """A gauge from each measured floor to the next. Storeys above the highest sensor join the last run.
+    """A gauge from each measured point down to the nearest on the measured floor below it.
+
+    The unknowns are the runs of storeys between measured floors; storeys above the highest join the last run. Where
+    the sensors show the floors twist, a run has an unknown for each side. A foundation is one more.
 
     The parameters are those of `column_gauges`.
     """
-    axis, (floors, pooling) = sensors[0].axis, _pooled([sensor.floor for sensor in sensors])
+    axis, twists = sensors[0].axis, model.motions == "twist"
+    arms = [sensor.position[axis == "x"] if sensor.position else row for row, sensor in enumerate(sensors)]
+    points, pooling = _pooled([(sensor.floor, arm * twists.any()) for sensor, arm in zip(sensors, arms, strict=True)])
+    floors, level, counts = np.unique(points[:, 0].astype(int), return_inverse=True, return_counts=True)
     nearest = np.abs(model.floors[:, None] - floors).argmin(axis=1)
-    masses = np.bincount(nearest, model.masses * (model.motions == axis), len(floors)).astype(float)
-    unknowns = tuple(
-        Unknown(low + 1, high) for low, high in pairwise([0, *floors[:-1].tolist(), int(model.floors.max())])
-    )
-    storeys = np.array([part.storey * (part.direction == axis and part.kind != "beam") for part in model.parts])
-    groups = np.array([(run.storey <= storeys) & (storeys <= run.through) for run in unknowns])
-    connectivity = np.eye(len(floors)) - np.eye(len(floors), k=1)
-    return Gauges(model, tuple(orders), pooling, masses, connectivity, unknowns, groups)
+    masses = np.bincount(nearest, model.masses * (model.motions == axis) * (model.floors > 0), len(floors)) / counts
+    connectivity, levers = np.eye(len(points)), pooling.T @ model.sensor_map @ twists
+    for top in np.flatnonzero(level):
+        connectivity[np.where(level == level[top] - 1, abs(levers - levers[top]), np.inf).argmin(), top] = -1
+
+    runs = [(low + 1, high) for low, high in pairwise([0, *floors[:-1].tolist(), int(model.floors.max())])]
+    along = [part if part.direction == axis and part.exposure and part.kind != "beam" else None for part in model.parts]
+    sided = counts.max() > 1
+    groups = {
+        (first, last, side): [bool(p and first <= p.storey <= last and (p.side == side or not sided)) for p in along]
+        for first, last in [(0, 0), *runs]
+        for side in dict.fromkeys(p.side if sided else None for p in along if p and first <= p.storey <= last)
+    }
+    unknowns = tuple(Unknown(first, last) for first, last, _ in groups)
+    return Gauges(model, tuple(orders), pooling, masses[level], connectivity, unknowns, np.array([*groups.values()]))
 
 
 def _pooled(places: ArrayLike) -> tuple[Any, Floats]:
