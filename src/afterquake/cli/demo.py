@@ -1,14 +1,14 @@
 """afterquake demo"""
 
 import sys
+import textwrap
 from pathlib import Path
 
 from click import command, option
 
 from afterquake.cli.options import FORCE
 
-SIMULATIONS, EPOCHS = 200, 10
-COLUMNS_SHOWN = 6
+SIMULATIONS, EPOCHS = 50, 5
 
 
 @command()
@@ -19,16 +19,17 @@ COLUMNS_SHOWN = 6
 def demo(report: Path, live: bool, port: int, force: bool) -> None:
     """Simulate a building, damage it, learn, assess, and write the report."""
     from afterquake.api.assessing import assess
-    from afterquake.api.demonstration import DAMAGE, demonstration
+    from afterquake.api.demonstration import TRUTH, demonstration
     from afterquake.api.learning import learn
     from afterquake.api.reporting import write_report
-    from afterquake.cli.summary import summary
+    from afterquake.cli.columns import aligned
+    from afterquake.cli.summary import WIDTH, summary
+    from afterquake.core.words import along
     from afterquake.report.page_file import page_output
 
     if not live:
         page_output(report, force).check()
-    truth = ", ".join(f"{name} loses {loss:.0%}" for name, loss in DAMAGE.items())
-    print(f"Simulating a five-storey steel frame, healthy and in an earthquake in which {truth} ...", file=sys.stderr)
+    print(f"Simulating a ten-storey building with 12 sensors, and an earthquake in which {TRUTH} ...", file=sys.stderr)
     case = demonstration()
     baseline = learn(case.building, case.healthy)
     if live:
@@ -40,10 +41,13 @@ def demo(report: Path, live: bool, port: int, force: bool) -> None:
     write_report(ours, report, force=force)
     print(f"{summary(ours)}\n\nThe report is in {report}\n", flush=True)
 
-    print("Training a small network for Kim & Song's method, to compare ...", file=sys.stderr)
+    print("Training small networks for Kim & Song's method, to compare ...", file=sys.stderr)
     published = learn(case.building, case.healthy, method="cvae", simulations=SIMULATIONS, epochs=EPOCHS)
-    theirs = {member.name: member.loss for member in assess(published, case.earthquake).members}
-    losses = {member.name: member.loss for member in ours.members}
-    print("Stiffness lost    Truth  Default  Kim & Song")
-    for name in sorted(sorted(theirs, key=lambda name: -theirs[name] - losses[name])[:COLUMNS_SHOWN]):
-        print(f"Column {name:<9}{DAMAGE.get(name, 0):7.0%}{losses[name]:9.0%}{theirs[name]:12.0%}")
+    theirs = assess(published, case.earthquake)
+    print(textwrap.fill(f"Kim & Song's method: {theirs.verdict}. {theirs.reason}", WIDTH, subsequent_indent="  "))
+    print("  Its flexibility matrix shows these losses between the sensors:")
+    runs = sorted(theirs.storeys, key=lambda run: (run.direction, -run.storey))
+    rows = [
+        (run.name, along(case.building, run.direction), f"{run.loss:4.0%}", "damaged" * run.damaged) for run in runs
+    ]
+    print(*aligned([("", "Direction", "Loss", ""), *rows]), f"\nIn truth, {TRUTH}.", sep="\n")
