@@ -145,6 +145,12 @@ def test_windows_show_the_numbers_of_the_json(site, browser):
     assert shown["changed_between"] == lead["changed_between"] == list(changes[1])
     assert_same_findings(only_the_lead(page), shown)
     assert_same_shaking(page, hardest)
+    fits = [(mode.label, mode.mac) for mode in windows[0].model.modes if mode.label]
+    assert (
+        [(row[0], pytest.approx(float(row[4]), abs=0.005)) for row in rows(page, "fit") if row[0][-1].isdigit()]
+        == fits
+        != []
+    )
 
 
 @pytest.mark.parametrize(
