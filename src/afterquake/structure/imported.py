@@ -12,6 +12,7 @@ from afterquake.core.imported_model import MOTIONS, ImportedMode, ImportedModel
 from afterquake.core.model import Model
 from afterquake.structure.imported_priors import ROCK, fit_covariance
 from afterquake.structure.layout import floor_masses, unframed_axes
+from afterquake.structure.line_kinds import with_kinds
 from afterquake.structure.modal_fit import Misfit, changed, fitted_changes
 
 Builder = Callable[[Building, str, bool], Model]
@@ -36,7 +37,7 @@ def imported_model(building: Building, twisting: bool, build: Builder) -> Model:
     # The fit needs only the sensors' directions, so that one serves every layout.
     bare = replace(sized, sensors=tuple(Sensor(axis, sized.storeys, axis) for axis in unframed_axes(sized)))
     form, scales, changes = _fit(bare, twisting, build)
-    return changed(_start(sized, form, twisting, build).scaled(scales), changes)
+    return with_kinds(changed(_start(sized, form, twisting, build).scaled(scales), changes), building)
 
 
 def on_floors(model: Model, values: Floats) -> Floats:
