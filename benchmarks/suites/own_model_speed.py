@@ -38,7 +38,6 @@ def costs(storeys: int, path: Path) -> dict[str, tuple[float, float]]:
     return {
         "Reading": cost(lambda _: afterquake.read_model(path)),
         "Updating": cost(lambda run: posterior(replace(building, name=str(run)), modes)),
-        "Updating with no model": cost(lambda _: posterior(replace(building, model=None), modes)),
     }
 
 
@@ -48,10 +47,9 @@ def run() -> Iterator[Figure]:
     rows = 100 * SIZES[100] / (10 * SIZES[10])
     for step in small:
         for index, what in enumerate(("CPU seconds", "peak MB")):
-            bound = None if "no model" in step else rows
             yield Figure(f"{step}, {what} at 100 storeys", large[step][index])
             yield Figure(
                 f"  over that at ten, for {rows:g} times the rows",
                 large[step][index] / small[step][index],
-                at_most=bound,
+                at_most=rows,
             )

@@ -19,6 +19,7 @@ Builder = Callable[[Building, str, bool], Model]
 KINDS = ("wall", "braced", "frame")
 MOST_MODES = 18
 CLOSE = 0.04  # of the modes' strain: a worse fit is tried again with walls and frames as lines of their own
+TALLEST_RETRIED = 40  # storeys; twice the lines take eight times as long
 LEAST_SHARE = 0.5  # of a mode's kinetic energy, in the motions that our model has
 
 
@@ -80,7 +81,7 @@ def _fit(building: Building, twisting: bool, build: Builder) -> tuple[str, Float
     scores = [_kind_misfits(_start(building, kind, twisting, build), imported) for kind in KINDS]
     form = "/".join(KINDS[int(np.argmin([score.get(axis, 0) for score in scores]))] for axis in "xy")
     fits = [_fit_from(building, form, twisting, build)]
-    if fits[0][0] > CLOSE and twisting:  # as where a wall stops and the frames go on
+    if fits[0][0] > CLOSE and twisting and building.storeys <= TALLEST_RETRIED:
         fits.append(_fit_from(building, "dual", twisting, build))
     return min(fits, key=lambda fit: fit[0])[1:]
 

@@ -42,7 +42,8 @@ class Misfit:
         """Gauss-Newton's matrix and the gradient of half the sum of log `variances`, by the `FITTED` parameters.
 
         A residual's slope by a spring is the product of the spring's strains in the two modes. So the stiffnesses'
-        block is an elementwise product of two small Gram matrices, and their Jacobian is never formed.
+        block is an elementwise product of two small Gram matrices, and their Jacobian is never formed. Each part
+        of a line is one spring.
         """
         model, weights = self.model, np.sqrt(1 / self.variances + POOLING * (1 / self.variances).mean())[:, None]
         own = self.shapes / np.sqrt(self.eigenvalues)
@@ -64,10 +65,11 @@ class Misfit:
         by_centre += (pulls / np.sqrt(self.eigenvalues)).T * given[twists].T[:, None]
         by_arm, residuals = np.concatenate([by_line, by_centre], 2), self.residuals * weights
 
-        springs = model.by_part(model.by_part((strains @ strains.T) * (forces @ forces.T)).T)
-        mixed = model.by_part(sum((strains @ slopes).T * force for slopes, force in zip(by_arm, forces.T, strict=True)))
+        springs = strains @ strains.T
+        springs *= forces @ forces.T
+        mixed = sum((strains @ slopes).T * force for slopes, force in zip(by_arm, forces.T, strict=True))
         flat = by_arm.reshape(residuals.size, -1)
-        gradient = model.by_part(((strains @ residuals.T) * forces).sum(1)), residuals.ravel() @ flat
+        gradient = ((strains @ residuals.T) * forces).sum(1), residuals.ravel() @ flat
         return np.block([[springs, mixed.T], [mixed, flat.T @ flat]]), np.concatenate(gradient)
 
 
@@ -102,16 +104,18 @@ def fitted_changes(model: Model, eigenvalues: Floats, shapes: Floats, covariance
     def cost(misfit: Misfit, values: Floats) -> float:
         return float(np.log(misfit.variances).sum() + values[free] @ precision @ values[free]) / 2
 
-    values, misfit, damping, equations = np.zeros(len(covariance)), Misfit(model, eigenvalues, shapes), 1.0, None
+    values, misfit, damping, gain = np.zeros(len(covariance)), Misfit(model, eigenvalues, shapes), 1.0, np.inf
     for _ in range(MOST_STEPS):
-        matrix, gradient = equations = equations or misfit.normal_equations()
-        factor = cho_factor(matrix[np.ix_(free, free)] + (1 + damping) * precision, check_finite=False)
+        if gain > 0:
+            matrix, gradient = misfit.normal_equations()
+            matrix = matrix[np.ix_(free, free)]
+        factor = cho_factor(matrix + (1 + damping) * precision, overwrite_a=True, check_finite=False)
         tried = values.copy()
         tried[free] -= cho_solve(factor, gradient[free] + precision @ values[free], check_finite=False)
         other = Misfit(changed(model, tried), eigenvalues, shapes)
         gain = (cost(misfit, values) - cost(other, tried)) / len(eigenvalues)
         if gain > 0:
-            values, misfit, equations = tried, other, None
+            values, misfit = tried, other
         if 0 <= gain < SETTLED:
             break
         damping = damping / 3 if gain > 0 else 4 * damping + 3

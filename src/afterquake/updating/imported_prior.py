@@ -45,11 +45,11 @@ def with_imported(
         The same for the forms that know nothing of the imported model. It is called only if that fits doubtfully.
     """
 
-    def tried(building: Building, modes: Sequence[Mode]) -> tuple[float, Search]:
-        found = searched(building, modes, [(IMPORTED, model) for model in imported_starts(building)])[0]
+    def tried(building: Building, modes: Sequence[Mode], starts: int = 1) -> tuple[float, Search]:
+        found = searched(building, modes, [(IMPORTED, model) for model in imported_starts(building)[:starts]])[0]
         return found.best.cost + _surprise(_log_ratios(building, found)), found
 
-    cost, own = tried(building, modes)
+    cost, own = tried(building, modes, starts=2)
     ratios = _log_ratios(building, own)
     others = [] if _fits_well(own) and _surprise(ratios) < REJECTED else inferred()
     rival = others[0].best.cost if others else np.inf

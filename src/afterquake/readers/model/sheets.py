@@ -1,6 +1,7 @@
 """The tables in a text file, a workbook or a folder of them, with their columns under one spelling."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -131,7 +132,7 @@ def _sheet(name: str, rows: Iterator[list[str]]) -> Sheet | None:
             raise InputError(f"{name} line {number} has {len(row)} values, not {width}. Mend that line.".lstrip())
         elif sum(map(bool, row)) > 1 or not re.match(r"[^\W\d]", "".join(row)):  # but not a remark
             lines.append(number)
-            cells.append([*row, *[""] * width][:width])
+            cells.append([*map(sys.intern, row), *[""] * width][:width])  # most cells repeat
     table = np.array(cells, object).reshape(-1, width)
     some = table[:: 1 + len(table) // 50].ravel()
     dialects = [Dialect(";", mark) for mark in ".,"]
