@@ -9,7 +9,7 @@ import pytest
 from click import Context
 from click.testing import CliRunner
 
-from afterquake import read_building
+import afterquake
 from afterquake.cli import app
 
 ROOT = Path(__file__).parents[1]
@@ -44,13 +44,17 @@ def run(words):
 
 
 def follow(page):
-    """Do as the page says: save each `file=` block, run each `sh` block, and find each line of an `output` block."""
+    """Do as the page says: save each `file=` block, run each `sh` block, and find each line of an `output` block.
+
+    A block marked `sh by hand` runs for too long, or until it is stopped, so only its options are checked.
+    """
     printed = ""
     for kind, text in blocks(page):
         if " file=" in kind:
             Path(kind.partition("=")[2]).write_text(text, encoding="utf-8")
         elif kind == "text output":
-            assert [line for line in text.splitlines() if " ".join(line.split()) not in " ".join(printed.split())] == []
+            parts = (" ".join(part.split()) for part in re.split(r"\n|\.\.\.", text))
+            assert [part for part in parts if part not in " ".join(printed.split())] == []
         elif kind == "sh":
             for words, sent_to in commands(text):
                 printed = run(words)
@@ -66,8 +70,17 @@ def checkout(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_tutorial(checkout):
-    follow("docs/tutorial.md")
+def test_the_guide_to_one_record(checkout, data):
+    shutil.copytree(data / "damage" / "imperial-county", "imperial-county", copy_function=shutil.copyfile)
+    follow("docs/guide/record.md")
+
+
+def test_the_guide_to_a_monitored_building(checkout):
+    follow("docs/guide/monitored.md")
+
+
+def test_the_guide_to_the_papers(checkout):
+    follow("docs/guide/papers.md")
 
 
 def test_the_released_tutorial(checkout):
@@ -78,7 +91,7 @@ def test_the_released_building_files_and_simulations(checkout):
     (_, building), (_, frame) = blocks("released docs/building-file.md")
     Path("building.toml").write_text(building)
     Path("frame.toml").write_text(building.replace("[records]", "floor_masses = [1e5, 1e5, 1e5]\n[records]") + frame)
-    assert read_building("frame.toml").frame.bay_widths == (7.3, 7.3)
+    assert afterquake.read_building("frame.toml").frame.bay_widths == (7.3, 7.3)
     Path("el-centro.txt").write_text("".join(f"{n / 50} {0.1 * (-1) ** (n // 10)}\n" for n in range(500)))
     follow("released docs/simulation.md")
 
@@ -101,6 +114,11 @@ def test_every_command_and_option_exists(page):
             name for option in command.get_params(Context(command)) for name in option.opts + option.secondary_opts
         }
         assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known
+
+
+def test_the_reference_names_all_that_is_public():
+    code = " ".join(re.findall(r"`([^`\n]+)`", MANUAL["docs/python.md"]))
+    assert set(afterquake.__all__) <= set(re.findall(r"\w+", code))
 
 
 @pytest.mark.parametrize("page", MANUAL)

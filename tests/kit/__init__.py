@@ -7,7 +7,13 @@
 >>> response = earthquake(structure, real_motion(3), drift=0.004)
 >>> record, true_drifts = response.record(instruments, rng, quiet=60), response.seen_drifts("y", instruments)
 
-`tests.kit.yielding` has buildings that yield.
+`yielding` has buildings that yield. Simpler truths, which need no OpenSees, serve the tests of single steps:
+
+- `plane`: shear buildings and plane frames with named members, which `opensees_frame` also builds in OpenSees;
+- `cantilevers`: buildings that lose stiffness at a given second of a record;
+- `histories`: shear buildings with their true drifts;
+- `known_modes`: bare arrays with known modes, for identification;
+- `ground_and_roof`: two sensors under ground motion of any colour.
 """
 
 from tests.kit.designs import FEATURES, KINDS, draw
