@@ -22,7 +22,7 @@ from tests.kit.known_modes import (
 )
 from tests.oma import published
 
-FIRST_SEED = 7000  # the limits in oma/ were chosen on seeds below this
+FIRST_SEED = 8000  # the limits in oma/ were chosen on seeds below this
 BUILDINGS, PEER_BUILDINGS = 100, 30
 LOADINGS = (
     "floor forces",

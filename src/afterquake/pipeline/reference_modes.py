@@ -61,9 +61,10 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
     kept = []
     for mode, found, votes in zip(modes, tracked, _votes(modes, sets), strict=True):
         # Tracking blends some close modes, and seldom finds others. They must still be known as they are.
+        # The lowest stand on the pooled windows alone: two sways at one frequency have other shapes in each window.
         if found and (_is_earthquake(cleanest) or _is_faithful(_typical(found), mode)):
             kept.append(_typical(found))
-        elif found or votes > 1:
+        elif found or votes > 1 or (len(kept) < LOWEST < len(sets) and not _is_earthquake(cleanest)):
             kept.append(mode)
     return tuple(sorted(kept, key=lambda mode: mode.frequency))
 

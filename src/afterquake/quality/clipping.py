@@ -32,7 +32,9 @@ def _piled_up(swing: Floats) -> int:
     top = np.fmax.reduce(swing)
     railed = swing >= (1 - AT_THE_RAIL) * top
     at_rail = int(np.count_nonzero(railed))
-    if at_rail < FEWEST_AT_THE_RAIL and np.count_nonzero(swing == top) < FEWEST_EQUAL_SAMPLES:
+    # One plateau that is not quite level is a storey that yields, and so limits the force on the floors above it.
+    few = at_rail < FEWEST_AT_THE_RAIL or longest_run(railed) == at_rail
+    if few and np.count_nonzero(swing == top) < FEWEST_EQUAL_SAMPLES:
         return 0
     # Clipping cuts peaks flat. A few that are equal and still sharp have lost nothing.
     if longest_run(railed) < FEWEST_EQUAL_SAMPLES and at_rail < MANY_PEAKS * len(swing):

@@ -15,6 +15,7 @@ LEAST_EXCESS = 0.04  # of the amplitude
 LAGS = (-1.0, 0.1)  # radians, of the supposed floor behind the supposed ground
 EARLIER_SHARE = 0.1
 OUT_OF_ORDER = 0.1  # of the span from the quietest to the loudest
+LOWEST_FLOOR = 0.12  # of the height. A lower floor tilts as much as it sways, and can read less than the ground
 SLOWEST = 0.1  # Hz
 
 
@@ -41,8 +42,9 @@ def true_ground(spectra: SlowSpectra, floors: Sequence[int]) -> int | None:
         return None
     before, parted = gains[:, apart[0] - 1], gains[:, apart[0]]
     row, bins = int(parted.argmin()), slice(*edges[middle + apart[0] :][:2])
-    outruns = before[0] - before[row] > OUT_OF_ORDER * np.ptp(before) and parted[0] > (1 + LEAST_EXCESS) * parted[row]
-    if not (floors[row] and outruns):
+    if floors[row] < LOWEST_FLOOR * max(*floors, 1) or parted[0] < (1 + LEAST_EXCESS) * parted[row]:
+        return None
+    if before[0] < before[row]:
         return None
     lag = np.angle(np.vdot(spectra.values[row, bins], spectra.values[0, bins]))
     parted[[0, row]] = parted[[row, 0]]
