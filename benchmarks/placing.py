@@ -30,6 +30,7 @@ def loss_figures(title, outcomes, whole=False, sure=False):
     yield share("  storey and direction first", (o in first for o in found), **target(whole, at_least=85))
     yield share("  among the first three", (o.among_first(3) for o in found), **target(whole, at_least=95))
     yield share("  side right", (o.side_right for o in first), **target(whole, at_least=90))
+    yield share("  kind right, where one is named", (o.kind_right(o.places[0]) for o in first if o.places[0].kind))
     yield share("  with a place at 90% or more", (bool(o.sure_places) for o in found), **target(sure, at_least=50))
     right = (o.is_right(place) for o in outcomes for place in o.sure_places)
     yield share("  such places that are right", right, **target(sure, at_least=90))
@@ -50,7 +51,7 @@ def figures(outcomes, targets=True):
     yield from loss_figures("Two places", of("two"))
     yield share("Healthy called damaged", (o.found for o in of("healthy")), at_most=1)
     yield share("Healthy cleared", (o.cleared for o in of("healthy")), at_least=95 if targets else None)
-    footing = [[place.storey == 0 for place in o.places[:1] + tuple(o.sure_places)] for o in of("soil")]
+    footing = [[o.is_right(place) for place in o.places[:1] + tuple(o.sure_places)] for o in of("soil")]
     yield share("Soil 30% softer: placed in the foundation or not at all", map(all, footing), at_least=100)
     yield share("  placed in the foundation", (bool(flags) and all(flags) for flags in footing))
     yield share("  called damaged", (o.found for o in of("soil")))

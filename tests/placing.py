@@ -77,6 +77,8 @@ class Outcome:
 
     def is_right(self, place):
         """Whether stiffness was truly lost there. A place with no side does not claim one."""
+        if self.case == "soil":
+            return place.storey == 0
         damage = self.damage_at(place)
         return damage is not None and (None in (place.side, damage.side) or place.side == damage.side)
 
@@ -87,6 +89,9 @@ class Outcome:
         damage = self.damage_at(first)
         likely = {place.side for place in self.places if self.damage_at(place) == damage and place.probability >= 0.5}
         return first.side == damage.side or (damage.side is None and len(likely - {None}) == 2)
+
+    def kind_right(self, place):
+        return place.kind in self.site.structure.kinds_at(self.damage_at(place))
 
     def true_loss(self, place):
         """Of the side that the place names, or with none of its whole storey."""
