@@ -16,7 +16,7 @@ FEATURES = ("podium", "setback", "outrigger", "soft-storey", "stopped-wall")
 
 
 def irregular_site(seed, **design):
-    """Any 25 seeds in a row hold each feature five times."""
+    """Each five seeds, from a multiple of five, hold all the features."""
     return Site.drawn(seed, "agency", **{"feature": FEATURES[(seed + seed // 5) % 5]} | design)
 
 

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import afterquake
 from afterquake.cli import app
+from afterquake.core.building import Building, Sensor
 from afterquake.core.mac import mac
 from afterquake.structure.builder import building_model
 from afterquake.structure.imported import on_floors
@@ -100,6 +101,21 @@ def test_a_wrong_or_turned_model_is_said_and_changes_nothing(angle, mend, podium
     assert (f"turn it by {mend} degrees" if angle else "another building") in peaks[0].remark
     for peak, other in zip(peaks, inferred, strict=True):
         np.testing.assert_array_equal(peak.model.stiffness(), other.model.stiffness())
+
+
+def test_sensors_of_unstated_position_may_stand_either_way_round(podium):
+    site, modes, _ = podium
+    building = told(site, own_model.engineers(site, 0))
+    building = replace(building, sensors=tuple(replace(one, position=None) for one in building.sensors))
+    for sign in (1, -1):
+        assert posterior(building, [replace(mode, shape=sign * mode.shape) for mode in modes])[0].form == "imported"
+
+
+def test_a_frame_on_pins_keeps_its_periods(data):
+    imported = afterquake.read_model(data / "models" / "etabs22-3-storeys.xlsx")
+    building = Building("Frame", 3, (Sensor("x", 3), Sensor("y", 3, "y")), imported.heights, model=imported)
+    periods = 2 * np.pi / np.sqrt(building_model(building, "imported").modes()[0][:9])
+    np.testing.assert_allclose(periods, [mode.period for mode in imported.modes], 0.01)
 
 
 def test_sensors_a_storey_out_are_said(podium):

@@ -34,7 +34,6 @@ class ImportedModel:
     centres: tuple[tuple[float, float], ...] | None = None  # of mass, in the model's own plan, m
     heights: tuple[float, ...] | None = None  # of the storey under each floor, m
     floor_names: tuple[str, ...] | None = None
-    rounding: Motions = (0.0, 0.0, 0.0)  # the step to which the file rounds its shapes
     notes: tuple[str, ...] = ()  # what it lacks, and what of it is not used
     files: tuple[InputFile, ...] = field(default=(), compare=False, metadata=TRANSIENT)  # a baseline does without them
 
@@ -70,8 +69,7 @@ class ImportedModel:
             replace(one, mass_ratios=times(one.mass_ratios, turn**2), shape=times(one.shape, turn))
             for one in self.modes
         )
-        centres, rounding = times(self.centres, turn[:2, :2]), times(self.rounding, abs(turn))
-        return replace(self, modes=tuple(modes), centres=centres, rounding=rounding)
+        return replace(self, modes=tuple(modes), centres=times(self.centres, turn[:2, :2]))
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,11 @@ from afterquake.structure.modal_fit import Misfit, changed, fitted_changes
 
 Builder = Callable[[Building, str, bool], Model]
 KINDS = ("wall", "braced", "frame")
+PINNED = ", pinned"
 MOST_MODES = 18
-CLOSE = 0.04  # of the modes' strain: a worse fit is tried again with walls and frames as lines of their own
+CLOSE = (
+    0.04  # of the modes' strain: a worse fit is tried again on pins, and with walls and frames as lines of their own
+)
 TALLEST_RETRIED = 40  # storeys; twice the lines take eight times as long
 LEAST_SHARE = 0.5  # of a mode's kinetic energy, in the motions that our model has
 
@@ -63,15 +66,31 @@ def _sized(building: Building) -> Building:
 
 
 def _start(building: Building, form: str, twisting: bool, build: Builder) -> Model:
-    imported, model = _imported(building), build(building, form, twisting)
+    imported, model = _imported(building), build(building, form.removesuffix(PINNED), twisting)
+    model = _pinned(model) if form.endswith(PINNED) else model
     changes = np.zeros(sum(model.parameter_counts.values()))
+    masses, turning = floor_masses(building), model.motions == "twist"
+    model.named(changes)["mass"][model.floors == 0] = np.log(masses[0] / masses.mean())  # a podium has a wide footing
     if imported.inertias and twisting:
-        turning = (model.motions == "twist") & (model.floors > 0)
-        model.named(changes)["mass"][turning] = np.log(imported.inertias / model.masses[turning])
+        gyrations = np.log(imported.inertias / model.masses[turning & (model.floors > 0)])
+        model.named(changes)["mass"][turning] += gyrations[np.maximum(model.floors[turning] - 1, 0)]
     if imported.centres and twisting:
-        x, y = (imported.centres - np.average(imported.centres, 0, floor_masses(building))).T
+        x, y = (imported.centres - np.average(imported.centres, 0, masses)).T
         model.named(changes)["centre"][:] = on_floors(model, np.column_stack([y, -x, 0 * x]))
     return model.adjusted(changes).scaled(np.array([ROCK if part.storey == 0 else 1.0 for part in model.parts]))
+
+
+def _pinned(model: Model) -> Model:
+    """With each line hinged at its foot, so that its first storey's shear answers only to the slope at its top."""
+    weights, slopes = (
+        model.spring_weights.copy(),
+        np.array([dof.motion.startswith("slope") for dof in model.dofs] + [False]),
+    )
+    for spring, part in enumerate(model.parts):
+        ends = np.flatnonzero(slopes[model.spring_dofs[spring]])
+        if (part.storey, part.action, len(ends)) == (1, "shear", 2):
+            weights[spring, ends] = 0, weights[spring, ends].sum()
+    return replace(model, spring_weights=weights)
 
 
 @lru_cache(maxsize=8)
@@ -81,8 +100,9 @@ def _fit(building: Building, twisting: bool, build: Builder) -> tuple[str, Float
     scores = [_kind_misfits(_start(building, kind, twisting, build), imported) for kind in KINDS]
     form = "/".join(KINDS[int(np.argmin([score.get(axis, 0) for score in scores]))] for axis in "xy")
     fits = [_fit_from(building, form, twisting, build)]
-    if fits[0][0] > CLOSE and twisting and building.storeys <= TALLEST_RETRIED:
-        fits.append(_fit_from(building, "dual", twisting, build))
+    for other in (form + PINNED, "dual")[: (building.storeys <= TALLEST_RETRIED) * (1 + twisting)]:
+        if min(fit[0] for fit in fits) > CLOSE:
+            fits.append(_fit_from(building, other, twisting, build))
     return min(fits, key=lambda fit: fit[0])[1:]
 
 

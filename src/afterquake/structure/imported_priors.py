@@ -48,7 +48,8 @@ def narrowed(
 
     def share(name: str, kind: str) -> Floats | float:
         if name in SHARES:
-            return SHARES[name] if told.get(name, "twist" in shaped) else 1.0
+            above = (model.floors > 0)[:, None] if kind == "mass" else True  # it tells nothing of the footing
+            return np.where(above & bool(told.get(name, "twist" in shaped)), SHARES[name], 1.0)
         return np.where(known, STIFFNESS_SHARES.get(name, STIFFNESS_SHARE), 1.0) if kind == "stiffness" else 1.0
 
     return {name: {kind: sds * share(name, kind) for kind, sds in cause.items()} for name, cause in causes.items()}

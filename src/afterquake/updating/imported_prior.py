@@ -10,6 +10,7 @@ from afterquake.core.mode import Mode
 from afterquake.core.model import Model
 from afterquake.structure.builder import building_model
 from afterquake.structure.imported_priors import ANISOTROPY_SD, FREQUENCY_RATIO_SD, IMPORTED, ROCK
+from afterquake.structure.layout import unframed_axes
 from afterquake.updating.peak_search import Search
 
 Searcher = Callable[[Building, Sequence[Mode], Iterable[tuple[str, Model]]], list[Search]]
@@ -21,6 +22,8 @@ MOST_PAIRED, GOOD_FIT = 0.85, 1.1
 # In log evidence: how much better the modes must be explained without the model, or by a variant of it, to say so.
 REJECTED, PREFERRED = 4.0, 5.0
 PLAUSIBLE = 2.0  # an exchange of x and y is tried unless the first frequencies tell against it by more
+WRONG = "Its modes do not fit the measured ones: it may be of another building, or the sensors may be misplaced."
+SPARSE = "It has too few mode shapes to follow the measured modes."
 UNUSED = "So it is not used, and the model is inferred from the measured modes alone."
 
 
@@ -46,7 +49,9 @@ def with_imported(
     """
 
     def tried(building: Building, modes: Sequence[Mode], starts: int = 1) -> tuple[float, Search]:
-        found = searched(building, modes, [(IMPORTED, model) for model in imported_starts(building)[:starts]])[0]
+        models = [(IMPORTED, model) for model in imported_starts(building)[:starts]]
+        searches = [searched(building, each, models)[0] for each in _either_way_round(building, modes)]
+        found = min(searches, key=lambda search: search.best.cost)
         return found.best.cost + _surprise(_log_ratios(building, found)), found
 
     cost, own = tried(building, modes, starts=2)
@@ -60,8 +65,21 @@ def with_imported(
     if least < min(cost - PREFERRED, rival):
         return others or inferred(), f"{words} {UNUSED}"
     if cost > rival + REJECTED:
-        return others, f"Its modes do not fit the measured ones: it may be of another building. {UNUSED}"
+        sure = _surprise(ratios) > REJECTED or _has_shapes(building)
+        return others, f"{WRONG if sure else SPARSE} {UNUSED}"
     return [own], ""
+
+
+def _either_way_round(building: Building, modes: Sequence[Mode]) -> list[Sequence[Mode]]:
+    """Which of two unplaced sensors is at which edge follows from a twisting mode's sign, which is arbitrary."""
+    unplaced = [(one.floor, one.axis) for one in building.sensors if not one.position and one.axis != "z"]
+    return [modes] + [[replace(mode, shape=-mode.shape) for mode in modes]] * (len(set(unplaced)) < len(unplaced))
+
+
+def _has_shapes(building: Building) -> bool:
+    """Along each direction that has sensors."""
+    assert building.model
+    return all(any(mode.shape for mode in building.model.modes_along(axis)) for axis in unframed_axes(building))
 
 
 def _fits_well(found: Search) -> bool:

@@ -25,7 +25,10 @@ def stated_model(path: Path, angle: float) -> ImportedModel:
 
 
 def with_model(building: Building, model: ImportedModel) -> Building:
-    """The model gives the heights and names that the file lacks. One with other storeys is set aside."""
+    """The model gives the heights and names that the file lacks. One with other storeys is set aside.
+
+    Its masses stay its own while its shapes can test them, so that nothing of a wrong model is left.
+    """
     why = _why_other_storeys(building, model)
     if why or building.frame:
         note = f"{why}, so it is not used. Both must count the storeys from the same base."
@@ -38,6 +41,7 @@ def with_model(building: Building, model: ImportedModel) -> Building:
     return replace(
         building,
         model=replace(model, notes=(*model.notes, *filter(None, notes))),
+        floor_masses=building.floor_masses or (None if any(mode.shape for mode in model.modes) else model.masses),
         storey_heights=building.storey_heights or model.heights,
         floor_names=building.floor_names or (model.floor_names and ("Base", *model.floor_names)),
     )

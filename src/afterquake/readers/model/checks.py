@@ -37,7 +37,7 @@ def checked(source: str, stated: Stated) -> ImportedModel:
         ImportedMode(one, float(stated.periods[one]), as_tuples(ratios.get(one)), as_tuples(shapes.get(one)) or ())
         for one in numbers
     )
-    arrays = {key: as_tuples(getattr(stated, key)) for key in ("masses", "inertias", "centres", "heights", "rounding")}
+    arrays = {key: as_tuples(getattr(stated, key)) for key in ("masses", "inertias", "centres", "heights")}
     return ImportedModel(source, tuple(modes), floor_names=stated.floor_names, notes=tuple(stated.notes), **arrays)
 
 
@@ -82,13 +82,11 @@ def _sound(shapes: Floats, weights: Floats, ratios: dict[int, Floats], stated: S
         own, theirs = ratios[number][:2], stated.mass_ratios.get(number, ratios[number])[:2]
         if abs(own - theirs).max() > RATIO_TOLERANCE:
             axis = abs(own - theirs).argmax()
-            coarse = (np.array(stated.rounding) > 0.02 * abs(shapes).max((0, 1))).any()
             stated.notes.append(
                 f"Its shapes give mode {number} a mass ratio of {own[axis]:.2f} along {'xy'[axis]}, but it states "
-                f"{theirs[axis]:.2f}, so only its periods and masses are used. "
-                + ("The shapes are rounded too coarsely: export them with more decimals." if coarse else
-                   "Check that all its tables are from one run, and that its floors are rigid.")
-            )  # fmt: skip
+                f"{theirs[axis]:.2f}, so only its periods and masses are used. If the shapes are rounded to a digit or "
+                "two, export them with more decimals. Otherwise check that all its tables are from one run."
+            )
             return np.zeros(len(numbers), bool)
     unit = (shapes * np.sqrt(weights)).reshape(len(shapes), -1)
     sound = np.linalg.norm(unit, axis=1) > 0

@@ -35,7 +35,7 @@ def read_etabs(sheets: list[Sheet]) -> Stated:
         )
         stated.inertias = inertias if (inertias > 1e-9 * stated.masses).all() else None
         stated.centres = centres if centres.any() else None
-    stated.shapes, stated.rounding = floor_shapes(tables, floors, bodies)
+    stated.shapes = floor_shapes(tables, floors, bodies)
     if not any(sheet.units for sheet in sheets):
         convert_evident_units(stated)
     if split := [name for name in floors if bodies and len(bodies[name].names) > 1 and any(bodies[name].names)]:

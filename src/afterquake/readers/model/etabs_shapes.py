@@ -8,7 +8,7 @@ import numpy as np
 from afterquake.core.arrays import Floats
 from afterquake.errors import InputError
 from afterquake.readers.model.etabs_tables import Tables, points_of, titled
-from afterquake.readers.model.floors import rigid_body, rigid_motion, rounding_of
+from afterquake.readers.model.floors import rigid_body, rigid_motion
 from afterquake.readers.model.sheets import Sheet
 from afterquake.readers.model.units import LENGTH, NUMBER
 
@@ -25,13 +25,11 @@ class Diaphragms(NamedTuple):
     names: tuple[str, ...]
 
 
-def floor_shapes(
-    tables: Tables, floors: list[str], bodies: dict[str, Diaphragms]
-) -> tuple[dict[int, Floats], tuple[float, ...]]:
-    """Each mode's shape (floors by x, y and twist), and the step to which they are rounded."""
+def floor_shapes(tables: Tables, floors: list[str], bodies: dict[str, Diaphragms]) -> dict[int, Floats]:
+    """Each mode's shape, as floors by x, y and twist."""
     sheet = tables.diaphragm_shapes or (tables.joint_shapes if tables.joints else None)
     if not sheet or not floors:
-        return {}, (0.0, 0.0, 0.0)
+        return {}
     motions = np.column_stack([sheet.numbers(key, dimension) for key, dimension in _MOTIONS.items()])
     modes, order = np.unique(sheet.numbers("mode").astype(int), return_inverse=True)
     if tables.diaphragm_shapes:
@@ -52,11 +50,7 @@ def floor_shapes(
             shapes.append(rigid_motion(*body[:3], motions[own], rigid_body(*body[:3])[2]))
         else:
             shapes.append(motions[table].mean(1))
-    sizes = [sheet.size(key, dimension) for key, dimension in _MOTIONS.items()]
-    steps = [rounding_of(column / size) * size for column, size in zip(motions.T, sizes, strict=True)]
-    if points is not None:  # the twist comes from the joints' translations
-        steps[2] = steps[0] / max(np.nanmax(np.nanstd(points[:, :2], axis=0)), 1)
-    return dict(zip(modes.tolist(), np.stack(shapes, axis=1), strict=True)), tuple(steps)
+    return dict(zip(modes.tolist(), np.stack(shapes, axis=1), strict=True))
 
 
 def joint_points(tables: Tables) -> Floats:

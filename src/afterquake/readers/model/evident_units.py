@@ -23,7 +23,6 @@ def convert_evident_units(stated: Stated) -> None:
     system, metres = _nearest(tuple(_FORCES), LENGTH, wanted)
     stated.heights, stated.centres = (None if one is None else one * metres for one in (stated.heights, stated.centres))
     stated.shapes = {mode: shape * [metres, metres, 1] for mode, shape in stated.shapes.items()}
-    stated.rounding = tuple(np.multiply(stated.rounding, [metres, metres, 1]))
     if masses is not None:
         usual = USUAL_MASS * (gyration * metres or USUAL_GYRATION) ** 2
         force, newtons = _nearest(_FORCES[system], FORCE, usual * metres / float(np.median(masses)))

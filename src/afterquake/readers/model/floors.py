@@ -19,7 +19,6 @@ class Stated:
     centres: Floats | None = None
     heights: Floats | None = None
     floor_names: tuple[str, ...] | None = None
-    rounding: tuple[float, ...] = (0.0, 0.0, 0.0)
     notes: list[str] = field(default_factory=list)
 
 
@@ -52,15 +51,3 @@ def rigid_motion(points: Floats, masses: Floats, inertias: Floats, motions: Floa
     twist = momentum / inertia if inertia > 1e-9 * mass else twists.mean(-1)
     arm = at - centre
     return np.column_stack([along_x @ masses / mass - twist * arm[1], along_y @ masses / mass + twist * arm[0], twist])
-
-
-def rounding_of(values: Floats) -> float:
-    """The last decimal place that a column uses, or 0 if it shows none.
-
-    ETABS writes a number in full, with an exponent, where it would round to zero. So small ones do not count.
-    """
-    for step in 10.0 ** -np.arange(1, 10):
-        large = values[np.abs(values) >= step / 2] / step
-        if len(large) > len(values) / 10 and np.abs(large - np.rint(large)).max() < 1e-6:
-            return float(step)
-    return 0.0

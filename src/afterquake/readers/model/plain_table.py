@@ -5,7 +5,7 @@ import numpy as np
 from afterquake.core.arrays import Floats, Integers
 from afterquake.errors import InputError
 from afterquake.readers.limits import MAX_STOREYS
-from afterquake.readers.model.floors import Stated, rounding_of
+from afterquake.readers.model.floors import Stated
 from afterquake.readers.model.sheets import Sheet
 from afterquake.readers.model.units import INERTIA, LENGTH, MASS, NUMBER, TIME, Dimension
 
@@ -47,15 +47,14 @@ def read_plain(sheet: Sheet) -> Stated:
         stated.centres = np.column_stack(
             [_repeated(sheet, key, LENGTH, "floor", floors) for key in ("centrex", "centrey")]
         )
-    shapes, rounding = np.zeros((*counts.shape, 3)), [0.0] * 3
+    shapes = np.zeros((*counts.shape, 3))
     for index, (key, dimension) in enumerate(_MOTIONS.items()):
         if _is_given(sheet, key):
-            shapes[order, floors - 1, index] = values = sheet.numbers(key, dimension)
-            rounding[index] = rounding_of(values / sheet.size(key, dimension)) * sheet.size(key, dimension)
+            shapes[order, floors - 1, index] = sheet.numbers(key, dimension)
     if stated.inertias is not None and shapes.any() and not shapes[:, :, 2].any():
         stated.notes.append("It gives the floors' inertias but no rotations, so it is taken not to twist.")
     if shapes.any():
-        stated.shapes, stated.rounding = dict(zip(stated.periods, shapes, strict=True)), tuple(rounding)
+        stated.shapes = dict(zip(stated.periods, shapes, strict=True))
     else:
         stated.notes.append("It has no mode shapes, so only its periods and masses are used.")
     return stated
