@@ -70,7 +70,7 @@ def _evidence(found: Sequence[Softening], whole: bool, past_limit: bool, false_a
         cannot_say=next(filter(None, (_why_unsure(each, threshold) for each in found)), None),
         provisional=None if large and whole else "Recovery can take days, so this alone does not show damage.",
         confirmable=whole and lesser,
-        finding=" ".join(_fall_sentence(each) for each in changed if each.fall[0] > 0.02) or None,
+        finding=_falls_sentence([each for each in changed if each.fall[0] > 0.02]),
         notes=() if changed else tuple(_weakest_storey(found, uneven, threshold)),
         places=places,
     )
@@ -84,12 +84,13 @@ def _weakest_storey(found: Sequence[Softening], allowance: float, threshold: flo
         yield f"In one storey alone, a loss of {-np.expm1(-fall):.0%} would have shown."
 
 
-def _fall_sentence(softening: Softening) -> str:
-    before, after = softening.before.frequency, softening.after.frequency
-    return (
-        f"The first frequency {along(softening.building, softening.direction)} fell by {1 - after / before:.0%}, from "
-        f"{before:.3g} to {after:.3g} Hz, and stayed down to the record's end."
-    )
+def _falls_sentence(fallen: Sequence[Softening]) -> str | None:
+    falls = [
+        f"{1 - each.after.frequency / each.before.frequency:.0%} {along(each.building, each.direction)} "
+        f"({each.before.frequency:.3g} to {each.after.frequency:.3g} Hz)"
+        for each in fallen
+    ]
+    return f"The first frequency fell by {' and by '.join(falls)}, and stayed down." if falls else None
 
 
 def _why_unsure(softening: Softening, threshold: float) -> str | None:

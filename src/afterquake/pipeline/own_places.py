@@ -22,6 +22,7 @@ SIZES = np.geomspace(0.05, 30, 40)  # of the flexibility that a hinge adds to it
 HINGE_SIZE_ERROR = 0.3  # logarithmic: a storey's elastic rotation is only estimated
 EVEN_SD, DAMAGED_SHARE, TYPICAL_FALL = 0.06, 0.3, 0.4  # priors: of softening all over, and of a run's loss
 MEMBERS_SHARE = 2.5  # columns or braces may give only a part of their storey's flexibility, and so have lost more
+HEAVY = 0.5  # a fall that is named beside any greater one
 NEGLIGIBLE = 0.02  # probability
 
 
@@ -74,7 +75,7 @@ def _run_places(softening: Softening, falls: Floats, sds: Floats, chances: Float
     sizes = np.expm1(falls) * counts**0.7 * (chances > 0.5)
     spread = float(np.clip(falls.min() / max(falls.max(), SOUND), 0, 1))
     places = []
-    for run in np.flatnonzero((sizes >= sizes.max() / 2) | (falls >= 0.45 * falls.max())):
+    for run in np.flatnonzero((sizes >= sizes.max() / 2) | (falls >= min(falls.max() / 2, HEAVY))):
         (first, last), count = softening.runs[run], counts[run]
         fall, sd = falls[run], sds[run]
         loss = _losses(fall, sd, count ** (1 - spread))[0]

@@ -86,9 +86,11 @@ def follow_first_mode(motions: Motions, near: float, at_first: float) -> ModeHis
     path = _best_path(merits * np.sqrt(sways / (np.where(merits > 0.5, sways, 0).max(axis=0) + 1e-30)).clip(0, 1))
     # A window that the coda's band reads well needs no other, so a neighbouring mode cannot draw it off.
     peak = (sways * merits).max(axis=0).argmax()
-    main = np.bincount(path[peak:], (merits[path, np.arange(len(path))] ** 2)[peak:]).argmax()
+    main = np.bincount(path[peak:], merits[path, np.arange(len(path))][peak:] ** 2 + 1e-9).argmax()
     table, usual = bands[main].fitted(np.ones(len(path), bool))
-    path[(table[:, 1] < CLEAR_MISFIT) & (abs(np.log(table[:, 2] / centres[main])) < OFF_CENTRE)] = main
+    readings = np.log(table[:, 2])
+    typical = np.median(readings[peak:][path[peak:] == main])
+    path[(table[:, 1] < CLEAR_MISFIT) & (abs(readings - typical) < OFF_CENTRE)] = main
     for index in set(path) - {main}:
         table[path == index] = bands[index].fitted(path == index, usual)[0]
     sways, misfits, frequencies, *rest = table.T

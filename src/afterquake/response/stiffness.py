@@ -21,6 +21,7 @@ UNCRACKED_DRIFT = 0.0005  # concrete starts to soften for good at about this dri
 PASSING_SOFTENING = 0.2  # of the frequency, at the peak sway; it falls as the root of the sway
 HARMLESS_SHARE = 0.25  # of the drift limit
 LOST_IN_NOISE = 0.4  # the standard deviation of a run's drift, as a share of it
+EXACT_FIT = 0.003
 TOO_LATE_SHARE = 0.6  # of the peak sway
 
 
@@ -79,6 +80,9 @@ class Softening:
     def starts_too_late(self) -> bool:
         """Whether the building may have been harmed before its first mode could be measured."""
         sways = self.history.sways
+        # A change within the first window would have spoilt its fit.
+        if self.before.windows[0] == 0 and self.history.misfits[0] < EXACT_FIT:
+            return False
         return bool(sways[: self.before.windows[0] + 1].max() > max(TOO_LATE_SHARE * sways.max(), self.harmless_sway))
 
     @cached_property

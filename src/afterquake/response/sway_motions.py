@@ -27,7 +27,7 @@ def motions_along(
     across = measurement.rows_along("xy".strip(axis)) if measurement.synchronised else []
     across = [row for row in across if 0 < sensors[row].floor == sensors[across[-1]].floor]
     values = measurement.acceleration[rows + across]
-    usable = np.isfinite(bridge_gaps(values, max(round(BRIDGEABLE_GAP * rate), 1))).all(axis=0)
+    usable = np.isfinite(bridge_gaps(values, max(round(BRIDGEABLE_GAP * rate), 1)).sum(axis=0))
     if not usable.any():
         return None
     values = bridge_gaps(values)
