@@ -7,6 +7,7 @@ import pytest
 
 import afterquake
 from afterquake.core.hazus import GRAVITY
+from tests.kit.cantilevers import Structure
 from tests.live.rehearsal import save_csv
 from tests.pipeline.test_all_clear import CLEAR, REFERENCES, shaken
 
@@ -86,3 +87,13 @@ def test_a_sensor_far_out_of_scale_costs_the_all_clear_though_it_is_left_out(sit
     record.values[2] *= 1e4
     assessment = afterquake.assess(site.baseline, record)
     assert (assessment.verdict, "F2 reaches" in assessment.reason) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(("kind", "floors"), [("frame", [4]), ("wall", [0, 2, 4])])
+def test_a_much_stiffer_building_is_not_taken_for_a_higher_mode_that_fell(kind, floors):
+    rng = np.random.default_rng(84)
+    structure = Structure.drawn(rng, kind, 4, 2.5, floors)
+    baseline = afterquake.learn(structure.building, structure.record(1200, rng))
+    for ratio in (1.4, 1.7, 2.0, 2.6):
+        other = Structure.drawn(rng, kind, 4, 2.5 * ratio, floors)
+        assert afterquake.assess(baseline, other.record(600, rng)).verdict == "inconclusive"

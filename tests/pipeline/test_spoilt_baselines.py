@@ -63,3 +63,10 @@ def test_learn_says_when_a_baseline_cannot_clear_its_own_records(site, caplog):
     )
     afterquake.learn(tower.building, tower.record(40, rng, ground=synthetic_motion(rng, RATE)))
     assert "This baseline does not clear" in caplog.text
+
+
+def test_a_small_loss_is_left_out_with_one_sensor():
+    rng = np.random.default_rng(200)
+    structure = Structure.drawn(rng, "frame", 3, 3.3, [3])
+    given = [structure.record(600, rng, losses=[(0, {1: loss})]) for loss in (0, 0, 0.15, 0)]
+    assert afterquake.learn(structure.building, given).seconds == 1800

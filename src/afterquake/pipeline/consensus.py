@@ -18,7 +18,7 @@ from afterquake.pipeline.healthy_window import HealthyWindow
 MOST_COMPARED = 300  # evenly spaced windows stand for the rest
 MODES_COMPARED = 6
 ALIKE_IN_A_ROW = 16
-FALLEN = 0.03  # of a frequency: with a sign of damage, more than a day's weather
+FALLEN = 0.015  # of a frequency: with a sign of damage, more than a day's weather
 APART = 4.0  # a score that is worth a closer look
 CLEAR_MAJORITY, WORTH_HEARING = 0.6, 0.15  # shares of the windows
 LIKE_AMPLITUDE = 2.0
@@ -64,10 +64,14 @@ def outliers(windows: Sequence[HealthyWindow], of_all: Baseline, learner: Learne
 def still_outlying(
     baseline: Baseline, windows: list[HealthyWindow], relearn: Callable[[list[HealthyWindow]], Baseline]
 ) -> list[HealthyWindow]:
-    """Those that the baseline cannot take in, even once it has learnt the others. Seasons join up; damage does not."""
+    """Those that the baseline cannot take in, even once it has learnt the others. Seasons join up; damage does not.
+
+    No season passes between neighbouring windows of a record, so the milder of two must not vouch for the other.
+    """
     left = windows
     for _ in range(MOST_ROUNDS):
-        before, left = left, [window for window in left if _looks_damaged(window, baseline)]
+        damaged = [window for window in left if _looks_damaged(window, baseline)]
+        before, left = left, [one for one in left if any(one.adjoins(other) for other in damaged)]
         if not left or len(left) == len(before):
             break
         baseline = relearn(without(left, windows))

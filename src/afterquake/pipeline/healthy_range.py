@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from afterquake.core.arrays import Booleans
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.baseline import Baseline, HealthyRange
 from afterquake.core.evidence import Observation
 from afterquake.core.shaking import FELT_RMS
@@ -12,6 +12,7 @@ from afterquake.core.window import Window
 from afterquake.methods import method_named
 from afterquake.methods.modal.allowances import OTHER_FOUNDATION, UNRECOVERED_SHARE, WEATHER, expected_softening
 from afterquake.response.stiffness import Softening
+from afterquake.signals.sway import first_frequency
 
 STRAY_SHARE = 0.01  # of the healthy windows, at each end of the range
 BEYOND = 3.0  # standard deviations
@@ -70,13 +71,32 @@ def risen_beyond(window: Window, baseline: Baseline) -> str | None:
     highest = np.fmax(baseline.healthy.highest, [mode.frequency for mode in baseline.modes])
     found = [(mode.frequency, top) for mode, top in zip(window.modes, highest, strict=False) if mode]
     rises = [frequency / top - 1 for frequency, top in found[: 2 * MODES_A_FLOOR]]
-    if not baseline.seconds or not rises or np.median(rises) <= FROST:
+    rise = max(np.median(rises) if rises else 0.0, _rise_of_lowest_peak(window, baseline, highest))
+    if not baseline.seconds or rise <= FROST:
         return None
     return (
-        f"The frequencies are {np.median(rises):.0%} higher than any that were learnt, which is more than frost "
-        "explains. This may be another building's record, or its sample rate may be wrong. If the building was "
-        "strengthened, learn a new baseline."
+        f"The frequencies are {rise:.0%} higher than any that were learnt, which is more than frost explains. This may "
+        "be another building's record, or its sample rate may be wrong. If the building was strengthened, learn a new "
+        "baseline."
     )
+
+
+def _rise_of_lowest_peak(window: Window, baseline: Baseline, highest: Floats) -> float:
+    """A much stiffer building's first mode passes for a higher mode that fell. But damage would leave a lower peak.
+
+    This is asked only of ambient vibration that shows other modes and no direction's first.
+    """
+    measurement, firsts = window.measurement, np.flatnonzero(_fundamentals(baseline))
+    if window.event or not any(window.modes) or any(window.modes[row] for row in firsts):
+        return 0.0
+    rises = []
+    for row in firsts:
+        if along := measurement.rows_along(baseline.modes[row].axis(baseline.building.sensors)):
+            top = measurement.acceleration[along[-1]]
+            rises.append(
+                first_frequency(top, None, measurement.sample_rate, window.building.storeys) / highest[row] - 1
+            )
+    return float(min(rises, default=0.0))
 
 
 def within_range(softening: Softening, baseline: Baseline) -> bool:

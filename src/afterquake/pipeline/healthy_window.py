@@ -1,7 +1,7 @@
 """What one healthy window gives."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -25,6 +25,7 @@ SHORTEST_AMBIENT_SECONDS, SHORTEST_EARTHQUAKE_SECONDS = 30.0, 8.0
 @dataclass(frozen=True, eq=False)
 class HealthyWindow:
     name: str
+    span: tuple[float, float]  # seconds into its record
     digest: str
     observation: Observation | None = None
     modal: Observation | None = None  # by the default method, which judges whether the windows agree
@@ -34,12 +35,25 @@ class HealthyWindow:
     remark: str = ""  # why, or why there is no observation
     warnings: tuple[str, ...] = ()  # of the reader
     sensitivities: tuple[tuple[str, float], ...] = ()
+    follows: str = ""  # the digest of the window just before it in the same record
+
+    def adjoins(self, other: "HealthyWindow") -> bool:
+        return self.digest in (other.digest, other.follows) or self.follows == other.digest
+
+
+def linked(windows: Iterable[HealthyWindow]) -> Iterator[HealthyWindow]:
+    """The windows, which come in order, each knowing the one that it follows."""
+    last = None
+    for window in windows:
+        yield replace(window, follows=last.digest) if last and abs(window.span[0] - last.span[1]) < 1 else window
+        last = window
 
 
 def healthy_window(record: Record, building: Building, method: str, modes: Sequence[Mode]) -> HealthyWindow:
     name = f"{record.name} at {record.start:.0f} s" if record.start else record.name
     healthy = HealthyWindow(
         name,
+        (record.start, record.start + record.duration),
         hashlib.sha256(np.ascontiguousarray(record.values[:, ::16]).data).hexdigest()[:20],
         warnings=record.warnings,
         sensitivities=tuple((each.name, each.sensitivity) for each in record.channels if each.sensitivity),

@@ -17,7 +17,7 @@ from afterquake.pipeline.assess import scores_of
 from afterquake.pipeline.change_point import lasting_step
 from afterquake.pipeline.consensus import MOST_COMPARED, Learner, outliers, still_outlying, without
 from afterquake.pipeline.fitting import fitted
-from afterquake.pipeline.healthy_window import HealthyWindow
+from afterquake.pipeline.healthy_window import HealthyWindow, linked
 from afterquake.pipeline.spectrum import FREQUENCIES
 from afterquake.pipeline.verdict import why_blind
 
@@ -49,7 +49,7 @@ def baseline_from(
     passed_over
         The seconds of ambient vibration between the windows, which they stand for.
     """
-    taken = list(windows)
+    taken = list(linked(windows))
     kept = list(_sound(taken, set(earlier.sources) if earlier else set()))
     if taken and not kept and not (earlier and all(window.digest in earlier.sources for window in taken)):
         raise InputError(f"Nothing could be learnt. {taken[0].name}: {taken[0].remark}")

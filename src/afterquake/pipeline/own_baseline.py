@@ -18,6 +18,7 @@ EVEN_AT_MOST = 0.21  # 10% of the frequency, as tall buildings have kept
 UNEVEN, UNEVEN_PAST_THE_LIMIT = 0.12, 0.04  # in one storey, beyond the others
 MOST_PASSING = 0.08  # more softening than this, at the record's end, has yet to show that it passes
 LATE = 0.06  # between two states that no shaking parts
+LONG_UNSEEN = 15.0  # seconds
 MARGIN_95 = 1.645  # standard deviations
 
 
@@ -71,7 +72,7 @@ def _evidence(found: Sequence[Softening], whole: bool, past_limit: bool, false_a
         provisional=None if large and whole else "Recovery can take days, so this alone does not show damage.",
         confirmable=whole and lesser,
         finding=_falls_sentence([each for each in changed if each.fall[0] > 0.02]),
-        notes=() if changed else tuple(_weakest_storey(found, uneven, threshold)),
+        notes=() if changed else (*_weakest_storey(found, uneven, threshold), *_unseen_end(found)),
         places=places,
     )
 
@@ -82,6 +83,12 @@ def _weakest_storey(found: Sequence[Softening], allowance: float, threshold: flo
         sds = [np.hypot(each.run_falls[1].max(), each.run_falls[1].min()) for each in found]
         fall = allowance + max(each.passing for each in found) / 2 + (threshold + MARGIN_95) * max(sds)
         yield f"In one storey alone, a loss of {-np.expm1(-fall):.0%} would have shown."
+
+
+def _unseen_end(found: Sequence[Softening]) -> Iterator[str]:
+    unseen = max(each.history.times[-1] - each.history.times[each.after.windows[-1]] for each in found)
+    if unseen > LONG_UNSEEN:
+        yield f"In the last {unseen:.0f} s the motion was too faint to follow, so a change then would not show."
 
 
 def _falls_sentence(fallen: Sequence[Softening]) -> str | None:

@@ -1,0 +1,51 @@
+"""Trials of the record as its own baseline, on the bank of yielding buildings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import afterquake
+from tests import kit
+from tests.kit.yielding import yielded
+
+HEAVY = 0.3  # a storey's lasting loss
+
+
+@dataclass(frozen=True)
+class Outcome:
+    assessment: afterquake.Assessment
+    material: str
+    losses: dict  # each storey's true loss, by direction
+
+    @property
+    def greatest_loss(self):
+        return max(each.max() for each in self.losses.values())
+
+    @property
+    def damaged_by_a_change(self):
+        """And not by its drift alone."""
+        answer = self.assessment
+        return answer.verdict == "damaged" and answer.changed
+
+    @property
+    def right_run_first(self):
+        """Whether the first place lies between the same sensors as the worst storey of a direction that lost heavily."""
+        if not self.assessment.places:
+            return False
+        place, floors = self.assessment.places[0], sorted({each.floor for each in self.assessment.building.sensors})
+        losses = self.losses[place.direction]
+        named, worst = np.searchsorted(floors, [place.storey, losses.argmax() + 1])
+        return bool(named == worst and losses.max() >= HEAVY)
+
+    def true_loss(self, place):
+        return self.losses[place.direction][place.storey - 1]
+
+
+def own_trial(seed):
+    """Sensors as agencies place them. The seed says whether there is a quiet start, MEMS noise or a high-pass."""
+    truth, rng = yielded(seed), np.random.default_rng([seed, 17])
+    quiet, mems, filtered = rng.random(3) < 0.5
+    instruments = kit.instrument(truth.structure, rng, **{"noise": kit.MEMS_NOISE} if mems else {})
+    record = truth.record(instruments, rng, quiet=60 * quiet, tilt=True, high_pass=0.1 if filtered else None)
+    losses = {direction: truth.losses(direction) for direction in "xy"}
+    return [Outcome(afterquake.assess(instruments.building, record), truth.material, losses)]
