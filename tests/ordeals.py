@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 import afterquake
+from tests import kit
 from tests.kit.cantilevers import KINDS, RATE, Structure
 from tests.mishaps import DISTURBANCES, FILLS, between, disturbed, gapped, starting_at
 
@@ -101,3 +102,27 @@ def whole_records(site, rng, motion):
 def disturbed_records(site, rng):
     for kind in DISTURBANCES:
         yield kind, disturbed(site.structure, kind, rng, **conditions(rng))
+
+
+def three_dimensional_records(seed):
+    """A baseline of a finite-element building with an agency's sensors; and its records, by group and by name."""
+    rng = np.random.default_rng([seed, 13])
+    structure = kit.draw(seed, storeys=int(rng.integers(4, 15)))
+    instruments, motion = kit.instrument(structure, rng), kit.real_motion(seed)
+
+    def ambient(seconds, *damage):
+        return kit.ambient(structure.damaged(*damage, weather=rng.uniform(0.98, 1.02)), instruments, seconds, rng)
+
+    def earthquake(drift, quiet):
+        return kit.earthquake(structure, motion, drift=drift).record(instruments, rng, quiet=quiet)
+
+    baseline = afterquake.learn(instruments.building, [ambient(600) for _ in range(3)])
+    strong, (sign, _, _, peak) = earthquake(LIMIT * rng.uniform(2, 3), QUIET), QUIET + np.array(strong_part(motion))
+    return baseline, [
+        ("whole", "3D, ambient", ambient(300)),
+        ("whole", "3D, an earthquake between quiet minutes", earthquake(LIMIT * rng.uniform(0.05, 0.5), QUIET)),
+        ("whole", "3D, an earthquake as published", earthquake(LIMIT * rng.uniform(0.05, 0.5), 0)),
+        ("spoilt", "3D, ends in the shaking", between(strong, 0, rng.uniform(sign, max(peak, sign + 1)))),
+        ("spoilt", "3D, starts in the shaking", between(strong, peak + rng.uniform(0, 5))),
+        ("spoilt", "3D, a gap in the shaking", gapped(strong, min(sign, peak), peak + rng.uniform(0.5, 15), "zeros")),
+    ]

@@ -29,13 +29,20 @@ class Outcome:
 
     @property
     def right_run_first(self):
-        """Whether the first place lies between the same sensors as the worst storey of a direction that lost heavily."""
-        if not self.assessment.places:
-            return False
+        """Whether the first place lies between the same sensors as the worst storey of its direction."""
+        return (
+            self.heavy_run_first and self._first_run().max() == self.losses[self.assessment.places[0].direction].max()
+        )
+
+    @property
+    def heavy_run_first(self):
+        return bool(self.assessment.places) and self._first_run().max() >= HEAVY
+
+    def _first_run(self):
+        """The true losses between the sensors on each side of the first place."""
         place, floors = self.assessment.places[0], sorted({each.floor for each in self.assessment.building.sensors})
-        losses = self.losses[place.direction]
-        named, worst = np.searchsorted(floors, [place.storey, losses.argmax() + 1])
-        return bool(named == worst and losses.max() >= HEAVY)
+        run = np.searchsorted(floors, place.storey)
+        return self.losses[place.direction][floors[run - 1] : floors[run]]
 
     def true_loss(self, place):
         return self.losses[place.direction][place.storey - 1]

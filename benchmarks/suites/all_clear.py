@@ -9,11 +9,11 @@ from scipy.signal import resample_poly
 import afterquake
 from benchmarks.measure import DATA, Figure, gathered, percent
 from tests.kit.cantilevers import RATE
-from tests.ordeals import LIMIT, Site, disturbed_records, spoilt_records, whole_records
+from tests.ordeals import LIMIT, Site, disturbed_records, spoilt_records, three_dimensional_records, whole_records
 
 FOLDER = DATA / "ground-motions"
 # The rules were developed on seeds below 1000.
-SEEDS = range(1000, 1100)
+SEEDS = range(2000, 2100)
 CLEAR = "no-damage-found"
 
 
@@ -48,6 +48,12 @@ def trial(task):
     for each in (site, Site.drawn(rng, ground=False)):
         for case, record in disturbed_records(each, rng):
             note("disturbed", case, afterquake.assess(each.baseline, record))
+    if seed % 4 == 0:
+        baseline, records = three_dimensional_records(seed)
+        for group, case, record in records:
+            note(group, case, afterquake.assess(baseline, record))
+            if "ambient" not in case:
+                note(group, f"{case}, with no baseline", afterquake.assess(baseline.building, record))
     return outcomes
 
 

@@ -11,6 +11,10 @@ def run():
     heavy = [each for each in outcomes if each.greatest_loss >= HEAVY]
     right = percent(each.damaged_by_a_change and each.right_run_first for each in heavy)
     yield Figure(f"A storey lost 30% or more: damaged, with the right run first, % of {len(heavy)}", right, at_least=90)
+    yield Figure(
+        "  with a run first in which a storey lost that much, %",
+        percent(each.damaged_by_a_change and each.heavy_run_first for each in heavy),
+    )
     yield Figure("  damaged by a lasting change, %", percent(each.damaged_by_a_change for each in heavy))
     yield Figure("  cleared", sum(each.assessment.verdict == "no-damage-found" for each in heavy), at_most=0)
     for material, title in (("elastic", "Softens and recovers"), ("steel", "Yields and stays stiff")):

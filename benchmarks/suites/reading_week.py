@@ -1,5 +1,9 @@
-"""A week of 30-channel miniSEED through `afterquake learn`: memory, and time against a tenth of it."""
+"""A week of 30-channel miniSEED through `afterquake learn`: memory, and time against a tenth of it.
 
+With `AFTERQUAKE_RELEASED` naming a checkout of the first release, that is timed on the same files.
+"""
+
+import os
 import resource
 import subprocess
 import sys
@@ -37,11 +41,13 @@ def write_miniseed(folder: Path, counts: np.ndarray, rate: float, repeats: int, 
                 (folder / f"XX.TALL.{number:02}.HNE.{day}").write_bytes(b"".join(records))
 
 
-def learn(*arguments: object) -> tuple[float, float]:
+def learn(*arguments: object, checkout: Path = ROOT) -> tuple[float, float]:
     """CPU seconds, and the most megabytes that the command and its workers held at once."""
     before, peak = resource.getrusage(resource.RUSAGE_CHILDREN), 0
     command = psutil.Popen(
-        [sys.executable, "-m", "afterquake", "learn", *map(str, arguments)], stdout=subprocess.DEVNULL
+        [sys.executable, "-m", "afterquake", "learn", *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": str(checkout / "src")},
     )
     while command.poll() is None:
         with suppress(psutil.NoSuchProcess):
@@ -68,10 +74,19 @@ def run() -> Iterator[Figure]:
         for label, repeats, days in (("tenth", 25, 1), ("week", 36, 7)):
             write_miniseed(folder / label, counts, record.sample_rate, repeats, days)
             results.append(learn(folder / "building.toml", folder / label, "--out", folder / f"{label}.baseline"))
+        if released := os.environ.get("AFTERQUAKE_RELEASED"):
+            lines = (folder / "building.toml").read_text().splitlines()
+            known = (line for line in lines if not line.startswith(("length_units", "design_level")))
+            (folder / "first.toml").write_text("\n".join(known))
+            then = learn(
+                folder / "first.toml", folder / "week", "--out", folder / "first.baseline", checkout=Path(released)
+            )
+            yield Figure("CPU time for a week, the first release over this one", then[0] / results[1][0], at_least=3)
+            yield Figure("Peak MB of all processes, the first release", then[1])
         learnt = afterquake.load_baseline(folder / "week.baseline").seconds
     (tenth_seconds, tenth_megabytes), (week_seconds, week_megabytes) = results
     yield Figure("Days learnt, of 30 channels at 50 Hz", learnt / 86400, at_least=6.99)
-    yield Figure("Peak MB of all processes, a week", week_megabytes, at_most=1000)
+    yield Figure("Peak MB of all processes, a week", week_megabytes, at_most=631)
     yield Figure("Peak MB of all processes, a tenth of a week", tenth_megabytes)
     yield Figure("CPU seconds, a week", week_seconds)
     yield Figure("CPU time a sample, a week over a tenth", week_seconds / tenth_seconds * 25 / (36 * 7), at_most=1.5)

@@ -7,6 +7,7 @@ import numpy as np
 SMALLEST_STEP = 0.02
 STEP_AGAINST_SCATTER = 4.0
 FEWEST_EACH_SIDE = 2
+BORNE_OUT = 0.6  # of the least step, in a second mode
 
 
 def lasting_step(frequencies: Sequence[Sequence[float]], earlier: Sequence[float] | None) -> tuple[int, float] | None:
@@ -25,6 +26,8 @@ def lasting_step(frequencies: Sequence[Sequence[float]], earlier: Sequence[float
         scatter = np.ma.vstack([side - side.mean(0) for side in sides]).std(0, ddof=2)
         # A few windows scatter little by chance, so they must differ by more.
         needed = np.maximum(SMALLEST_STEP, STEP_AGAINST_SCATTER * scatter * (1 + 4 / len(logs)))
-        if (size := (abs(step) / needed).filled(0)).max() > best:
+        size = (abs(step) / needed).filled(0)
+        # One mode that steps while all the others hold was mistaken for another peak.
+        if size.max() > best and np.sort(size)[-min(len(size), 2)] > BORNE_OUT:
             best, found = size.max(), (max(int(cut) - len(before), 0), float(np.expm1(step[size.argmax()])))
     return found

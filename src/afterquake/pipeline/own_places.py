@@ -5,6 +5,7 @@ that stands on it, so the storeys above seem softer too, though they are sound. 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ HINGE_SIZE_ERROR = 0.3  # logarithmic: a storey's elastic rotation is only estim
 EVEN_SD, DAMAGED_SHARE, TYPICAL_FALL = 0.06, 0.3, 0.4  # priors: of softening all over, and of a run's loss
 MEMBERS_SHARE = 2.5  # columns or braces may give only a part of their storey's flexibility, and so have lost more
 HEAVY = 0.5  # a fall that is named beside any greater one
+LESSER = 0.7  # of the greatest loss
 NEGLIGIBLE = 0.02  # probability
 
 
@@ -53,7 +55,19 @@ def placed(
             loss, low, high = _losses(fall, sd)
             storeys.append(StoreyLoss(first, last, each.direction, loss, (low, high), bool(chance > 0.9)))
     places = [place for place in places if place.probability > NEGLIGIBLE]
-    return tuple(storeys), tuple(sorted(places, key=lambda place: (-round(place.probability, 2), -place.loss)))
+    return tuple(storeys), _ranked(places)
+
+
+def _ranked(places: list[Place]) -> tuple[Place, ...]:
+    """The most likely first. A sure but slight loss must not lead, so it is given no more chance than the greatest."""
+    if places:
+        worst = max(places, key=lambda place: place.probability**0.25 * place.loss / (1 - place.loss + 1e-9))
+        slight = min(LESSER * worst.loss, -np.expm1(-HEAVY))
+        places = [
+            replace(place, probability=min(place.probability, worst.probability)) if place.loss < slight else place
+            for place in places
+        ]
+    return tuple(sorted(places, key=lambda place: (-round(place.probability, 2), -place.loss)))
 
 
 def run_falls(softening: Softening) -> tuple[Floats, Floats]:
