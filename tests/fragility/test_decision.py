@@ -158,7 +158,7 @@ def test_one_list_merges_stiffness_drift_and_components():
 @pytest.mark.parametrize(
     ("places", "sentence"),
     [
-        ([place(7, 0.95, line="Grid F")], "Storey 7 has lost about 48% of the stiffness of its east side north-south"),
+        ([place(7, 0.95, line="Grid F")], "Storey 7 has lost about 48% of the stiffness north-south on its east side"),
         ([place(7, 0.75, side=None)], "Storey 7 has probably lost about 48% of the stiffness north-south"),
         ([place(7, 0.5), place(8, 0.3), place(6, 0.15), place(2, 0.05)], "has been lost somewhere in storeys 6 to 8"),
         (

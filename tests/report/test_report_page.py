@@ -123,7 +123,7 @@ def test_the_worst_is_by_verdict_then_severity_then_loss_and_never_by_score():
         samples.bare("no-damage-found"),
         samples.bare("inconclusive"),
         replace(samples.bare("inspect"), severity="moderate"),
-        with_loss(0.25, score=9000.0),
+        with_loss(0.25, score=9000.0, severity="slight"),
         with_loss(0.45, score=40.0),
         with_loss(0.1, severity="moderate"),
         with_loss(0.05, severity="complete"),

@@ -17,7 +17,7 @@ def summary(assessment: Assessment) -> str:
     lines = [f"{assessment.record} ({assessment.start:.0f} to {assessment.end:.0f} s): {verdict}"]
     lines += [_wrapped(assessment.reason), _wrapped(f"Next: {assessment.next_step}")]
     if assessment.severity:
-        lines.append(f"  Severity: {assessment.severity}")
+        lines.append(f"  Severity: {assessment.severity} (by the drift)")
     if modes := assessment.modes[:MOST_MODES]:
         changes = (f"{mode.frequency:.3g}_Hz_({mode.change or 0:+.1%})" for mode in modes)  # each stays on one line
         lines.append(_wrapped(f"Modes: {', '.join(changes)}", "  ").replace("_", " "))

@@ -172,7 +172,7 @@ def seriousness(assessment: Assessment) -> tuple[float, ...]:
     severity = assessment.severity or ("extensive" if shaking and shaking.severe else "none")
     return (
         -VERDICTS_WORST_FIRST.index(assessment.verdict),
-        DAMAGE_STATES.index(severity),
+        max(DAMAGE_STATES.index(severity), assessment.verdict == "damaged"),  # any damage is at least slight
         assessment.loss,
         *(shaking.gravity if shaking else ()),
     )

@@ -1,4 +1,4 @@
-"""Lognormal fragility curves under an uncertain demand (FEMA P-58-1, section 3.8).
+"""Lognormal fragility curves, as Hazus and FEMA P-58 use them, under an uncertain demand.
 
 A demand is a split lognormal: its estimate is the median, and each end of its 90% interval sets the logarithmic
 standard deviation on that side. Yielding between two sensors makes the upper side much the wider.

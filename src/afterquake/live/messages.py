@@ -90,7 +90,7 @@ def _advice(verdict: Verdict, told: Assessment) -> Iterator[str]:
         yield f"Next step: {STEPS.get(verdict, UNSETTLED).format(start='')}"
         return
     if told.severity:
-        yield f"Severity: {told.severity}."
+        yield f"Severity: {told.severity} (by the drift)."
     yield from (f"Where to look, in {one.name}: {one.look_for}" for one in told.inspection[:3])
     yield f"Next step: {told.next_step}"
 

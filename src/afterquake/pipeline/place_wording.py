@@ -51,11 +51,11 @@ def places_sentence(places: Sequence[Place], building: Building) -> str:
 
 
 def _one(place: Place, building: Building) -> str:
-    part = f", on {place.line}" if place.line else ""
-    whose = f"the stiffness of its {side_name(building, place.side)}" if place.side else "the stiffness"
+    part = f", at {place.line}" if place.line else ""
+    side = f"on its {side_name(building, place.side)} " if place.side else ""
     return (
-        f"{capital(_name(place))} has {'probably ' * (place.probability < SURE)}lost about {place.loss:.0%} of {whose} "
-        f"{_direction(place, building)}({place.interval[0]:.0%} to {place.interval[1]:.0%}){part}."
+        f"{capital(_name(place))} has {'probably ' * (place.probability < SURE)}lost about {place.loss:.0%} of the "
+        f"stiffness {_direction(place, building)}{side}({place.interval[0]:.0%} to {place.interval[1]:.0%}){part}."
     )
 
 

@@ -51,7 +51,7 @@ def unseen(evidence: Evidence, building: Building, problems: Sequence[SensorProb
         {(storey.storey, storey.through) for storey in evidence.storeys if storey.through > storey.storey}
     ):
         named = ", ".join(f"{first} to {last}" for first, last in runs)
-        sentences.append(f"With no working sensor between them, storeys {named} are judged together.")
+        sentences.append(f"Storeys {named} have no working sensor between them, so less is known of each one.")
     if evidence.storeys and not evidence.members and not building.frame:
         sentences.append("Single columns and beams are not named, since the building file describes no frame.")
     if lost := [problem.channel for problem in problems if problem.excluded]:

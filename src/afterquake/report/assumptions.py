@@ -52,7 +52,7 @@ def _building(building: Building) -> Iterator[Assumption]:
     yield Assumption("Design level", f"{level.capitalize()}-code", "design_level", building.design_level != "moderate")
     corners = f"{len(outline)} corners" if outline else None
     yield _stated("Outline", "outline", corners, "Not known: drift is judged at the centre and on the sensors' lines")
-    model = building.model and building.model.source + ("" if building.model.modes else ", which was set aside")
+    model = building.model.source + ", which was set aside" * (not building.model.modes) if building.model else None
     yield _stated("The engineer's model", "model", model, "Not given, so a general one is fitted")
     lines = listed(list(dict.fromkeys(line.name for line in building.lateral)))
     yield _stated("Lines of resistance", "[[lateral]]", lines, "Inferred from the modes")

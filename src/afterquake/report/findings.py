@@ -1,7 +1,7 @@
 """Which findings a report points to."""
 
 from afterquake.core.assessment import Assessment
-from afterquake.core.evidence import POSSIBLE, MemberLoss, Place
+from afterquake.core.evidence import LIKELY, POSSIBLE, MemberLoss, Place
 from afterquake.core.shaking import Drift
 from afterquake.fragility.exceedance import fixed_drifts
 from afterquake.fragility.members import suspect_groups
@@ -15,8 +15,9 @@ def suspect_members(assessment: Assessment) -> list[tuple[MemberLoss, ...]]:
 
 
 def possible_places(assessment: Assessment) -> list[Place]:
-    """The few most likely places, and any others worth a visit."""
-    return [one for rank, one in enumerate(assessment.places) if rank < FEWEST_PLACES or one.probability >= POSSIBLE]
+    """The places worth a visit and, where none is likely, the best few guesses."""
+    fewest = 0 if any(place.probability >= LIKELY for place in assessment.places) else FEWEST_PLACES
+    return [one for rank, one in enumerate(assessment.places) if rank < fewest or one.probability >= POSSIBLE]
 
 
 def largest_drift(assessment: Assessment) -> Drift | None:

@@ -15,10 +15,18 @@ MOST_POINTS = 1500  # of one loop
 
 def secant_charts(assessment: Assessment) -> list[Markup]:
     """For each direction, the stiffness of each run of storeys as a share of its first."""
+    across = shaking_axis(assessment)
+    first, last = across.limits
+
+    def line(run: StiffnessHistory) -> Series:
+        times = assessment.start + run.times
+        shown = (times >= (first or 0)) & (times <= (last or np.inf))
+        return Series(_name(run), times[shown], run.stiffness[shown])
+
     return [
         chart(
-            [Series(_name(run), assessment.start + run.times, run.stiffness) for run in runs],
-            shaking_axis(assessment),
+            [line(run) for run in runs],
+            across,
             Axis("Share of that before the strong motion", limits=(0, None), percent=True),
             title=f"Secant stiffness {along(assessment.building, direction)}",
             spans=strong_shaking(assessment),

@@ -16,6 +16,7 @@ MOST_TRACES = 6
 TRACE_HEIGHT = 46  # CSS pixels
 UNITS = {"acceleration": ("g", 1 / GRAVITY), "displacement": ("mm", 1000.0)}
 DIED_DOWN, SHORTEST_SPAN = 0.1, 20.0  # a share of the peak; seconds
+GAP = 10  # times the usual step: the line breaks there
 TIME = "Seconds into the record"
 
 
@@ -109,8 +110,11 @@ def _frequency(assessment: Assessment, track: FrequencyTrack) -> Markup:
         Series(f"{name}, {figures(level)} Hz", times[[0, -1]], [level, level], "dashed", colour)
         for name, level, colour in (("At first", track.before, INK), ("At the end", track.coda, GREY))
     ]
+    steps = np.diff(times)
+    gaps = np.flatnonzero(steps > GAP * np.median(steps if len(steps) else 0)) + 1
+    x, y = (np.insert(values, gaps, np.nan) for values in (times, track.frequencies))
     return chart(
-        [*levels, Series("", times, track.frequencies, "line", COLOURS.get(track.direction))],
+        [*levels, Series("", x, y, "line", COLOURS.get(track.direction))],
         Axis(TIME),
         Axis("Hz", limits=(0.8 * track.lowest, None)) if track.lowest > 0 else Axis("Hz"),
         title=f"First frequency {along(assessment.building, track.direction)}",
