@@ -11,8 +11,8 @@ from afterquake.cli import app
 from afterquake.core.building import Building, Sensor
 from afterquake.core.mac import mac
 from afterquake.structure.builder import building_model
-from afterquake.structure.imported import on_floors
 from afterquake.structure.imported_priors import fit_covariance
+from afterquake.structure.imported_start import on_floors
 from afterquake.structure.modal_fit import FITTED, Misfit, changed
 from afterquake.updating.model_updating import posterior
 from tests import kit, own_model
@@ -149,7 +149,7 @@ def test_learn_and_the_report_show_both_and_the_baseline_needs_no_file(tmp_path)
     assessment = afterquake.assess(tmp_path / "a.aq", kit.ambient(site.structure, site.instruments, 600, rng, rate=50))
     rows = assessment.imported.modes[:3]
     assert sorted(1 / row.imported for row in rows) == pytest.approx(sorted(periods))
-    assert all(row.updated == pytest.approx(row.measured, 0.01) and row.updated_mac > 0.98 for row in rows)
+    assert all(row.frequency == pytest.approx(row.measured, 0.01) and row.mac > 0.98 for row in rows)
     afterquake.write_report(assessment, tmp_path / "report.html")
     assert f"{rows[0].imported:.3f}" in (tmp_path / "report.html").read_text()
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from afterquake.core.arrays import Floats
 from afterquake.core.inputs import InputFile
+from afterquake.core.model_fit import ModeFit
 from afterquake.core.serialisation import TRANSIENT
 
 MOTIONS = ("x", "y", "twist")
@@ -73,15 +74,11 @@ class ImportedModel:
 
 
 @dataclass(frozen=True)
-class ComparedMode:
-    """Frequencies in Hz, and each model's modal assurance criterion (MAC) with the measured shape at the sensors."""
+class ComparedMode(ModeFit):
+    """A measured mode and the updated model's, with the imported model's own."""
 
-    label: str  # such as "y2"; empty where the updated model has no such mode
-    measured: float
-    imported: float | None
-    imported_mac: float | None
-    updated: float | None
-    updated_mac: float | None
+    imported: float | None  # Hz
+    imported_mac: float | None  # with the measured shape at the sensors
 
 
 @dataclass(frozen=True)
@@ -94,15 +91,11 @@ class ModelComparison:
     @property
     def table(self) -> list[tuple[str, ...]]:
         """Its headings and rows as text."""
-
-        def cell(value: float | None, spec: str) -> str:
-            return "" if value is None else format(value, spec)
-
-        return [("Mode", "Measured, Hz", "Imported, Hz", "MAC", "Updated, Hz", "MAC")] + [
-            (one.label, f"{one.measured:.3f}", cell(one.imported, ".3f"), cell(one.imported_mac, ".3f"),
-             cell(one.updated, ".3f"), cell(one.updated_mac, ".3f"))
-            for one in self.modes
-        ]  # fmt: skip
+        rows: list[tuple[str, ...]] = [("Mode", "Measured, Hz", "Imported, Hz", "MAC", "Updated, Hz", "MAC")]
+        for one in self.modes:
+            values = one.measured, one.imported, one.imported_mac, one.frequency, one.mac
+            rows.append((one.label, *("" if value is None else f"{value:.3f}" for value in values)))
+        return rows
 
     @property
     def sentence(self) -> str:

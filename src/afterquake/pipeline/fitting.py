@@ -53,4 +53,5 @@ def fitted(
         seconds=sum(observation.duration for observation in observations),
         healthy=range_of(method, observations, len(modes)),
     )
-    return commissioned(replace(baseline, imported=model_comparison(baseline)))
+    baseline = commissioned(baseline)
+    return replace(baseline, imported=model_comparison(baseline))

@@ -1,6 +1,5 @@
 """The engineer's model in our own terms: lines whose parts have names and can be damaged, fitted to its modes."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,18 +9,16 @@ from afterquake.core.arrays import Floats
 from afterquake.core.building import Building, Sensor
 from afterquake.core.imported_model import MOTIONS, ImportedMode, ImportedModel
 from afterquake.core.model import Model
-from afterquake.structure.imported_priors import ROCK, fit_covariance
-from afterquake.structure.layout import floor_masses, unframed_axes
+from afterquake.structure.imported_priors import fit_covariance
+from afterquake.structure.imported_start import PINNED, Builder, imported_of, on_floors, start_model, with_imported_size
+from afterquake.structure.layout import unframed_axes
 from afterquake.structure.line_kinds import with_kinds
 from afterquake.structure.modal_fit import Misfit, changed, fitted_changes
 
-Builder = Callable[[Building, str, bool], Model]
 KINDS = ("wall", "braced", "frame")
-PINNED = ", pinned"
 MOST_MODES = 18
-CLOSE = (
-    0.04  # of the modes' strain: a worse fit is tried again on pins, and with walls and frames as lines of their own
-)
+# Of the modes' strain. A worse fit is tried again on pins, and with walls and frames as lines of their own.
+CLOSE = 0.04
 TALLEST_RETRIED = 40  # storeys; twice the lines take eight times as long
 LEAST_SHARE = 0.5  # of a mode's kinetic energy, in the motions that our model has
 
@@ -37,77 +34,28 @@ def imported_model(building: Building, twisting: bool, build: Builder) -> Model:
     build : callable
         The builder of the forms that know nothing of an imported model.
     """
-    sized = _sized(building)
+    sized = with_imported_size(building)
     # The fit needs only the sensors' directions, so that one serves every layout.
     bare = replace(sized, sensors=tuple(Sensor(axis, sized.storeys, axis) for axis in unframed_axes(sized)))
     form, scales, changes = _fit(bare, twisting, build)
-    return with_kinds(changed(_start(sized, form, twisting, build).scaled(scales), changes), building)
-
-
-def on_floors(model: Model, values: Floats) -> Floats:
-    """Values for floors (from 1) by x, y and twist, and any axes before those, at the model's DOFs with mass."""
-    motions = (model.motions[:, None] == MOTIONS).argmax(1)
-    return values[..., np.maximum(model.floors - 1, 0), motions] * (model.floors > 0)
-
-
-def _imported(building: Building) -> ImportedModel:
-    assert building.model
-    return building.model
-
-
-def _sized(building: Building) -> Building:
-    """With the imported masses and, unless its outline is stated, a square plan of the imported gyration."""
-    imported = _imported(building)
-    outline = building.outline
-    if imported.masses and imported.inertias and not outline:
-        half = float(np.sqrt(1.5 * np.median(np.divide(imported.inertias, imported.masses))))
-        outline = (-half, -half), (half, -half), (half, half), (-half, half)
-    return replace(building, floor_masses=imported.masses or building.floor_masses, outline=outline)
-
-
-def _start(building: Building, form: str, twisting: bool, build: Builder) -> Model:
-    imported, model = _imported(building), build(building, form.removesuffix(PINNED), twisting)
-    model = _pinned(model) if form.endswith(PINNED) else model
-    changes = np.zeros(sum(model.parameter_counts.values()))
-    masses, turning = floor_masses(building), model.motions == "twist"
-    model.named(changes)["mass"][model.floors == 0] = np.log(masses[0] / masses.mean())  # a podium has a wide footing
-    if imported.inertias and twisting:
-        gyrations = np.log(imported.inertias / model.masses[turning & (model.floors > 0)])
-        model.named(changes)["mass"][turning] += gyrations[np.maximum(model.floors[turning] - 1, 0)]
-    if imported.centres and twisting:
-        x, y = (imported.centres - np.average(imported.centres, 0, masses)).T
-        model.named(changes)["centre"][:] = on_floors(model, np.column_stack([y, -x, 0 * x]))
-    return model.adjusted(changes).scaled(np.array([ROCK if part.storey == 0 else 1.0 for part in model.parts]))
-
-
-def _pinned(model: Model) -> Model:
-    """With each line hinged at its foot, so that its first storey's shear answers only to the slope at its top."""
-    weights, slopes = (
-        model.spring_weights.copy(),
-        np.array([dof.motion.startswith("slope") for dof in model.dofs] + [False]),
-    )
-    for spring, part in enumerate(model.parts):
-        ends = np.flatnonzero(slopes[model.spring_dofs[spring]])
-        if (part.storey, part.action, len(ends)) == (1, "shear", 2):
-            weights[spring, ends] = 0, weights[spring, ends].sum()
-    return replace(model, spring_weights=weights)
+    return with_kinds(changed(start_model(sized, form, twisting, build).scaled(scales), changes), building)
 
 
 @lru_cache(maxsize=8)
 def _fit(building: Building, twisting: bool, build: Builder) -> tuple[str, Floats, Floats]:
     """The kinds of line to start from, the scales of their parts, and the changes from there."""
-    imported = _imported(building)
-    scores = [_kind_misfits(_start(building, kind, twisting, build), imported) for kind in KINDS]
+    imported = imported_of(building)
+    scores = [_kind_misfits(start_model(building, kind, twisting, build), imported) for kind in KINDS]
     form = "/".join(KINDS[int(np.argmin([score.get(axis, 0) for score in scores]))] for axis in "xy")
     fits = [_fit_from(building, form, twisting, build)]
-    for other in (form + PINNED, "dual")[: (building.storeys <= TALLEST_RETRIED) * (1 + twisting)]:
-        if min(fit[0] for fit in fits) > CLOSE:
+    for other in [form + PINNED] + ["dual"] * twisting:
+        if building.storeys <= TALLEST_RETRIED and min(fit[0] for fit in fits) > CLOSE:
             fits.append(_fit_from(building, other, twisting, build))
     return min(fits, key=lambda fit: fit[0])[1:]
 
 
 def _fit_from(building: Building, form: str, twisting: bool, build: Builder) -> tuple[float, str, Floats, Floats]:
-    imported, model = _imported(building), _start(building, form, twisting, build)
+    imported, model = imported_of(building), start_model(building, form, twisting, build)
     model = model.scaled(scales := _scales(model, imported))
     modes, shapes = _shaped(model, imported)
     covariance = fit_covariance(model, building)
@@ -133,7 +81,7 @@ def _shaped(model: Model, imported: ImportedModel) -> tuple[list[ImportedMode], 
 
 
 def _log_ratios(model: Model, imported: ImportedModel) -> dict[str, Floats]:
-    """By direction, of the lowest imported eigenvalues to the model's own when its floors move only that way."""
+    """By direction, of the lowest imported eigenvalues to the model's own."""
     eigenvalues, shapes = model.modes()
     energies = ((model.motions == np.array(MOTIONS)[:, None]) * model.masses) @ shapes[: len(model.masses)] ** 2
     ratios = {}

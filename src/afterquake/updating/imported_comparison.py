@@ -7,9 +7,9 @@ from afterquake.core.baseline import Baseline
 from afterquake.core.imported_model import MOTIONS, ComparedMode, ImportedModel, ModelComparison
 from afterquake.core.mac import mac
 from afterquake.core.model import UpdatedModel
-from afterquake.structure.imported import on_floors
 from afterquake.structure.imported_priors import IMPORTED
-from afterquake.updating.sensitivity import Solution, pair
+from afterquake.structure.imported_start import on_floors
+from afterquake.updating.sensitivity import pair
 
 WORST_PAIR = 0.8  # 1 - MAC, plus the difference in log frequency once the overall one is taken out
 
@@ -20,6 +20,7 @@ def model_comparison(baseline: Baseline) -> ModelComparison | None:
     Parameters
     ----------
     baseline : Baseline
+        With its `model_fit`.
 
     Returns
     -------
@@ -28,11 +29,10 @@ def model_comparison(baseline: Baseline) -> ModelComparison | None:
     """
     if (imported := baseline.building.model) is None:
         return None
-    if not imported.modes or not baseline.modes or not baseline.fit.models:
+    if not imported.modes or not baseline.model_fit:
         return ModelComparison(imported.source, False, (), imported.notes)
     peak, measured = baseline.fit.models[0], baseline.modes
-    solution, shapes = Solution.of(peak.model), np.array([mode.shape for mode in measured])
-    updated = solution.at(np.array(peak.labels))
+    shapes = np.array([mode.shape for mode in measured])
     macs = np.full((len(measured), len(imported.modes)), np.nan)
     for column, mode in enumerate(imported.modes):
         if mode.shape and shapes.size:
@@ -40,14 +40,11 @@ def model_comparison(baseline: Baseline) -> ModelComparison | None:
     paired = _paired(imported, peak, np.array([mode.frequency for mode in measured]), macs)
     rows = (
         ComparedMode(
-            label,
-            mode.frequency,
-            1 / imported.modes[theirs].period if theirs >= 0 else None,
-            float(macs[row, theirs]) if theirs >= 0 and np.isfinite(macs[row, theirs]) else None,
-            float(np.exp(solution.log_frequencies[ours])) if label else None,
-            float(mac(mode.shape, solution.seen[ours])) if label and shapes.size else None,
+            **vars(fit),
+            imported=1 / imported.modes[own].period if own >= 0 else None,
+            imported_mac=float(its[own]) if own >= 0 and np.isfinite(its[own]) else None,
         )
-        for row, (mode, label, theirs, ours) in enumerate(zip(measured, peak.labels, paired, updated, strict=True))
+        for fit, own, its in zip(baseline.model_fit.modes, paired, macs, strict=True)
     )
     notes = (*imported.notes, *filter(None, [peak.remark]))
     return ModelComparison(imported.source, peak.form == IMPORTED, tuple(rows), notes)

@@ -1,21 +1,21 @@
 """The engineer's model as a prior. It is used only if it explains the measured modes as well as no model does."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from afterquake.core.building import Axis, Building
+from afterquake.core.building import Building
 from afterquake.core.mode import Mode
 from afterquake.core.model import Model
 from afterquake.structure.builder import building_model
 from afterquake.structure.imported_priors import ANISOTROPY_SD, FREQUENCY_RATIO_SD, IMPORTED, ROCK
+from afterquake.structure.imported_start import imported_of
 from afterquake.structure.layout import unframed_axes
 from afterquake.updating.peak_search import Search
+from afterquake.updating.slips import exchanges, storeys_out
 
 Searcher = Callable[[Building, Sequence[Mode], Iterable[tuple[str, Model]]], list[Search]]
-Slip = tuple[str, Building, Sequence[Mode]]  # what to say of it, and the building and its modes once it is mended
-_OTHER: dict[Axis, Axis] = {"x": "y", "y": "x", "z": "z"}
 
 # With this share of the modes paired, and a misfit below this, no other form could do much better.
 MOST_PAIRED, GOOD_FIT = 0.85, 1.1
@@ -58,9 +58,9 @@ def with_imported(
     ratios = _log_ratios(building, own)
     others = [] if _fits_well(own) and _surprise(ratios) < REJECTED else inferred()
     rival = others[0].best.cost if others else np.inf
-    slips = list(_storeys_out(building, modes)) if cost > rival else []
+    slips = list(storeys_out(building, modes)) if others else []
     if cost > rival or _surprise(_log_ratios(building, own, "yx")) < _surprise(ratios) + PLAUSIBLE:
-        slips += _exchanges(building, modes)
+        slips += exchanges(building, modes)
     least, words = min(((tried(*slip)[0], words) for words, *slip in slips), default=(np.inf, ""))
     if least < min(cost - PREFERRED, rival):
         return others or inferred(), f"{words} {UNUSED}"
@@ -78,8 +78,7 @@ def _either_way_round(building: Building, modes: Sequence[Mode]) -> list[Sequenc
 
 def _has_shapes(building: Building) -> bool:
     """Along each direction that has sensors."""
-    assert building.model
-    return all(any(mode.shape for mode in building.model.modes_along(axis)) for axis in unframed_axes(building))
+    return all(any(mode.shape for mode in imported_of(building).modes_along(axis)) for axis in unframed_axes(building))
 
 
 def _fits_well(found: Search) -> bool:
@@ -89,12 +88,11 @@ def _fits_well(found: Search) -> bool:
 
 def _log_ratios(building: Building, found: Search, axes: str = "xy") -> list[float]:
     """Of the measured first frequencies along x and y to the imported ones along `axes`, where both are known."""
-    assert building.model
     solution, paired = found.best.solution, found.best.paired
     return [
         float(found.measured.table[row, 0] + np.log(modes[0].period))
         for ours, theirs in zip("xy", axes, strict=True)
-        if (modes := building.model.modes_along(theirs))
+        if (modes := imported_of(building).modes_along(theirs))
         for row in np.flatnonzero((paired >= 0) & (solution.labels[paired] == f"{ours}1"))
     ]
 
@@ -103,29 +101,3 @@ def _surprise(ratios: list[float]) -> float:
     """Minus their log prior. A search scales each direction freely, so it does not count this."""
     errors = np.array([np.mean(ratios) / FREQUENCY_RATIO_SD, np.ptp(ratios) / ANISOTROPY_SD]) if ratios else np.zeros(2)
     return float(errors @ errors / 2)
-
-
-def _exchanges(building: Building, modes: Sequence[Mode]) -> Iterator[Slip]:
-    """The sensors and their modes in the model's axes, if those are turned. So the model need not be fitted again."""
-    for sign in (1, -1):
-        sensors = tuple(
-            replace(
-                one, axis=_OTHER[one.axis], position=one.position and (sign * one.position[1], -sign * one.position[0])
-            )
-            for one in building.sensors
-        )
-        signs = np.array([{"x": -sign, "y": sign, "z": 1}[one.axis] for one in building.sensors])
-        turned = [replace(mode, shape=mode.shape * signs) if mode.shape.size else mode for mode in modes]
-        words = f"Its x and y seem to be exchanged. If so, turn it by {90 * sign} degrees with model_angle."
-        yield words, replace(building, sensors=sensors, lateral=(), outline=None), turned
-
-
-def _storeys_out(building: Building, modes: Sequence[Mode]) -> Iterator[Slip]:
-    for shift, way in ((1, "higher"), (-1, "lower")):
-        sensors = tuple(
-            replace(one, floor=max(one.floor + shift, 1)) if 0 < one.floor < building.storeys else one
-            for one in building.sensors
-        )
-        if sensors != building.sensors:
-            words = f"It seems a storey out: it would fit if the sensors between base and roof were one floor {way}."
-            yield f"{words} Check how both files count their floors.", replace(building, sensors=sensors), modes
