@@ -5,12 +5,14 @@ its pitch wanders.
 """
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from afterquake.core.arrays import Complexes
 from afterquake.oma.clustering import StablePole
 
-LEAST_DAMPING, MOST_DAMPING = 1e-3, 0.02  # no building has less, and no machine seems to have more
-REACH, FEWEST_BINS = 24, 12  # half-widths and bins to each side: enough to follow a machine that starts or stops
+LEAST_DAMPING, MOST_DAMPING = 1e-3, 0.015  # no building has less, and no machine seems to have more
+REACH = 24  # half-widths to each side: enough to follow a machine that starts or stops
+FEWEST_BINS, MOST_BINS = 12, 1000
 DIAGONAL_LOADING = 0.01
 DOUBTFUL_SPREAD = 0.3
 FAR_LIGHTER = 1 / 3  # of the other modes' damping
@@ -31,7 +33,7 @@ def envelope_spread(band: Complexes, shape: Complexes) -> float:
     band = band.astype(complex)
     covariance = band @ band.conj().T
     weights = np.linalg.solve(covariance + DIAGONAL_LOADING * np.trace(covariance).real * np.eye(len(band)), shape)
-    envelope = np.abs(np.fft.ifft(weights.conj() @ band * np.hanning(band.shape[1]), 4 * band.shape[1]))
+    envelope = np.abs(np.fft.ifft(weights.conj() @ band * np.hanning(band.shape[1]), next_fast_len(3 * band.shape[1])))
     low, high = np.quantile(envelope, [0.3, 0.8], weights=envelope**2, method="inverted_cdf")
     return float(np.log(high / low))
 

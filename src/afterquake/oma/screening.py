@@ -71,7 +71,8 @@ class Screen:
         pole = replace(pole, shape=pole.shape + whole - basis @ (basis.T @ whole))
         if pole.damping > machinery.MOST_DAMPING:
             return pole
-        band = self.spectra[:, self._around(pole, machinery.REACH * pole.damping, machinery.FEWEST_BINS)]
+        reach = min(machinery.REACH * pole.damping, machinery.MOST_BINS * self.spacing / pole.frequency)
+        band = self.spectra[:, self._around(pole, reach, machinery.FEWEST_BINS)]
         return replace(pole, envelope_spread=machinery.envelope_spread(basis.T @ band, basis.T @ whole))
 
     def coherence(self, pole: StablePole) -> float:

@@ -23,7 +23,7 @@ NEAR_THE_FILTER = 0.27  # share of a lowered rate above which its filter bends t
 
 def search(survey: Survey, sample_rate: float) -> list[StablePole]:
     """The modes of a record at `sample_rate` (Hz), by rising frequency, with shapes in units of the survey's scales."""
-    samples, inputs = survey.samples, np.count_nonzero(np.isfinite(survey.scales)) - survey.outputs
+    samples, inputs = survey.samples, int(np.isfinite(survey.scales).sum()) - survey.outputs
     rates = [sample_rate / RATE_STEP**n for n in range(12) if samples / RATE_STEP**n >= FEWEST_SAMPLES]
     rates = rates[:1] + [rate for rate in rates[1:] if rate >= LOWEST_RATE]
     if not rates:

@@ -20,6 +20,7 @@ from afterquake.updating.sensitivity import Solution
 
 MOST_MODES_A_DIRECTION = 10
 MOST_EARTHQUAKES_TRIED = 4
+MANY_WINDOWS = 6  # of so many that agree, it is enough to track the modes in every other one
 LOWEST = 3  # modes, by which windows are compared: two sways and a twist
 SAME_FREQUENCY = 0.02
 FAITHFUL_SHAPE, SAME_SHAPE, ALIKE_SHAPE = 0.98, 0.9, 0.6  # MAC
@@ -45,7 +46,8 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
         By rising frequency. Shapes follow the building's sensors.
     """
     cleanest = min(samples, key=lambda sample: (-len(sample.measurement.sensors), _is_earthquake(sample)))
-    parts = [_horizontal(sample) for sample in samples if _is_earthquake(sample) == _is_earthquake(cleanest)]
+    alike = [sample for sample in samples if _is_earthquake(sample) == _is_earthquake(cleanest)]
+    parts = [_horizontal(sample) for sample in alike]
     most = MOST_MODES_A_DIRECTION * len({sensor.axis for sensor in building.sensors if sensor.floor} - {"z"})
     sets = [_identified([part], building) for part in parts]
     if _is_earthquake(cleanest):
@@ -57,7 +59,7 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
     else:
         agreeing = _agreeing(parts, sets)
         modes, sets = _identified([parts[n] for n in agreeing], building)[:most], [sets[n] for n in agreeing]
-        tracked = _tracked(modes, samples, building)
+        tracked = _tracked(modes, [alike[n] for n in agreeing[:: 1 + len(agreeing) // MANY_WINDOWS]], building)
     kept = []
     for mode, found, votes in zip(modes, tracked, _votes(modes, sets), strict=True):
         # Tracking blends some close modes, and seldom finds others. They must still be known as they are.
