@@ -32,7 +32,7 @@ SCALING = {"offset": np.zeros((1, 1), np.float32), "scale": np.ones((1, 1), np.f
 
 def run():
     random = np.random.default_rng(0)
-    ground, earthquake = np.zeros(STEPS, np.float32), draw_earthquake(RATE, random)
+    ground, earthquake = np.zeros(STEPS, np.float32), draw_earthquake(RATE, random)[0]
     ground[5000 : 5000 + len(earthquake)] = earthquake
 
     def simulation():

@@ -27,7 +27,7 @@ LIVE_LOADS = (0.001, 0.03)  # the range of the forces' RMS, per unit of floor ma
 @dataclass(frozen=True, eq=False)
 class Campaign:
     model: Model  # with only the sensors in use
-    axis: str  # of the loads
+    axes: str  # along which it is loaded: "x", "y" or "xy"
     bands: Floats  # the edges of each mode's band, in Hz
     runs: int
     damping: float = 0.05
@@ -49,7 +49,7 @@ class Campaign:
     def folder(self, parent: Path) -> Path:
         model = self.model
         inputs = (model.spring_stiffness, model.masses, model.sensor_map, self.bands.round(6))
-        return stage_folder(parent, "campaign", *inputs, self.runs, self.damping)
+        return stage_folder(parent, "campaign", *inputs, self.axes, self.runs, self.damping)
 
 
 def run_campaign(campaign: Campaign, parent: Path, workers: int | None = None) -> Arrays:
@@ -79,9 +79,11 @@ def run_campaign(campaign: Campaign, parent: Path, workers: int | None = None) -
     return {name: np.concatenate([pieces[first][name] for first in firsts]) for name in pieces[0]}
 
 
-def draw_earthquake(sample_rate: float, random: np.random.Generator) -> Floats:
+def draw_earthquake(sample_rate: float, random: np.random.Generator, components: int = 1) -> Floats:
+    """Components by samples, in m/s2."""
     scenario = Scenario(random.uniform(7, 9), random.uniform(10, 50), reverse=random.random() < 0.5)
-    return synthetic_motion(scenario.draw(random), sample_rate, random)
+    parameters = scenario.draw(random)
+    return np.array([synthetic_motion(parameters, sample_rate, random) for _ in range(components)])
 
 
 def loaded_response(
@@ -110,13 +112,16 @@ def run_windows(campaign: Campaign, run: int) -> tuple[list[Floats], Booleans]:
     """The accelerations in each window of one run, which its number fixes, and which of them were shaken."""
     rate, steps = campaign.sample_rate, round(WINDOW_SECONDS * campaign.sample_rate)
     random = np.random.default_rng([0, run])
-    earthquake, ground = draw_earthquake(rate, random), np.zeros(2 * steps)
-    onset = random.integers(len(ground) - len(earthquake))
-    ground[onset : onset + len(earthquake)] = earthquake
+    earthquakes = draw_earthquake(rate, random, len(campaign.axes))
+    before = random.integers(quiet := 2 * steps - earthquakes.shape[1])
     live_load = np.exp(random.uniform(*np.log(LIVE_LOADS)))
-    response = loaded_response(campaign.model, rate, campaign.damping, campaign.axis, ground, live_load, random)
+    response, *across = (
+        loaded_response(campaign.model, rate, campaign.damping, axis, ground, live_load, random)
+        for axis, ground in zip(campaign.axes, np.pad(earthquakes, ((0, 0), (before, quiet - before))), strict=True)
+    )
+    response = sum(across, response)
     starts = np.arange(WINDOWS_A_RUN) * steps // 4
-    shaken = campaign.shaken(starts / rate, steps / rate, onset / rate, len(earthquake) / rate)
+    shaken = campaign.shaken(starts / rate, steps / rate, before / rate, earthquakes.shape[1] / rate)
     return [response[:, start : start + steps] for start in starts], shaken
 
 

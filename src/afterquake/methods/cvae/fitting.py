@@ -93,7 +93,9 @@ def _directions(
 def _library(healthy: Healthy, runs: int, epochs: int, folder: Path) -> Library:
     gauges, axis = healthy.layout.gauges, healthy.layout.axis
     modelled = gauges.model_modes()
-    campaign = Campaign(gauges.model, axis, healthy.layout.bands, runs, usual_damping(healthy.layout.building, axis))
+    # Where the floors twist, a load along either axis moves the sensors along the other.
+    axes = "xy" if {"x", "y", "twist"} <= set(gauges.model.motions) else axis
+    campaign = Campaign(gauges.model, axes, healthy.layout.bands, runs, usual_damping(healthy.layout.building, axis))
     simulated = run_campaign(campaign, folder)
     modes, own = aligned(simulated["modes"], modelled), aligned(healthy.modes, modelled)
     details = {name: np.array([one.details[name] for one in healthy.observations]) for name in ("shaken", "seconds")}

@@ -27,6 +27,7 @@ from afterquake.updating.places import places_of
 from afterquake.updating.samples import sampled
 
 WORST_MISFIT = 3.0
+DECISIVE_ODDS = 10.0  # logarithmic; a change of load alone can give TDD's modes lesser odds of damage
 MODEL_ALONE = 0.85  # the most that is believed of a place which no gauge of its own bears out
 LOW_MODES = 6  # a model that lacks half of them has not shown that it fits the building
 NOT_PLACED = "The building's model does not explain the change, so it is not placed."
@@ -90,7 +91,7 @@ def places_from(residual: Residual, baseline: Baseline) -> tuple[Place, ...]:
         for updated in baseline.fit.models
         if _has_the_low_modes(updated)
         and (found := _explained(residual, updated, refine=True))
-        and found.damage_odds > 0
+        and found.damage_odds > DECISIVE_ODDS
         and found.misfit < WORST_MISFIT
         and not found.loaded_floor
     ]

@@ -13,7 +13,7 @@ from afterquake.core.evidence import Evidence, Observation, Scores
 from afterquake.errors import CannotSay
 from afterquake.methods.cvae.calibration import TRIAL_LOSSES, Calibration
 from afterquake.methods.cvae.campaign import WINDOW_SECONDS
-from afterquake.methods.cvae.library import NEIGHBOURS, Library, by_column, nearest, under
+from afterquake.methods.cvae.library import NEIGHBOURS, Layout, Library, by_column, nearest, under
 from afterquake.methods.cvae.losses import listed_losses
 from afterquake.methods.cvae.placing import (
     WORST_MISFIT,
@@ -62,7 +62,7 @@ def score(observation: Observation, baseline: Baseline) -> Scores:
     residual = joined([direction.residual for direction in scored])
     places = cache(partial(places_from, residual, baseline))
     # Gauges can be blind to a loss between sensors, or on one side, that the modes behind them show plainly.
-    checkable = all(_checkable(direction.calibration, baseline) for direction in scored)
+    checkable = all(_checkable(direction.calibration.library.layout, baseline) for direction in scored)
     odds, caution = second_opinion(residual, baseline) if checkable else (-np.inf, None)
 
     def evidence(rate: float) -> Evidence:
@@ -75,14 +75,9 @@ def score(observation: Observation, baseline: Baseline) -> Scores:
     return Scores(evidence)
 
 
-def _checkable(calibration: Calibration, baseline: Baseline) -> bool:
-    """Whether the modes' scatter is known, and the gauges are those of storeys in the posterior's own model."""
-    layout = calibration.library.layout
-    return (
-        calibration.measured
-        and layout.model is baseline.fit.models[0].model
-        and not by_column(layout.building, layout.rows)
-    )
+def _checkable(layout: Layout, baseline: Baseline) -> bool:
+    """Whether the gauges are those of storeys, in the posterior's own model."""
+    return layout.model is baseline.fit.models[0].model and not by_column(layout.building, layout.rows)
 
 
 def _combined(found: list[Evidence], unjudged: list[str]) -> Evidence:
