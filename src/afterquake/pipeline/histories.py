@@ -11,8 +11,8 @@ from afterquake.core.hazus import GRAVITY
 from afterquake.core.shaking import FrequencyTrack
 from afterquake.core.stiffness import StiffnessHistory
 from afterquake.pipeline.own_baseline import EVEN, detectable_loss
-from afterquake.pipeline.own_places import MARGIN_90, SOUND, run_falls
-from afterquake.response.stiffness import Softening
+from afterquake.pipeline.own_places import SOUND, run_falls
+from afterquake.response.stiffness import Z_95, Softening
 from afterquake.signals.integration import SineSeries
 
 SURE = -float(ndtri(DEFAULT_FALSE_ALARM_RATE))  # standard deviations
@@ -43,7 +43,7 @@ def stiffness_histories(softening: Softening) -> Iterator[StiffnessHistory]:
     for (first, last), share, fall, sd, drift, shear in zip(
         softening.runs, shares, *run_falls(softening), *_loops(softening), strict=True
     ):
-        loss, low, high = (-np.expm1(-fall - MARGIN_90 * sd * np.array([0, -1, 1]))).tolist()
+        loss, low, high = (-np.expm1(-fall - Z_95 * sd * np.array([0, -1, 1]))).tolist()
         when = _when(times, (1 - share) / loss) if fall > SOUND + softening.passing + 2 * sd else None
         yield StiffnessHistory(
             first, last, softening.direction, times[::step], share[::step], loss, (low, high), when, drift, shear

@@ -10,7 +10,7 @@ from afterquake.core.evidence import Evidence, Scores
 from afterquake.core.shaking import Event, Shaking
 from afterquake.core.words import along
 from afterquake.pipeline.own_places import placed
-from afterquake.response.stiffness import HARMLESS_SHARE, Softening
+from afterquake.response.stiffness import HARMLESS_SHARE, Z_95, Softening
 
 # What a sound building may keep after an earthquake, as falls of log stiffness.
 EVEN = 0.10  # in all storeys alike: 5% of the frequency
@@ -19,7 +19,6 @@ UNEVEN, UNEVEN_PAST_THE_LIMIT = 0.12, 0.04  # in one storey, beyond the others
 MOST_PASSING = 0.08  # more softening than this, at the record's end, has yet to show that it passes
 LATE = 0.06  # between two states that no shaking parts
 LONG_UNSEEN = 15.0  # seconds
-MARGIN_95 = 1.645  # standard deviations
 
 
 def own_scores(found: Sequence[Softening], event: Event | None, whole: bool, past_limit: bool) -> Scores:
@@ -81,8 +80,8 @@ def _weakest_storey(found: Sequence[Softening], allowance: float, threshold: flo
     """Even with a sensor on every floor, a stiff storey's drift may be lost in the noise."""
     if all(len(each.runs) == each.building.storeys > 1 for each in found):
         sds = [np.hypot(each.run_falls[1].max(), each.run_falls[1].min()) for each in found]
-        fall = allowance + max(each.passing for each in found) / 2 + (threshold + MARGIN_95) * max(sds)
-        yield f"In one storey alone, a loss of {-np.expm1(-fall):.0%} would have shown."
+        fall = allowance + max(each.passing for each in found) / 2 + (threshold + Z_95) * max(sds)
+        yield f"One storey alone would have shown a loss of {-np.expm1(-fall):.0%}; a wall can lose more unseen."
 
 
 def _unseen_end(found: Sequence[Softening]) -> Iterator[str]:
@@ -123,7 +122,7 @@ def even_score(softening: Softening, allowance: float) -> float:
 
 def detectable_loss(softening: Softening, threshold: float) -> float:
     """The loss in all storeys that would show 95 times in 100."""
-    fall = EVEN + min(softening.passing, MOST_PASSING) + (threshold + MARGIN_95) * softening.fall[1]
+    fall = EVEN + min(softening.passing, MOST_PASSING) + (threshold + Z_95) * softening.fall[1]
     return 1.0 if softening.starts_too_late else float(-np.expm1(-fall))
 
 
@@ -145,10 +144,12 @@ def _is_large(softening: Softening, threshold: float) -> bool:
 
 def unfollowed(found: Sequence[Softening], shaking: Shaking | None, start: float) -> str | None:
     """Why the record's own evidence does not show the building as it is at the end, if it does not."""
-    shaken = (
-        {each.direction for each in shaking.drifts if each.peak > HARMLESS_SHARE * each.limit} if shaking else set()
-    )
-    if found and (lost := sorted(shaken - {each.direction for each in found})):
+    drifts = shaking.drifts if shaking else ()
+    harmless = {each.direction for each in drifts} - {
+        each.direction for each in drifts if each.peak > HARMLESS_SHARE * each.limit
+    }
+    sensed: set[str] = {sensor.axis for each in found for sensor in each.building.sensors if sensor.floor} - {"z"}
+    if lost := sorted(sensed - harmless - {each.direction for each in found if each.followed_to_the_end}):
         return f"The frequency along {lost[0]} could not be followed to the end. A baseline would settle it."
     for each in found:
         best, last = max(each.later, key=lambda state: state.values[0] - state.sds[0]), each.after

@@ -13,9 +13,8 @@ from scipy.special import logsumexp, ndtr
 
 from afterquake.core.arrays import Floats
 from afterquake.core.evidence import Place, StoreyLoss
-from afterquake.response.stiffness import Softening
+from afterquake.response.stiffness import Z_95, Softening
 
-MARGIN_90 = 1.645  # standard deviations
 SOUND = 0.05  # the fall of log stiffness that counts as no loss
 # The error of a run's fall: a constant, a share of it, and a share of the greatest, for masses and coupling.
 MODEL_ERROR = np.array([0.01, 0.08, 0.03])
@@ -79,7 +78,7 @@ def run_falls(softening: Softening) -> tuple[Floats, Floats]:
 
 def _losses(fall: float, sd: float, storeys: float = 1) -> list[float]:
     """The loss and its interval. With more `storeys`, that of one among so many in series."""
-    flexibility = storeys * np.expm1(fall + MARGIN_90 * sd * np.array([0, -1, 1])).clip(0)
+    flexibility = storeys * np.expm1(fall + Z_95 * sd * np.array([0, -1, 1])).clip(0)
     return [float(each) for each in flexibility / (1 + flexibility)]
 
 
@@ -131,7 +130,7 @@ def _hinge_places(softening: Softening, hinge: _Hinge) -> list[Place]:
     for storey, chances in enumerate(hinge.probabilities + 1e-300, 1):
         mean = np.average(np.log(SIZES), weights=chances)
         sd = np.sqrt(np.average((np.log(SIZES) - mean) ** 2, weights=chances) + HINGE_SIZE_ERROR**2)
-        loss, low, high = (1 / (1 + np.exp(-mean - MARGIN_90 * sd * np.array([0, -1, 1])))).tolist()
+        loss, low, high = (1 / (1 + np.exp(-mean - Z_95 * sd * np.array([0, -1, 1])))).tolist()
         places.append(Place(storey, softening.direction, None, None, None, float(chances.sum()), loss, (low, high)))
     return places
 

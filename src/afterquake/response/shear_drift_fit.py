@@ -1,119 +1,26 @@
-"""The first mode's frequency and shape through a record, from drift against inertial force in sliding windows.
+"""Drift fitted to inertial force in sliding windows, within one band of frequencies.
 
 Near the first mode, each floor's displacement past the base is a flexibility times the floors' absolute acceleration,
 which is the storey shear over the mass. That holds whatever the ground does, from the first cycle on, and survives any
-filter that both sides share. A bank of causal filters lets it follow a frequency that falls far.
+filter that both sides share.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.core.arrays import Booleans, Floats
+from afterquake.response.sway_motions import Motions
 from afterquake.signals.causal_band import CausalBand
-from afterquake.signals.envelope import running_mean
 
 BAND = (0.5, 1.45)  # as shares of its centre
-# As shares of the frequency in the strongest motion.
-CENTRES = 2 ** (np.arange(-5, 10) / 3)
-HIGHEST_CENTRE = 3.3  # unless the quiet start points higher
-BELOW_SECOND_MODE = 2.1  # the highest centre, where no shape tells the first mode from the second
 OFF_CENTRE = 0.2  # in log frequency: further off, the next band reads it better
-# In cycles of the band's centre.
-WINDOW, FILTER_DELAY, FILTER_MEMORY = 4.0, 0.7, 2.0
-CLEAR_MISFIT, NOISE_MISFIT = 0.13, 0.25  # the share of the displacement's power that is left unexplained
+WINDOW, FILTER_DELAY, FILTER_MEMORY = 4.0, 0.7, 2.0  # in cycles of the centre
+NOISE_MISFIT = 0.25  # the share of noise's displacement that a fit leaves unexplained
 LEAST_FREEDOM = 2.5  # of a window's residual
 FAINT = 0.03  # of the strongest motion: in fainter windows, noise would set what all windows share
 RIDGE = 1.0  # on the factors that all windows share
-FINER = 3
-STEP = 1 / 3  # between windows, in cycles of the strongest motion
-JUMP = 0.7  # the cost of moving to the next band, against at most 1 gained in a window
 
 
-@dataclass(frozen=True, eq=False)
-class Motions:
-    """Absolute accelerations along one direction, in m/s2, as rows by samples with their gaps bridged."""
-
-    base: Floats  # zeros, where the ground is not measured
-    floors: Floats  # those above it that have sensors, from the lowest up
-    weights: Floats  # of those floors: a rough first mode that sums to 1
-    coupled: Floats  # the top's twist and its motion across the direction
-    usable: Booleans  # of each sample
-    sample_rate: float
-
-    def at(self, kept: Booleans) -> "Motions":
-        """These samples alone. No window may span a seam between them."""
-        usable = (self.usable & (np.append(True, kept[:-1]) | (kept.cumsum() == 1)))[kept]
-        base, floors, coupled = (each[..., kept] for each in (self.base, self.floors, self.coupled))
-        return Motions(base, floors, self.weights, coupled, usable, self.sample_rate)
-
-
-@dataclass(frozen=True, eq=False)
-class ModeHistory:
-    """A row for each window. A run is the storeys between two floors that have sensors."""
-
-    times: Floats  # of the window's middle, in seconds after the first sample
-    sways: Floats  # the floors' mean displacement amplitude, in metres
-    frequencies: Floats  # Hz
-    shapes: Floats  # each run's drift, as a share of that displacement
-    variances: Floats  # of the log frequency, and then of each run's entry of the shape
-    misfits: Floats
-    shares: Floats  # of an independent window that each is worth, since they overlap
-    clear: Booleans  # whether the first mode shows
-    centres: Floats  # of the bands, in Hz
-    merits: Floats  # windows by bands: from 0 to 1, how clearly a first mode shows there
-
-
-def follow_first_mode(motions: Motions, near: float, at_first: float) -> ModeHistory:
-    """Fit the first mode in overlapping windows.
-
-    Parameters
-    ----------
-    motions
-        Of one direction.
-    near
-        The first frequency in the strongest motion, roughly, in Hz.
-    at_first
-        The same in the record's quiet start, or zero.
-    """
-    times = _window_times(motions, near)
-    highest = max(near * (HIGHEST_CENTRE if len(motions.floors) > 1 else BELOW_SECOND_MODE), 1.15 * at_first)
-    highest = min(highest, motions.sample_rate / 4)
-    centres = near * CENTRES[near * CENTRES <= max(highest, near)]
-    bands = [_Band(motions, centre, times) for centre in centres]
-    merits, sways = np.array([band.merits() for band in bands]).swapaxes(0, 1)
-    # Where several modes show, the first is the one that moves the building most.
-    path = _best_path(merits * np.sqrt(sways / (np.where(merits > 0.5, sways, 0).max(axis=0) + 1e-30)).clip(0, 1))
-    # A window that the coda's band reads well needs no other, so a neighbouring mode cannot draw it off.
-    peak = (sways * merits).max(axis=0).argmax()
-    main = np.bincount(path[peak:], merits[path, np.arange(len(path))][peak:] ** 2 + 1e-9).argmax()
-    table, usual = bands[main].fitted(np.ones(len(path), bool))
-    readings = np.log(table[:, 2])
-    typical = np.median(readings[peak:][path[peak:] == main])
-    path[(table[:, 1] < CLEAR_MISFIT) & (abs(readings - typical) < OFF_CENTRE)] = main
-    for index in set(path) - {main}:
-        table[path == index] = bands[index].fitted(path == index, usual)[0]
-    sways, misfits, frequencies, *rest = table.T
-    shapes, variances = np.split(np.transpose(rest), [len(motions.floors)], axis=1)
-    # Noise looks like a mode for a window or so, but not for long.
-    clear = misfits < CLEAR_MISFIT
-    clear &= running_mean(clear.astype(float), round(2 * WINDOW / STEP) + 1) > 0.45
-    clear &= abs(np.log(frequencies / centres[path])) < 2 * OFF_CENTRE
-    shares = np.minimum(np.diff(times, prepend=-STEP / near) * centres[path] / WINDOW, 1)
-    return ModeHistory(times, sways, frequencies, shapes, variances, misfits, shares, clear, centres, merits.T)
-
-
-def _window_times(motions: Motions, near: float) -> Floats:
-    """They are closer while the motion builds up, since the building can then change within a cycle."""
-    times = np.arange(0, len(motions.base) / motions.sample_rate, STEP / near / FINER)
-    reached = np.maximum.accumulate(abs(motions.floors[-1]))
-    share = np.interp((times + 1 / near) * motions.sample_rate, np.arange(len(reached)), reached) / (
-        reached[-1] + 1e-30
-    )
-    return times[(np.arange(len(times)) % FINER == 0) | ((share > FAINT) & (share < 0.9))]
-
-
-class _Band:
+class BandFit:
     """The windows of one band. Time is counted in radians of its centre, so a flexibility of 1 resonates there."""
 
     def __init__(self, motions: Motions, centre: float, times: Floats) -> None:
@@ -222,17 +129,3 @@ def _without_nuisance(
 def _stiffness(flexibility: Floats) -> Floats:
     """The real part of the inverse of each window's flexibility, given in phase with the shear and with its rate."""
     return (-flexibility[:, 0] / ((flexibility**2).sum(axis=1) + 1e-200)).clip(1e-3)
-
-
-def _best_path(merits: Floats) -> Integers:
-    """The band of each window that gains most merit, less the cost of its jumps (Viterbi 1967)."""
-    bands = np.arange(len(merits))
-    costs, totals, origins = JUMP * abs(bands - bands[:, None]), np.zeros(len(bands)), []
-    for column in merits.T:
-        offers = totals - costs
-        origins.append(offers.argmax(axis=1))
-        totals = offers[bands, origins[-1]] + column
-    path = [totals.argmax()]
-    for origin in origins[:0:-1]:
-        path.append(origin[path[-1]])
-    return np.array(path[::-1])

@@ -7,7 +7,7 @@ import numpy as np
 
 from afterquake.core.arrays import Floats, Integers
 from afterquake.core.shaking import Event
-from afterquake.response.shear_drift_fit import ModeHistory
+from afterquake.response.first_mode import ModeHistory
 
 FEWEST_WINDOWS = 3
 LAST_WINDOWS = 14  # these stand for the end of a record that stops in strong motion

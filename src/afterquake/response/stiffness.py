@@ -9,16 +9,17 @@ from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event
+from afterquake.response.first_mode import ModeHistory, follow_first_mode
 from afterquake.response.limits import drift_limits, storey_heights
-from afterquake.response.shear_drift_fit import ModeHistory, Motions, follow_first_mode
 from afterquake.response.states import State, first_state, last_states
-from afterquake.response.sway_motions import motions_along
+from afterquake.response.sway_motions import Motions, motions_along
 from afterquake.signals.sway import first_frequency
 
 MARGIN = 120.0  # seconds that are read on each side of a shock, and at the record's end
 SHORTEST_QUIET = 10.0  # seconds
 UNCRACKED_DRIFT = 0.0005  # concrete starts to soften for good at about this drift ratio
 PASSING_SOFTENING = 0.2  # of the frequency, at the peak sway; it falls as the root of the sway
+Z_95 = 1.645  # standard deviations that 95% of errors lie below
 HARMLESS_SHARE = 0.25  # of the drift limit
 LOST_IN_NOISE = 0.4  # the standard deviation of a run's drift, as a share of it
 EXACT_FIT = 0.003
@@ -84,6 +85,12 @@ class Softening:
         if self.before.windows[0] == 0 and self.history.misfits[0] < EXACT_FIT:
             return False
         return bool(sways[: self.before.windows[0] + 1].max() > max(TOO_LATE_SHARE * sways.max(), self.harmless_sway))
+
+    @property
+    def followed_to_the_end(self) -> bool:
+        """Or until the motion faded. A mode that is lost in motion as strong as before may have moved far."""
+        rest = self.history.sways[self.after.windows[-1] + 1 :]
+        return bool(len(rest) < len(self.after.windows) or np.median(rest) < 2 * self.after.sway)
 
     @cached_property
     def shear_weights(self) -> Floats:

@@ -1,14 +1,33 @@
 """The floors' motion along one direction, as the fit of shear against drift takes it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event
 from afterquake.response.limits import storey_heights
-from afterquake.response.shear_drift_fit import Motions
 from afterquake.signals.gaps import BRIDGEABLE_GAP, bridge_gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Motions:
+    """Absolute accelerations along one direction, in m/s2, as rows by samples with their gaps bridged."""
+
+    base: Floats  # zeros, where the ground is not measured
+    floors: Floats  # those above it that have sensors, from the lowest up
+    weights: Floats  # of those floors: a rough first mode that sums to 1
+    coupled: Floats  # the top's twist and its motion across the direction
+    usable: Booleans  # of each sample
+    sample_rate: float
+
+    def at(self, kept: Booleans) -> "Motions":
+        """These samples alone. No window may span a seam between them."""
+        usable = (self.usable & (np.append(True, kept[:-1]) | (kept.cumsum() == 1)))[kept]
+        base, floors, coupled = (each[..., kept] for each in (self.base, self.floors, self.coupled))
+        return Motions(base, floors, self.weights, coupled, usable, self.sample_rate)
 
 
 def motions_along(
