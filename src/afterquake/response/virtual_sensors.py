@@ -13,10 +13,10 @@ from afterquake.response.profiles import outer, profile_covariances, smooth_corr
 from afterquake.response.shape_covariance import Shapes, band_filters
 
 # What a model may lack, as shares of the motion. The record chooses among them.
-DISCREPANCIES = np.array([0.03, 0.12])
+DISCREPANCIES = np.array([0.04, 0.15])
 ROUGHNESS = 0.3  # the share of that which differs from one storey to the next
 LEAST_SIZE = 0.2  # of the typical motion: a model may lack as much where it expects none
-MODEL_FREE = 0.1  # the prior probability that no model describes the building
+MODEL_FREE = 0.9  # the prior weight of the profiles: a model is sharper, and so wins wherever the record bears it out
 ISOLATORS = 30.0  # their displacement, to that of a storey
 
 
