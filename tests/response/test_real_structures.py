@@ -11,6 +11,7 @@ from afterquake.quality.signal_checks import check_signals
 from afterquake.readers.building_file import read_building
 from afterquake.response.event import find_event
 from afterquake.response.measure import measure_shaking
+from benchmarks.suites.imperial_county import BUILDING, FLOOR_1, published
 from benchmarks.suites.painter_street import BRIDGE, COLUMN_HEIGHT, agency_displacements
 
 
@@ -34,3 +35,11 @@ def test_the_shake_table_frame_has_sound_sensors_and_stays_under_its_limit(data)
     # Twice the motion would have passed the limit, and nothing at the ground could have shown it.
     doubled = replace(measurement, acceleration=2 * measurement.acceleration)
     assert measure_shaking(doubled, building, find_event(doubled, building)).unmeasured
+
+
+def test_imperial_county_drifted_most_in_its_ground_storey_and_at_its_east_end(data):
+    folder = data / "damage" / "imperial-county"
+    drifts = measure_record(afterquake.read(folder, BUILDING), BUILDING).drifts
+    along, across = (max((one for one in drifts if one.direction == axis), key=lambda one: one.peak) for axis in "xy")
+    assert (along.storey, across.storey, across.side) == (1, 1, "+x")
+    assert along.displacement == pytest.approx(np.abs(published(FLOOR_1, folder)).max(), rel=0.1)

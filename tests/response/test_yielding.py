@@ -1,7 +1,9 @@
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfiltfilt
 
 import afterquake
 from afterquake.core.record import SI_ACCELERATION, Channel, Record
@@ -51,3 +53,30 @@ def test_elastic_buildings_are_given_no_lean(noise):
     assert not shaking.exceeded
     assert not any(drift.inelastic or drift.residual for drift in shaking.drifts)
     assert not shake(*softening(PULSE, 100.0, 0.2).drifting(0.004).measured(noise=noise)).exceeded
+
+
+def tilting(response, share):
+    """With sensors that tilt by a share of the drift of the storeys that meet at their floor."""
+    drifts = np.pad(np.diff(response.displacement, axis=0) / 3.5, ((0, 1), (0, 0)))
+    tilts = np.pad(share * (drifts[1:] + drifts[:-1]) / 2, ((1, 0), (0, 0)))
+    return replace(response, acceleration=response.acceleration - 9.81 * tilts)
+
+
+@pytest.mark.parametrize("share", [0.0, 0.1])
+def test_a_frame_left_leaning_says_by_how_much(share):
+    response = one_sided(5, 1.6).drifting(0.035)
+    leans = np.abs(np.diff(response.displacement[:, -100:].mean(axis=1))) / 3.5
+    shaking = shake(*tilting(response, share).measured(noise=1e-3, gains=0.01))
+    worst = shaking.drifts[leans.argmax()]
+    assert worst.residual == pytest.approx(leans.max(), rel=0.15)
+    assert 0.02 < worst.residual_interval[0] < leans.max() < worst.residual_interval[1]
+    assert any("leaning" in sentence for sentence in shaking.severe)
+
+
+def test_a_filtered_record_says_that_it_cannot_show_a_lean():
+    response = one_sided(5, 1.6)
+    padded = np.pad(response.acceleration, ((0, 0), (2000, 2000)))
+    filtered = sosfiltfilt(butter(2, 0.2, "highpass", fs=100, output="sos"), padded)[:, 2000:-2000]
+    shaking = shake(*replace(response, acceleration=filtered).measured(noise=1e-5))
+    assert not any(drift.residual for drift in shaking.drifts)
+    assert any("Residual drift was not resolved" in note for note in shaking.notes)

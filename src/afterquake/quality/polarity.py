@@ -83,15 +83,14 @@ def _check_along(measurement: Measurement, axis: str) -> list[SensorProblem]:
 def _around_the_peak(measurement: Measurement, ground: int) -> Floats | None:
     """Every sensor, as far as the ground's record is unbroken. A fragment of shaking vouches for none of them."""
     motion, rate = measurement.acceleration[ground], measurement.sample_rate
-    if np.isnan(motion).all():
+    if (missing := np.isnan(motion)).all():
         return None
-    peak, reach = int(np.nanargmax(np.abs(motion - np.nanmean(motion)))), round(SECONDS_AROUND * rate)
-    starts, stops = runs(np.isnan(motion))
+    starts, stops = runs(missing)
+    motion = np.where(missing, 0, motion - motion[~missing].mean())
+    peak, reach = int(np.abs(motion).argmax()), round(SECONDS_AROUND * rate)
     long = stops - starts > BRIDGEABLE_GAP * rate
     first, last = stops[long & (stops <= peak)].max(initial=0), starts[long & (starts > peak)].min(initial=len(motion))
-    cut_off = np.nanstd(motion[max(last - round(FEWEST_SECONDS * rate), first) : last]) > 2 * np.nanstd(
-        motion[first:last]
-    )
+    cut_off = motion[max(last - round(FEWEST_SECONDS * rate), first) : last].std() > 2 * motion[first:last].std()
     if last - first < FEWEST_SECONDS * rate or (cut_off and last - peak < FEWEST_SECONDS * rate):
         return None
     return measurement.acceleration[:, max(peak - reach, first) : min(peak + reach, last)]

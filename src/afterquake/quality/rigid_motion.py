@@ -68,12 +68,17 @@ def _rigid_bands(spectra: SlowSpectra) -> dict[int, tuple[int, int, float]]:
 
     The gain is taken as 1 where that serves, and otherwise as that of the first level stretch of the two spectra.
     """
-    bands, powers, edges = {}, spectra.powers, spectra.edges
+    bands: dict[int, tuple[int, int, float]] = {}
+    powers, edges = spectra.powers, spectra.edges
     gains = np.sqrt(powers / (powers[0] + 1e-100))
-    for row in range(1, len(powers) if gains.shape[1] >= RIGID_BANDS else 0):
-        windows = np.sort(sliding_window_view(gains[row], RIGID_BANDS))
-        level = windows[(windows[:, -1] < LEVEL_RANGE * windows[:, 0]) & (np.diff(edges)[RIGID_BANDS - 1 :] > 1), 1]
+    if gains.shape[1] < RIGID_BANDS:
+        return {}
+    stretches, wide = np.sort(sliding_window_view(gains, RIGID_BANDS, axis=1)), np.diff(edges)[RIGID_BANDS - 1 :] > 1
+    for row, windows in enumerate(stretches[1:], 1):
+        level = windows[(windows[:, -1] < LEVEL_RANGE * windows[:, 0]) & wide, 1]
         for scale in (1.0, *level[:1]):
+            if row in bands:
+                break
             rigid = (gains[row] > RIGID_GAIN[0] * scale) & (gains[row] < RIGID_GAIN[1] * scale)
             amplified = powers[row] * (gains[row] > RIGID_GAIN[1] * scale)
             for start, stop in zip(*runs(rigid), strict=True):

@@ -49,6 +49,10 @@ def corrected_event(measurement: Measurement, event: Event, margin: float = MARG
     if (spare := (samples - prev_fast_len(samples, real=True)) / rate) < event.onset - first - LEAST_QUIET:
         first = round(first * rate) / rate + spare
     part = measurement.between(first, event.end + margin)
+    # With no quiet to spare, the last instant of the coda does as much.
+    shorter = prev_fast_len(part.acceleration.shape[1]) / rate
+    if first + shorter > event.strong_end + LEAST_QUIET:
+        part = part.between(0, shorter)
     broken: set[str] = set()
     if not np.isfinite(part.acceleration).all():
         part, broken = _bridged(part, ((event.onset - first) * rate, (event.strong_end - first) * rate))

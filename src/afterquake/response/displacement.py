@@ -9,14 +9,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from afterquake.core.arrays import Floats
-from afterquake.response.nonlinearity import nonlinear_displacement
+from afterquake.response.nonlinearity import LINEAR_MISFIT, nonlinear_displacement
 from afterquake.response.plastic_drift import PlasticDrift, fit_plastic_drift
 from afterquake.response.quasi_static_fit import QuasiStaticProblem
 from afterquake.signals.envelope import largest
 from afterquake.signals.integration import SineSeries, high_pass
 
 LOWEST_CORNER = 0.04  # Hz
-LEAST_BAND = 10.0  # Hz
+LEAST_BAND = 7.0  # Hz
 # Multiples of the fundamental.
 HIGHEST_CORNER = 0.4
 ROUGH_BAND = 3.0  # enough for a first sight of the peaks
@@ -81,7 +81,10 @@ def relative_displacement(
     rough = relative.displacement(HIGHEST_CORNER * fundamental)
     problem = QuasiStaticProblem.of(relative, leaking, above, terms[4], fundamental)
     elastic = problem.elastic()
-    yielding = fit_plastic_drift(problem, elastic, rough, SineSeries(above, slow.sample_rate), fundamental, negligible)
+    shared = SineSeries(leaking[:, 0], slow.sample_rate)
+    nonlinear = nonlinear_displacement(relative, slow, shared, fundamental)
+    least = np.where(largest(nonlinear) > LINEAR_MISFIT * largest(rough), negligible, np.inf)
+    yielding = fit_plastic_drift(problem, elastic, rough, SineSeries(above, slow.sample_rate), fundamental, least)
 
     corrections, plastic = elastic.corrections.astype(np.float32), np.zeros_like(rough)
     for pair, each in yielding.items():
@@ -101,9 +104,7 @@ def relative_displacement(
         # What was only fitted never talks down what was measured.
         histories[pair] = max(total, histories[pair], key=largest)
 
-    shared = SineSeries(leaking[:, 0], slow.sample_rate)
     leaked = elastic.leak_sds @ largest(shared.displacement(corner))
-    nonlinear = nonlinear_displacement(relative, slow, shared, fundamental, corner)
     return RelativeDisplacement(
         histories, channels.sample_rate, corner, np.hypot(noise, leaked / 2), nonlinear, yielding
     )

@@ -4,6 +4,7 @@ An offset is a line's place across the direction, in metres from the centre of m
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -29,10 +30,10 @@ class FloorMap:
     twisted: tuple[int, ...] = ()  # the floors whose twist was measured
     spans: tuple[tuple[int, float, float], ...] = ()  # each floor whose bending was measured, and between which offsets
 
-    @property
+    @cached_property
     def centre(self) -> Floats:
         """Floors by sensors."""
-        return np.tensordot(self.at([0.0])[0], self.weights, 1)
+        return self.at([0.0])[0] @ self.weights.swapaxes(0, 1)
 
     def at(self, offsets: Floats | list[float]) -> Floats:
         """The lines' weights in the motion at other offsets: offsets by lines."""
@@ -134,7 +135,7 @@ def floor_levels(building: Building) -> Floats:
 
 def interpolation(wanted: Floats | list[float], known: Floats | list[float]) -> Floats:
     """The matrix of linear interpolation, wanted points by known ones. These rise, and are held beyond their ends."""
-    return np.column_stack([np.interp(wanted, known, unit) for unit in np.eye(len(known))])
+    return np.array([np.interp(wanted, known, unit) for unit in np.eye(len(known))]).T
 
 
 def _is_parabola(stations: list[float]) -> bool:

@@ -55,7 +55,8 @@ def krige(covariances: Floats, priors: Floats, operator: Floats, measured: Float
     scale = (surprise + np.linalg.trace(moments) / np.linalg.trace(expected)) / 2
     mean = np.tensordot(posterior, weights, 1)
     within = scale[..., None] * (np.linalg.diagonal(covariances) - np.vecdot(weights, cross))
-    between = np.vecdot((weights - mean) @ moments, weights - mean)
+    apart = weights - mean
+    between = np.einsum("...m,...m", apart @ moments, apart)
     side_by_side = np.concatenate(mean.swapaxes(0, 1), axis=-1).astype(np.float32)
     return Kriging(
         side_by_side @ measured.reshape(len(measured), -1, measured.shape[-1]),

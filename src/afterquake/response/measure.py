@@ -44,7 +44,7 @@ def measure_shaking(
     urgent
         Give the drifts and the sensors' own peaks at once: with no structural model, histories or spectra.
     models
-        The peaks of the structural model's posterior. With none, any model in the building file serves as it is.
+        The peaks of the structural model's posterior. With none, smooth profiles of drift stand in for it.
 
     Returns
     -------
@@ -58,7 +58,7 @@ def measure_shaking(
     axes = [axis for axis in HORIZONTAL if any(sensor.axis == axis for sensor in building.sensors)]
     sways = {axis: measured_sway(corrected, building, axis) for axis in axes}
     modelled = not urgent and any(sway.interpolated.any() for sway in sways.values() if sway)
-    shapes = expected_shapes(building, models) if modelled else {axis: [] for axis in axes}
+    shapes = expected_shapes(models if modelled else ())
     by_axis = {axis: drift_profile(sway, building, shapes[axis]) if sway else None for axis, sway in sways.items()}
 
     profiles = [profile for profile in by_axis.values() if profile]

@@ -12,16 +12,17 @@ from afterquake.core.arrays import Floats
 from afterquake.signals.envelope import largest
 from afterquake.signals.integration import SineSeries, high_pass
 
-BAND = (0.2, 2.5)  # multiples of the fundamental
+BAND = (0.25, 2.5)  # multiples of the fundamental
 RIDGE = 3e-4  # of the channels' energy: fainter patterns among them would fit anything
+LINEAR_MISFIT = 0.02  # of a linear building, as a share of its peak
 LIKE_NEIGHBOUR = 1.5  # the most that a run's share of misfit may exceed its neighbour's, and have the same cause
 
 
 def nonlinear_displacement(
-    relative: SineSeries, channels: SineSeries, shared: SineSeries, fundamental: float, corner: float
+    relative: SineSeries, channels: SineSeries, shared: SineSeries, fundamental: float
 ) -> Floats:
     """The misfit of each row of `relative` through time, in metres. The rows of `shared` may leak into it."""
-    frequencies, corner = relative.frequencies, max(corner, BAND[0] * fundamental)
+    frequencies, corner = relative.frequencies, BAND[0] * fundamental
     low_pass = 1 - high_pass(frequencies, BAND[1] * fundamental)
     displacements = SineSeries(np.vstack([shared.coefficients, relative.coefficients]) * low_pass, relative.sample_rate)
     window = _window(len(frequencies), relative.sample_rate / corner)

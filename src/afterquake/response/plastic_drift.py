@@ -54,12 +54,12 @@ def fit_plastic_drift(
     drift: Floats,
     above: SineSeries,
     fundamental: float,
-    negligible: float,
+    negligible: Floats,
 ) -> dict[int, PlasticDrift]:
     """By pair, where they explain the record far better than elasticity does.
 
     `drift` is each pair's displacement, roughly, and `above` the acceleration of the floors above it. A pair that
-    cannot have moved as far as `negligible` is passed over.
+    cannot have moved as far as its `negligible` is passed over.
     """
     rate, circular, peaks = above.sample_rate, 2 * np.pi * above.frequencies, largest(drift)
     unit = np.sqrt(2 / len(circular)) * rate * circular  # the size of the sine terms of an increment of 1 m

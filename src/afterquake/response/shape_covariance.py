@@ -11,7 +11,6 @@ from functools import lru_cache
 import numpy as np
 
 from afterquake.core.arrays import Floats
-from afterquake.core.building import Building
 from afterquake.core.model import Model, UpdatedModel
 from afterquake.response.floors import HORIZONTAL
 
@@ -41,17 +40,10 @@ def band_filters(ratios: Floats) -> Floats:
     return np.diff(below, axis=0, prepend=0, append=1).astype(np.float32)
 
 
-@lru_cache(maxsize=8)
-def expected_shapes(building: Building, peaks: tuple[UpdatedModel, ...]) -> dict[str, list[Shapes]]:
-    """By direction, for each peak of the model's posterior. With none given, the prior serves.
-
-    But a prior that knows only the storeys' heights tells no more than the model-free profiles, and is left out.
-    """
-    from afterquake.updating.model_updating import posterior
-
+@lru_cache(maxsize=4)
+def expected_shapes(peaks: tuple[UpdatedModel, ...]) -> dict[str, list[Shapes]]:
+    """By direction, for each peak of the model's posterior."""
     found: dict[str, list[Shapes]] = {axis: [] for axis in HORIZONTAL}
-    if not peaks and (building.model or building.frame):
-        peaks = posterior(building, ())
     for peak in peaks:
         # Each draw is taken with its opposite, so that so few do not bias the mean shape.
         draws = peak.draws[:PAIRS_OF_DRAWS]
@@ -59,8 +51,9 @@ def expected_shapes(building: Building, peaks: tuple[UpdatedModel, ...]) -> dict
         modes = [model.modes() for model in models]
         for axis in (axis for axis in HORIZONTAL if peak.model.ground_influence(axis).any()):
             responses = np.array([_response(model, *own, axis) for model, own in zip(models, modes, strict=True)])
-            drift = np.diff(responses, axis=2).reshape(len(models), -1, responses.shape[-1])
-            drift /= np.linalg.norm(drift[:, : building.storeys], axis=(1, 2), keepdims=True)
+            drift = np.diff(responses, axis=2)
+            sizes = np.linalg.norm(drift[:, 0], axis=(1, 2), keepdims=True)
+            drift = drift.reshape(len(models), -1, drift.shape[-1]) / sizes
             acceleration = 1 - RATIOS**2 * responses[:, 0, :, : len(RATIOS)]
             found[axis].append(Shapes(peak.probability, _covariance(drift), _covariance(acceleration)))
     return found

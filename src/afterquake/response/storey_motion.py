@@ -13,7 +13,7 @@ from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.core.demands import Z_90
 from afterquake.response.limits import storey_heights
-from afterquake.response.nonlinearity import own_misfit
+from afterquake.response.nonlinearity import LINEAR_MISFIT, own_misfit
 from afterquake.response.shape_covariance import Shapes
 from afterquake.response.sway import MeasuredSway
 from afterquake.response.virtual_sensors import in_bands, krige_drifts
@@ -24,9 +24,9 @@ INTERPOLATED_TWIST_SD = 0.25  # as a share of what twist adds to a line's displa
 UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where no floor's twist is measured
 # These were set so that the intervals hold on simulated buildings.
 KRIGING_SCALE = 0.65
-LINEAR_MISFIT = 0.02  # of a linear building, as a share of its peak
+LOST = 1.4  # the share of a run's peak that a filter or a tilt may have changed, over its misfit
 GATHERED = 1.5  # the share of a run's peak that may be one storey's yielding, over the root of its own misfit
-SPILL = 0.2  # of that share, as a standard deviation in the storeys around
+SPILL = 0.3  # of that share, as a standard deviation in the storeys around
 LEAST_YIELD_DRIFT = 0.001  # the mean drift ratio of a run, under which a misfit is less and less likely to be yielding
 
 
@@ -104,4 +104,4 @@ def _yielding(sway: MeasuredSway, building: Building, reached: Floats) -> tuple[
     # A linear fit takes up most of a stiffness that was lost early, so a small misfit may stand for much yielding.
     gathered = np.minimum(np.maximum(GATHERED * np.sqrt(own), fitted / reached * own / (whole + 1e-30)), 1)
     gathered *= np.minimum(reached / (sway.runs @ storey_heights(building)) / LEAST_YIELD_DRIFT, 1) ** 2
-    return np.hypot(Z_90 * doubt / reached, whole), gathered
+    return np.hypot(Z_90 * doubt / reached, LOST * whole), gathered

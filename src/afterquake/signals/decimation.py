@@ -35,5 +35,8 @@ def decimate(values: Floats, step: int, taps: Floats) -> Floats:
 
 
 def decimate_by_triangle(values: Floats, step: int) -> Floats:
-    """`decimate` from the first sample on, by a short filter with nulls on all that aliases to low frequencies."""
-    return decimate(np.pad(values, ((0, 0), (step, 0))), step, np.bartlett(2 * step + 1)[:-1] / step)
+    """Keep every `step`th sample from the first, after a short filter with nulls on all that aliases to zero."""
+    blocks, rising = values[:, : values.shape[1] // step * step].reshape(len(values), -1, step), np.arange(step) / step
+    decimated = blocks @ ((1 - rising) / step)
+    decimated[:, 1:] += blocks[:, :-1] @ (rising / step)
+    return decimated

@@ -4,11 +4,14 @@ import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
 
 from afterquake.core.arrays import Floats
+from afterquake.signals.decimation import decimate_by_triangle
 from afterquake.signals.envelope import quantile
 from afterquake.signals.integration import without_offset
 from afterquake.signals.spectra import tapered
 
 HALF_WIDTH = 0.08  # of the smoothing, as a share of the frequency
+THINNED_RATE = 600.0  # Hz times storeys: some twenty times the fundamental of the stiffest buildings
+FEWEST_SAMPLES = 256
 
 
 def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, storeys: int) -> float:
@@ -23,15 +26,18 @@ def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, stor
     sample_rate : float
         In Hz.
     storeys : int
-        It bounds the longest period that is sought.
+        It bounds the periods that are sought.
     """
-    motions = without_offset(np.array([top] if ground is None else [top - ground, ground]))
+    motions = np.array([top] if ground is None else [top - ground, ground])
+    if (step := min(int(sample_rate * storeys / THINNED_RATE), len(top) // FEWEST_SAMPLES)) > 1:
+        motions, sample_rate = decimate_by_triangle(motions - motions[:, :1], step), sample_rate / step
+    motions, count = without_offset(motions), motions.shape[1]
     # A record cut in mid-swing would spill into the low frequencies.
-    motions = tapered(motions, min(round(2 * sample_rate), len(top) // 10))
+    motions = tapered(motions, min(round(2 * sample_rate), count // 10))
     if ground is not None:
         peak = int(np.abs(motions[1]).argmax())
-        motions[:, peak:] *= np.cos(np.linspace(0, np.pi / 2, len(top) - peak, dtype=np.float32)) ** 2
-    size = next_fast_len(len(top), real=True)
+        motions[:, peak:] *= np.cos(np.linspace(0, np.pi / 2, count - peak, dtype=np.float32)) ** 2
+    size = next_fast_len(count, real=True)
     power, frequencies = np.square(np.abs(rfft(motions, size)), dtype=float), rfftfreq(size, 1 / sample_rate)
 
     highest = min(0.4 * sample_rate, 60.0)

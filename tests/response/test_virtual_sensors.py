@@ -1,0 +1,81 @@
+"""The floors between sensors, against true buildings that differ from the product's models in form."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import afterquake
+from afterquake.pipeline.assess import measure_record
+from afterquake.response.kriging import krige
+from tests import kit
+from tests.demands import Compared, linear_case, shaking_of, spline_drifts, true_accelerations, true_drifts
+
+
+def compared(response, instruments, record):
+    return Compared.of(true_drifts(response, instruments), shaking_of(record, instruments.building).drifts)
+
+
+def test_kriging_is_the_gaussian_conditional():
+    rng = np.random.default_rng(0)
+    root, operator = rng.standard_normal((6, 6)), rng.standard_normal((3, 6))
+    truth = (root @ rng.standard_normal((3, 6, 40000))).astype(np.float32)
+    kriged = krige(np.broadcast_to(root @ root.T, (1, 1, 3, 6, 6)), np.ones(1), operator, (operator @ truth)[None])
+    missed = truth.sum(axis=0) - kriged.histories[0]
+    assert np.abs(operator @ missed).max() < 1e-3
+    assert missed.var(axis=1) == pytest.approx(kriged.error[0].sum(axis=0), rel=0.05)
+
+
+def test_drift_between_sensors_beats_a_spline_and_its_intervals_hold():
+    cases = [linear_case(seed, storeys=12) for seed in range(2000, 2010)]
+    ours = [compared(*case) for case in cases]
+    errors = np.mean([one.errors for one in ours])
+    splines = [spline_drifts(record, instruments.building) for _, instruments, record in cases]
+    assert errors < min(0.03, np.abs(np.divide(splines, [one.truth for one in ours]) - 1).mean())
+    assert 0.85 < np.mean([one.held for one in ours]) < 1
+    assert max(one.intervals.max() / one.truth.max() for one in ours) < 1.25
+
+
+def test_every_floor_has_an_acceleration_and_histories_that_follow_the_truth():
+    response, instruments, record = linear_case(2003, kind="frames", storeys=9)
+    shaking = shaking_of(record, instruments.building)
+    floors = Compared.of(true_accelerations(response, instruments), shaking.accelerations)
+    assert floors.errors.mean() < 0.06
+    assert sum(one.interpolated for one in shaking.accelerations) == 10
+    times = np.arange(record.values.shape[1]) / record.sample_rate
+    for history in shaking.whole_histories:
+        if history.quantity == "displacement":
+            truth = np.interp(history.times, times, response.displacement(history.direction)[history.floor])
+            assert np.abs(history.values - truth).max() < 0.08 * np.abs(truth).max()
+    for drawn, whole in zip(shaking.histories, shaking.whole_histories, strict=True):
+        assert len(drawn.values) <= 602
+        assert np.abs(drawn.values).max() == np.abs(whole.values).max()
+
+
+def test_the_first_drifts_are_those_of_the_whole_assessment():
+    _, instruments, record = linear_case(2001, storeys=8)
+    assert measure_record(record, instruments.building).drifts == shaking_of(record, instruments.building).drifts
+
+
+@pytest.mark.parametrize(("seed", "feature"), [(2000, "podium"), (2004, "stopped-wall")])
+def test_the_engineers_model_halves_the_error_of_an_irregular_building(seed, feature, tmp_path):
+    response, instruments, record = linear_case(seed, storeys=14, feature=feature)
+    table = response.structure.engineers_model(np.random.default_rng(0)).write_modes(tmp_path / "modes.csv")
+    told = instruments.telling(model=afterquake.read_model(table))
+    assert compared(response, told, record).errors.mean() < compared(response, instruments, record).errors.mean() / 2
+
+
+def test_another_buildings_model_does_little_harm(tmp_path):
+    response, instruments, record = linear_case(2000, kind="walls", storeys=10)
+    table = kit.draw(5, "frames", 10, feature="soft-storey").write_modes(tmp_path / "modes.csv")
+    assert compared(response, instruments.telling(model=afterquake.read_model(table)), record).errors.mean() < 0.03
+
+
+def test_displacement_needs_no_storey_heights():
+    response, instruments, record = linear_case(2002, storeys=6, layout={"floors": "every"})
+    building = replace(instruments.building, storey_heights=None)
+    answer = afterquake.assess(building, record)
+    printed, truth = answer.to_dict(), true_drifts(response, instruments) * np.tile(response.structure.heights, 2)
+    assert [row["displacement"] for row in printed["drifts"]] == pytest.approx(truth, rel=0.06)
+    assert {row["peak"] for row in printed["drifts"]} == {None}
+    assert afterquake.Assessment.from_dict(printed, building).shaking.displacements == answer.shaking.displacements
