@@ -25,7 +25,7 @@ class DriftProfile:
 def drift_profile(sway: MeasuredSway, building: Building, shapes: Sequence[Shapes]) -> DriftProfile:
     """Where the building file gives no storey heights, the ratios are to assumed ones."""
     motion = storey_motion(sway, building, shapes)
-    net = without_rocking(motion, sway, building)
+    net = without_rocking(sway, building)
     heights, limits = storey_heights(building), drift_limits(building, sway.axis).tolist()
     peaks, intervals = _ratios(motion, heights)
     net_peaks, net_intervals = _ratios(net, heights) if net else ([None] * len(heights),) * 2

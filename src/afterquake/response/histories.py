@@ -30,12 +30,13 @@ def sway_histories(profile: DriftProfile, building: Building) -> Iterator[Histor
     widths = np.maximum(motion.intervals[1] - motion.peaks, motion.peaks - motion.intervals[0])
     floors = np.cumsum(np.tensordot(centre, motion.histories[:, lowest:], 1), axis=0)
     # A floor's error is that of the storeys between it and the nearest floor with a sensor.
-    errors = np.cumsum([0, *(centre @ widths)])
+    errors = np.cumsum([0, *(centre @ motion.sd)])
     nearest = np.abs(errors[:, None] - errors[list(sway.floor_map.floors)]).min(axis=1)
-    measured = centre @ sway.by_run(sway.pairs.sd)
+    measured, yielding = centre @ sway.by_run(sway.pairs.sd), centre @ motion.below
     for floor, values in enumerate(floors, lowest + 1):
-        own = np.linalg.norm(measured[sway.runs[:, :floor].any(axis=1)])
-        margin = np.hypot(np.hypot(nearest[floor], Z_90 * own) / (largest(values) + 1e-30), Z_90 * GAIN_SD)
+        sd = np.hypot(nearest[floor], np.linalg.norm(measured[sway.runs[:, :floor].any(axis=1)]))
+        width = np.hypot(Z_90 * sd, np.linalg.norm(yielding[lowest:floor]))
+        margin = np.hypot(width / (largest(values) + 1e-30), Z_90 * GAIN_SD)
         yield History("displacement", sway.axis, floor, sway.start, step, values, float(margin))
     for storey in range(lowest, building.storeys) if building.storey_heights else ():
         place = worst[storey], storey

@@ -75,13 +75,16 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
     return StoreyMotion(histories, sd, above, below)
 
 
-def without_rocking(motion: StoreyMotion, sway: MeasuredSway, building: Building) -> StoreyMotion | None:
+def without_rocking(sway: MeasuredSway, building: Building) -> StoreyMotion | None:
     """The net displacement, where vertical sensors measured the base's rocking."""
     if sway.lever is None:
         return None
-    levers, rocking = storey_heights(building) / sway.lever, sway.pairs.histories[-1]
-    sd = np.hypot(motion.sd, levers * np.hypot(sway.pairs.sd[-1], GAIN_SD * largest(rocking)))
-    return replace(motion, histories=motion.histories - np.outer(levers, rocking).astype(np.float32), sd=sd)
+    pairs = sway.pairs
+    levers = np.append(np.tile(sway.runs @ storey_heights(building) / sway.lever, len(sway.floor_map.offsets)), 0)
+    rocking = np.outer(levers, pairs.histories[-1]).astype(np.float32)
+    sd = np.sqrt(pairs.sd**2 + (levers * pairs.sd[-1]) ** 2 + (GAIN_SD * largest(rocking)) ** 2)
+    # The models' shapes include their own rocking, so they do not serve here.
+    return storey_motion(replace(sway, pairs=replace(pairs, histories=pairs.histories - rocking, sd=sd)), building, ())
 
 
 def _twist_sd(sway: MeasuredSway, measured: Floats) -> Floats:
