@@ -17,9 +17,12 @@ def add_footing(assembly: Assembly, building: Building, directions: Sequence[Dir
     masses, radius = floor_masses(building), radius_of_gyration(building)
     own, squared = FOOTING_MASS * masses.mean(), (SOIL_RATIO * first_circular_frequency(building)) ** 2
 
+    # Only the base's sensors, or a change in both directions at once, can tell the soil from the first storey.
+    exposure = float(len(directions) > 1 or any(sensor.floor == 0 for sensor in building.sensors))
+
     def add(dof: Dof, mass: float, carried: float, direction: str, action: str) -> None:
         assembly.masses[dof] = mass
-        part = Part(f"Foundation {direction} {action}", "foundation", 0, direction, action=action)
+        part = Part(f"Foundation {direction} {action}", "foundation", 0, direction, exposure, action=action)
         assembly.parts[part] = [(carried * squared, {dof: 1})]
 
     for direction in directions:

@@ -17,7 +17,7 @@ UNEXPLAINED_MISFIT = 5.0
 STIFFER = 3.0  # times the allowance for weather
 WIDESPREAD_PARTS = 6
 NO_DAMAGE_EXPLAINS = "No damage of the building's model explains the change"
-SURE = 0.9
+NO_BASE = "With no sensor at the ground, a loss in storey 1 may be in the foundation."
 ISOLATORS_ALONE = "The isolators are softer than was learnt, as they are in stronger shaking. That is no damage."
 UNDER_ISOLATORS = (
     "The isolators have softened, and a storey may have too. A record of ambient vibration would settle it."
@@ -68,7 +68,7 @@ def placed(
     storeys = tuple(replace(storey, damaged=storey.damaged and changed) for storey in storeys)
     places = places_of(samples, building) if changed and storeys else ()
     if places and all(
-        place.kind in SUPPORTS for place in (places[0], *(one for one in places if one.probability > SURE))
+        place.kind in SUPPORTS for place in (places[0], *(one for one in places if one.probability >= LIKELY))
     ):
         if places[0].kind == "foundation":
             evidence = replace(evidence, provisional=FOUNDATION_ALONE, confirmable=True)
@@ -80,5 +80,7 @@ def placed(
                 notes=(ISOLATORS_ALONE,),
                 cannot_say=UNDER_ISOLATORS if doubted else None,
             )
+    if any(place.storey == 1 for place in places[:1]) and all(sensor.floor for sensor in sensors):
+        notes.append(NO_BASE)
     places = tuple(place for place in places if place.kind != "isolator")
     return replace(evidence, storeys=storeys, members=members, places=places, notes=tuple(notes))
