@@ -29,7 +29,7 @@ LIVE = Test.of_stream(HOUR, HOUR, FALSE_ALARMS_PER_YEAR)
 def window(hour, frequencies):
     spread = np.array([[FREQUENCY_SD], [0.0]])
     modes = tuple(
-        TrackedMode(frequency, FREQUENCY_SD * frequency, DAMPING, np.full(1, np.nan), spread, 0.0, False)
+        TrackedMode(frequency, FREQUENCY_SD * frequency, DAMPING, np.full(1, np.nan), spread, 0.0)
         for frequency in frequencies
     )
     measurement = Measurement(BRIDGE.sensors, np.zeros((1, 1)), 1 / HOUR, START, hour * HOUR, synchronised=False)

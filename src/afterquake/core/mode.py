@@ -18,6 +18,7 @@ class Mode:
     shape: Floats  # real, one entry a channel, the largest +1; NaN for an unused channel; empty if clocks differ
     # The part of each channel's motion that leads the mode by a quarter of a cycle, where that was measured.
     quadrature: Floats | None = field(default=None, kw_only=True)
+    from_ground: bool = field(default=False, kw_only=True)  # found with the base's motion as its input
 
     def axis(self, sensors: Sequence[Sensor]) -> Axis:
         """The direction in which it mostly moves these sensors, which its shape follows."""
@@ -36,7 +37,6 @@ class TrackedMode(Mode):
 
     spread: Floats
     shape_sd: float
-    from_ground: bool  # whether the frequency came from input and output
     misfit: float = 1.0  # of its band's spectrum to one resonance, as a mean square; infinite beside a forced peak
 
     @property

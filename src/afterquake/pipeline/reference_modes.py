@@ -67,7 +67,7 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
         if found and (_is_earthquake(cleanest) or _is_faithful(_typical(found), mode)):
             kept.append(_typical(found))
         elif found or votes > 1 or (len(kept) < LOWEST < len(sets) and not _is_earthquake(cleanest)):
-            kept.append(mode)
+            kept.append(replace(mode, from_ground=_is_earthquake(cleanest) and not cleanest.measurement.above.all()))
     return tuple(sorted(kept, key=lambda mode: mode.frequency))
 
 
@@ -185,4 +185,7 @@ def _typical(found: list[TrackedMode]) -> Mode:
         scales = np.sign(shapes[:, 0] @ fullest[used]) / np.linalg.norm(shapes[:, 0], axis=1)
         parts[:, used] = np.median(shapes * scales[:, None, None], axis=0)
         parts /= parts[0, np.nanargmax(abs(parts[0]))]
-    return Mode(float(frequency), float(sd / np.sqrt(len(found))), float(damping), parts[0], quadrature=parts[1])
+    head = float(frequency), float(sd / np.sqrt(len(found))), float(damping)
+    return Mode(
+        *head, parts[0], quadrature=parts[1], from_ground=2 * sum(mode.from_ground for mode in found) > len(found)
+    )

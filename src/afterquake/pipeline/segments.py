@@ -12,6 +12,7 @@ from afterquake.core.measurement import Measurement
 from afterquake.core.mode import Mode, TrackedMode
 from afterquake.core.window import Segment
 from afterquake.oma.tracking.falls import Fall, last_fall
+from afterquake.oma.tracking.soil import like_for_like
 from afterquake.oma.tracking.track import track_modes
 from afterquake.signals.envelope import block_moments
 from afterquake.signals.gaps import runs
@@ -23,7 +24,8 @@ class SegmentTracker:
     """`checked` holds the sensors that passed their checks. Times are in seconds after its first sample."""
 
     def __init__(self, checked: Measurement, building: Building, known: Sequence[Mode]) -> None:
-        self.measurement, self.known = _prepared(checked), known
+        self._prepared, self.known = _prepared(checked), known
+        self.measurement = self._prepared.without([each.channel for each in checked.sensors if each.axis == "z"])
         self._checked, self._building = checked, building
 
     @cached_property
@@ -61,7 +63,7 @@ class SegmentTracker:
         return Segment(modes, _amplitude(self._blocks(first, last)), True)
 
     def _from(self, first: float) -> Measurement:
-        return self.measurement.between(first, self.measurement.duration)
+        return self._prepared.between(first, self.measurement.duration)
 
     def _blocks(self, first: float, last: float) -> Floats:
         blocks_a_second = len(self._energy) / self.measurement.duration
@@ -75,7 +77,7 @@ def _amplitude(energy: Floats) -> float:
 
 def _prepared(measurement: Measurement) -> Measurement:
     """A gap in one channel is made a gap in all, for otherwise it would look like a loss of gain."""
-    measurement = measurement.without([sensor.channel for sensor in measurement.sensors if sensor.axis == "z"])
+    measurement = measurement.without([each.channel for each in measurement.sensors if each.axis == "z" and each.floor])
     values = measurement.acceleration
     means = values.mean(axis=1, keepdims=True)
     if np.isfinite(means).all():
@@ -86,13 +88,14 @@ def _prepared(measurement: Measurement) -> Measurement:
 
 
 def _rows(part: Measurement, building: Building) -> Integers:
-    """The place among the building's sensors of each one above the ground."""
+    """The place of each of its sensors among the building's."""
     place = {sensor.channel: row for row, sensor in enumerate(building.sensors)}
-    return np.array([place[channel] for channel in part.channels])[part.above]
+    return np.array([place[channel] for channel in part.channels])
 
 
 def _as_seen(known: Sequence[Mode], part: Measurement, building: Building) -> list[Mode]:
-    rows = _rows(part, building)
+    """With shapes over the sensors above the ground."""
+    rows = _rows(part, building)[part.above]
     return [replace(mode, shape=mode.shape[rows] * (1 if part.synchronised else np.nan)) for mode in known]
 
 
@@ -109,14 +112,16 @@ def _tracked(
         values = values[:, np.cumsum(edges)[:-1] == 0]
     above, rows, seen = part.above, _rows(part, building), _as_seen(known, part, building)
     ground = replace(part, acceleration=values).ground()
-    found = track_modes(values if above.all() else values[above], part.sample_rate, seen, ground, shaken)
+    found = track_modes(
+        values if above.all() else values[above], part.sample_rate, seen, ground, shaken, values[~above]
+    )
 
     def placed(entries: Floats, blank: float) -> Floats:
         everywhere = np.full((len(building.sensors), *entries.shape[1:]), blank)
-        everywhere[rows] = entries
+        everywhere[np.append(rows[above], rows[~above])] = entries
         return everywhere
 
-    return tuple(
+    modes = [
         mode
         and replace(
             mode,
@@ -125,4 +130,5 @@ def _tracked(
             spread=np.vstack([mode.spread[:1], placed(mode.spread[1:], 0.0)]),
         )
         for mode in found
-    )
+    ]
+    return like_for_like(modes, known, building.sensors)

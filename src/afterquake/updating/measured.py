@@ -10,12 +10,23 @@ from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.building import Building
 from afterquake.core.mode import Mode
 from afterquake.core.model import Model
+from afterquake.structure.layout import unframed_axes
 from afterquake.updating.sensitivity import Solution, pair, unit_rows
 
 # How closely a model of this kind can be expected to follow a building, at best.
 FREQUENCY_SD, SHAPE_SD = 0.003, 0.006
 MIXING = 0.04  # a shape takes in this much of another mode's, times its damping over their spacing
 EVEN_SHARE = 0.25  # of a shape's stated variance, that is spread evenly over the sensors
+
+
+def _modelled(model: Model, building: Building) -> Booleans:
+    """The sensors that the forms of this building see. A form on rock holds those at its base to be still."""
+    axes = unframed_axes(building)
+    at_base = [
+        not each.floor and not building.frame and (each.axis in axes or (each.axis == "z" and bool(each.position)))
+        for each in building.sensors
+    ]
+    return model.sensor_map.any(1) | at_base
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +39,14 @@ class Measured:
     orders: Floats  # roughly: 1 for the first mode of each direction and of twist, 2 for their second, and so on
 
     @classmethod
-    def of(cls, model: Model, modes: Sequence[Mode], shape_errors: Floats | None) -> Self:
+    def of(cls, model: Model, building: Building, modes: Sequence[Mode], shape_errors: Floats | None) -> Self:
         shapes = np.array([mode.shape for mode in modes]).reshape(len(modes), -1)
-        used = np.isfinite(shapes) & model.sensor_map.any(1)
-        along_y = model.sensor_map[:, model.motions == "y"].any(1)
+        used = np.isfinite(shapes) & _modelled(model, building)
+        along_y = np.array([sensor.axis == "y" for sensor in building.sensors])
         mostly_y = np.nansum(shapes[:, along_y] ** 2, axis=1) > np.nansum(shapes[:, ~along_y] ** 2, axis=1)
         if "twist" not in model.motions:
             # The model's directions are apart, so each mode is judged along the one in which it moves most.
-            used &= along_y == mostly_y[:, None]
+            used &= (along_y == mostly_y[:, None]) | [sensor.axis == "z" for sensor in building.sensors]
         logs, damping = np.log([mode.frequency for mode in modes]), np.array([mode.damping for mode in modes])
         shapes = unit_rows(np.where(used, shapes, 0))
         # Most of a shape's error lies along the shapes of the modes that are nearest in frequency.

@@ -61,7 +61,7 @@ class Search:
         odds_against: float = 0.0,
     ) -> None:
         self.building, self.form, self.odds_against = building, form, odds_against
-        self.measured = Measured.of(model, modes, shape_errors)
+        self.measured = Measured.of(model, building, modes, shape_errors)
         self.model = self.measured.first_guess(model, building)
         self.root = prior_root(self.model, prior_causes(self.model, building, form)).astype(np.float32)
         self.sds = np.linalg.norm(self.root, axis=1) + 1e-9

@@ -17,6 +17,7 @@ BLIND_MIXING, BLIND_FLOOR = 10.0, 0.06
 OVERLAPPING = 0.2  # damping over spacing, from which a peak may be a whole half-width off
 STRAY_CHANGE, STRAY_RATIO = 0.08, 5.0
 FEWEST_TRUSTED = 3  # modes of each direction, however few the sensors
+HIDDEN_FLOOR = 0.5  # as `BLIND_FLOOR`: the share of a shape's error that may lie in any direction
 KEPT_SHAPE = 0.9  # MAC
 WORST_SHAPE_ERROR = 0.35
 
@@ -56,7 +57,9 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     slopes = density.coefficients[regime, 1] * healthy.covariate_sds[0]
     sliding = np.maximum(np.sqrt(density.variation[regime].diagonal() + slopes**2) - WEATHER, 0) * learnt_shaken
     mixing = np.minimum(np.hypot(blur, SLIDING_MIXING * sliding * reading.shaken)[:, None] / spacing, 0.1)
-    floor = blind * BLIND_FLOOR**2 * np.trace(covariance[:, 1:, 1:], 0, 1, 2) / np.maximum(used.sum(1), 1)
+    # Among the higher modes lie others that are not known, and each load leaves its own trace of them in a shape.
+    even = np.maximum(blind * BLIND_FLOOR, HIDDEN_FLOOR * (reliable >= 2 * FUNDAMENTALS))
+    floor = even**2 * np.trace(covariance[:, 1:, 1:], 0, 1, 2) / np.maximum(used.sum(1), 1)
     covariance[:, 1:, 1:] += floor[:, None, None] * np.eye(used.shape[1])
     covariance[:, 1:, 1:] += (shapes.T * mixing[:, None] ** 2) @ shapes
     used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2

@@ -21,10 +21,11 @@ UNKNOWN_INPUT_BIAS = 0.4
 
 @dataclass(frozen=True, eq=False)
 class Spectra:
-    """The Fourier coefficients of the floors and of the ground (channels by bins), and the floors' summed power."""
+    """The Fourier coefficients of the floors, the footing and the ground (channels by bins), and the floors' power."""
 
     frequencies: Floats
     response: Complexes
+    footing: Complexes
     ground: Complexes
     total: Floats
     earthquake: bool
@@ -98,6 +99,7 @@ class Spectra:
                 # How two modes under one peak mix cannot be measured. It is taken as it was, which frees the rest.
                 across = [n for n in near if _overlap(poles[n], poles[row]) and not (leaks[n][row] or leaks[row][n])]
                 response = self.response[:, band] - shapes[across].T @ coordinates[across, band]
+                response = np.vstack([response, self.footing[:, band]])
                 neighbours = [poles[n] for n in near if n not in across]
                 fits[row] = fit_shape(
                     self.frequencies[band], response, coordinate, poles[row], neighbours, not self.earthquake

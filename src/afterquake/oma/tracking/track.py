@@ -27,7 +27,12 @@ Fitted = tuple[list[Pole], list[ShapeFit | None], Floats]  # with the unit shape
 
 
 def track_modes(
-    acceleration: Floats, sample_rate: float, known: Sequence[Mode], ground: Floats, earthquake: bool
+    acceleration: Floats,
+    sample_rate: float,
+    known: Sequence[Mode],
+    ground: Floats,
+    earthquake: bool,
+    footing: Floats | None = None,
 ) -> list[TrackedMode | None]:
     """Find known modes again in a window, each with the covariance of its frequency and shape.
 
@@ -43,6 +48,8 @@ def track_modes(
         In m/s2. It may have no rows.
     earthquake : bool
         Whether the window holds a transient, and not ambient vibration.
+    footing : array, (channels, samples), optional
+        Sensors that play no part in finding the modes. Each shape gets their entries after its own.
 
     Returns
     -------
@@ -63,7 +70,8 @@ def track_modes(
     modes = [known[n] for n in usable]
     shapes = unit_length(np.array([mode.shape for mode in modes]))
     poles = [Pole(mode.frequency, max(mode.damping, 1e-3)) for mode in modes]
-    spectra = transform(acceleration, sample_rate, ground, earthquake, shapes, poles)
+    footing = acceleration[:0] if footing is None else footing
+    spectra = transform(acceleration, sample_rate, ground, footing, earthquake, shapes, poles)
 
     starts = spectra.search(shapes, poles)
     started = [replace(pole, frequency=float(start)) for pole, start in zip(poles, starts, strict=True)]
@@ -81,7 +89,7 @@ def track_modes(
             narrow = resolved and pole.damping < NARROW * healthy[row].damping
             forced = not earthquake and (pole is not fitted[0][row] or narrow)
             misfit = np.inf if forced else pole.misfit
-            found[usable[row]] = replace(_tracked(pole, fit, len(acceleration)), misfit=misfit)
+            found[usable[row]] = replace(_tracked(pole, fit, len(acceleration) + len(footing)), misfit=misfit)
     return found
 
 
@@ -147,8 +155,9 @@ def _shrunk(known: Floats, fit: ShapeFit | None) -> Floats:
     """The fitted shape, as far as it differs from the known one beyond its own error: noise must not steer a filter."""
     if fit is None:
         return known
-    change = fit.shape - known * (known @ fit.shape)
-    return fit.shape - change * min(1, 6 * np.vdot(fit.scatter, fit.scatter) / max(change @ change, 1e-30))
+    shape, scatter = fit.shape[: len(known)], fit.scatter[: len(known)]
+    change = shape - known * (known @ shape)
+    return shape - change * min(1, 6 * np.vdot(scatter, scatter) / max(change @ change, 1e-30))
 
 
 def _is_another(
@@ -172,7 +181,7 @@ def _tracked(pole: Pole, fit: ShapeFit | None, channels: int) -> TrackedMode:
     if fit is None:
         unknown = np.full(channels, np.nan)
         spread = np.append(pole.log_frequency_sd, np.zeros(channels))[:, None]
-        return TrackedMode(*head, unknown, spread, 0.0, pole.from_ground)
+        return TrackedMode(*head, unknown, spread, 0.0, from_ground=pole.from_ground)
     largest = fit.shape[abs(fit.shape).argmax()]
     spread, shape_sd = fit.errors()
     spread[1:] /= largest
@@ -181,6 +190,6 @@ def _tracked(pole: Pole, fit: ShapeFit | None, channels: int) -> TrackedMode:
         fit.shape / largest,
         spread,
         shape_sd / abs(largest),
-        pole.from_ground,
+        from_ground=pole.from_ground,
         quadrature=fit.quadrature / largest,
     )

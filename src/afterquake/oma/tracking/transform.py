@@ -14,12 +14,18 @@ TAPER_SHARE = 0.03  # of the record, at each end
 
 
 def transform(
-    acceleration: Floats, sample_rate: float, ground: Floats, earthquake: bool, shapes: Floats, poles: list[Pole]
+    acceleration: Floats,
+    sample_rate: float,
+    ground: Floats,
+    footing: Floats,
+    earthquake: bool,
+    shapes: Floats,
+    poles: list[Pole],
 ) -> Spectra:
     """An earthquake is transformed as it is. Ambient vibration is levelled and tapered, and loses its tones."""
     samples = prev_fast_len(acceleration.shape[1], real=False)
     ground = ground[ground.any(axis=1)]
-    signals = np.vstack([acceleration[:, -samples:], ground[:, -samples:]], dtype=np.float32)
+    signals = np.vstack([each[:, -samples:] for each in (acceleration, footing, ground)], dtype=np.float32)
     signals /= abs(signals[: len(acceleration), ::3]).max() or 1
     concentration = 1.0
     if earthquake:
@@ -37,8 +43,8 @@ def transform(
     if not earthquake:
         tones = tone_bins(response, total, shapes, known / step, damping)
         spectra[:, tones], total[tones] = 0, 0
-    inputs = spectra[len(acceleration) :].astype(complex)
-    return Spectra(np.arange(len(total)) * step, response, inputs, total, earthquake, concentration)
+    carried, inputs = np.split(spectra[len(acceleration) :].astype(complex), [len(footing)])
+    return Spectra(np.arange(len(total)) * step, response, carried, inputs, total, earthquake, concentration)
 
 
 def _levelling_gain(response: Floats, sample_rate: float) -> Floats | float:
