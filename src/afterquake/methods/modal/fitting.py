@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,6 +21,9 @@ from afterquake.updating.model_updating import posterior
 
 CONDITIONS = ("calm", "shaken")
 MOST_READINGS = 6000  # past this, evenly spaced ones stand for the rest
+
+# A baseline's checks, and a run of its windows, all ask for the same one.
+solver_of = lru_cache(maxsize=1)(Solver)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +48,7 @@ def fit(
     groups = {name: group[:: 1 + len(group) // MOST_READINGS] for name, group in groups.items() if group}
     summaries = {name: summarise(group) for name, group in groups.items()}
     models = models or _updated(building, summaries[max(groups, key=lambda name: len(groups[name]))])
-    solver = Solver(models[0])
+    solver = solver_of(models[0])
     state: Arrays = {}
     scores = []
     for name, group in groups.items():
@@ -62,7 +66,7 @@ def unpacked(fitted: Fit) -> tuple[Solver, list[Condition]]:
         if arrays := {key.partition(".")[2]: value for key, value in state.items() if key.startswith(f"{name}.")}:
             errors = arrays["inflation"], arrays["scatter"], arrays["misfit"]
             conditions.append(Condition(name == "shaken", Healthy.of(arrays), *errors))
-    return Solver(fitted.models[0]), conditions
+    return solver_of(fitted.models[0]), conditions
 
 
 def _updated(building: Building, healthy: Healthy) -> tuple[UpdatedModel, ...]:

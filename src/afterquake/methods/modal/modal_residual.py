@@ -19,6 +19,7 @@ EACH_MODE_ALONE = 0.007
 UNIFORM_SHARE, ANY_PATTERN_SHARE = 0.05, 0.02
 ONE_SIDED_95 = 1.645
 UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
+LEAKAGE, FAR = 0.01, 0.2  # a shape takes in this much of an unknown mode's, over their spacing, if that is not far
 NO_SIGN = -10.0  # log odds
 
 
@@ -121,6 +122,7 @@ class Comparison:
         healthy = healthy * (now != 0)
         for table in (now, healthy):
             table[:, 1:] = unit_rows(table[:, 1:])
+        covariance = covariance + _leakage(solver, labels, used)
         causes = [
             by_storey * scatter[0] * self.allowances.inexperience,
             by_gain(healthy) * scatter[1] * self.allowances.inexperience,
@@ -135,6 +137,18 @@ class Comparison:
     def _frequency_covariance(self) -> Floats:
         uneven = self.allowances.storey_trend / 10
         return self.drift + np.diag(self.covariance[:, 0, 0] + EACH_MODE_ALONE**2 + uneven**2)
+
+
+def _leakage(solver: Solver, labels: Strings, used: Booleans) -> Floats:
+    """The covariance of each row, from the model's modes near it that were never measured. Each load adds its own."""
+    intact = solver.intact
+    gaps = abs(intact.log_frequencies[intact.at(labels), None] - intact.log_frequencies)
+    near = (gaps < FAR) & ~np.isin(intact.labels, solver.labels)
+    hidden = near.any(0)
+    lengths = np.linalg.norm(intact.seen[intact.at(labels)] * used, axis=1)[:, None] + 1e-30
+    shares = near[:, hidden] * LEAKAGE / np.maximum(gaps[:, hidden], FAR / 3) / lengths
+    roots = np.pad(intact.seen[hidden].T * used[:, :, None] * shares[:, None], ((0, 0), (1, 0), (0, 0)))
+    return roots @ roots.transpose(0, 2, 1)
 
 
 def _uniform_prior(sd: float) -> float:

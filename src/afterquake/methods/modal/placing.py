@@ -80,7 +80,7 @@ def placed(
                 notes=(ISOLATORS_ALONE,),
                 cannot_say=UNDER_ISOLATORS if doubted else None,
             )
-    if any(place.storey == 1 for place in places[:1]) and all(sensor.floor for sensor in sensors):
+    if places and places[0].storey == 1 and not members and all(sensor.floor for sensor in sensors):
         notes.append(NO_BASE)
     places = tuple(place for place in places if place.kind != "isolator")
     return replace(evidence, storeys=storeys, members=members, places=places, notes=tuple(notes))

@@ -48,7 +48,7 @@ def fit_frf(frequencies: Floats, response: Complexes, ground: Complexes, start: 
     # A peak narrower than a bin is fitted by the motion at the record's ends alone, whatever drove it.
     ringing = design[count - 1]
     undriven = _energy(response) - abs(np.vdot(ringing, response)) ** 2 / _energy(ringing)
-    if not earthquake and _energy(residual) > MOST_UNEXPLAINED * spare * undriven:
+    if not earthquake and _energy(residual) > 2 * MOST_UNEXPLAINED_AMBIENT * spare * undriven:
         return None
     for _ in range(MOST_STEPS):
         inverse = _inverse(slopes)
