@@ -21,6 +21,8 @@ from afterquake.structure.priors import THROUGH
 from afterquake.updating.damage_inference import Solver
 from afterquake.updating.hypotheses import LOG_LOSS_SD
 
+SURE_MODES = 4  # of each direction
+
 Detectability = tuple[tuple[StoreyDetectability, ...], tuple[MemberDetectability, ...]]
 
 
@@ -45,13 +47,21 @@ def smallest_losses(building: Building, fit: Fit, observations: Sequence[Observa
     threshold, losses = threshold_of(fit.held_out_scores, DEFAULT_FALSE_ALARM_RATE), []
     for observation in observations:
         if comparison := compare(readings_of(observation)[0], condition.healthy, condition.shaken, condition.inflation):
-            # With few sensors a higher mode may be a blend of two, so an alarm must stand without any one of them.
-            rivals = map(comparison.without, range(2, len(comparison.modes)) if comparison.crowded else ())
-            found = [_smallest(each, solver, condition.scatter, threshold) for each in (comparison, *rivals)]
+            found = [_smallest(each, solver, condition.scatter, threshold) for each in _doubted(comparison, solver)]
             losses.append(np.max(found, axis=0))
     if not losses:
         raise InputError(f"{building.name}: these sensors would see none of its modes. Move them up.")
     return _by_place(solver, np.median(losses, axis=0))
+
+
+def _doubted(comparison: Comparison, solver: Solver) -> list[Comparison]:
+    """Where some DOFs go unwatched, a high mode may be a blend of two, and a loss must show without any one mode."""
+    if solver.intact.model.sensor_map.any(0).all():
+        return [comparison]
+    ranks = solver.intact.ranks[solver.intact.at(solver.labels[comparison.modes])]
+    for row in np.flatnonzero(ranks > SURE_MODES)[::-1].tolist():
+        comparison = comparison.without(row)
+    return [comparison, *map(comparison.without, range(2, len(comparison.modes)))]
 
 
 def _smallest(comparison: Comparison, solver: Solver, scatter: Floats, threshold: float) -> Floats:
@@ -79,9 +89,9 @@ def _by_place(solver: Solver, losses: Floats) -> Detectability:
     rows = []
     for (direction, storey), within in sorted(storeys.items()):
         sides = {tuple(n for n in within if parts[n].side == side) for side in {parts[n].side for n in within} - {None}}
+        whole = found[tuple(within)]
+        # One side's loss mixes the model's close modes, and seems plain for it, though the building's may lie apart.
         rows.append(
-            StoreyDetectability(
-                storey, direction, found[tuple(within)], max(map(found.__getitem__, sides), default=None)
-            )
+            StoreyDetectability(storey, direction, whole, max(whole, *map(found.__getitem__, sides)) if sides else None)
         )
     return tuple(rows), tuple(MemberDetectability(part.name, found[(n,)]) for n, part in enumerate(parts) if part.span)
