@@ -6,6 +6,7 @@ import pytest
 from scipy.signal import butter, sosfiltfilt
 
 import afterquake
+from afterquake.core.building import Isolation
 from afterquake.core.record import SI_ACCELERATION, Channel, Record
 from tests.kit.histories import earthquake, linear, softening, yielding
 from tests.response.test_drift import peaks, shake
@@ -80,3 +81,23 @@ def test_a_filtered_record_says_that_it_cannot_show_a_lean():
     shaking = shake(*replace(response, acceleration=filtered).measured(noise=1e-5))
     assert not any(drift.residual for drift in shaking.drifts)
     assert any("Residual drift was not resolved" in note for note in shaking.notes)
+
+
+def test_isolators_that_slide_between_two_sensors_leave_no_lean_on_the_storeys_above():
+    ground = earthquake(4, 4.0, lasts=20.0)
+    sliding = yielding(ground, 100.0, 1, 0.8, 4.0, 0.02)
+    # A stiff superstructure follows its base slab, and drifts a little with the slab's acceleration.
+    strain = -1e-3 * np.arange(4)[:, None] * sliding.acceleration[1]
+    displacement = np.vstack([sliding.displacement[:1], sliding.displacement[1] + strain])
+    acceleration = np.vstack(
+        [
+            sliding.acceleration[:1],
+            sliding.acceleration[1] + np.gradient(np.gradient(strain, 0.01, axis=1), 0.01, axis=1),
+        ]
+    )
+    response = replace(sliding, acceleration=acceleration, displacement=displacement)
+    shaking = shake(*response.measured([0, 2, 4], noise=1e-4, isolation=Isolation(1, 0.6)))
+    assert shaking.drifts[0].inelastic
+    assert shaking.travel.peak == pytest.approx(3.5 * response.drifts[0], rel=0.15)
+    assert not any(drift.residual for drift in shaking.drifts[1:])
+    assert not shaking.exceeded

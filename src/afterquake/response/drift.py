@@ -30,7 +30,7 @@ def drift_profile(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
     peaks, intervals = _ratios(motion, heights)
     net_peaks, net_intervals = _ratios(net, heights) if net else ([None] * len(heights),) * 2
     sides, residuals = _sides(sway, motion.peaks), residual_drifts(sway, building)
-    yielded = sway.runs[[run for _, run in sway.plastic]].any(axis=0)
+    yielded = sway.runs[[run for _, run in sway.plastic]].sum(axis=0)
     drifts = tuple(
         Drift(
             storey=index + 1,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Booleans, Floats
 
 # In each band, as shares of the height: over how much of it a shape changes, and drift feels the base or the roof.
 CORRELATION_LENGTHS = np.array([0.8, 0.4, 0.2])
@@ -52,16 +52,20 @@ def profile_covariances(heights: tuple[float, ...]) -> tuple[Floats, Floats]:
         covariance = smooth_correlation(count) + own / profile.smooth_sd**2
         covariance[0] = 1 + own + profile.smooth_sd**2 * (smooth_correlation(count)[0] + patterns.T @ patterns)
         sizes = (1 - profile.base_restraint * base) * (1 - profile.taper * roof)
-        sizes = sizes * np.power(heights / np.mean(heights), profile.height_power) * np.where(podiums, PODIUM_DRIFT, 1)
+        sizes = (
+            sizes
+            * np.power(np.divide(heights, np.mean(heights)), profile.height_power)
+            * np.where(podiums, PODIUM_DRIFT, 1)
+        )
         covariance = covariance * (1 + PODIUM_SD**2 * outer(podiums)) * outer(sizes)
         covariances.append((covariance + ROCKING_SD**2) * np.outer(heights, heights))
         probabilities.append(profile.probability * odds)
     return np.concatenate(covariances), np.concatenate(probabilities)
 
 
-def outer(values: Floats) -> Floats:
+def outer(values: Floats | Booleans) -> Floats:
     """Each row's products with itself."""
-    return values[..., :, None] * values[..., None, :]
+    return np.multiply(values[..., :, None], values[..., None, :], dtype=float)
 
 
 @lru_cache(maxsize=64)

@@ -22,6 +22,7 @@ def residual_drifts(sway: MeasuredSway, building: Building) -> dict[int, tuple[f
     """The size of the residual drift ratio and its interval, on the worst line, by the storey's index.
 
     Only the sum over a run is measured. Each of its storeys is given the mean, and may have had none of it, or all.
+    Isolators take all that of their run.
     """
     if not sway.plastic:
         return {}
@@ -35,6 +36,8 @@ def residual_drifts(sway: MeasuredSway, building: Building) -> dict[int, tuple[f
     sizes, sds = np.abs(leans), np.sqrt(variances + (OPPOSED_SD * opposed) ** 2)
     for run, line in enumerate(sizes.argmax(axis=0)):
         size, margin, storeys = sizes[line, run], Z_90 * sds[line, run], np.flatnonzero(sway.runs[run]).tolist()
+        if building.isolation and building.isolation.storey - 1 in storeys:
+            storeys = [building.isolation.storey - 1]
         if size > RESOLVING_SDS * sds[line, run]:
             least = max(size - margin - FEIGNED * heights[storeys[0]], 0) if len(storeys) == 1 else 0
             ends = np.array([least, size + margin])

@@ -107,4 +107,6 @@ def _yielding(sway: MeasuredSway, building: Building, reached: Floats) -> tuple[
     # A linear fit takes up most of a stiffness that was lost early, so a small misfit may stand for much yielding.
     gathered = np.minimum(np.maximum(GATHERED * np.sqrt(own), fitted / reached * own / (whole + 1e-30)), 1)
     gathered *= np.minimum(reached / (sway.runs @ storey_heights(building)) / LEAST_YIELD_DRIFT, 1) ** 2
+    if building.isolation:  # in their run, it is the isolators that yield
+        gathered *= 1 - sway.runs[:, building.isolation.storey - 1]
     return np.hypot(Z_90 * doubt / reached, LOST * whole), gathered
