@@ -11,6 +11,7 @@ from afterquake.errors import InputError
 from afterquake.simulation.building import simulated_model
 from afterquake.structure.spots import sensor_rows, spots_along
 from afterquake.updating.sensor_placement import best_sensors
+from tests.kit import draw
 from tests.kit.plane import Truth, frame_building, shear_building
 
 UNBUILT = """
@@ -80,3 +81,15 @@ def test_a_baseline_brings_its_own_noise():
     assert losses(noisy).mean() > 1.3 * losses(quiet).mean()
     assert quiet.next_sensor.floor in (1, 3)
     assert losses(afterquake.plan(baseline, 6)).max() < losses(afterquake.plan(baseline, 2)).max()
+
+
+def test_an_imported_model_is_planned_and_simulated_before_any_sensor_exists(tmp_path):
+    structure = draw(0, "walls", 6, soil=False)
+    structure.write_modes(tmp_path / "modes.csv")
+    (tmp_path / "new.toml").write_text(f'storey_heights = {structure.heights.tolist()}\nmodel = "modes.csv"')
+    plan = afterquake.plan(tmp_path / "new.toml", 8)
+    assert sum(sensor.position is not None for sensor in plan.building.sensors) == 6
+    assert "period is taken" not in plan.assumptions
+    frequencies = np.sqrt(simulated_model(plan.building).modes()[0][:3]) / (2 * np.pi)
+    assert frequencies == pytest.approx(structure.modes.frequencies[:3], rel=0.03)
+    assert afterquake.simulate(plan.building, damage="S2y+x=0.5", duration=10).values.std(axis=1).all()
