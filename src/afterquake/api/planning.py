@@ -16,7 +16,7 @@ from afterquake.core.plan import Plan
 from afterquake.errors import InputError
 from afterquake.methods.modal.detectability import smallest_losses
 from afterquake.parallel import one_blas_thread
-from afterquake.simulation.building import simulated_form, simulated_model
+from afterquake.simulation.building import is_described, simulated_model
 from afterquake.structure.spots import sensor_rows, spots_along
 from afterquake.updating.sensor_placement import best_sensors
 
@@ -63,7 +63,7 @@ def _model_and_spots(reference: Baseline | Building) -> tuple[Model, list[Sensor
     building = building_of(reference)
     axes = [axis for axis in get_args(Direction) if any(each.axis == axis for each in building.sensors)]
     axes = axes or list(get_args(Direction))[: 1 if building.frame else 2]
-    in_plan = not building.frame and bool(building.outline or simulated_form(building) != "shear")
+    in_plan = not building.frame and bool(building.outline or is_described(building))
     if isinstance(reference, Baseline) and reference.fit.models:
         model = reference.fit.models[0].model
         in_plan &= "twist" in model.motions

@@ -17,10 +17,10 @@ DAMPING_OF_KINDS = {"foundation": 0.15, "isolator": 0.15}
 Y_STIFFNESS = 1.3  # beside x; equal directions would share every frequency, which no real building does
 
 
-def simulated_form(building: Building) -> str:
-    """The likeliest form of a building that is described at all. Storeys and plain sensors make a shear building."""
+def is_described(building: Building) -> bool:
+    """Whether its file says more than storeys and plain sensors, which alone make a shear building."""
     stated = building.system or building.lateral or building.isolation or building.model
-    return next(iter(forms_of(building))) if stated or any(each.position for each in building.sensors) else "shear"
+    return bool(stated) or any(sensor.position for sensor in building.sensors)
 
 
 def simulated_model(building: Building, twisting: bool = True) -> Model:
@@ -42,8 +42,9 @@ def simulated_model(building: Building, twisting: bool = True) -> Model:
         sensor = building.sensors[row]
         floor, position = sensor.floor * (axis != "z"), sensor.position or (0.0, 0.0)
         sensors.append(replace(sensor, floor=floor, axis=axis, angle=0.0, position=position))
-    form = simulated_form(building)
-    model = building_model(replace(building, sensors=tuple(sensors)), form, twisting and not building.frame)
+    measured = replace(building, sensors=tuple(sensors))
+    form = next(iter(forms_of(measured))) if is_described(building) else "shear"
+    model = building_model(measured, form, twisting and not building.frame)
     if {"x", "y"} <= {axis for _, axis in components} and form != "imported":
         model = model.scaled(np.array([Y_STIFFNESS if part.direction == "y" else 1.0 for part in model.parts]))
     mixing = np.array([shares[axis] * (np.arange(len(building.sensors)) == row) for row, axis in components])
