@@ -1,0 +1,128 @@
+"""Placing damage in buildings from OpenSees, of which the product is told only heights and sensors."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import afterquake
+from afterquake.report.page import render_report
+from afterquake.core.building import Isolation, LateralLine
+from afterquake.structure import builder, priors
+from tests.kit import Damage, ambient, draw, earthquake, instrument, real_motion
+
+
+class Monitored:
+    def __init__(self, structure, facts=None, **sensors):
+        self.structure, self.rng = structure, np.random.default_rng(7)
+        self.instruments = instrument(structure, self.rng, **sensors).telling(**facts or {})
+        self.baseline = afterquake.learn(self.instruments.building, [self.record(structure) for _ in range(3)])
+
+    def record(self, state):
+        return ambient(state, self.instruments, 600, self.rng, rate=50)
+
+    def assess(self, *damages, **state):
+        return afterquake.assess(self.baseline, self.record(self.structure.damaged(*damages, **state)))
+
+
+def where(place):
+    return place.storey, place.direction, place.side
+
+
+@pytest.fixture(scope="module")
+def walls_on_soil():
+    return Monitored(draw(700, "walls", 10, soil=True, lines=2), vertical=True)
+
+
+@pytest.mark.parametrize("kind", ["walls", "braces", "frames", "dual"])
+def test_a_loss_between_sensors_is_placed_by_storey_direction_and_side(kind):
+    site = Monitored(draw(701, kind, 8, soil=False, lines=2), floors=[1, 4, 6, 8])
+    assert site.assess(weather=0.98).verdict == "no-damage-found"
+    assessment = site.assess(Damage(3, "y", "+x", 0.5))
+    first, *others = assessment.places
+    assert (assessment.verdict, where(first), assessment.sensors) == ("damaged", (3, "y", "+x"), ())
+    assert first.probability > 0.8 > max((other.probability for other in others), default=0)
+    assert first.loss == pytest.approx(0.5, abs=0.15)
+
+
+def test_two_places_at_once(walls_on_soil):
+    places = walls_on_soil.assess(Damage(2, "x", None, 0.5), Damage(6, "y", "-x", 0.5)).places
+    assert {where(place) for place in places[:2]} == {(2, "x", None), (6, "y", "-x")}
+
+
+def test_softer_soil_is_placed_in_the_foundation_and_calls_only_for_inspection(walls_on_soil):
+    assessment = walls_on_soil.assess(soil=0.3)
+    assert assessment.verdict == "inspect"
+    assert {(place.storey, place.kind) for place in assessment.places if place.probability > 0.5} == {(0, "foundation")}
+    assert not any(storey.damaged for storey in assessment.storeys)
+
+
+@pytest.mark.parametrize("motion", range(3))
+def test_an_earthquake_on_soil_is_not_set_against_ambient_modes_as_it_stands(walls_on_soil, motion):
+    site = walls_on_soil
+    response = earthquake(site.structure, real_motion(motion, 50), rate=50, drift=0.001)
+    assessment = afterquake.assess(site.baseline, response.record(site.instruments, np.random.default_rng(motion)))
+    assert assessment.verdict == "no-damage-found"
+
+
+def test_the_commissioning_note_names_the_structure_and_its_fit(walls_on_soil):
+    fit = walls_on_soil.baseline.model_fit
+    assert "walls" in fit.form
+    assert [mode.frequency for mode in fit.modes[:3]] == pytest.approx(
+        walls_on_soil.structure.modes.frequencies[:3], 0.02
+    )
+    assert "placed by storey along x and along y" in " ".join(fit.notes)
+
+
+def test_damage_everywhere_gives_each_storey_its_own_loss():
+    site, shares = Monitored(draw(702, "braces", 5, soil=False, lines=2), floors="every"), [0.5, 0.4, 0.45, 0.25, 0.3]
+    assessment = site.assess(*(Damage(storey, "x", None, share) for storey, share in enumerate(shares, 1)))
+    losses = {(storey.direction, storey.storey): storey.loss for storey in assessment.storeys}
+    assert [losses["x", storey] for storey in range(1, 6)] == pytest.approx(shares, abs=0.1)
+    assert max(losses["y", storey] for storey in range(1, 6)) < 0.08
+
+
+def test_without_positions_the_storey_is_named_and_no_side():
+    site = Monitored(draw(703, "frames", 6, soil=False, lines=2), positions=False)
+    assert where(site.assess(Damage(4, "y", "-x", 0.5)).places[0]) == (4, "y", None)
+    assert "No side can be named" in " ".join(site.baseline.model_fit.notes)
+
+
+def test_a_stated_line_is_named():
+    structure = draw(704, "walls", 6, soil=False, lines=2)
+    lines = tuple(
+        LateralLine(f"Grid {name}", line.kind, line.direction, line.offset, (1, 6))
+        for name, line in zip("ABCD", structure.lines, strict=True)
+    )
+    place = Monitored(structure, {"lateral": lines}).assess(Damage(2, "y", "+x", 0.5)).places[0]
+    assert (*where(place), place.line, place.kind) == (2, "y", "+x", "Grid D", "wall")
+
+
+def test_softer_isolators_are_no_damage_and_hide_none():
+    site = Monitored(
+        draw(705, "frames", 5, soil=False, feature="isolation"), {"isolation": Isolation(1)}, floors="every"
+    )
+    softer = Damage(1, "x", None, 0.4), Damage(1, "y", None, 0.4)
+    assert site.assess(*softer).verdict == "no-damage-found"
+    assessment = site.assess(*softer, Damage(3, "x", None, 0.5))
+    assert (assessment.verdict, assessment.places[0].storey) == ("damaged", 3)
+
+
+def test_a_new_kind_of_part_needs_no_change_outside_the_structure_package(monkeypatch):
+    lines_along, proportions = builder.lines_along, priors.proportions
+    monkeypatch.setattr(builder, "lines_along", lambda *a: [replace(line, kind="infill") for line in lines_along(*a)])
+    monkeypatch.setattr(priors, "proportions", lambda _, *sizes: proportions("braced", *sizes))
+    assessment = Monitored(draw(706, "braces", 4, soil=False, lines=2)).assess(Damage(3, "y", "-x", 0.5))
+    assert (*where(assessment.places[0]), assessment.places[0].kind) == (3, "y", "-x", "infill")
+    assert [(storey.direction, storey.through) for storey in assessment.storeys if storey.damaged] == [("y", 3)]
+    assert "Storey 3 has lost about" in render_report(assessment)
+
+
+def test_a_core_wall_that_hinges_is_placed_in_its_first_storey(data):
+    folder = data.parent / "cases" / "core-wall"
+    assessment = afterquake.assess(
+        afterquake.learn(folder / "building.toml", folder / "healthy"), folder / "softened.npz"
+    )
+    first = assessment.places[0]
+    assert (assessment.verdict, first.storey, first.direction) == ("damaged", 1, "x")
+    assert first.interval[0] < 0.65 < first.interval[1]
