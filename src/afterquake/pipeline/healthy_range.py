@@ -56,6 +56,7 @@ def fallen_beyond(window: Window, baseline: Baseline, lasting: bool) -> str | No
     forced = any(mode and mode.misfit > FORCED_MISFIT for mode in window.modes[:MODES_A_FLOOR])
     margin = BEYOND_IN_DOUBT if forced or window.changed_at is not None else BEYOND
     fell = np.log(np.fmin(baseline.healthy.lowest, usual) / now) > margin * allowance
+    fell[:MODES_A_FLOOR] &= not baseline.building.isolation  # isolators soften without harm
     # One higher mode may have been mistaken for another peak.
     if not (fell & _fundamentals(baseline)).any() and fell.sum() < 2:
         return None

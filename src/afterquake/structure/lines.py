@@ -82,7 +82,7 @@ def add_lines(assembly: Assembly, building: Building, direction: Direction, line
                 spring: Spring = values[storey - 1], deformations[action]
                 kind, exposure = line.kind, min(4 * line.share, 1)
                 if storey == isolated and building.isolation:
-                    kind, exposure = "isolator", exposure * (action == "shear")
+                    kind, exposure = "isolator", 0.0
                 if storey == isolated and action == "shear":
                     spring = line.share * isolator_stiffness(building), drift
                 name = _name(line, storey) + f" {action}" * (action != "shear")

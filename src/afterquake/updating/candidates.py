@@ -7,15 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import exprel
 
-from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.core.arrays import Booleans, Floats, Integers, Strings
 from afterquake.core.model import Model, Part
 from afterquake.structure.priors import FRAME_MECHANISMS, MECHANISMS, THROUGH, groups
 from afterquake.updating.sensitivity import Solution
 
 # Prior weights of a storey's members together, its lines together, and a side's lines, against theirs one by one.
 MEMBERS_TOGETHER, LINES_TOGETHER, SIDE_TOGETHER = 0.15, 0.6, 0.5
-WHOLE_SHARE, SUPPORT_SHARE = 0.05, 0.05
-SUPPORTS = ("foundation", "isolator")  # they soften as a whole, and often only for a time
+WHOLE_SHARE, FOUNDATION_SHARE = 0.05, 0.05
 # Where damage is everywhere: the standard deviations of the log loss of a member or line, a storey and a direction.
 OWN_SD, STOREY_SD, WHOLE_SD = 0.12, 0.2, 0.4
 LARGEST_LOG_LOSS = 4.0
@@ -32,6 +31,7 @@ class Candidates:
     shares: Floats  # the prior probability that a given piece of damage is this one
     spread_sds: Floats  # where damage is everywhere; zero for those that then play no part
     whole: Booleans  # which are all the parts of a direction
+    directions: Strings  # empty for the foundation
     bends: Floats
 
     def unknowns(self, log_losses: Floats) -> Floats:
@@ -51,21 +51,21 @@ def candidates_of(model: Model) -> Candidates:
         spread[indices] = max(spread.get(indices, 0), sd)
     total, local = sum(weights.values()) or 1, len(weights)
     exposed = [(n, part) for n, part in enumerate(model.parts) if part.exposure]
-    directions = dict.fromkeys(part.direction for _, part in exposed if part.kind not in SUPPORTS)
+    directions = dict.fromkeys(part.direction for _, part in exposed if part.storey)
     for direction in directions:
-        indices = tuple(n for n, part in exposed if part.kind not in SUPPORTS and part.direction == direction)
+        indices = tuple(n for n, part in exposed if part.storey and part.direction == direction)
         weights[indices] += WHOLE_SHARE * total / len(directions)
         spread[indices] = WHOLE_SD
     whole = len(weights)
-    for kind in SUPPORTS:
-        if support := tuple(n for n, part in exposed if part.kind == kind):
-            weights[support], spread[support] = SUPPORT_SHARE * total, STOREY_SD
+    if footing := tuple(n for n, part in exposed if part.storey == 0):
+        weights[footing], spread[footing] = FOUNDATION_SHARE * total, STOREY_SD
     parts = np.zeros((len(model.parts), len(weights)))
     for column, indices in enumerate(weights):
         parts[indices, column] = 1
     shares, order = np.array(list(weights.values())), np.arange(len(weights))
     sds = np.array([spread[indices] for indices in weights])
-    return Candidates(parts, shares / shares.sum(), sds, (order >= local) & (order < whole), 0 * sds)
+    along = np.array([model.parts[first].direction * bool(model.parts[first].storey) for first, *_ in weights])
+    return Candidates(parts, shares / shares.sum(), sds, (order >= local) & (order < whole), along, 0 * sds)
 
 
 def _local(parts: tuple[Part, ...]) -> Iterator[tuple[tuple[int, ...], float, float]]:
@@ -86,7 +86,9 @@ def _local(parts: tuple[Part, ...]) -> Iterator[tuple[tuple[int, ...], float, fl
             kind = Counter(parts[n].kind for n in scope).most_common(1)[0][0]
             for actions, share in (FRAME_MECHANISMS if kind == "frame" else MECHANISMS).items():
                 if indices := tuple(n for n in scope if parts[n].action in actions):
-                    sd = (STOREY_SD if len(elements) > 1 else OWN_SD) * (actions == THROUGH)
+                    sd = (STOREY_SD if len(elements) > 1 else OWN_SD) * (
+                        actions == THROUGH or (actions == ("shear",) and scope == tuple(within))
+                    )
                     yield indices, weight * share * sum(elements.values()), sd
 
 

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from afterquake.core.arrays import Floats, Strings
+from afterquake.core.arrays import Booleans, Floats, Strings
 from afterquake.core.model import UpdatedModel
+from afterquake.structure.priors import groups
 from afterquake.updating.candidates import LARGEST_LOG_LOSS, Candidates, bends_of, candidates_of
 from afterquake.updating.change import Change, LinearProblem, Regression
-from afterquake.updating.hypotheses import LOG_LOSS_SD, MOST_PIECES, Hypothesis, weigh_hypotheses, widespread_hypothesis
+from afterquake.updating.hypotheses import LOG_LOSS_SD, MOST_PIECES, Hypothesis, weigh_hypotheses, widespread_hypotheses
 from afterquake.updating.nuisance_causes import Judgement, weigh_nuisance
 from afterquake.updating.sensitivity import Solution, by_gain, pair, unit_rows
 
@@ -126,6 +127,12 @@ class Solver:
             change, variation=np.concatenate([change.variation, slopes @ self.candidates.parts[:, stiffened]], 2)
         )
 
+    def isolator_slopes(self, labels: Strings, like: Floats, used: Booleans) -> Floats:
+        """The table's derivatives by the log stiffness of the isolators, as one column for each direction."""
+        parts = self.updated.model.parts
+        isolators = groups([part.direction for part in parts]) * [[part.kind == "isolator"] for part in parts]
+        return self.intact.by_stiffness(self.intact.at(labels), like, used) @ isolators
+
     def information(self, change: Change, labels: Strings) -> Floats:
         """The Gram matrix of the candidates and then the gains, about the intact building."""
         problem = self._linearised(change, labels, self.candidates, np.zeros(len(self.candidates.shares)))
@@ -222,7 +229,7 @@ class Solver:
             regression, explained = problem.reduced(used)
             damage = regression.of(slice(size))
             sparse = weigh_hypotheses(damage, candidates.shares, start, size_sd)
-            hypotheses = sorted([*sparse, widespread_hypothesis(damage, candidates)], key=lambda each: -each.log_odds)
+            hypotheses = sorted([*sparse, *widespread_hypotheses(damage, candidates)], key=lambda each: -each.log_odds)
             odds = float(np.logaddexp.reduce([hypothesis.log_odds for hypothesis in hypotheses]))
             # Widespread damage can mimic almost anything, so it must not vouch for a mode.
             judgement = weigh_nuisance(regression, candidates, sparse[0], odds, size_sd)

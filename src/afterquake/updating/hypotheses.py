@@ -113,9 +113,17 @@ def _with_one_more(
     return found
 
 
-def widespread_hypothesis(regression: Regression, candidates: Candidates) -> Hypothesis:
-    """Every part has lost something of its own."""
-    pieces = np.flatnonzero(candidates.spread_sds)
+def widespread_hypotheses(regression: Regression, candidates: Candidates) -> list[Hypothesis]:
+    """Every part has lost something of its own: in the whole building, or along one direction."""
+    directions = np.unique(candidates.directions[candidates.directions != ""])
+    scopes = [
+        np.ones(len(candidates.shares), bool),
+        *(candidates.directions == each for each in directions[: 2 * (len(directions) > 1)]),
+    ]
+    return [_widespread(regression, candidates, np.flatnonzero(candidates.spread_sds * scope)) for scope in scopes]
+
+
+def _widespread(regression: Regression, candidates: Candidates, pieces: Integers) -> Hypothesis:
     sds, parts, gradient = candidates.spread_sds[pieces], candidates.parts[:, pieces], regression.gradient[pieces]
     columns = regression.columns[pieces]
     factor = cho_factor(columns @ columns.T + np.diag(sds**-2.0), check_finite=False)

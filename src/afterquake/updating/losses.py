@@ -48,7 +48,8 @@ def storey_losses(samples: Samples, sensors: Sequence[Sensor], widespread: bool)
         )
         if not (runs := storey_runs(len(storeys), sensors, direction)):
             continue
-        within = np.array([(storeys >= first) & (storeys <= last) for first, last in runs]).T
+        # Isolators are no place of damage, so their storey has no stiffness here.
+        within = np.array([(storeys >= first) & (storeys <= last) & levels.any(0) for first, last in runs]).T
         before, after = (
             1 / np.maximum(each @ levels, 1e-30) @ within for each in (stiffness, stiffness * (1 - trials))
         )

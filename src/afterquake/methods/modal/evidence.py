@@ -13,7 +13,7 @@ from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay
 from afterquake.methods.modal.explaining import Explained, explained
 from afterquake.methods.modal.fitting import Condition, unpacked
-from afterquake.methods.modal.modal_residual import FUNDAMENTALS, UNCONFIRMED_ODDS, Comparison
+from afterquake.methods.modal.modal_residual import FUNDAMENTALS, UNCONFIRMED_ODDS, Comparison, isolator_modes
 from afterquake.methods.modal.placing import UNEXPLAINED_MISFIT, placed
 from afterquake.methods.modal.reading import Reading, readings_of
 from afterquake.methods.modal.residual_covariance import compare
@@ -90,7 +90,9 @@ def _scored(reading: Reading, baseline: Baseline, solver: Solver, conditions: li
         conditions, key=lambda each: (min(float(each.healthy.count), ENOUGH_READINGS), each.shaken == reading.shaken)
     )
     comparison = compare(reading, condition.healthy, condition.shaken, condition.inflation)
-    if comparison is None:
+    if comparison and baseline.building.isolation:
+        comparison = comparison.above_isolators(solver)
+    if comparison is None or not len(comparison.modes):
         raise CannotSay("None of the modes that were learnt shows in this record. A longer one would settle it.")
     found = explained(comparison, solver, condition.scatter, baseline.building.sensors)
     odds = _odds(comparison, found.explanation, solver, condition, reading)
@@ -101,7 +103,7 @@ def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: flo
     condition, comparison, found = scored.condition, scored.comparison, scored.explained
     # Each direction is judged by its own modes, whether or not the model has them.
     axes = np.array([mode.axis(baseline.building.sensors) for mode in baseline.modes])
-    reliable = condition.healthy.reliable
+    reliable = condition.healthy.reliable & (np.arange(len(axes)) >= isolator_modes(solver))
     lowest = [int((reliable & (axes == axis)).argmax()) for axis in np.unique(axes[reliable])]
     seen = [axes[comparison.modes] == axes[mode] for mode in lowest]
     detectable = max(comparison.detectable_loss(threshold, modes) if modes.any() else 1.0 for modes in seen)

@@ -20,6 +20,7 @@ UNIFORM_SHARE, ANY_PATTERN_SHARE = 0.05, 0.02
 ONE_SIDED_95 = 1.645
 UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
 LEAKAGE, FAR = 0.01, 0.2  # a shape takes in this much of an unknown mode's, over their spacing, if that is not far
+ISOLATOR_SD = 0.7  # of log stiffness
 NO_SIGN = -10.0  # log odds
 
 
@@ -35,12 +36,25 @@ class Comparison:
     drift: Floats  # the covariance of the log frequencies' slow variation
     allowances: Allowances
     risen: float  # how far the typical log frequency is above the healthy one, if it is
-    crowded: bool  # whether there are far fewer sensors than modes
+    unproven: bool  # whether even the third mode may be mistaken: few sensors, or shaking where none was learnt
 
-    def without(self, rows: int | slice) -> "Comparison":
+    def without(self, rows: int | slice | Integers) -> "Comparison":
         kept = np.delete(np.arange(len(self.modes)), rows)
         left = {name: getattr(self, name)[kept] for name in ("modes", "now", "healthy", "used", "covariance")}
         return replace(self, drift=self.drift[kept][:, kept], **left)
+
+    def above_isolators(self, solver: Solver) -> "Comparison":
+        """Isolators soften without harm. So the modes that mostly strain them are left out, and the rest may follow."""
+        labels = solver.labels[self.modes]
+        slopes = solver.isolator_slopes(labels, self.healthy[:, 1:], self.used) * (labels != "")[:, None, None]
+        pattern = ISOLATOR_SD * slopes[:, 0]
+        shaped = ISOLATOR_SD * slopes * (np.arange(slopes.shape[1]) > 0)[:, None]
+        freed = replace(
+            self,
+            drift=self.drift + pattern @ pattern.T,
+            covariance=self.covariance + shaped @ shaped.transpose(0, 2, 1),
+        )
+        return freed.without(np.flatnonzero(self.modes < isolator_modes(solver)))
 
     def odds(self, explanation: Explanation | None, solver: Solver, scatter: Floats) -> float:
         """The log odds of damage, from the model's explanation and from the frequencies alone.
@@ -51,7 +65,7 @@ class Comparison:
         if explanation is None or odds <= UNCONFIRMED_ODDS:
             return odds
         rows = np.flatnonzero(solver.labels[self.modes] != "")
-        if not (higher := rows >= (2 if self.crowded else 2 * FUNDAMENTALS)).any():
+        if not (higher := rows >= (2 if self.unproven else 2 * FUNDAMENTALS)).any():
             return odds
         others = self.without(int(rows[higher][explanation.support[higher].argmax()]))
         return min(odds, max(others._odds(others._first_explanation(solver, scatter)), UNCONFIRMED_ODDS))
@@ -137,6 +151,12 @@ class Comparison:
     def _frequency_covariance(self) -> Floats:
         uneven = self.allowances.storey_trend / 10
         return self.drift + np.diag(self.covariance[:, 0, 0] + EACH_MODE_ALONE**2 + uneven**2)
+
+
+def isolator_modes(solver: Solver) -> int:
+    """How many of the baseline's lowest modes are its isolators': up to the last that is first in its direction."""
+    firsts = [row for row, label in enumerate(solver.labels[:FUNDAMENTALS], 1) if label in ("x1", "y1", "twist1")]
+    return max(firsts, default=1) * any(part.kind == "isolator" for part in solver.updated.model.parts)
 
 
 def _leakage(solver: Solver, labels: Strings, used: Booleans) -> Floats:

@@ -8,7 +8,6 @@ import numpy as np
 from afterquake.core.building import Building
 from afterquake.core.evidence import LIKELY, Evidence
 from afterquake.methods.modal.modal_residual import Comparison
-from afterquake.updating.candidates import SUPPORTS
 from afterquake.updating.losses import member_losses, storey_losses
 from afterquake.updating.places import places_of
 from afterquake.updating.samples import Explained, sampled
@@ -18,10 +17,6 @@ STIFFER = 3.0  # times the allowance for weather
 WIDESPREAD_PARTS = 6
 NO_DAMAGE_EXPLAINS = "No damage of the building's model explains the change"
 NO_BASE = "With no sensor at the ground, a loss in storey 1 may be in the foundation."
-ISOLATORS_ALONE = "The isolators are softer than was learnt, as they are in stronger shaking. That is no damage."
-UNDER_ISOLATORS = (
-    "The isolators have softened, and a storey may have too. A record of ambient vibration would settle it."
-)
 FOUNDATION_ALONE = "The change may be in the soil and the foundation alone, which often soften for a time."
 
 
@@ -67,20 +62,8 @@ def placed(
         notes.append("The damage is widespread: rely on the storeys' losses more than on single members'.")
     storeys = tuple(replace(storey, damaged=storey.damaged and changed) for storey in storeys)
     places = places_of(samples, building) if changed and storeys else ()
-    if places and all(
-        place.kind in SUPPORTS for place in (places[0], *(one for one in places if one.probability >= LIKELY))
-    ):
-        if places[0].kind == "foundation":
-            evidence = replace(evidence, provisional=FOUNDATION_ALONE, confirmable=True)
-        elif not unexplained:
-            doubted = sum(place.probability for place in places if place.kind != "isolator") > LIKELY
-            return replace(
-                evidence,
-                score=evidence.threshold,
-                notes=(ISOLATORS_ALONE,),
-                cannot_say=UNDER_ISOLATORS if doubted else None,
-            )
+    if places and not any(place.storey for place in places if place is places[0] or place.probability >= LIKELY):
+        evidence = replace(evidence, provisional=FOUNDATION_ALONE, confirmable=True)
     if places and places[0].storey == 1 and not members and all(sensor.floor for sensor in sensors):
         notes.append(NO_BASE)
-    places = tuple(place for place in places if place.kind != "isolator")
     return replace(evidence, storeys=storeys, members=members, places=places, notes=tuple(notes))

@@ -93,7 +93,7 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
         drift[found][:, found],
         allowances,
         risen,
-        bool(crowded),
+        bool(crowded or (reading.shaken and not learnt_shaken)),
     )
 
 
