@@ -15,7 +15,7 @@ import pytest
 import afterquake
 from afterquake.errors import InputError
 from afterquake.store import disks
-from afterquake.store.contents import pack_quiet, unpack_json
+from afterquake.store.contents import QUIET_BYTES, pack_quiet, unpack_json
 from afterquake.store.database import Store, owning
 from tests.live.ordeal import ask
 from tests.live.rehearsal import Process, enter, free_port, health, save_csv, shown, stored, watching
@@ -100,19 +100,19 @@ def test_pruning_thins_only_old_quiet_windows(tmp_path, cli):
 
 
 def test_a_year_of_a_tall_building_s_quiet_windows_fits_in_150_mb(watched, tmp_path):
-    printed = stored(watched)[0]
-    assert unpack_json(pack_quiet(printed, 600)) == printed
+    printed = unpack_json(ask(watched, "SELECT body FROM assessments")[0][0])
+    assert unpack_json(pack_quiet(printed)) == printed
     for name, count in (("storeys", 120), ("modes", 12)):
         rows = (printed[name] * count)[:count]
         printed[name] = [
             {key: 1.1**n * value if isinstance(value, float) else value for key, value in row.items()}
             for n, row in enumerate(rows)
         ]
-    body, path = pack_quiet(printed, 300), enter(tmp_path / "store.db", BUILDING)
+    body, path = pack_quiet(printed), enter(tmp_path / "store.db", BUILDING)
     assert unpack_json(body)["modes"][0]["frequency"] == pytest.approx(printed["modes"][0]["frequency"], 1e-3)
     empty = ask(path, "PRAGMA page_count")[0][0]
     with Store(watched) as source, Store(path) as store, store.transaction():
-        row = dict(source.row("SELECT * FROM assessments")) | {"id": None, "body": bytes(max(len(body), 1140))}
+        row = dict(source.row("SELECT * FROM assessments")) | {"id": None, "body": bytes(max(len(body), QUIET_BYTES))}
         for number in range(2000):
             store.insert(
                 "assessments", **row | dict.fromkeys(("began", "ended", "moment"), row["ended"] + 300 * number)

@@ -188,6 +188,13 @@ def test_a_late_record_from_before_a_clearance_stands_only_if_it_is_worse_than_w
     assert status(hall.path)[0].standing == "damaged"
 
 
+def test_a_file_with_no_date_is_not_settled_by_an_earlier_clearance(hall):
+    hall.note(dropped(5, 0, 1.5))
+    clear(hall.path, "Hall", "Inspected")
+    hall.note(replace(dropped(4, 0, 1.5), began=4 * 86400.0, ended=4 * 86400.0))
+    assert status(hall.path)[0].standing == "inspect"
+
+
 def test_no_change_is_taken_across_two_baselines(hall):
     hall.note(dropped(1, 0.25))
     hall.note(dropped(2, 0.1, 1.5), baseline="learnt again")

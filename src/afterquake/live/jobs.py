@@ -44,7 +44,7 @@ class Job:
 class Assessor:
     def __init__(self, site: Site, settings: Settings) -> None:
         usual = method_named(site.baseline.method).HEALTHY_WINDOW_SECONDS if site.baseline else CODA_SECONDS
-        self.site, self.window, self._sparse = site, settings.window or round(usual), settings.step is None
+        self.site, self.window, self.sparse = site, settings.window or round(usual), settings.step is None
         self.test = Test.of_stream(self.window, settings.step or STEP_SECONDS, settings.false_alarms_per_year)
         self.forms: dict[str, Form] = {}  # what each channel's samples are
         self.faults: dict[str, str | None] = {}  # of the newest sliding window
@@ -54,8 +54,8 @@ class Assessor:
     def wants(self, look: Look) -> bool:
         """Unless a step was given, sliding windows overlap only while a change is suspected."""
         if look.kind == "mark" or (look.kind == "sliding" and not self.site.baseline):
-            return look.last - self._saved_at >= self.window or not self._sparse
-        if look.kind != "sliding" or not self._sparse:
+            return look.last - self._saved_at >= self.window or not self.sparse
+        if look.kind != "sliding" or not self.sparse:
             return True
         return look.first >= self._judged_through or self.site.ledger.suspects_change()
 
@@ -122,7 +122,7 @@ class Assessor:
             examined = Examination(record, site.reference, failures=(reason,))
         quake = job.quake if look.onset is not None and self._sees_earthquake(job, examined) else None
         occasion: Occasion = look.kind if quake else "sliding"  # type: ignore[assignment]
-        sparse = self._sparse and look.kind == "sliding"
+        sparse = self.sparse and look.kind == "sliding"
         return site.result(examined, occasion, self.test, (look.first, look.last), digest, quake, sparse)
 
     def _sees_earthquake(self, job: Job, examined: Examination) -> bool:

@@ -155,5 +155,5 @@ class Ledger:
             stored_at=time.time(), baseline=self.baseline, digest=result.digest, verdict=assessment.verdict,
             finding=finding.verdict, reason=None if finding.reason == assessment.reason else finding.reason,
             lasting=finding.lasting, **(grave._asdict() if finding.lasting else {}),
-            body=pack_quiet(printed, result.ended - result.began) if quiet else pack_text(json_text(printed)),
+            body=pack_quiet(printed) if quiet else pack_text(json_text(printed)),
         )  # fmt: skip

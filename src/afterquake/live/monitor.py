@@ -2,22 +2,21 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 
-from afterquake.core.shaking import Shaking
 from afterquake.errors import InputError
 from afterquake.live.buffer import JUMP_SECONDS, Buffer, Samples
+from afterquake.live.job_queue import JobQueue
 from afterquake.live.jobs import Assessor, Job
 from afterquake.live.messages import moment
 from afterquake.live.schedule import Look, Schedule
 from afterquake.live.seedlink_client import Session
 from afterquake.live.settings import Settings
-from afterquake.live.site import Site, demand_of
+from afterquake.live.site import Site
 from afterquake.live.trigger import SPAN, Trigger
 from afterquake.live.windows import levels
 from afterquake.readers.naming import quoted
@@ -25,8 +24,6 @@ from afterquake.readers.naming import quoted
 UNKNOWN_AMBIENT = 0.02  # m/s2 RMS: the trigger's first guess where there is no baseline
 STOPPED_SECONDS = 3.0  # with two packets' length: data that long overdue have stopped
 SECONDS_AT_ONCE = 60
-LONGEST_QUEUE = 900.0  # seconds of data that wait to be assessed; beyond these no more are read
-OVERDUE_SECONDS = 60.0  # that a look at an earthquake may wait; a quiet window may wait until the next is due
 MISSING_SECONDS = 120.0  # of the other channels' data, before a silent one is a fault
 
 
@@ -37,17 +34,15 @@ class Monitor:
         self._names, self._floors = [sensor.channel for sensor in sensors], [sensor.floor for sensor in sensors]
         ambient = math.sqrt(healthy.quietest * healthy.loudest) if healthy else 0.0
         self._background = [math.log(ambient if ambient > 0 else UNKNOWN_AMBIENT)] * len(sensors)
-        self.jobs: deque[Job] = deque()
-        self.urgent: deque[Job] = deque()  # peaks and drifts: quick, and harmless to repeat
+        self.queue = JobQueue(self.assessor)
         self.schedule = self._restored(site.ledger.row()["position"])
         self.buffer = self._buffer(self.schedule.needed_from(self.assessor.window) if self.schedule else -math.inf, 0.0)
-        self._unanswered: dict[int | None, float] = {}  # earthquakes with no verdict yet, and how hard they shook it
         self._gains, self._gains_of = np.ones(len(sensors)), dict(self.assessor.forms)
         self._uncalibrated: str | None = None
         self._session: Session | None = None  # that last brought something new
         self._heard = math.inf  # when, in seconds of listening; infinite once the silence has been acted on
         self._advanced = 0.0  # likewise
-        self._strayed: tuple[float, float] | None = None  # when old data began to come, and their time then
+        self._strayed: tuple[Session, float, float] | None = None  # when old data began to come, and their time
 
     def add(self, session: Session, channel: str, packet: Samples, listened: float) -> None:
         if self.schedule is None:
@@ -58,13 +53,19 @@ class Monitor:
         if self.buffer.add(channel, packet, listened):
             self._session, self._heard, self._strayed = session, listened, None
             return
-        # A connection may start with data that were sent before, but those come faster than life.
-        began, since = self._strayed = self._strayed or (listened, packet.end)
-        slow = listened - began >= JUMP_SECONDS and packet.end - since < 2 * (listened - began)
-        if listened - began >= JUMP_SECONDS and not slow:
-            self._strayed = None
-        if (session is self._session or slow) and (strays := self.buffer.jumped_back(listened)):
+        if (session is self._session or self._at_the_pace_of_life(session, packet, listened)) and (
+            strays := self.buffer.jumped_back(listened)
+        ):
             self._rewind(strays, listened)
+
+    def _at_the_pace_of_life(self, session: Session, packet: Samples, listened: float) -> bool:
+        """A connection may start with old data because the server sends them again, but those come faster."""
+        if self._strayed is None or self._strayed[0] is not session:
+            self._strayed = session, listened, packet.end
+        seconds, sent = listened - self._strayed[1], packet.end - self._strayed[2]
+        if sent > 2 * max(seconds, JUMP_SECONDS):
+            self._strayed = None
+        return self._strayed is not None and seconds >= JUMP_SECONDS
 
     def advance(self, listened: float) -> None:
         """Take the seconds that have settled, and queue what is due. In quiet, several are taken at once."""
@@ -79,28 +80,6 @@ class Monitor:
         if stopped:  # an earthquake may cut the power or the line: say what can be said
             self._heard = math.inf
             self._queue(self._closing_looks(), saved=False)
-
-    @property
-    def is_full(self) -> bool:
-        return len(self.jobs) > 1 and abs(self.jobs[-1].look.last - self.jobs[0].look.last) > LONGEST_QUEUE
-
-    def priority(self) -> tuple[int, float]:
-        """First verdicts come first, from the hardest shaken down; then their follow-up; then quiet windows."""
-        if self._unanswered:
-            return 0, -max(self._unanswered.values())
-        return 1 if any(job.look.onset for job in self.jobs) else 2, self.jobs[0].recognised_at
-
-    def measured(self, shaking: Shaking | None) -> None:
-        """The first urgent job is done."""
-        onset = self.urgent.popleft().look.onset
-        if any(job.look.onset == onset for job in self.jobs):
-            self._unanswered[onset] = demand_of(shaking)
-
-    def work(self) -> None:
-        """Do the next job. If the store cannot be written, the job stays."""
-        self.assessor.assess(self.jobs[0])
-        self._unanswered.pop(self.jobs.popleft().look.onset, None)
-        self._tidy()
 
     def faults(self, refused: frozenset[str], listened: float) -> dict[str, str | None]:
         """Those that can be told by now. `refused` are the channels whose stations no server has."""
@@ -124,9 +103,7 @@ class Monitor:
     def _waiting(self) -> str | None:
         if self.schedule and self.schedule.onset and not self.schedule.shaking_end and self._heard < math.inf:
             return f"It has been shaking since {moment(self.schedule.onset)}."
-        patience = OVERDUE_SECONDS if any(job.look.onset for job in self.jobs) else self.assessor.window
-        overdue = self.jobs and time.time() - self.jobs[0].recognised_at > max(patience, OVERDUE_SECONDS)
-        if overdue or self.urgent or self._unanswered or self.buffer.is_lagging:
+        if self.queue.is_behind or self.buffer.is_lagging:
             return "The watcher is catching up with its data."
         return None
 
@@ -194,18 +171,8 @@ class Monitor:
     def _queue(self, looks: list[Look], saved: bool = True) -> None:
         assert self.schedule is not None
         position = self.schedule.saved() if saved else None
-        for look in looks:
-            (self.urgent if look.kind == "shaking" else self.jobs).append(Job(look, self.buffer, position, time.time()))
-        self._tidy()
-
-    def _tidy(self) -> None:
-        """Drop the looks for which there is no cause, and the data that no look needs."""
-        while self.jobs and not self.assessor.wants(self.jobs[0].look):
-            self.jobs.popleft()
-        self.site.unstored_gap = min((job.look.first for job in self.jobs if job.look.kind == "gap"), default=math.inf)
-        if self.schedule:
-            waiting = [job.look.first for job in (*self.jobs, *self.urgent) if job.buffer is self.buffer]
-            self.buffer.forget(min([self.schedule.needed_from(self.assessor.window), *waiting]))
+        self.queue.add(Job(look, self.buffer, position, time.time()) for look in looks)
+        self.buffer.forget(min(self.schedule.needed_from(self.assessor.window), self.queue.needed_from(self.buffer)))
 
     def _restored(self, position: str | None) -> Schedule | None:
         if position is None:

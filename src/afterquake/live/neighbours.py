@@ -30,11 +30,13 @@ class Neighbours:
             self._events, self._earthquakes = events, _earthquakes(store)
             self._accounted = {one: self._accounted.get(one, set()) for one in self._earthquakes}
         wanted: dict[tuple[int, str], str | None] = {}
-        for building in store.rows(
+        buildings = store.rows(
             "SELECT id, added_at, position IS NOT NULL AS streamed, heard_through FROM buildings "
             "JOIN heartbeats ON building = id WHERE watched"
-        ):
-            missed = next((one for one in reversed(self._earthquakes) if self._missed(building, one)), None)
+        )
+        unsettled = [one for one in reversed(self._earthquakes) if len(self._accounted[one]) < len(buildings)]
+        for building in buildings:
+            missed = next((one for one in unsettled if self._missed(building, one)), None)
             wanted[building["id"], "neighbours"] = missed and (
                 f"Other buildings were shaken at about {moment(missed.onset)}, and this one has sent nothing of that "
                 "time. It may have lost its power or its link: have it checked, and then run `afterquake clear`."

@@ -50,13 +50,16 @@ def reason_of(row: Row) -> str:
 
 
 def apply_clearances(store: Store, building: int, assessment: int | None = None) -> None:
-    """An inspection settles what came before it, unless that proves worse than the verdict which was lifted."""
+    """An inspection settles what came before it, unless that proves worse than the verdict which was lifted.
+
+    A file with no date that comes after it is not known to be from before it.
+    """
     which, values = ("id = ?", assessment) if assessment else ("building = ?", building)
     for clearance in store.rows("SELECT * FROM clearances WHERE building = ? AND verdict IS NOT NULL", building):
         store.execute(
             f"UPDATE assessments SET cleared = ? WHERE {which} AND lasting AND cleared IS NULL "
-            "AND (era, moment) <= (?, ?) AND instr(?, finding)",
-            *(clearance["id"], values, clearance["era"], clearance["through"]),
+            "AND (era, moment) <= (?, ?) AND (began < ended OR stored_at <= ?) AND instr(?, finding)",
+            *(clearance["id"], values, clearance["era"], clearance["through"], clearance["cleared_at"]),
             " ".join(verdict for verdict in VERDICTS_WORST_FIRST if not is_worse(verdict, clearance["verdict"])),
         )
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+from afterquake.live.job_queue import JobQueue
 from afterquake.live.monitor import Monitor
 from afterquake.live.seedlink_client import Subscription
 from afterquake.live.settings import Settings
@@ -16,6 +17,7 @@ MEASURING_SECONDS = 0.5  # of peaks and drifts that are stored in one transactio
 class StreamFeed:
     def __init__(self, sites: Sequence[Site], settings: Settings) -> None:
         self.monitors = [Monitor(site, settings) for site in sites]
+        self._queues = [monitor.queue for monitor in self.monitors]
         self._listeners: dict[str, list[Monitor]] = {}
         for monitor in self.monitors:
             building = monitor.site.building
@@ -31,10 +33,10 @@ class StreamFeed:
         behind = any(subscription.is_behind for subscription in self._subscriptions)
         if behind or time.monotonic() - self._read_at > ROUND_SECONDS:
             self._read(behind)
-        if urgent := [monitor for monitor in self.monitors if monitor.urgent]:
+        if urgent := [queue for queue in self._queues if queue.urgent]:
             self._measure(urgent)
-        elif busy := [monitor for monitor in self.monitors if monitor.jobs]:
-            min(busy, key=Monitor.priority).work()
+        elif busy := [queue for queue in self._queues if queue.jobs]:
+            min(busy, key=JobQueue.priority).work()
         elif not behind:
             time.sleep(IDLE_SECONDS)
 
@@ -51,7 +53,7 @@ class StreamFeed:
 
     def _read(self, behind: bool) -> None:
         since, self._read_at = self._read_at, time.monotonic()
-        if any(monitor.is_full for monitor in self.monitors):  # the servers hold the data, so memory stays bounded
+        if any(queue.is_full for queue in self._queues):  # the servers hold the data, so memory stays bounded
             return
         self._listened += 0.0 if behind else self._read_at - since
         listeners, listened = self._listeners, self._listened
@@ -63,19 +65,19 @@ class StreamFeed:
             monitor.advance(listened)
 
     @staticmethod
-    def _measure(urgent: Sequence[Monitor]) -> None:
+    def _measure(urgent: Sequence[JobQueue]) -> None:
         """Peaks and drifts go before all else, those that have waited longest first."""
         deadline, measured = time.monotonic() + MEASURING_SECONDS, []
-        for monitor in sorted(urgent, key=lambda one: one.urgent[0].recognised_at):
-            measured.append((monitor, monitor.assessor.measure(monitor.urgent[0])))
+        for queue in sorted(urgent, key=lambda one: one.urgent[0].recognised_at):
+            measured.append((queue, queue.assessor.measure(queue.urgent[0])))
             if time.monotonic() > deadline:
                 break
-        with urgent[0].site.store.transaction():
-            for monitor, shaking in measured:
+        with urgent[0].assessor.site.store.transaction():
+            for queue, shaking in measured:
                 if shaking:
-                    monitor.site.ledger.note_shaking(monitor.urgent[0].quake, shaking)
-        for monitor, shaking in measured:
-            monitor.measured(shaking)
+                    queue.assessor.site.ledger.note_shaking(queue.urgent[0].quake, shaking)
+        for queue, shaking in measured:
+            queue.measured(shaking)
 
     def _resume_at(self, channel: str) -> float | None:
         return min((one.buffer.frontier for one in self._listeners[channel] if one.schedule), default=None)

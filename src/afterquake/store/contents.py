@@ -16,7 +16,7 @@ from afterquake.core.serialisation import from_plain
 Json = dict[str, Any]
 
 UNPLACED_SHARE = 0.9  # of a loss that has no interval: what stands for its lower end
-QUIET_BYTES_A_SECOND = 3.8  # of a quiet building's bodies: 120 MB a year, and 150 with rows and indexes
+QUIET_BYTES = 1140  # of a body every 300 s: 120 MB a year, and 150 with rows and indexes
 QUIET_FIGURES = 4
 
 
@@ -42,18 +42,18 @@ def described(text: str) -> Building:
     return from_plain(Building, json.loads(text))
 
 
-def pack_quiet(printed: Json, seconds: float) -> bytes:
-    """A quiet window's body, with as much of it as fits in the room for so many `seconds`.
+def pack_quiet(printed: Json) -> bytes:
+    """A quiet window's body, with as much of it as fits.
 
     Its numbers are rounded first. Then the losses go, none of which is more than noise.
     """
-    text, room = json_text(printed), QUIET_BYTES_A_SECOND * seconds
-    if len(packed := pack_text(text)) <= room:
+    text = json_text(printed)
+    if len(packed := pack_text(text)) <= QUIET_BYTES:
         return packed
     rounded = json.loads(text, parse_float=lambda number: float(f"{float(number):.{QUIET_FIGURES}g}"))
     rounded |= {name: printed[name] for name in ("start", "end")}
     for left_out in ((), ("members",), ("members", "storeys"), ("members", "storeys", "unseen")):
-        if len(packed := pack_text(json_text(rounded | {name: [] for name in left_out}))) <= room:
+        if len(packed := pack_text(json_text(rounded | {name: [] for name in left_out}))) <= QUIET_BYTES:
             break
     return packed
 

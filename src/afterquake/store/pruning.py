@@ -28,7 +28,9 @@ def thin(store: Store, before: float) -> int:
         numbers = [tuple(row) for row in store.connection.execute(THINNED, {"building": building, "before": before})]
         for first in range(0, len(numbers), ROWS_AT_ONCE):
             with store.transaction():
-                store.connection.executemany("DELETE FROM assessments WHERE id = ?", numbers[first:][:ROWS_AT_ONCE])
+                store.connection.executemany(
+                    "DELETE FROM assessments WHERE id = ?", numbers[first : first + ROWS_AT_ONCE]
+                )
         count += len(numbers)
     # The file shrinks only if nobody watches and there is room for a copy. Else new rows take the space.
     with suppress(Watched, sqlite3.OperationalError):

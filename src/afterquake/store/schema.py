@@ -92,6 +92,7 @@ CREATE TABLE IF NOT EXISTS events (
     UNIQUE (building, key)
 );
 CREATE INDEX events_by_time ON events (building, onset);
+CREATE INDEX events_by_peak ON events (peak, onset, building, stored_at);
 
 CREATE TABLE IF NOT EXISTS attachments (
     event INTEGER NOT NULL REFERENCES events,

@@ -32,7 +32,7 @@ def drawings(assessment: Assessment) -> list[Markup]:
 
 
 def trends(points: Sequence[Point], onsets: Sequence[float], of_files: bool) -> list[Markup]:
-    """Nothing is known between one file and the next, so the values `of_files` are drawn as steps."""
+    """Each value holds until the next, as a step. A stream's line breaks at a gap; one `of_files` has none."""
     if not points:
         return []
     times = [point.ended for point in points]
@@ -89,7 +89,7 @@ def _series(points: Sequence[Point], values: Sequence[dict[str, float]], of_file
     for (earlier, held), (later, row) in pairwise(zip(points, values, strict=True)):
         if later.baseline != earlier.baseline or later.ended - earlier.ended > longest:
             line.append((later.ended, {}))
-        elif of_files:
+        else:
             line.append((later.ended, held))
         line.append((later.ended, row))
     series = []

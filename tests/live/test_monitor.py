@@ -1,0 +1,87 @@
+"""One building's stream, with no server and no wall clock."""
+
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+import afterquake
+from afterquake.live.buffer import Samples
+from afterquake.live.calibration import Calibration
+from afterquake.live.monitor import Monitor
+from afterquake.live.seedlink_client import Session
+from afterquake.live.settings import Settings
+from afterquake.live.site import Site
+from afterquake.live.subjects import Subject
+from afterquake.store.database import Store
+from tests.live.ordeal import ask
+from tests.live.rehearsal import QUIET, T0, earthquake, enter, stored
+
+
+@contextmanager
+def monitoring(baseline, path):
+    building = baseline.building
+    with Store(enter(path, building)) as store:
+        site = Site(Subject(baseline, building, None, Calibration(building, {}, {})), store)
+        yield Monitor(site, Settings(path, seedlink=("server",)))
+
+
+def send(monitor, session, record, seconds, listened, shift=0):
+    """`listened` gives the watcher's clock at each second of the record."""
+    for second in seconds:
+        for channel, row in zip(record.channels, record.values[:, 50 * second : 50 * second + 50], strict=True):
+            start = T0 + second + shift
+            monitor.add(session, channel.name, Samples(start, start + 1, 50.0, "d", row.tobytes()), listened(second))
+        monitor.advance(listened(second))
+
+
+def finish(monitor):
+    queue = monitor.queue
+    while queue.urgent:
+        queue.measured(monitor.assessor.measure(queue.urgent[0]))
+    while queue.jobs:
+        queue.work()
+
+
+def test_old_data_on_a_new_connection_are_a_clock_set_back_only_at_the_pace_of_life(hall_baseline, tmp_path):
+    record = earthquake(quiet=700)
+    with monitoring(hall_baseline, tmp_path / "s") as monitor:
+        send(monitor, Session(None, "si"), record, range(600), float)
+        finish(monitor)
+        for reconnected in (700, 800):
+            send(monitor, Session(None, "si"), record, range(600), lambda second, at=reconnected: at + second / 100)
+        assert monitor.schedule.origin == T0
+        send(monitor, Session(None, "si"), record, range(660, 780), lambda second: 300 + second, shift=-3600)
+        finish(monitor)
+    assert ask(tmp_path / "s", "SELECT era FROM buildings") == [(1,)]
+    assert [event.onset.timestamp() for event in afterquake.events(tmp_path / "s")] == [pytest.approx(T0 - 2900, abs=1)]
+
+
+@pytest.mark.parametrize(("late", "interims"), [(0, 4), (100, 1)])
+def test_overdue_looks_at_an_earthquake_give_way_but_not_its_first(
+    hall_baseline, tmp_path, monkeypatch, late, interims
+):
+    record, now = earthquake(quiet=400), time.time()
+    with monitoring(hall_baseline, tmp_path / "s") as monitor:
+        monkeypatch.setattr(time, "time", lambda: now)
+        send(monitor, Session(None, "si"), record, range(300, 820), float)
+        now += late
+        finish(monitor)
+    assert [one["kind"] for one in stored(tmp_path / "s") if one["event"]] == ["interim"] * interims + ["final"]
+
+
+def test_shaking_and_a_long_gap_each_withhold_the_all_clear_until_they_are_judged(hall_baseline, damaging, tmp_path):
+    def faults():
+        return [kind for kind, reason in monitor.faults(frozenset(), 0).items() if reason]
+
+    session, quiet = Session(None, "si"), earthquake(quiet=400)
+    with monitoring(hall_baseline, tmp_path / "s") as monitor:
+        send(monitor, session, quiet, range(320), float)
+        finish(monitor)
+        assert faults() == []
+        send(monitor, session, damaging, range(100), float, shift=1000)
+        finish(monitor)
+        assert (faults(), np.ptp(ask(tmp_path / "s", "SELECT began, ended FROM gaps"))) == (["resumed"], 680)
+        send(monitor, session, damaging, range(100, QUIET + 10), float, shift=1000)
+        assert faults() == ["waiting", "resumed"]
