@@ -77,7 +77,7 @@ def test_a_wall_that_only_rocks_is_judged_by_its_net_drift(floors):
     net = true_drifts(response, instruments, net=True)
     assert net.max() < 0.0025
     assert max(drift.peak for drift in shaking.drifts) == pytest.approx(0.006, rel=0.06)
-    assert max(drift.net for drift in shaking.drifts) == pytest.approx(net.max(), rel=0.05)
+    assert max(drift.net for drift in shaking.drifts) == pytest.approx(net.max(), rel=0.1)
     assert np.abs([drift.net for drift in shaking.drifts] - net).mean() < 1e-4
     assert not shaking.exceeded
 

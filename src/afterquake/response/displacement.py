@@ -16,7 +16,7 @@ from afterquake.signals.envelope import largest
 from afterquake.signals.integration import SineSeries, high_pass
 
 LOWEST_CORNER = 0.04  # Hz
-LEAST_BAND = 7.0  # Hz
+LEAST_BAND = 14.0  # Hz
 # Multiples of the fundamental.
 HIGHEST_CORNER = 0.4
 ROUGH_BAND = 3.0  # enough for a first sight of the peaks

@@ -25,6 +25,8 @@ UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where
 # These were set so that the intervals hold on simulated buildings.
 KRIGING_SCALE = 0.65
 LOST = 1.4  # the share of a run's peak that a filter or a tilt may have changed, over its misfit
+# A lean that the corner hid, as a share of the peak: this times the squared misfit and the corner over the fundamental.
+UNSEEN, MOST_UNSEEN = 75.0, 4.0
 GATHERED = 1.5  # the share of a run's peak that may be one storey's yielding, over the root of its own misfit
 SPILL = 0.3  # of that share, as a standard deviation in the storeys around
 LEAST_YIELD_DRIFT = 0.001  # the mean drift ratio of a run, under which a misfit is less and less likely to be yielding
@@ -54,7 +56,7 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
     """Carry what was measured to every storey. `shapes` are what the structural models expect, and may be none."""
     measured, runs = sway.by_run(sway.pairs.histories), sway.runs
     reached = largest(measured).astype(float) + 1e-30
-    lost, gathered = _yielding(sway, building, reached)
+    lost, unseen, gathered = _yielding(sway, building, reached)
     histories, variance = measured, np.zeros(reached.shape)
     if sway.interpolated.any():
         bands = in_bands(measured, sway.pairs.sample_rate, sway.fundamental)
@@ -68,7 +70,7 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
 
     # The run's plastic displacement may all be in this storey, or all in the others.
     others = 1 - peaks / np.maximum(peaks @ runs.T @ runs, peaks + 1e-30)
-    above = lost @ runs * peaks + (gathered * (1 + lost) * reached) @ runs * others
+    above = (lost + unseen) @ runs * peaks + (gathered * (1 + lost + unseen) * reached) @ runs * others
     below = (lost @ runs + gathered @ runs * others) * peaks
     if building.outline and not sway.floor_map.twisted and len(peaks) == 1:
         above = np.hypot(above, UNMEASURED_TWIST * peaks)
@@ -97,8 +99,8 @@ def _twist_sd(sway: MeasuredSway, measured: Floats) -> Floats:
     return INTERPOLATED_TWIST_SD * twisting * (guessed[1:] | guessed[:-1])
 
 
-def _yielding(sway: MeasuredSway, building: Building, reached: Floats) -> tuple[Floats, Floats]:
-    """As shares of each run's peak: what the integration may have lost, and what may have gathered in one storey."""
+def _yielding(sway: MeasuredSway, building: Building, reached: Floats) -> tuple[Floats, Floats, Floats]:
+    """As shares of each run's peak: the integration's error, a lean that it missed, and what one storey may hold."""
     misfits = sway.by_run(sway.pairs.nonlinear) / reached[..., None]
     whole, own = np.maximum(np.array([largest(misfits), own_misfit(misfits)]) - LINEAR_MISFIT, 0)
     fitted, doubt = np.zeros((2, *reached.shape))
@@ -106,7 +108,8 @@ def _yielding(sway: MeasuredSway, building: Building, reached: Floats) -> tuple[
         fitted[pair], doubt[pair] = each.peak_plastic, each.residual_sd
     # A linear fit takes up most of a stiffness that was lost early, so a small misfit may stand for much yielding.
     gathered = np.minimum(np.maximum(GATHERED * np.sqrt(own), fitted / reached * own / (whole + 1e-30)), 1)
-    gathered *= np.minimum(reached / (sway.runs @ storey_heights(building)) / LEAST_YIELD_DRIFT, 1) ** 2
+    unseen = np.minimum(UNSEEN * own**2 * sway.pairs.corner / sway.fundamental, MOST_UNSEEN)
+    credible = np.minimum(reached / (sway.runs @ storey_heights(building)) / LEAST_YIELD_DRIFT, 1) ** 2
     if building.isolation:  # in their run, it is the isolators that yield
-        gathered *= 1 - sway.runs[:, building.isolation.storey - 1]
-    return np.hypot(Z_90 * doubt / reached, LOST * whole), gathered
+        credible *= 1 - sway.runs[:, building.isolation.storey - 1]
+    return np.hypot(Z_90 * doubt / reached, LOST * whole), credible * unseen, credible * gathered
