@@ -24,7 +24,7 @@ KINDS = {
     "dual": "walls or a core, with frames round them",
     "shear": "storeys that shear and do not bend",
     "isolated": "storeys on a very soft first one, as on isolators",
-    "imported": "the engineer's model",
+    "imported": "the structure of the engineer's model",
 }
 
 
