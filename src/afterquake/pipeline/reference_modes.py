@@ -46,11 +46,12 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
         By rising frequency. Shapes follow the building's sensors.
     """
     cleanest = min(samples, key=lambda sample: (-len(sample.measurement.sensors), _is_earthquake(sample)))
-    alike = [sample for sample in samples if _is_earthquake(sample) == _is_earthquake(cleanest)]
+    shaken = _is_earthquake(cleanest)
+    alike = [sample for sample in samples if _is_earthquake(sample) == shaken]
     parts = [_horizontal(sample) for sample in alike]
     most = MOST_MODES_A_DIRECTION * len({sensor.axis for sensor in building.sensors if sensor.floor} - {"z"})
     sets = [_identified([part], building) for part in parts]
-    if _is_earthquake(cleanest):
+    if shaken:
         sets = [_with_first_modes(modes, part, building)[:most] for modes, part in zip(sets, parts, strict=True)]
         tried = [
             (modes, _tracked(modes, samples, building)) for modes in sorted(sets, key=len)[-MOST_EARTHQUAKES_TRIED:]
@@ -64,10 +65,11 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
     for mode, found, votes in zip(modes, tracked, _votes(modes, sets), strict=True):
         # Tracking blends some close modes, and seldom finds others. They must still be known as they are.
         # The lowest stand on the pooled windows alone: two sways at one frequency have other shapes in each window.
-        if found and (_is_earthquake(cleanest) or _is_faithful(_typical(found), mode)):
+        repeated = votes > max(len(sets) / 2, 1) if shaken else votes > 1 or len(kept) < LOWEST < len(sets)
+        if found and (shaken or _is_faithful(_typical(found), mode)):
             kept.append(_typical(found))
-        elif found or votes > 1 or (len(kept) < LOWEST < len(sets) and not _is_earthquake(cleanest)):
-            kept.append(replace(mode, from_ground=_is_earthquake(cleanest) and not cleanest.measurement.above.all()))
+        elif found or repeated:
+            kept.append(replace(mode, from_ground=shaken and not cleanest.measurement.above.all()))
     return tuple(sorted(kept, key=lambda mode: mode.frequency))
 
 
