@@ -148,7 +148,7 @@ def unfollowed(found: Sequence[Softening], shaking: Shaking | None, start: float
     harmless = {each.direction for each in drifts} - {
         each.direction for each in drifts if each.peak > HARMLESS_SHARE * each.limit
     }
-    sensed: set[str] = {sensor.axis for each in found for sensor in each.building.sensors if sensor.floor} - {"z"}
+    sensed = {str(sensor.axis) for each in found for sensor in each.building.sensors if sensor.floor} - {"z"}
     if lost := sorted(sensed - harmless - {each.direction for each in found if each.followed_to_the_end}):
         return f"The frequency along {lost[0]} could not be followed to the end. A baseline would settle it."
     for each in found:
