@@ -12,7 +12,9 @@ from afterquake.core.mac import mac
 from afterquake.core.mode import Mode
 from afterquake.core.model import UpdatedModel
 from afterquake.core.model_fit import ModeFit, ModelFit
-from afterquake.core.words import along, listed
+from afterquake.core.words import along, listed, storeys_name
+from afterquake.errors import InputError
+from afterquake.methods.modal.detectability import smallest_losses
 from afterquake.updating.damage_inference import GOOD_FIT, can_place
 from afterquake.updating.losses import storey_runs
 from afterquake.updating.sensitivity import Solution
@@ -26,6 +28,7 @@ KINDS = {
     "isolated": "storeys on a very soft first one, as on isolators",
     "imported": "the structure of the engineer's model",
 }
+HEAVY_LOSS = 0.5
 
 
 def commissioned(baseline: Baseline) -> Baseline:
@@ -86,3 +89,18 @@ def _reach(baseline: Baseline) -> Iterator[str]:
     yield f"A loss can be placed by storey {listed(placed)}{', less surely between sensors' * between}."
     if "twist" not in peak.model.motions or not any(sensor.position for sensor in building.sensors):
         yield "No side can be named: that needs two parallel sensors on a floor, with their positions."
+    if baseline.method == "modal":
+        yield from _blind_spots(baseline)
+
+
+def _blind_spots(baseline: Baseline) -> Iterator[str]:
+    try:
+        storeys = smallest_losses(baseline.building, baseline.fit, baseline.observations[-1:])[0]
+    except InputError:  # that window showed no mode
+        return
+    for direction in "xy":
+        if blind := [row.storey for row in storeys if row.direction == direction and row.smallest_loss > HEAVY_LOSS]:
+            yield (
+                f"In a record as short as the windows that were learnt, {storeys_name(blind)} could lose half of the "
+                f"stiffness {along(baseline.building, direction)} unseen. A longer record would show more."
+            )

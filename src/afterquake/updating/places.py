@@ -6,11 +6,12 @@ import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.building import Building
-from afterquake.core.evidence import LIKELY, Place
+from afterquake.core.evidence import Place
 from afterquake.updating.samples import Samples
 
 SLIGHT_LOSS = 0.05  # counts only where no loss is more than twice as large
 LEAST_PROBABILITY = 0.02
+AGREED = 0.55  # of the samples
 ONE_SIDED = 0.75  # the share of the summed losses that makes them one side's, or one line's
 
 
@@ -37,7 +38,7 @@ def _place(samples: Samples, columns: list[int], present: Booleans, building: Bu
     def agreed(labels: list[str | None]) -> str | None:
         """The label whose elements hold most of the loss in most of the samples."""
         for label in dict.fromkeys(filter(None, labels)):
-            if (losses @ np.array([each == label for each in labels]) > ONE_SIDED * losses.sum(1)).mean() >= LIKELY:
+            if (losses @ np.array([each == label for each in labels]) > ONE_SIDED * losses.sum(1)).mean() >= AGREED:
                 return label
         return None
 

@@ -13,6 +13,7 @@ from afterquake.updating.hypotheses import LOG_LOSS_SD, Hypothesis
 
 SAMPLES = 1000
 ONE_SIDED_95 = 1.645
+SIZE_SHARE = 0.5  # the model's errors are generous, to keep rivals in play; at this share intervals hold 90 in 100
 FEW_PIECES = 3  # beside more than these, a small one is no sign of the model's error
 SURE_OF_KIND = 0.8
 
@@ -90,7 +91,7 @@ def _drawn(explanation: Explanation, log_odds: float, total: int) -> Floats:
         if count:
             draws = hypothesis.mean + rng.standard_normal((count, len(hypothesis.mean))) @ _root(hypothesis).T
             scales = rng.standard_normal((count, 1) if hypothesis.widespread else draws.shape)
-            draws = draws * np.exp(min(explanation.size_error, LOG_LOSS_SD) * scales)
+            draws = draws * np.exp(min(SIZE_SHARE * explanation.size_error, LOG_LOSS_SD) * scales)
             if len(hypothesis.pieces) <= FEW_PIECES:
                 draws = draws * (_prominence(explanation, hypothesis) >= explanation.artefact * rng.random(draws.shape))
             losses = candidates.log_losses(draws if hypothesis.widespread else abs(draws), hypothesis.pieces)

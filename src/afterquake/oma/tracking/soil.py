@@ -15,7 +15,7 @@ from afterquake.core.building import Sensor
 from afterquake.core.mode import Mode, TrackedMode
 
 FUNDAMENTALS = 3
-ON_ROCK, UNLIKE = 0.02, 0.08  # the footing's sway, as a share of a shape's largest entry
+ON_ROCK, UNLIKE, IMPLAUSIBLE = 0.02, 0.08, 0.35  # the footing's sway, as a share of a shape's largest entry
 # Holding the footing raises a first frequency by that share times half its participation factor (Rayleigh).
 RISE, RISE_SD, SHAPE_SD = 0.55, 0.25, 0.25
 
@@ -35,7 +35,7 @@ def like_for_like(
         # A known mode may lack the footing's entries, and then it is taken to sway more than those below it.
         size = 2 * size if sway is None else float(np.linalg.norm(sway))
         parted = row >= FUNDAMENTALS and (parted or size > UNLIKE)
-        if size >= ON_ROCK and not parted:
+        if ON_ROCK <= size < IMPLAUSIBLE and not parted:
             carried = None if sway is None or row >= FUNDAMENTALS else sway @ axes
             mode = _carried_over(mode, before, size, carried)
         modes.append(None if parted else mode)
