@@ -1,7 +1,5 @@
 """The default method, rehearsed on a model's ambient vibration to see what its sensors would show."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from afterquake.api.simulating import DEFAULT_SAMPLE_RATE
@@ -30,7 +28,7 @@ SLOWEST_RATE = 10.0  # Hz
 
 
 def rehearsed(building: Building, model: Model) -> tuple[Fit, list[Observation]]:
-    """The default method's fit to simulated healthy records, and its observation of one more.
+    """The default method's fit to simulated healthy records, and its observation of one of them.
 
     The model is known here, so its modes need not be identified, nor it updated.
 
@@ -52,12 +50,10 @@ def rehearsed(building: Building, model: Model) -> tuple[Fit, list[Observation]]
     # A tall building's modes are slow, and to sample them faster would only cost time.
     rate = min(rate, float(np.ceil(max(4 * frequencies[rows[-1]], SLOWEST_RATE))))
 
-    samples = round((HEALTHY_SECONDS + RECORD_SECONDS) * rate)
+    samples = round(HEALTHY_SECONDS * rate)
     values = record_response(building, model, samples, rate, np.random.default_rng(0), noise=NOISE)
     measurement = match_channels(sensor_record("simulated", building, values, rate), building)
-    edges = [*np.arange(0, HEALTHY_SECONDS, modal.HEALTHY_WINDOW_SECONDS), HEALTHY_SECONDS, measurement.duration]
-    *healthy, later = (
-        modal.observe(split(measurement.between(*span), building, None, modes)) for span in pairwise(edges)
-    )
+    windows = (measurement.between(at, at + RECORD_SECONDS) for at in np.arange(0, HEALTHY_SECONDS, RECORD_SECONDS))
+    healthy = [modal.observe(split(window, building, None, modes)) for window in windows]
     known = UpdatedModel(model, np.empty((0, 0)), tuple(solution.labels[rows].tolist()))
-    return modal.fit(building, healthy, {}, (known,)), [later]
+    return modal.fit(building, healthy, {}, (known,)), healthy[:1]
