@@ -20,7 +20,6 @@ from afterquake.core.model import UpdatedModel
 from afterquake.methods.cvae.calibration import DRIFT, Calibration
 from afterquake.methods.cvae.scatter import blended, second_moment
 from afterquake.methods.cvae.shapes import aligned
-from afterquake.updating.candidates import SUPPORTS
 from afterquake.updating.change import Change
 from afterquake.updating.damage_inference import Explanation, Solver
 from afterquake.updating.places import places_of
@@ -144,7 +143,7 @@ def placed(evidence: Evidence, places: Sequence[Place]) -> Evidence:
             else replace(place, probability=MODEL_ALONE * place.probability)
         )
 
-    supports = bool(places) and places[0].kind in SUPPORTS
+    supports = bool(places) and places[0].kind in ("foundation", "isolator")
     return replace(
         evidence,
         storeys=tuple(map(checked, evidence.storeys)),

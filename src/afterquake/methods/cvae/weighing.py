@@ -95,7 +95,7 @@ def _score_direction(observation: Observation, library: Library, picks: Integers
     references, columns = library.references, np.r_[0, 1 + library.layout.rows]
     modes = np.where(picks[:, None] < 0, np.nan, observation.features[picks][:, columns])
     present = np.isfinite(modes[:, 1:]).sum(axis=1) > 0
-    sensors = np.isfinite(modes[present, 1:]).all(axis=0)
+    sensors = np.isnan(modes[present, 1:]).sum(axis=0) == 0
     if not (present.any() and sensors.any()):
         return None
     calibration = _calibration(library, tuple(present), tuple(sensors), bool(observation.details["shaken"]))
