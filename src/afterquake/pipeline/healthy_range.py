@@ -38,10 +38,11 @@ def range_of(method: str, observations: Sequence[Observation], modes: int) -> He
     return HealthyRange(ends[0], ends[1], min(quiet, default=np.nan), loudest)
 
 
-def fallen_beyond(window: Window, baseline: Baseline, lasting: bool) -> str | None:
+def fallen_beyond(window: Window, baseline: Baseline, lasting: bool, firsts_only: bool) -> str | None:
     """Says which frequencies lie below all that weather and passing softening explain.
 
-    `lasting` says that the record's own end is softer than its start.
+    `lasting` says that the record's own end is softer than its start. With `firsts_only`, only each direction's
+    first mode counts.
     """
     now, sd = np.reshape([(m.frequency, m.frequency_sd) if m else (np.nan,) * 2 for m in window.modes], (-1, 2)).T
     if not len(now) or not baseline.seconds:
@@ -58,7 +59,7 @@ def fallen_beyond(window: Window, baseline: Baseline, lasting: bool) -> str | No
     fell = np.log(np.fmin(baseline.healthy.lowest, usual) / now) > margin * allowance
     fell[:MODES_A_FLOOR] &= not baseline.building.isolation  # isolators soften without harm
     # One higher mode may have been mistaken for another peak.
-    if not (fell & _fundamentals(baseline)).any() and fell.sum() < 2:
+    if not (fell & _fundamentals(baseline)).any() and (firsts_only or fell.sum() < 2):
         return None
     rows = np.flatnonzero(fell)[:MODES_A_FLOOR]
     falls = ", ".join(f"{1 - now[row] / usual[row]:.0%} at {usual[row]:.3g} Hz" for row in rows)
