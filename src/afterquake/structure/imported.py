@@ -94,8 +94,8 @@ def _log_ratios(model: Model, imported: ImportedModel) -> dict[str, Floats]:
 
 def _scales(model: Model, imported: ImportedModel) -> Floats:
     """For each part, so that its direction has the imported first period."""
-    firsts = {motion: ratios[0] for motion, ratios in _log_ratios(model, imported).items()}
-    other = np.mean([*firsts.values()] or np.log(_eigenvalues([imported.modes[0]]) / model.modes()[0][0]))
+    firsts = {motion: float(ratios[0]) for motion, ratios in _log_ratios(model, imported).items()}
+    other = float(np.mean([*firsts.values()] or np.log(_eigenvalues([imported.modes[0]]) / model.modes()[0][0])))
     return np.exp([firsts.get(part.direction, other) for part in model.parts])
 
 

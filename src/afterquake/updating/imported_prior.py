@@ -61,7 +61,7 @@ def with_imported(
     slips = list(storeys_out(building, modes)) if others else []
     if cost > rival or _surprise(_log_ratios(building, own, "yx")) < _surprise(ratios) + PLAUSIBLE:
         slips += exchanges(building, modes)
-    least, words = min(((tried(*slip)[0], words) for words, *slip in slips), default=(np.inf, ""))
+    least, words = min(((tried(mended, its)[0], words) for words, mended, its in slips), default=(np.inf, ""))
     if least < min(cost - PREFERRED, rival):
         return others or inferred(), f"{words} {UNUSED}"
     if cost > rival + REJECTED:

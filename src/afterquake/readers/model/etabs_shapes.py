@@ -13,7 +13,7 @@ from afterquake.readers.model.sheets import Sheet
 from afterquake.readers.model.units import LENGTH, NUMBER
 
 _MOTIONS = {"ux": LENGTH, "uy": LENGTH, "rz": NUMBER}
-LEVEL = 1e-3  # of the building's height: a joint further below its storey's top is not on the floor
+LEVEL = 1e-3  # of the building's size: a joint further below its storey's top is not on the floor
 
 
 class Diaphragms(NamedTuple):
@@ -39,12 +39,12 @@ def floor_shapes(tables: Tables, floors: list[str], bodies: dict[str, Diaphragms
     rows: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, (floor, owner) in enumerate(zip(sheet.text("floor"), owners, strict=True)):
         rows[floor][owner].append(row)
-    shapes = []
+    shapes, level = [], 0.0 if points is None else LEVEL * float(np.nanmax(abs(points)))
     for floor in floors:
         table = _rows_by_mode(sheet, floor, rows[floor], modes, order)
         body = bodies.get(floor)
         if points is not None:
-            shapes.append(_of_joints(floor, points[table[0]], motions[table], body, LEVEL * np.nanmax(abs(points))))
+            shapes.append(_of_joints(floor, points[table[0]], motions[table], body, level))
         elif body and set(body.names) <= rows[floor].keys():
             own = table[:, [list(rows[floor]).index(name) for name in body.names]]
             shapes.append(rigid_motion(*body[:3], motions[own], rigid_body(*body[:3])[2]))
