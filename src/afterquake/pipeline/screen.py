@@ -64,7 +64,8 @@ def window_of(screened: Screened, building: Building, healthy: Sequence[Mode]) -
         driven = not (attempt or screened.event) and any(mode and mode.from_ground for mode in window.modes)
         against_ground = check_against_ground(screened.measurement) if driven else ()
         if not window.segments or not (
-            problems := against_ground or check_shapes(building.sensors, healthy, window.modes)
+            problems := against_ground
+            or check_shapes(building.sensors, _above_the_base(healthy, building), window.modes)
         ):
             break
         screened = screened.besides(problems)
@@ -72,6 +73,12 @@ def window_of(screened: Screened, building: Building, healthy: Sequence[Mode]) -
             screened = replace(screened, measurement=replace(screened.measurement, synchronised=False))
         window = split(screened.measurement, building, screened.event, healthy)
     return screened, window
+
+
+def _above_the_base(modes: Sequence[Mode], building: Building) -> list[Mode]:
+    """The base's part in a mode changes with the soil and with what drives it, so it cannot show a sensor's fault."""
+    base = np.array([not sensor.floor for sensor in building.sensors])
+    return [replace(mode, shape=np.where(base, np.nan, mode.shape)) for mode in modes]
 
 
 def _costly_gaps(measurement: Measurement) -> list[SensorProblem]:
