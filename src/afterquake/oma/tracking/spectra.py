@@ -49,19 +49,15 @@ class Spectra:
         known, damping = np.array([(pole.frequency, pole.damping) for pole in poles]).T
         return search(self.frequencies, power, along, self.total, ground, known, damping, families_of(shapes))
 
-    def refine(self, shapes: Floats, starts: list[Pole]) -> tuple[list[Pole], list[ShapeFit | None]]:
-        """Each mode's pole and shape, from the coordinate that these shapes give it."""
+    def refine(self, shapes: Floats, starts: list[Pole], wanted: list[int]) -> tuple[list[Pole], list[ShapeFit | None]]:
+        """Each `wanted` mode's pole and shape, from the coordinate that these shapes give it."""
         filters = modal_filters(shapes, starts)
         shaped = bool(shapes.any())
         leaks = ((abs(filters @ shapes.T) > 0.2) | (not shaped)).tolist()
         coordinates = _project(filters, self.response)
-        poles = [replace(start, clear=False) for start in starts]
+        poles = [replace(start, clear=False) if n in wanted else start for n, start in enumerate(starts)]
         # A tone can have taken a mode's whole band with it.
-        rows = [
-            n
-            for n in range(len(poles))
-            if np.count_nonzero(self.total[self._band(n, poles, leaks[n], 5)]) > BINS_A_SIDE
-        ]
+        rows = [n for n in wanted if np.count_nonzero(self.total[self._band(n, poles, leaks[n], 5)]) > BINS_A_SIDE]
 
         def from_ground() -> None:
             for row in rows if len(self.ground) and shaped else ():

@@ -9,7 +9,7 @@ import numpy as np
 from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.mac import mac
 from afterquake.core.mode import Mode, TrackedMode
-from afterquake.oma.tracking.modal_filter import families_of, unit_length
+from afterquake.oma.tracking.modal_filter import families_of, modal_filters, unit_length
 from afterquake.oma.tracking.shapes import ShapeFit
 from afterquake.oma.tracking.spectra import Spectra
 from afterquake.oma.tracking.transform import transform
@@ -19,7 +19,7 @@ FEWEST_CYCLES = 8
 MOST_PASSES = 3
 FAINT = 0.15  # of its largest entry: a mode is out of sight once only such channels are left
 WEATHER_SHIFT = 0.02
-SAME_MAC = 0.9
+SAME_MAC, SAME_FILTER = 0.9, 0.99
 RESOLVED_BINS = 2  # in a half-width
 NARROW = 0.3  # of the healthy damping
 
@@ -75,7 +75,7 @@ def track_modes(
 
     starts = spectra.search(shapes, poles)
     started = [replace(pole, frequency=float(start)) for pole, start in zip(poles, starts, strict=True)]
-    fitted = _fitted(spectra, shapes, started)
+    fitted = _fitted(spectra, shapes, started, list(range(len(modes))))
     healthy, (poles, fits, current) = poles, _unforced(spectra, shapes, poles, fitted)
 
     # With few channels, shapes say little about which mode a peak is.
@@ -93,23 +93,25 @@ def track_modes(
     return found
 
 
-def _fitted(spectra: Spectra, shapes: Floats, poles: list[Pole]) -> Fitted:
-    """Poles and shapes in turn, since each mode's filter is made from the shapes."""
-    current = shapes
+def _fitted(spectra: Spectra, shapes: Floats, poles: list[Pole], wanted: list[int]) -> Fitted:
+    """Poles and shapes in turn, since each mode's filter is made from the shapes. Those that have settled are left."""
+    fits: list[ShapeFit | None] = [None] * len(poles)
+    current, rows = shapes, wanted
     for _ in range(MOST_PASSES):
-        before = poles
-        poles, fits = spectra.refine(current, poles)
-        updated = unit_length(np.array([_shrunk(shape, fit) for shape, fit in zip(shapes, fits, strict=True)]))
-        turned = shapes.any() and mac(updated, current).diagonal().min() < 0.994
-        moved = any(
-            new.clear
-            and abs(new.frequency / old.frequency - 1) > (1 + new.from_ground) * new.damping + new.log_frequency_sd
-            for new, old in zip(poles, before, strict=True)
-        )
-        current = updated
-        if not (turned or moved):
+        before, filters = poles, modal_filters(current, poles)
+        poles, refined = spectra.refine(current, poles, rows)
+        fits = [refined[row] if row in rows else fit for row, fit in enumerate(fits)]
+        current = unit_length(np.array([_shrunk(shape, fit) for shape, fit in zip(shapes, fits, strict=True)]))
+        turned = shapes.any() & (mac(modal_filters(current, poles), filters).diagonal() < SAME_FILTER)
+        rows = [row for row in wanted if turned[row] or _has_moved(poles[row], before[row])]
+        if not rows:
             break
     return poles, fits, current
+
+
+def _has_moved(new: Pole, old: Pole) -> bool:
+    shift = abs(new.frequency / old.frequency - 1)
+    return new.clear and shift > (1 + new.from_ground) * new.damping + new.log_frequency_sd
 
 
 def _unforced(spectra: Spectra, shapes: Floats, healthy: list[Pole], fitted: Fitted) -> Fitted:
@@ -135,7 +137,7 @@ def _unforced(spectra: Spectra, shapes: Floats, healthy: list[Pole], fitted: Fit
     common = float(np.median(shifts[still])) if still.any() else 0.0
     homes = {row: replace(healthy[row], frequency=healthy[row].frequency * math.exp(common)) for row in away}
     masked = spectra.without({row: (poles[row].frequency, home.frequency) for row, home in homes.items()})
-    again = _fitted(masked, shapes, [homes.get(row, pole) for row, pole in enumerate(poles)])
+    again = _fitted(masked, shapes, [homes.get(row, pole) for row, pole in enumerate(poles)], away)
     at_home = [
         row
         for row, home in homes.items()
