@@ -7,6 +7,7 @@ from afterquake.core.baseline import Baseline, Fit
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
+from afterquake.core.model import UpdatedModel
 from afterquake.methods import method_named
 from afterquake.pipeline.commissioning import commissioned
 from afterquake.pipeline.healthy_range import range_of
@@ -21,6 +22,7 @@ def fitted(
     observations: Sequence[Observation],
     options: dict[str, int],
     fit: Fit | None = None,
+    models: tuple[UpdatedModel, ...] = (),
 ) -> Baseline:
     """Fit a method to healthy observations. Unless it updates the model itself, that is updated to the reference modes.
 
@@ -37,11 +39,14 @@ def fitted(
         The method's own.
     fit
         The method's fit to them, if it has been made already.
+    models
+        The model, if it has been updated to these modes already.
     """
     if all(observation.time is not None for observation in observations):
         observations = sorted(observations, key=lambda observation: observation.time or 0)
     # The default method updates the model itself, to the mean of all its windows' modes.
-    models = posterior(building, modes) if modes and method != "modal" and not (fit and fit.models) else ()
+    if modes and method != "modal" and not (models or (fit and fit.models)):
+        models = posterior(building, modes)
     fit = fit or method_named(method).fit(building, observations, options, models)
     baseline = Baseline(
         building,

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.core.baseline import Baseline, Spectrum
 from afterquake.core.building import Building
 from afterquake.core.mode import Mode
+from afterquake.core.model import UpdatedModel
 from afterquake.errors import InputError
 from afterquake.pipeline.assess import scores_of
 from afterquake.pipeline.change_point import lasting_step
@@ -57,18 +58,19 @@ def baseline_from(
         kept.sort(key=lambda window: (window.observation and window.observation.time) or 0)
     known = list(earlier.observations) if earlier else []
 
-    @lru_cache(maxsize=2)
-    def learnt(by: str, some: tuple[HealthyWindow, ...]) -> Baseline:
+    @cache
+    def learnt(by: str, some: tuple[HealthyWindow, ...], models: tuple[UpdatedModel, ...] = ()) -> Baseline:
         given = [window.observation if by == method else window.modal for window in some]
-        return fitted(building, by, modes, [*known, *filter(None, given)], options)
+        return fitted(building, by, modes, [*known, *filter(None, given)], options, models=models)
 
-    def by_default(some: Sequence[HealthyWindow]) -> Baseline:
-        return learnt("modal", tuple(some[:: 1 + len(some) // MOST_COMPARED]))
+    def by_default(some: Sequence[HealthyWindow], models: tuple[UpdatedModel, ...] = ()) -> Baseline:
+        return learnt("modal", tuple(some[:: 1 + len(some) // MOST_COMPARED]), models)
 
     if earlier and known:
         left = _outside(earlier, kept, by_default if method == "modal" else lambda _: earlier)
     elif sum(window.modal is not None for window in kept) > 1:
-        left = outliers(kept, learnt(method, tuple(kept)) if method == "modal" else by_default(kept), by_default)
+        of_all = learnt(method, tuple(kept)) if method == "modal" else by_default(kept)
+        left = outliers(kept, of_all, partial(by_default, models=of_all.fit.models))
     else:
         left = []
     _warn([f"{window.name} was left out: it differs from the other healthy data as damage would." for window in left])

@@ -14,6 +14,7 @@ from afterquake.oma.tracking.search import search
 from afterquake.oma.tracking.shapes import ShapeFit, fit_shape
 from afterquake.oma.whittle import Pole, fit_peaks
 
+ROOM = 6.0  # half-widths
 BINS_A_SIDE = 8  # on each side of a mode
 # Without the ground's motion, the slope of its PSD moves a peak by about this share of the damping ratio.
 UNKNOWN_INPUT_BIAS = 0.4
@@ -128,10 +129,10 @@ class Spectra:
         # A peak is never narrower than a bin or two.
         width = max(pole.damping, 0.002, 1.5 * step / pole.frequency)
         reach = min(half_widths * width, 0.45) * pole.frequency
-        gaps = [
-            (other.frequency - pole.frequency) * (0.5 if leak else 1.5)
-            for other, leak in zip(poles, leaks, strict=True)
-        ]
+        gaps = np.array([other.frequency for other in poles]) - pole.frequency
+        # A neighbour that the filter rejects must still leave room to see the peak, however close it is.
+        clear = np.sign(gaps) * np.maximum(1.5 * abs(gaps), ROOM * pole.damping * pole.frequency)
+        gaps = np.where(leaks, 0.5 * gaps, clear).tolist()
         least = max(2 * pole.damping * pole.frequency, BINS_A_SIDE * step)
         below = max(min([reach, *(-gap for gap in gaps if gap < 0)]), least)
         above = max(min([reach, *(gap for gap in gaps if gap > 0)]), least)
