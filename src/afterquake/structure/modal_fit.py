@@ -16,7 +16,7 @@ from scipy.linalg import cho_factor, cho_solve
 from afterquake.core.arrays import Floats
 from afterquake.core.model import Model
 
-FITTED = ("stiffness", "line arm", "centre")  # of `Model.parameter_counts`
+FITTED = ("stiffness", "line arm", "centre")  # of `Model.parameter_counts`, in its order
 CLOSEST = 0.01  # the least misfit that is expected of a mode, as a share of its strain
 POOLING = 0.3  # of the modes' mean misfit is added to each one's, so that the fit does not settle for only a few
 MOST_STEPS, SETTLED = 50, 0.001  # the gain at which to stop, in the modes' mean log misfit
@@ -67,7 +67,9 @@ class Misfit:
 
         springs = strains @ strains.T
         springs *= forces @ forces.T
-        mixed = sum((strains @ slopes).T * force for slopes, force in zip(by_arm, forces.T, strict=True))
+        mixed = np.zeros((by_arm.shape[2], len(strains)))
+        for slopes, force in zip(by_arm, forces.T, strict=True):
+            mixed += (strains @ slopes).T * force
         flat = by_arm.reshape(residuals.size, -1)
         gradient = ((strains @ residuals.T) * forces).sum(1), residuals.ravel() @ flat
         return np.block([[springs, mixed.T], [mixed, flat.T @ flat]]), np.concatenate(gradient)
@@ -76,8 +78,8 @@ class Misfit:
 def changed(model: Model, values: Floats) -> Model:
     """The model with these changes in its `FITTED` parameters."""
     changes = np.zeros(sum(model.parameter_counts.values()))
-    places = model.named(np.arange(len(changes)))
-    changes[np.concatenate([places[name] for name in FITTED])] = values
+    names = np.repeat(list(model.parameter_counts), list(model.parameter_counts.values()))
+    changes[np.isin(names, FITTED)] = values
     return model.adjusted(changes)
 
 
