@@ -9,7 +9,7 @@ from benchmarks.measure import Figure, gathered, percent
 from tests.demands import Compared, linear_case, spline_drifts, true_accelerations, true_drifts
 from tests.kit import KINDS
 
-SEEDS = range(1000, 1200)
+SEEDS = range(1200, 1400)
 FEATURES = (None, "podium", None, "setback", None)  # each goes round all the kinds
 
 

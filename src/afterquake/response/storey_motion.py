@@ -23,7 +23,7 @@ GAIN_SD = 0.01  # of a sensor
 INTERPOLATED_TWIST_SD = 0.25  # as a share of what twist adds to a line's displacement
 UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where no floor's twist is measured
 # These were set so that the intervals hold on simulated buildings.
-KRIGING_SCALE = 0.65
+KRIGING_SCALE = 0.55
 LOST = 1.4  # the share of a run's peak that a filter or a tilt may have changed, over its misfit
 # A lean that the corner hid, as a share of the peak: this times the squared misfit and the corner over the fundamental.
 UNSEEN, MOST_UNSEEN = 75.0, 4.0
