@@ -64,6 +64,6 @@ def test_a_change_of_gain_is_not_taken_for_sure_damage(walls):
 
 
 def test_a_loss_that_the_gauges_miss_is_not_cleared(walls):
-    found = assessed(walls, Damage(5, "x", "+y", 0.3))
+    found = assessed(walls, Damage(6, "y", "+x", 0.25))
     assert found.score < found.threshold
     assert (found.verdict, found.reason) == ("inconclusive", DOUBT)

@@ -16,7 +16,7 @@ import numpy as np
 from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.core.baseline import Baseline
 from afterquake.core.evidence import LIKELY, Evidence, Place, StoreyLoss
-from afterquake.core.model import UpdatedModel
+from afterquake.core.model import Model, UpdatedModel
 from afterquake.methods.cvae.calibration import DRIFT, Calibration
 from afterquake.methods.cvae.scatter import blended, second_moment
 from afterquake.methods.cvae.shapes import aligned
@@ -117,13 +117,16 @@ def _explained(residual: Residual, updated: UpdatedModel, refine: bool) -> Expla
         return None
     _, now, healthy, used, covariance = (array[rows] for array in residual)
     weather = np.broadcast_to(DRIFT * np.eye(now.shape[1], 1), (*now.shape, 1))
-    return _solver(updated).explain(Change(now, healthy, used, covariance, weather), labels[rows], refine)
+    solver = _solver(updated)
+    # Isolators soften with the shaking, so they are free to have any stiffness.
+    causes = np.concatenate([weather, solver.isolator_slopes(labels[rows], healthy[:, 1:], used)], axis=2)
+    return solver.explain(Change(now, healthy, used, covariance, causes), labels[rows], refine)
 
 
 _solver = lru_cache(maxsize=8)(Solver)
 
 
-def placed(evidence: Evidence, places: Sequence[Place]) -> Evidence:
+def placed(evidence: Evidence, places: Sequence[Place], model: Model) -> Evidence:
     """Evidence of a change, with its places, and with no run of storeys named against them."""
 
     def checked(run: StoreyLoss) -> StoreyLoss:
@@ -143,15 +146,11 @@ def placed(evidence: Evidence, places: Sequence[Place]) -> Evidence:
             else replace(place, probability=MODEL_ALONE * place.probability)
         )
 
-    supports = bool(places) and places[0].kind in ("foundation", "isolator")
+    supports = places[0].kind == "foundation" if places else any(part.kind == "isolator" for part in model.parts)
     return replace(
         evidence,
         storeys=tuple(map(checked, evidence.storeys)),
-        places=tuple(
-            sorted(
-                (tempered(place) for place in places if place.kind != "isolator"), key=lambda place: -place.probability
-            )
-        ),
+        places=tuple(sorted(map(tempered, places), key=lambda place: -place.probability)),
         provisional=evidence.provisional or (SUPPORTS_ALONE if supports else None),
         notes=evidence.notes if places else (*evidence.notes, NOT_PLACED),
     )

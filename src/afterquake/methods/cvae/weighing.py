@@ -70,7 +70,7 @@ def score(observation: Observation, baseline: Baseline) -> Scores:
         found = _combined([_evidence(direction, gauge_rate / len(libraries)) for direction in scored], unjudged)
         if not found.changed:
             return replace(found, cannot_say=found.cannot_say or DOUBT) if odds > DOUBTFUL_ODDS else found
-        return placed(replace(found, provisional=found.provisional or caution), places())
+        return placed(replace(found, provisional=found.provisional or caution), places(), baseline.fit.models[0].model)
 
     return Scores(evidence)
 
