@@ -22,6 +22,7 @@ MOST_PAIRED, GOOD_FIT = 0.85, 1.1
 # In log evidence: how much better the modes must be explained without the model, or by a variant of it, to say so.
 REJECTED, PREFERRED = 4.0, 5.0
 PLAUSIBLE = 2.0  # an exchange of x and y is tried unless the first frequencies tell against it by more
+TAILS = 5  # Student's degrees of freedom: where sway and twist are coupled, the two first modes may not be the same one
 WRONG = "Its modes do not fit the measured ones: it may be of another building, or the sensors may be misplaced."
 SPARSE = "It has too few mode shapes to follow the measured modes."
 UNUSED = "So it is not used, and the model is inferred from the measured modes alone."
@@ -100,4 +101,4 @@ def _log_ratios(building: Building, found: Search, axes: str = "xy") -> list[flo
 def _surprise(ratios: list[float]) -> float:
     """Minus their log prior. A search scales each direction freely, so it does not count this."""
     errors = np.array([np.mean(ratios) / FREQUENCY_RATIO_SD, np.ptp(ratios) / ANISOTROPY_SD]) if ratios else np.zeros(2)
-    return float(errors @ errors / 2)
+    return float((TAILS + 1) / 2 * np.log1p(errors**2 / TAILS).sum())
