@@ -61,7 +61,7 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
         agreeing = _agreeing(parts, sets)
         modes, sets = _identified([parts[n] for n in agreeing], building)[:most], [sets[n] for n in agreeing]
         tracked = _tracked(modes, [alike[n] for n in agreeing[:: 1 + len(agreeing) // MANY_WINDOWS]], building)
-    kept = []
+    kept: list[Mode] = []
     for mode, found, votes in zip(modes, tracked, _votes(modes, sets), strict=True):
         # Tracking blends some close modes, and seldom finds others. They must still be known as they are.
         # The lowest stand on the pooled windows alone: two sways at one frequency have other shapes in each window.

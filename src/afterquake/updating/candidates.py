@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import exprel
@@ -33,6 +34,11 @@ class Candidates:
     whole: Booleans  # which are all the parts of a direction
     directions: Strings  # empty for the foundation
     bends: Floats
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """How many parts each has."""
+        return self.parts.sum(0)
 
     def unknowns(self, log_losses: Floats) -> Floats:
         return log_losses * exprel(self.bends * log_losses)

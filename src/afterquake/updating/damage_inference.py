@@ -187,7 +187,8 @@ class Solver:
         expected = solution.table(modes, sought[:, 1:], used) - before
         predicted = change.healthy + expected
         predicted[:, 1:] = unit_rows(predicted[:, 1:])
-        errors, parts = np.zeros((*expected.shape, 0)), candidates.parts
+        errors: Floats = np.zeros((*expected.shape, 0))
+        hit = np.flatnonzero(part_losses)
         if losses.any():
             slopes = solution.by_parameters(modes, sought[:, 1:], used)
             # How the predicted change scatters over other models that fit the healthy modes as well.
@@ -195,11 +196,12 @@ class Solver:
             scatter = (slopes - intact.by_parameters(intact.at(labels), like, used)) @ draws
             sds = self._nearby(candidates.parts @ (losses * (candidates.bends != 0) * ~candidates.whole))
             errors = np.concatenate([scatter, slopes[:, :, np.flatnonzero(sds)] * sds[sds != 0]], 2)
-            parts = parts.copy()
-            parts[part_losses != 0] *= np.exp(-np.outer(part_losses[part_losses != 0], candidates.bends))
         else:
             slopes = intact.by_stiffness(modes, sought[:, 1:], used)
-        by_loss, unknowns = -slopes[:, :, : len(parts)] @ parts, candidates.unknowns(losses)
+        by_part, unknowns = -slopes[:, :, : len(part_losses)].reshape(expected.size, -1), candidates.unknowns(losses)
+        # A part that has lost stiffness already loses less of its logarithm for the same unknown.
+        lessened = candidates.parts[hit] * np.expm1(-np.outer(part_losses[hit], candidates.bends))
+        by_loss = (by_part @ candidates.parts + by_part[:, hit] @ lessened).reshape(*expected.shape, -1)
         data = change.whitener @ (change.now - predicted + by_loss @ unknowns)[:, :, None]
         slopes = change.whitener @ np.concatenate([by_loss, by_gain(predicted)], 2)
         pieces = np.flatnonzero(unknowns)

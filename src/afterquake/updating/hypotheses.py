@@ -5,6 +5,7 @@ The unknowns measure the candidates' losses.
 
 from dataclasses import dataclass
 from functools import cache, cached_property
+from heapq import heappop, heappush
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -17,8 +18,8 @@ from afterquake.updating.change import Regression
 LOG_LOSS_SD = 0.5  # of the half-normal prior on a damaged part
 ONE_MORE = 0.5  # the prior odds of one more piece of damage
 MOST_PIECES = 8
-NEGLIGIBLE = 9.0  # log odds below the best
-EXPANSIONS, MOST_ADDED = 10, 40
+NEGLIGIBLE, WORTH_VISITING = 9.0, 4.0  # log odds below the best
+EXPANSIONS, MOST_ADDED, MOST_KEPT = 10, 40, 150
 WIDESPREAD_SHARE = 0.02
 
 
@@ -66,23 +67,24 @@ def weigh_hypotheses(
 
     odds: dict[tuple[int, ...], float] = {}
     grown: set[tuple[int, ...]] = set()
-    visited: set[tuple[int, ...]] = set()
-    waiting = {(), start}
+    unvisited: list[tuple[float, tuple[int, ...]]] = []  # a heap, the best first
+    waiting, best = {(), start}, -np.inf
     for _ in range(EXPANSIONS + MOST_PIECES):
         for base in sorted(waiting - grown):
             rows = np.reshape([precision_row(piece) for piece in base], (len(base), len(gradient)))
-            odds |= _with_one_more(base, rows, diagonal, gradient, shares, size)
+            for pieces, found in _with_one_more(base, rows, diagonal, gradient, shares, size).items():
+                if pieces not in odds and found > best - NEGLIGIBLE:
+                    odds[pieces], best = found, max(best, found)
+                    heappush(unvisited, (-found, pieces))
         grown |= waiting
-        best = max(odds.values())
-        fresh = max(odds.keys() - visited, key=lambda pieces: (odds[pieces], pieces), default=None)
-        if fresh is None or odds[fresh] < best - 4 or best < -1:
+        if not unvisited or -unvisited[0][0] < best - WORTH_VISITING or best < -1:
             break
-        visited.add(fresh)
-        waiting = {fresh[:n] + fresh[n + 1 :] for n in range(len(fresh))} | (
-            {fresh} if len(fresh) < MOST_PIECES else set()
-        )
-    floor = max(odds.values()) - NEGLIGIBLE
-    kept = sorted((pieces for pieces in odds if odds[pieces] > floor), key=lambda pieces: -odds[pieces])[:150]
+        fresh = heappop(unvisited)[1]
+        waiting = {fresh[:n] + fresh[n + 1 :] for n in range(len(fresh))}
+        waiting |= {fresh} if len(fresh) < MOST_PIECES else set()
+    kept = sorted((pieces for pieces in odds if odds[pieces] > best - NEGLIGIBLE), key=odds.__getitem__)[::-1][
+        :MOST_KEPT
+    ]
     return [Hypothesis(np.array(pieces), odds[pieces], regression, size) for pieces in kept]
 
 
@@ -114,23 +116,22 @@ def _with_one_more(
 
 
 def widespread_hypotheses(regression: Regression, candidates: Candidates) -> list[Hypothesis]:
-    """Every part has lost something of its own: in the whole building, or along one direction."""
-    directions = np.unique(candidates.directions[candidates.directions != ""])
-    scopes = [
-        np.ones(len(candidates.shares), bool),
-        *(candidates.directions == each for each in directions[: 2 * (len(directions) > 1)]),
-    ]
-    return [_widespread(regression, candidates, np.flatnonzero(candidates.spread_sds * scope)) for scope in scopes]
+    """Every part has lost something of its own: along one direction, or in the whole building."""
+    pieces = np.flatnonzero(candidates.spread_sds)
+    columns, along = regression.columns[pieces], candidates.directions[pieces]
+    gram, directions = columns @ columns.T, np.unique(along[along != ""])
+    scopes = [np.flatnonzero(along == each) for each in directions if len(directions) > 1]
+    found = [_widespread(regression, candidates, pieces[scope], gram[scope[:, None], scope]) for scope in scopes]
+    return [*found, _widespread(regression, candidates, pieces, gram)]
 
 
-def _widespread(regression: Regression, candidates: Candidates, pieces: Integers) -> Hypothesis:
-    sds, parts, gradient = candidates.spread_sds[pieces], candidates.parts[:, pieces], regression.gradient[pieces]
-    columns = regression.columns[pieces]
-    factor = cho_factor(columns @ columns.T + np.diag(sds**-2.0), check_finite=False)
-    total = parts.sum(0)
+def _widespread(regression: Regression, candidates: Candidates, pieces: Integers, gram: Floats) -> Hypothesis:
+    sds, parts, gradient = candidates.spread_sds[pieces], candidates.parts, regression.gradient[pieces]
+    factor = cho_factor(gram + np.diag(sds**-2.0), check_finite=False)
+    total = candidates.sizes[pieces]
     mean, by_total = cho_solve(factor, np.column_stack([gradient, total]), check_finite=False).T
     # Gains of stiffness are not damage, so the losses must add up to a clear one.
-    losses = parts @ mean
+    losses = parts @ np.bincount(pieces, mean, parts.shape[1])
     lost = log_ndtr(total @ mean / np.sqrt(total @ by_total) - 2)
     mostly_losses = -np.minimum(losses, 0).sum() < 0.5 * np.maximum(losses, 0).sum()
     fit = mean @ gradient / 2 - np.log(factor[0].diagonal() * sds).sum()

@@ -66,7 +66,7 @@ def storey_losses(samples: Samples, sensors: Sequence[Sensor], widespread: bool)
 def member_losses(drawn: Samples, explanation: Explanation, model: Model) -> tuple[MemberLoss, ...]:
     """The most likely first. `explanation` and `model` are those of the most probable peak."""
     index = np.flatnonzero([part.span is not None for part in drawn.elements])
-    parts, alone = [drawn.elements[n] for n in index], explanation.candidates.parts.sum(0) == 1
+    parts, alone = [drawn.elements[n] for n in index], explanation.candidates.sizes == 1
     pieces = (explanation.candidates.parts * alone).argmax(1)[[part.span is not None for part in model.parts]]
     gram = explanation.regression.overlaps(pieces)[:, pieces]
     if not gram.any():

@@ -26,7 +26,7 @@ def _modelled(model: Model, building: Building) -> Booleans:
         not each.floor and not building.frame and (each.axis in axes or (each.axis == "z" and bool(each.position)))
         for each in building.sensors
     ]
-    return model.sensor_map.any(1) | at_base
+    return np.array(at_base) | model.sensor_map.any(1)
 
 
 @dataclass(frozen=True, eq=False)
