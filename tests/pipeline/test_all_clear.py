@@ -83,7 +83,7 @@ STEPS = [
 
 
 def break_step(patch, step, error=RuntimeError):
-    def broken(*_):
+    def broken(*_, **__):
         raise error("injected")
 
     module, name = step.split(".")
