@@ -9,6 +9,8 @@ from afterquake.core.arrays import Floats
 from afterquake.core.building import Axis, Sensor
 from afterquake.core.mac import mac
 
+FUNDAMENTALS = 3  # a building's first modes: two sways and a twist
+
 
 @dataclass(frozen=True, eq=False)
 class Mode:

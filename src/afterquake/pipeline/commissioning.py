@@ -15,8 +15,8 @@ from afterquake.core.model_fit import ModeFit, ModelFit
 from afterquake.core.words import along, listed, storeys_name
 from afterquake.errors import InputError
 from afterquake.methods.modal.detectability import smallest_losses
-from afterquake.updating.damage_inference import GOOD_FIT, can_place
 from afterquake.updating.losses import storey_runs
+from afterquake.updating.model_errors import GOOD_FIT, can_place
 from afterquake.updating.sensitivity import Solution
 
 KINDS = {

@@ -6,7 +6,6 @@ linearised about the best explanation so far, solved, and linearised again until
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from afterquake.structure.priors import groups
 from afterquake.updating.candidates import LARGEST_LOG_LOSS, Candidates, bends_of, candidates_of
 from afterquake.updating.change import Change, LinearProblem, Regression
 from afterquake.updating.hypotheses import LOG_LOSS_SD, MOST_PIECES, Hypothesis, weigh_hypotheses, widespread_hypotheses
+from afterquake.updating.model_errors import apart_from_size, errors_of
 from afterquake.updating.nuisance_causes import Judgement, weigh_nuisance
 from afterquake.updating.sensitivity import Solution, by_gain, pair, unit_rows
 
@@ -23,23 +23,6 @@ MOST_ROUNDS = 8
 SETTLED = 0.08  # log loss
 MASS_SD, MASS_SHARE, MASS_MARGIN = 0.2, 0.02, 3.0
 WORTH_REFINING = 2.0  # log odds
-
-
-class ModelErrors(NamedTuple):
-    """What no redrawing of a model covers, since its kind cannot represent it: shares of the predicted change."""
-
-    size: float
-    pattern: float  # of each mode
-    nearby: float  # of a loss: what the other parts of its storey may seem to lose or gain; half of it, next door
-    artefact: float  # of the largest piece of damage: the most that a piece may be and yet be only the model's error
-
-
-# A stack of springs is the truth for few buildings, and lines only stand for a building's members.
-MEMBER_ERRORS = ModelErrors(0.015, 0.005, 0, 0)
-SPRING_ERRORS = ModelErrors(0.02, 0.02, 0, 0.1)
-LINE_ERRORS = ModelErrors(0.03, 0.1, 0.2, 0.65)
-GOOD_FIT, WORST_FIT = 0.85, 2.0  # of `UpdatedModel.misfit`; between them, all of the model's errors widen
-FUNDAMENTALS = 3  # two sways and a twist
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,23 +46,6 @@ class Explanation:
         return next(hypothesis for hypothesis in self.hypotheses if not hypothesis.widespread)
 
 
-def can_place(updated: UpdatedModel) -> bool:
-    """Whether a model has shown that it fits its building: it has one of the first modes, and fits those it has."""
-    return any(updated.labels[:FUNDAMENTALS]) and updated.misfit < WORST_FIT
-
-
-def _apart(errors: Floats, effects: Floats) -> tuple[Floats, float]:
-    """The model's errors without what only scales the pieces' `effects`, and that share. Both are by modes and entries.
-
-    An error that could undo a piece would speak for its rivals.
-    """
-    flat, own = (each.reshape(each.shape[0] * each.shape[1], each.shape[2]) for each in (errors, effects))
-    gram = own.T @ own
-    scales = np.linalg.solve(gram + np.diag(0.02 * gram.diagonal() + 1e-9), own.T @ flat)
-    variance = gram.diagonal() @ (scales**2).sum(1) / (gram.trace() + 1e-9)
-    return errors - effects @ scales, float(np.sqrt(variance))
-
-
 class Solver:
     """What does not depend on the record: one peak of the posterior, solved intact."""
 
@@ -88,6 +54,7 @@ class Solver:
         self.labels = np.array(updated.labels)
         self.candidates = candidates_of(updated.model)
         self.intact = Solution.of(updated.model)
+        self._errors = errors_of(updated)
 
     def explain(self, change: Change, labels: Strings, refine: bool = True) -> Explanation:
         """`labels` are the model's own for the rows of `change`. Only the odds of damage need no refining."""
@@ -144,24 +111,6 @@ class Solver:
         modes = self.intact.at(self.labels[self.labels != ""])
         return replace(self.candidates, bends=bends_of(self.candidates.parts, self.intact, modes))
 
-    @cached_property
-    def _errors(self) -> ModelErrors:
-        parts = self.updated.model.parts
-        lines, members = any(part.action == "bending" for part in parts), any(part.span for part in parts)
-        errors = MEMBER_ERRORS if members else LINE_ERRORS if lines else SPRING_ERRORS
-        return errors._replace(pattern=errors.pattern * self._widening, artefact=errors.artefact * self._widening**0.5)
-
-    @cached_property
-    def _widening(self) -> float:
-        return max(self.updated.misfit / GOOD_FIT, 1) ** 2
-
-    def _nearby(self, local_losses: Floats) -> Floats:
-        """The standard deviation of each part's log stiffness, beside these log losses of the parts."""
-        storeys = np.array([part.storey for part in self.updated.model.parts])
-        worst = np.zeros(storeys.max() + 3)
-        np.maximum.at(worst, storeys + 1, local_losses * (storeys > 0))
-        return self._errors.nearby * np.maximum(worst[1:-1], np.maximum(worst[:-2], worst[2:]) / 2)[storeys]
-
     def _loaded_floor(
         self, problem: LinearProblem, change: Change, labels: Strings, weights: Floats, damage: Explanation
     ) -> int | None:
@@ -192,9 +141,11 @@ class Solver:
         if losses.any():
             slopes = solution.by_parameters(modes, sought[:, 1:], used)
             # How the predicted change scatters over other models that fit the healthy modes as well.
-            draws = self.updated.draws.T * self._widening / np.sqrt(len(self.updated.draws))
+            draws = self.updated.draws.T * self._errors.widening / np.sqrt(len(self.updated.draws))
             scatter = (slopes - intact.by_parameters(intact.at(labels), like, used)) @ draws
-            sds = self._nearby(candidates.parts @ (losses * (candidates.bends != 0) * ~candidates.whole))
+            sds = self._errors.beside(
+                intact.model, candidates.parts @ (losses * (candidates.bends != 0) * ~candidates.whole)
+            )
             errors = np.concatenate([scatter, slopes[:, :, np.flatnonzero(sds)] * sds[sds != 0]], 2)
         else:
             slopes = intact.by_stiffness(modes, sought[:, 1:], used)
@@ -206,7 +157,7 @@ class Solver:
         slopes = change.whitener @ np.concatenate([by_loss, by_gain(predicted)], 2)
         pieces = np.flatnonzero(unknowns)
         own = slopes[:, :, pieces] * unknowns[pieces]
-        errors, size_error = _apart(
+        errors, size_error = apart_from_size(
             change.whitener @ errors, own if len(pieces) <= 2 * MOST_PIECES else own.sum(2, keepdims=True)
         )
         causes = np.concatenate([change.whitener @ change.variation, errors], 2)

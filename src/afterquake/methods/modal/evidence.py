@@ -8,17 +8,19 @@ import numpy as np
 
 from afterquake.core.baseline import Baseline
 from afterquake.core.evidence import Evidence, Observation, Scores
+from afterquake.core.mode import FUNDAMENTALS
 from afterquake.core.model import UpdatedModel
 from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay
 from afterquake.methods.modal.explaining import Explained, explained
 from afterquake.methods.modal.fitting import Condition, unpacked
-from afterquake.methods.modal.modal_residual import FUNDAMENTALS, UNCONFIRMED_ODDS, Comparison, isolator_modes
+from afterquake.methods.modal.modal_residual import UNCONFIRMED_ODDS, Comparison, isolator_modes
 from afterquake.methods.modal.placing import UNEXPLAINED_MISFIT, placed
 from afterquake.methods.modal.reading import Reading, readings_of
 from afterquake.methods.modal.residual_covariance import compare
 from afterquake.methods.modal.threshold import doubtful_score, threshold_of
-from afterquake.updating.damage_inference import Explanation, Solver, can_place
+from afterquake.updating.damage_inference import Explanation, Solver
+from afterquake.updating.model_errors import can_place
 
 POOR_FIT = "The change is not placed, since no model fits the healthy building well enough."
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition

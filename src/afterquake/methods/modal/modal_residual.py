@@ -6,10 +6,11 @@ import numpy as np
 from scipy.special import chdtrc, log_ndtr
 
 from afterquake.core.arrays import Booleans, Floats, Integers, Strings
+from afterquake.core.mode import FUNDAMENTALS
 from afterquake.methods.modal.allowances import Allowances
 from afterquake.updating.candidates import storey_groups
 from afterquake.updating.change import Change
-from afterquake.updating.damage_inference import FUNDAMENTALS, Explanation, Solver
+from afterquake.updating.damage_inference import Explanation, Solver
 from afterquake.updating.hypotheses import LOG_LOSS_SD
 from afterquake.updating.sensitivity import by_gain, unit_rows
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.core.mode import FUNDAMENTALS
 from afterquake.methods.modal.allowances import WEATHER, allowances_for
 from afterquake.methods.modal.healthy import Healthy
-from afterquake.methods.modal.modal_residual import FUNDAMENTALS, SAME_SHAPE, Comparison
+from afterquake.methods.modal.modal_residual import SAME_SHAPE, Comparison
 from afterquake.methods.modal.reading import Reading
 from afterquake.oma.tracking.modal_filter import families_of
 from afterquake.updating.sensitivity import unit_rows

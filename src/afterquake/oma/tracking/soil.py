@@ -12,9 +12,8 @@ import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.building import Sensor
-from afterquake.core.mode import Mode, TrackedMode
+from afterquake.core.mode import FUNDAMENTALS, Mode, TrackedMode
 
-FUNDAMENTALS = 3
 ON_ROCK, UNLIKE, IMPLAUSIBLE = 0.02, 0.08, 0.35  # the footing's sway, as a share of a shape's largest entry
 # Holding the footing raises a first frequency by that share times half its participation factor (Rayleigh).
 RISE, RISE_SD, SHAPE_SD = 0.55, 0.25, 0.25

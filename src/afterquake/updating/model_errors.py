@@ -1,0 +1,66 @@
+"""How far a model's prediction of a change can be trusted, by its form and by its fit to the healthy building."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from afterquake.core.arrays import Floats
+from afterquake.core.mode import FUNDAMENTALS
+from afterquake.core.model import Model, UpdatedModel
+
+GOOD_FIT, WORST_FIT = 0.85, 2.0  # of `UpdatedModel.misfit`; between them, all of the model's errors widen
+
+
+@dataclass(frozen=True)
+class ModelErrors:
+    """What no redrawing of a model covers, since its form cannot represent it."""
+
+    size: float  # of the predicted change, as a share of it
+    pattern: float  # the same, of each mode's
+    nearby: float  # of a loss: what the other parts of its storey may seem to lose or gain; half of it, next door
+    artefact: float  # of the largest piece of damage: the most that a piece may be and yet be only the model's error
+    widening: float = 1.0  # of the posterior's draws
+
+    def widened(self, misfit: float) -> Self:
+        ratio = max(misfit / GOOD_FIT, 1)
+        return replace(self, pattern=self.pattern * ratio**2, artefact=self.artefact * ratio, widening=ratio**2)
+
+    def beside(self, model: Model, log_losses: Floats) -> Floats:
+        """The standard deviation of each part's log stiffness, beside these log losses of the parts."""
+        storeys = np.array([part.storey for part in model.parts])
+        worst = np.zeros(storeys.max() + 3)
+        np.maximum.at(worst, storeys + 1, log_losses * (storeys > 0))
+        return self.nearby * np.maximum(worst[1:-1], np.maximum(worst[:-2], worst[2:]) / 2)[storeys]
+
+
+# A stack of springs is the truth for few buildings, and lines only stand for a building's members.
+MEMBERS, SPRINGS, LINES = (
+    ModelErrors(0.015, 0.005, 0, 0),
+    ModelErrors(0.02, 0.02, 0, 0.1),
+    ModelErrors(0.03, 0.1, 0.2, 0.65),
+)
+
+
+def errors_of(updated: UpdatedModel) -> ModelErrors:
+    """Those of one peak of the posterior."""
+    parts = updated.model.parts
+    lines, members = any(part.action == "bending" for part in parts), any(part.span for part in parts)
+    return (MEMBERS if members else LINES if lines else SPRINGS).widened(updated.misfit)
+
+
+def can_place(updated: UpdatedModel) -> bool:
+    """Whether a model has shown that it fits its building: it has one of the first modes, and fits those it has."""
+    return any(updated.labels[:FUNDAMENTALS]) and updated.misfit < WORST_FIT
+
+
+def apart_from_size(errors: Floats, effects: Floats) -> tuple[Floats, float]:
+    """The model's errors without what only scales the pieces' `effects`, and that share. Both are by modes and entries.
+
+    An error that could undo a piece would speak for its rivals.
+    """
+    flat, own = (each.reshape(each.shape[0] * each.shape[1], each.shape[2]) for each in (errors, effects))
+    gram = own.T @ own
+    scales = np.linalg.solve(gram + np.diag(0.02 * gram.diagonal() + 1e-9), own.T @ flat)
+    variance = gram.diagonal() @ (scales**2).sum(1) / (gram.trace() + 1e-9)
+    return errors - effects @ scales, float(np.sqrt(variance))
