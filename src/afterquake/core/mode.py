@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.building import Axis, Sensor
 from afterquake.core.mac import mac
 
@@ -47,3 +47,15 @@ class TrackedMode(Mode):
         used = np.isfinite(self.shape)
         variance = (self.spread[1:][used] ** 2).sum() + used.sum() * self.shape_sd**2
         return float(np.sqrt(variance / (self.shape[used] ** 2).sum())) if used.any() else np.inf
+
+
+def first_modes(modes: Sequence[Mode], sensors: Sequence[Sensor]) -> Booleans:
+    """Which of these modes, by rising frequency, is the lowest along its axis.
+
+    With no shapes to tell two axes apart, any of the lowest few may be.
+    """
+    both_ways = {"x", "y"} <= {sensor.axis for sensor in sensors if sensor.floor}
+    if both_ways and not any(np.isfinite(mode.shape).any() for mode in modes):
+        return np.arange(len(modes)) < FUNDAMENTALS
+    axes = [mode.axis(sensors) for mode in modes]
+    return np.array([axis not in axes[:row] for row, axis in enumerate(axes)], bool)

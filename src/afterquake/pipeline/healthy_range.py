@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from afterquake.core.arrays import Booleans, Floats
+from afterquake.core.arrays import Floats
 from afterquake.core.baseline import Baseline, HealthyRange
 from afterquake.core.evidence import Observation
+from afterquake.core.mode import FUNDAMENTALS, first_modes
 from afterquake.core.shaking import FELT_RMS
 from afterquake.core.window import Window
 from afterquake.methods import method_named
@@ -20,7 +21,6 @@ BEYOND_IN_DOUBT = 1.5  # the same, where the record shows the frequencies fallin
 FORCED_MISFIT = 3.0
 LONGEST_EARTHQUAKE_SECONDS = 100.0
 FROST = 0.12  # the most that weather is allowed to raise the frequencies
-MODES_A_FLOOR = 3  # two sways and a twist
 
 
 def range_of(method: str, observations: Sequence[Observation], modes: int) -> HealthyRange:
@@ -54,14 +54,14 @@ def fallen_beyond(window: Window, baseline: Baseline, lasting: bool, firsts_only
     softening = max(expected_softening(latest.amplitude) * passing, UNRECOVERED_SHARE * expected_softening(strongest))
     ground_lost = window.measurement.above.all() and any(not sensor.floor for sensor in baseline.building.sensors)
     allowance = np.sqrt((sd / now) ** 2 + WEATHER**2 + softening**2 + (OTHER_FOUNDATION * ground_lost) ** 2)
-    forced = any(mode and mode.misfit > FORCED_MISFIT for mode in window.modes[:MODES_A_FLOOR])
+    forced = any(mode and mode.misfit > FORCED_MISFIT for mode in window.modes[:FUNDAMENTALS])
     margin = BEYOND_IN_DOUBT if forced or window.changed_at is not None else BEYOND
     fell = np.log(np.fmin(baseline.healthy.lowest, usual) / now) > margin * allowance
-    fell[:MODES_A_FLOOR] &= not baseline.building.isolation  # isolators soften without harm
+    fell[:FUNDAMENTALS] &= not baseline.building.isolation  # isolators soften without harm
     # One higher mode may have been mistaken for another peak.
-    if not (fell & _fundamentals(baseline)).any() and (firsts_only or fell.sum() < 2):
+    if not (fell & first_modes(baseline.modes, baseline.building.sensors)).any() and (firsts_only or fell.sum() < 2):
         return None
-    rows = np.flatnonzero(fell)[:MODES_A_FLOOR]
+    rows = np.flatnonzero(fell)[:FUNDAMENTALS]
     falls = ", ".join(f"{1 - now[row] / usual[row]:.0%} at {usual[row]:.3g} Hz" for row in rows)
     return (
         f"The measured frequencies fell by more than the healthy scatter ({falls}), though no damage could be shown "
@@ -72,7 +72,7 @@ def fallen_beyond(window: Window, baseline: Baseline, lasting: bool, firsts_only
 def risen_beyond(window: Window, baseline: Baseline) -> str | None:
     highest = np.fmax(baseline.healthy.highest, [mode.frequency for mode in baseline.modes])
     found = [(mode.frequency, top) for mode, top in zip(window.modes, highest, strict=False) if mode]
-    rises = [frequency / top - 1 for frequency, top in found[: 2 * MODES_A_FLOOR]]
+    rises = [frequency / top - 1 for frequency, top in found[: 2 * FUNDAMENTALS]]
     rise = max(np.median(rises) if rises else 0.0, _rise_of_lowest_peak(window, baseline, highest))
     if not baseline.seconds or rise <= FROST:
         return None
@@ -88,7 +88,7 @@ def _rise_of_lowest_peak(window: Window, baseline: Baseline, highest: Floats) ->
 
     This is asked only of ambient vibration that shows other modes and no direction's first.
     """
-    measurement, firsts = window.measurement, np.flatnonzero(_fundamentals(baseline))
+    measurement, firsts = window.measurement, np.flatnonzero(first_modes(baseline.modes, baseline.building.sensors))
     if window.event or not any(window.modes) or any(window.modes[row] for row in firsts):
         return 0.0
     rises = []
@@ -115,9 +115,3 @@ def within_range(softening: Softening, baseline: Baseline) -> bool:
     )
     margin = BEYOND_IN_DOUBT * np.hypot(after.sds[0], WEATHER)
     return bool(np.log(lowest) - margin < after.values[0] < np.log(highest * (1 + FROST)) + margin)
-
-
-def _fundamentals(baseline: Baseline) -> Booleans:
-    """The lowest mode that moves mostly along each axis."""
-    axes = [mode.axis(baseline.building.sensors) for mode in baseline.modes]
-    return np.array([axis not in axes[:row] for row, axis in enumerate(axes)])

@@ -8,7 +8,7 @@ import numpy as np
 
 from afterquake.core.baseline import Baseline
 from afterquake.core.evidence import Evidence, Observation, Scores
-from afterquake.core.mode import FUNDAMENTALS
+from afterquake.core.mode import FUNDAMENTALS, first_modes
 from afterquake.core.model import UpdatedModel
 from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay
@@ -105,8 +105,8 @@ def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: flo
     condition, comparison, found = scored.condition, scored.comparison, scored.explained
     # Each direction is judged by its own modes, whether or not the model has them.
     axes = np.array([mode.axis(baseline.building.sensors) for mode in baseline.modes])
-    reliable = condition.healthy.reliable & (np.arange(len(axes)) >= isolator_modes(solver))
-    lowest = [int((reliable & (axes == axis)).argmax()) for axis in np.unique(axes[reliable])]
+    reliable = np.flatnonzero(condition.healthy.reliable & (np.arange(len(axes)) >= isolator_modes(solver)))
+    lowest = reliable[first_modes([baseline.modes[row] for row in reliable], baseline.building.sensors)]
     seen = [axes[comparison.modes] == axes[mode] for mode in lowest]
     detectable = max(comparison.detectable_loss(threshold, modes) if modes.any() else 1.0 for modes in seen)
     evidence = Evidence(scored.score, threshold, detectable, sensors=found.problems)
