@@ -25,3 +25,12 @@ def assessed(truth, damage, told=None, synchronised=True):
 def test_with_no_shapes_the_stiffer_direction_is_judged_too(damage):
     verdict = assessed(building(2, "xy"), damage, synchronised=False).verdict
     assert (verdict == "no-damage-found") == (damage is None)
+
+
+def test_a_position_at_the_centre_names_no_side():
+    spots = [(floor, *spot) for floor in (1, 2, 3) for spot in (("x", 0.0), ("y", 10.0), ("y", -10.0))]
+    sensors = tuple(Sensor(f"{floor}{axis}{x}", floor, axis, position=(x, 0.0)) for floor, axis, x in spots)
+    truth = replace(building(3), sensors=sensors)
+    told = replace(truth, sensors=tuple(each if each.axis == "x" else replace(each, position=None) for each in sensors))
+    first = assessed(truth, "S2y-x=0.5", told).places[0]
+    assert (first.storey, first.direction, first.side) == (2, "y", None)

@@ -15,6 +15,7 @@ from afterquake.core.model_fit import ModeFit, ModelFit
 from afterquake.core.words import along, listed, storeys_name
 from afterquake.errors import InputError
 from afterquake.methods.modal.detectability import smallest_losses
+from afterquake.structure.layout import tells_sides
 from afterquake.updating.losses import storey_runs
 from afterquake.updating.model_errors import GOOD_FIT, can_place
 from afterquake.updating.sensitivity import Solution
@@ -87,7 +88,7 @@ def _reach(baseline: Baseline) -> Iterator[str]:
     placed = [along(building, direction) for direction in "xy" if runs[direction]]
     between = any(first < last for each in runs.values() for first, last in each)
     yield f"A loss can be placed by storey {listed(placed)}{', less surely between sensors' * between}."
-    if "twist" not in peak.model.motions or not any(sensor.position for sensor in building.sensors):
+    if "twist" not in peak.model.motions or not tells_sides(building):
         yield "No side can be named: that needs two parallel sensors on a floor, with their positions."
     if baseline.method == "modal":
         yield from _blind_spots(baseline)

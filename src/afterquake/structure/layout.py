@@ -68,9 +68,16 @@ def unframed_axes(building: Building) -> tuple[Direction, ...]:
 def shows_twist(building: Building) -> bool:
     """Whether the sensors may see the floors twist: they face both ways, or stand side by side, or off the centre."""
     above = [sensor for sensor in building.sensors if sensor.floor and sensor.axis != "z"]
-    off_centre = any(sensor.position and sensor.position[sensor.axis == "x"] for sensor in above)
     side_by_side = max(_parallel(above).values(), default=0) > 1
-    return not building.frame and (len(unframed_axes(building)) > 1 or side_by_side or off_centre)
+    return not building.frame and (len(unframed_axes(building)) > 1 or side_by_side or tells_sides(building))
+
+
+def tells_sides(building: Building) -> bool:
+    """Whether a sensor that sees twist has a stated side. If not, the plan and its mirror image fit equally well."""
+    return any(
+        sensor.floor and sensor.axis != "z" and sensor.position and sensor.position[sensor.axis == "x"]
+        for sensor in building.sensors
+    )
 
 
 def _parallel(sensors: Sequence[Sensor]) -> Counter[tuple[int, str]]:

@@ -7,6 +7,7 @@ import numpy as np
 from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.building import Building
 from afterquake.core.evidence import Place
+from afterquake.structure.layout import tells_sides
 from afterquake.updating.samples import Samples
 
 SLIGHT_LOSS = 0.05  # counts only where no loss is more than twice as large
@@ -42,8 +43,7 @@ def _place(samples: Samples, columns: list[int], present: Booleans, building: Bu
                 return label
         return None
 
-    # With no positions, the model's sides are the building's or their mirror image.
-    oriented = any(sensor.position for sensor in building.sensors)
+    oriented = tells_sides(building)
     stated = {line.name for line in building.lateral}
     side = agreed([part.side for part in parts]) if oriented else None
     line = agreed([part.line if part.line in stated else None for part in parts]) if oriented else None
