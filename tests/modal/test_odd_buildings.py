@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 import afterquake
-from afterquake.core.building import Building, Sensor
+from afterquake.core.building import Building, Isolation, LateralLine, Sensor
+from afterquake.structure.builder import building_model
 
 
 def building(storeys, axes="x", **facts):
@@ -34,3 +35,18 @@ def test_a_position_at_the_centre_names_no_side():
     told = replace(truth, sensors=tuple(each if each.axis == "x" else replace(each, position=None) for each in sensors))
     first = assessed(truth, "S2y-x=0.5", told).places[0]
     assert (first.storey, first.direction, first.side) == (2, "y", None)
+
+
+def test_a_line_may_change_its_kind_with_height():
+    lines = LateralLine("A", "wall", "x", 0.0, (1, 1)), LateralLine("A", "frame", "x", 0.0, (2, 3))
+    assessment = assessed(building(3, lateral=lines), "A:2=0.5")
+    assert (assessment.verdict, assessment.places[0].storey) == ("damaged", 2)
+
+
+def test_isolators_are_as_stiff_under_lines_that_start_above_them():
+    def stiffness(first):
+        lines = (LateralLine("A", "wall", "x", 0.0, (first, 3)),)
+        model = building_model(building(3, lateral=lines, isolation=Isolation(1)))
+        return model.sway_stiffness() @ [part.kind == "isolator" for part in model.parts]
+
+    assert stiffness(2) == pytest.approx(stiffness(1))

@@ -59,6 +59,8 @@ def add_lines(assembly: Assembly, building: Building, direction: Direction, line
     """Add one direction's lines. `isolated` is the storey that stands on isolators, or 0."""
     heights, slope = storey_heights(building), SLOPE[direction]
     tilts = [Dof(floor, slope) for floor in range(building.storeys + 1)]
+    # Lines that start above the isolators stand on them too.
+    carried = sum(line.share for line in lines) / (sum(line.share for line in lines if isolated in line.storeys) or 1)
     for line in lines:
         stiffness = _stiffness(building, line)
         arm = lever_arm(direction, line.offset)
@@ -84,7 +86,7 @@ def add_lines(assembly: Assembly, building: Building, direction: Direction, line
                 if storey == isolated and building.isolation:
                     kind, exposure = "isolator", 0.0
                 if storey == isolated and action == "shear":
-                    spring = line.share * isolator_stiffness(building), drift
+                    spring = carried * line.share * isolator_stiffness(building), drift
                 name = _name(line, storey) + f" {action}" * (action != "shear")
                 assembly.parts[Part(name, kind, storey, direction, exposure, None, line.name, side, action)] = [spring]
     if any(line.kind != "storey" for line in lines):
