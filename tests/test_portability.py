@@ -23,7 +23,7 @@ def test_the_version_is_printed(cli):
 
 
 def test_no_module_needs_unix_in_order_to_load():
-    for path in Path(afterquake.__file__).parent.rglob("*.py"):
+    for path in [*Path(afterquake.__file__).parent.rglob("*.py"), *Path(__file__).parent.rglob("*.py")]:
         for node in ast.parse(path.read_bytes()).body:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 assert not UNIX_ONLY & {getattr(node, "module", None), *(each.name for each in node.names)}, path

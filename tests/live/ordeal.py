@@ -1,7 +1,6 @@
 """A watcher that is killed, cut off and starved of disk, against one that is left in peace."""
 
 import random
-import resource
 import sqlite3
 import time
 from contextlib import closing
@@ -49,6 +48,8 @@ def in_trouble(baseline, record, folder, hook, kill_at, cut_at, fill_at, speed, 
     ):
 
         def fill_the_disk():
+            import resource  # Windows has none
+
             told, newest = len(hook.received), stored(store, last=1)
             until(lambda: stored(store, last=1) != newest)  # one that is still starting would only refuse to
             before = resource.prlimit(watcher.running.pid, resource.RLIMIT_FSIZE)

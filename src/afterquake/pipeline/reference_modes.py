@@ -8,7 +8,7 @@ import numpy as np
 
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
-from afterquake.core.mode import Mode, TrackedMode
+from afterquake.core.mode import FUNDAMENTALS, Mode, TrackedMode
 from afterquake.oma.automatic import building_modes
 from afterquake.pipeline.screen import Screened
 from afterquake.pipeline.split import split
@@ -21,7 +21,6 @@ from afterquake.updating.sensitivity import Solution
 MOST_MODES_A_DIRECTION = 10
 MOST_EARTHQUAKES_TRIED = 4
 MANY_WINDOWS = 6  # of so many that agree, it is enough to track the modes in every other one
-LOWEST = 3  # modes, by which windows are compared: two sways and a twist
 SAME_FREQUENCY = 0.02
 FAITHFUL_SHAPE, SAME_SHAPE, ALIKE_SHAPE = 0.98, 0.9, 0.6  # MAC
 WANDERING = 0.04
@@ -65,7 +64,7 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
     for mode, found, votes in zip(modes, tracked, _votes(modes, sets), strict=True):
         # Tracking blends some close modes, and seldom finds others. They must still be known as they are.
         # The lowest stand on the pooled windows alone: two sways at one frequency have other shapes in each window.
-        repeated = votes > max(len(sets) / 2, 1) if shaken else votes > 1 or len(kept) < LOWEST < len(sets)
+        repeated = votes > max(len(sets) / 2, 1) if shaken else votes > 1 or len(kept) < FUNDAMENTALS < len(sets)
         if found and (shaken or _is_faithful(_typical(found), mode)):
             kept.append(_typical(found))
         elif found or repeated:
@@ -107,7 +106,7 @@ def _agreeing(parts: list[Measurement], sets: list[list[Mode]]) -> list[int]:
 
     def agree(one: int, other: int) -> bool:
         first, second = ((part.sensors, part.sample_rate, part.synchronised) for part in (parts[one], parts[other]))
-        repeated = [any(_repeats(mode, each) for each in sets[other]) for mode in sets[one][:LOWEST]]
+        repeated = [any(_repeats(mode, each) for each in sets[other]) for mode in sets[one][:FUNDAMENTALS]]
         return first == second and 2 * sum(repeated) >= len(repeated)
 
     groups = [[other for other in range(len(sets)) if agree(one, other)] for one in range(len(sets))]

@@ -7,7 +7,7 @@ import numpy as np
 
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
-from afterquake.core.mode import Mode
+from afterquake.core.mode import FUNDAMENTALS, Mode
 from afterquake.core.shaking import Event
 from afterquake.core.window import Segment, Window
 from afterquake.oma.tracking.falls import MOST_MODES
@@ -21,7 +21,6 @@ LATEST_SECONDS, LATEST_CYCLES = 900.0, 500
 SURE_CYCLES, MISTAKEN_FALL = 100, 0.1
 CLEAR_FALL = 6.0  # the sum of the modes' squared standard scores, less their mean
 SLIGHT = 0.002  # of a frequency
-MODES_COMPARED = 3
 
 
 def split(checked: Measurement, building: Building, event: Event | None, known: Sequence[Mode]) -> Window:
@@ -83,7 +82,7 @@ def _after(
     # A weaker pulse can finish what the strongest began.
     if not slid and late < coda_start and any(mode and mode.from_ground for mode in shaken.modes):
         coda = tracker.shaken(coda_start, end)
-        if coda.modes[0] and coda.modes[0].from_ground and _has_fallen(coda, shaken, MODES_COMPARED):
+        if coda.modes[0] and coda.modes[0].from_ground and _has_fallen(coda, shaken, FUNDAMENTALS):
             return (coda,), None
     return (shaken,), None
 

@@ -19,8 +19,7 @@ from afterquake.structure.layout import (
     unframed_axes,
 )
 from afterquake.structure.lines import add_lines, add_torsion, lines_along
-
-KINDS = ("wall", "braced", "frame")
+from afterquake.structure.priors import KINDS
 
 
 def building_model(building: Building, form: str = "shear", twisting: bool | None = None) -> Model:

@@ -14,8 +14,8 @@ from afterquake.structure.imported_start import PINNED, Builder, imported_of, on
 from afterquake.structure.layout import unframed_axes
 from afterquake.structure.line_kinds import with_kinds
 from afterquake.structure.modal_fit import Misfit, changed, fitted_changes
+from afterquake.structure.priors import KINDS
 
-KINDS = ("wall", "braced", "frame")
 MOST_MODES = 18
 # Of the modes' strain. A worse fit is tried again on pins, and with walls and frames as lines of their own.
 CLOSE = 0.04

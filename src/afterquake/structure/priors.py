@@ -12,6 +12,7 @@ from afterquake.core.model import Model
 from afterquake.structure.imported_priors import IMPORTED, narrowed
 from afterquake.structure.layout import radius_of_gyration
 
+KINDS = ("wall", "braced", "frame")  # of line
 PERIOD_PER_STOREY = 0.1  # s; the rule of thumb of ASCE 7, section 12.8.2.1
 ISOLATION_RATIO = 0.25  # of the first frequency on isolators to that without
 SOIL_RATIO = 4.0  # it lengthens the period by 6%

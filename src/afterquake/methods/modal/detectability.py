@@ -13,13 +13,14 @@ from afterquake.core.evidence import Observation
 from afterquake.core.plan import MemberDetectability, StoreyDetectability
 from afterquake.errors import InputError
 from afterquake.methods.modal.fitting import unpacked
-from afterquake.methods.modal.modal_residual import ONE_SIDED_95, Comparison
+from afterquake.methods.modal.modal_residual import Comparison
 from afterquake.methods.modal.reading import readings_of
 from afterquake.methods.modal.residual_covariance import compare
 from afterquake.methods.modal.threshold import threshold_of
 from afterquake.structure.priors import THROUGH
 from afterquake.updating.damage_inference import Solver
 from afterquake.updating.hypotheses import LOG_LOSS_SD
+from afterquake.updating.samples import ONE_SIDED_95
 
 SURE_MODES = 4  # of each direction
 

@@ -12,13 +12,13 @@ from afterquake.updating.candidates import storey_groups
 from afterquake.updating.change import Change
 from afterquake.updating.damage_inference import Explanation, Solver
 from afterquake.updating.hypotheses import LOG_LOSS_SD
+from afterquake.updating.samples import ONE_SIDED_95
 from afterquake.updating.sensitivity import by_gain, unit_rows
 
 SAME_SHAPE, MIXED_SHAPE = 0.75, 0.4
 # Without a model to say which patterns damage makes, each mode must be allowed more of its own.
 EACH_MODE_ALONE = 0.007
 UNIFORM_SHARE, ANY_PATTERN_SHARE = 0.05, 0.02
-ONE_SIDED_95 = 1.645
 UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
 LEAKAGE, FAR = 0.01, 0.2  # a shape takes in this much of an unknown mode's, over their spacing, if that is not far
 ISOLATOR_SD = 0.7  # of log stiffness
