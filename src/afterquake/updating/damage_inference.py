@@ -15,7 +15,7 @@ from afterquake.structure.priors import groups
 from afterquake.updating.candidates import LARGEST_LOG_LOSS, Candidates, bends_of, candidates_of
 from afterquake.updating.change import Change, LinearProblem, Regression
 from afterquake.updating.hypotheses import LOG_LOSS_SD, MOST_PIECES, Hypothesis, weigh_hypotheses, widespread_hypotheses
-from afterquake.updating.model_errors import apart_from_size, errors_of
+from afterquake.updating.model_errors import ModelErrors, apart_from_size, errors_of
 from afterquake.updating.nuisance_causes import Judgement, weigh_nuisance
 from afterquake.updating.sensitivity import Solution, by_gain, pair, unit_rows
 
@@ -33,8 +33,8 @@ class Explanation:
     misfit: float  # of the typical mode under the best explanation; near 1 when that explains the change
     judgement: Judgement
     support: Floats  # from each mode: how much better that explanation fits it than no change does
-    size_error: float  # the model's, as a share of each piece
-    artefact: float  # as in `ModelErrors`
+    size_error: float  # of each piece, as a share of it, over the posterior's draws
+    errors: ModelErrors
     loaded_floor: int | None = None  # a floor whose change of mass explains the change better than any damage
 
     @property
@@ -161,7 +161,7 @@ class Solver:
             change.whitener @ errors, own if len(pieces) <= 2 * MOST_PIECES else own.sum(2, keepdims=True)
         )
         causes = np.concatenate([change.whitener @ change.variation, errors], 2)
-        return LinearProblem(data[:, :, 0], slopes, causes, float(np.hypot(size_error, self._errors.size)))
+        return LinearProblem(data[:, :, 0], slopes, causes, size_error)
 
     def _solved(
         self,
@@ -195,5 +195,5 @@ class Solver:
         misfit = float(np.median(misfits / (dofs + inexact)))
         support = (problem.misfits(0 * judgement.values, explained) - misfits) * used
         return Explanation(
-            candidates, hypotheses, damage, misfit, judgement, support, problem.size_error, self._errors.artefact
+            candidates, hypotheses, damage, misfit, judgement, support, problem.size_error, self._errors
         ), used

@@ -20,6 +20,7 @@ class ModelErrors:
     pattern: float  # the same, of each mode's
     nearby: float  # of a loss: what the other parts of its storey may seem to lose or gain; half of it, next door
     artefact: float  # of the largest piece of damage: the most that a piece may be and yet be only the model's error
+    shortfall: float = 0.0  # a pattern that is not quite right explains less than the whole change, by this share
     widening: float = 1.0  # of the posterior's draws
 
     def widened(self, misfit: float) -> Self:
@@ -34,12 +35,10 @@ class ModelErrors:
         return self.nearby * np.maximum(worst[1:-1], np.maximum(worst[:-2], worst[2:]) / 2)[storeys]
 
 
-# A stack of springs is the truth for few buildings, and lines only stand for a building's members.
-MEMBERS, SPRINGS, LINES = (
-    ModelErrors(0.015, 0.005, 0, 0),
-    ModelErrors(0.02, 0.02, 0, 0.1),
-    ModelErrors(0.03, 0.1, 0.2, 0.65),
-)
+# Lines only stand for a building's members. Their errors were measured on the buildings of the `places` benchmark.
+MEMBERS = ModelErrors(size=0.015, pattern=0.005, nearby=0, artefact=0)
+SPRINGS = ModelErrors(size=0.02, pattern=0.02, nearby=0, artefact=0.1)
+LINES = ModelErrors(size=0.27, pattern=0.1, nearby=0.2, artefact=0.9, shortfall=0.17)
 
 
 def errors_of(updated: UpdatedModel) -> ModelErrors:

@@ -13,7 +13,7 @@ from afterquake.updating.hypotheses import LOG_LOSS_SD, Hypothesis
 
 SAMPLES = 1000
 ONE_SIDED_95 = 1.645
-SIZE_SHARE = 0.5  # the model's errors are generous, to keep rivals in play; at this share intervals hold 90 in 100
+SIZE_SHARE = 0.5  # of the scatter of a piece's size over the draws, which is generous to keep rivals in play
 FEW_PIECES = 3  # beside more than these, a small one is no sign of the model's error
 SURE_OF_KIND = 0.8
 
@@ -85,15 +85,17 @@ def _worst(log_losses: Floats, owners: Integers, size: int) -> Floats:
 def _drawn(explanation: Explanation, log_odds: float, total: int) -> Floats:
     """Samples by parts, of the log loss."""
     candidates, rng = explanation.candidates, np.random.default_rng(0)
+    errors = explanation.errors
+    size_sd = min(np.hypot(SIZE_SHARE * explanation.size_error, errors.size), LOG_LOSS_SD)
     counts = _counts(softmax([each.log_odds for each in explanation.hypotheses]) * expit(log_odds), total)
     blocks = [np.zeros((total - counts.sum(), len(candidates.parts)))]
     for hypothesis, count in zip(explanation.hypotheses, counts, strict=True):
         if count:
             draws = hypothesis.mean + rng.standard_normal((count, len(hypothesis.mean))) @ _root(hypothesis).T
             scales = rng.standard_normal((count, 1) if hypothesis.widespread else draws.shape)
-            draws = draws * np.exp(min(SIZE_SHARE * explanation.size_error, LOG_LOSS_SD) * scales)
+            draws = draws * np.exp(errors.shortfall + size_sd * scales)
             if len(hypothesis.pieces) <= FEW_PIECES:
-                draws = draws * (_prominence(explanation, hypothesis) >= explanation.artefact * rng.random(draws.shape))
+                draws = draws * (_prominence(explanation, hypothesis) >= errors.artefact * rng.random(draws.shape))
             losses = candidates.log_losses(draws if hypothesis.widespread else abs(draws), hypothesis.pieces)
             blocks.append(losses @ candidates.parts[:, hypothesis.pieces].T)
     return np.vstack(blocks)
@@ -103,7 +105,10 @@ def _prominence(explanation: Explanation, hypothesis: Hypothesis) -> Floats:
     """Of each piece against the largest, by its size or by its effect on the modes. The largest has no rival."""
     sizes = abs(hypothesis.mean) + 1e-30
     effects = sizes * np.sqrt(explanation.regression.strengths[hypothesis.pieces]) + 1e-30
-    return np.where(effects == effects.max(), np.inf, np.maximum(sizes / sizes.max(), effects / effects.max()))
+    # The soil's loss and a storey's are not of one kind, so only their effects are compared.
+    above = explanation.candidates.directions[hypothesis.pieces] != ""
+    by_size = sizes / sizes[above].max(initial=1e-30) * above * above[effects.argmax()]
+    return np.where(effects == effects.max(), np.inf, np.maximum(by_size, effects / effects.max()))
 
 
 def _root(hypothesis: Hypothesis) -> Floats:
