@@ -132,7 +132,7 @@ def why_blind(evidence: Evidence) -> str | None:
 
 
 def _joined(*sentences: str | None) -> str:
-    return " ".join(filter(None, sentences))
+    return " ".join(dict.fromkeys(filter(None, sentences)))
 
 
 def _too_few(problems: Sequence[SensorProblem], building: Building) -> str | None:

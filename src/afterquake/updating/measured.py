@@ -68,8 +68,8 @@ class Measured:
             np.ceil((alike & (logs <= logs[:, None])).sum(1) / np.maximum(alike @ firsts.astype(int), 1)),
         )
 
-    def first_guess(self, model: Model, building: Building) -> Model:
-        """The model with each direction scaled to its lowest mode."""
+    def first_guess(self, model: Model, building: Building) -> tuple[Model, float]:
+        """The model with each direction scaled to its lowest mode; and the log inertia that its twist then lacks."""
         directions = np.array([part.direction for part in model.parts])
         model = replace(model, sensor_map=model.sensor_map + model.sensor_arms(self._arm_changes(model, building)))
         # Equal x and y frequencies would mix the two directions' modes.
@@ -82,10 +82,13 @@ class Measured:
         found = {
             name: 2 * (self.table[row, 0] - solution.log_frequencies[mode])
             for name, row, mode in zip(names, rows, lowest, strict=True)
-            if row >= 0 and name != "twist"
+            if row >= 0
         }
+        twist = found.pop("twist", None)
         sway = float(np.mean([*found.values()] or [0.0]))
-        return model.scaled(np.exp([found.get(each, sway) for each in directions]))
+        return model.scaled(
+            np.exp([found.get(each, sway) for each in directions])
+        ), 0 if twist is None else sway - twist
 
     def _arm_changes(self, model: Model, building: Building) -> Floats:
         """Of parallel sensors with no stated positions, the lowest twisting mode tells which is at which edge."""

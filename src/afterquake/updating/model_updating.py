@@ -32,7 +32,8 @@ STAGES = (
 )
 TEMPERATURE = 3.0  # no form is exactly right, so the evidence overstates what parts them
 HOPELESS = 60.0  # log evidence behind the best, once the third modes are in
-LEAST_PROBABILITY = 0.1
+LOW_RISE = 10  # storeys
+LEAST_PROBABILITY, MOST_PEAKS = 0.1, 3
 HELD = 1e3
 
 
@@ -90,7 +91,7 @@ def posterior(
     inferred = partial(searched, building, modes, ((form, building_model(building, form)) for form in forms))
     searches, remark = with_imported(building, modes, searched, inferred) if imported else (inferred(), "")
     shares = softmax([-search.best.cost / TEMPERATURE for search in searches])
-    shares = shares[shares >= LEAST_PROBABILITY]
+    shares = shares[shares >= LEAST_PROBABILITY][:MOST_PEAKS]
     return tuple(
         replace(search.peak(), probability=float(share), remark=remark)
         for search, share in zip(searches, shares / shares.sum(), strict=False)
@@ -103,12 +104,14 @@ def _sway_held(model: Model) -> Model:
 
 
 def _advanced(searches: list[Search]) -> list[Search]:
+    # Starts are cheap in a low building, and with its few modes the early stages say less of which will win.
+    spare = 2 if searches[0].building.storeys <= LOW_RISE else 1
     for rank, steps, by_frequency, worst, kept in STAGES:
         for search in searches:
             for _ in range(steps):
                 if search.step(rank, by_frequency, worst):
                     break
-        searches = sorted(searches, key=lambda search: search.best.cost)[:kept]
+        searches = sorted(searches, key=lambda search: search.best.cost)[: kept * spare]
         searches = [each for each in searches if rank < 3 or each.best.cost < searches[0].best.cost + HOPELESS]
     return searches
 

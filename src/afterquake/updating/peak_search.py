@@ -18,7 +18,7 @@ from afterquake.updating.sensitivity import Solution, pair
 DRAWS = 32
 LOW_ORDERS = 3
 LONGEST_STEP = 1.0  # of any parameter, in the prior's standard deviations
-SETTLED = 0.3  # log evidence
+SETTLED = 0.5  # the log evidence that one more step promises
 UNPAIRED_FREQUENCY_SD, UNPAIRED_SHAPE_SD = 0.2, 0.4
 
 
@@ -62,10 +62,15 @@ class Search:
     ) -> None:
         self.building, self.form, self.odds_against = building, form, odds_against
         self.measured = Measured.of(model, building, modes, shape_errors)
-        self.model = self.measured.first_guess(model, building)
+        self.model, inertia = self.measured.first_guess(model, building)
         self.root = prior_root(self.model, prior_causes(self.model, building, form)).astype(np.float32)
         self.sds = np.linalg.norm(self.root, axis=1) + 1e-9
         self.causes, self.damping, self.stage = np.zeros(self.root.shape[1]), 0.0, (0.0, 0.0, 0.0)
+        # The first twisting mode starts in its place, by the one cause that is most like a change of all the inertias.
+        by_inertia = self.model.named(self.root)["mass"][self.model.motions == "twist"]
+        if inertia and len(by_inertia):
+            cause = (by_inertia.sum(0) / np.linalg.norm(self.root, axis=0)).argmax()
+            self.causes[cause] = inertia / by_inertia[:, cause].max()
         self.best: Point
 
     def step(self, rank: float, by_frequency: float, worst: float) -> bool:
@@ -81,7 +86,9 @@ class Search:
         drawn_in = point.causes / (1 + self.damping)
         step = point.ridge.solve(point.residual + point.ridge.design @ drawn_in, 1 + self.damping) - drawn_in
         self.causes = point.causes + step / max(1, (abs(self._changes(step)) / self.sds).max() / LONGEST_STEP)
-        return abs(gain) < SETTLED
+        left, moved = point.residual - point.ridge.design @ step, point.causes + step
+        promised = point.residual @ point.residual + point.causes @ point.causes - left @ left - moved @ moved
+        return bool(promised / 2 < SETTLED)
 
     def peak(self) -> UpdatedModel:
         best, rng = self.best, np.random.default_rng(0)

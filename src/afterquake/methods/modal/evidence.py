@@ -37,6 +37,12 @@ class _Scored:
     score: float
     others: tuple[UpdatedModel, ...]  # the less probable peaks of the model's posterior
 
+    @property
+    def has_first_modes(self) -> bool:
+        return bool(
+            np.isin(np.flatnonzero(self.condition.healthy.reliable[:FUNDAMENTALS]), self.comparison.modes).all()
+        )
+
     @cached_property
     def other_peaks(self) -> list[tuple[UpdatedModel, Explanation]]:
         """Those that explain the change as damage too."""
@@ -63,16 +69,20 @@ def score(observation: Observation, baseline: Baseline) -> Scores:
 def _evidence(scored: list[_Scored], baseline: Baseline, solver: Solver, false_alarm_rate: float) -> Evidence:
     threshold = threshold_of(baseline.fit.held_out_scores, false_alarm_rate)
     evidence = _weighed(scored[0], baseline, solver, threshold)
-    if evidence.changed:
+    # A first mode that is missing may have moved furthest, so a stretch that has it tells more.
+    if evidence.changed and scored[0].has_first_modes:
         return evidence
     for earlier in scored[1:]:
         if (
             earlier.score > threshold
+            and (earlier.has_first_modes or not evidence.changed)
             and (sharper := _weighed(earlier, baseline, solver, threshold)).changed
             and sharper.storeys
         ):
             return replace(sharper, detectable_loss=evidence.detectable_loss)
-    if not evidence.cannot_say and (evidence.score or 0) > doubtful_score(baseline.fit.held_out_scores):
+    if not (evidence.changed or evidence.cannot_say) and (evidence.score or 0) > doubtful_score(
+        baseline.fit.held_out_scores
+    ):
         weak = "There is a sign of damage, too weak to be sure of. A longer record would settle it."
         return replace(evidence, cannot_say=weak)
     return evidence

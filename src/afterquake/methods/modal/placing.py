@@ -33,7 +33,7 @@ def placed(
     if unexplained and not (changed and comparison.has_fallen()):
         return replace(
             evidence,
-            score=min(2 * comparison.frequency_odds(), evidence.threshold or 0) if changed else evidence.score,
+            score=evidence.threshold if changed else evidence.score,
             cannot_say=f"{NO_DAMAGE_EXPLAINS} in its mode shapes, and no known sensor fault does. Check that no sensor "
             "was moved or rewired and that no heavy load was added; else have it inspected.",
         )

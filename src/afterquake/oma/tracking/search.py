@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afterquake.core.arrays import Floats, Integers
+from afterquake.core.arrays import Booleans, Floats, Integers
 
 LOG_STEP = 0.008  # of log frequency
 LOWEST_SHIFT, HIGHEST_SHIFT = np.log(0.3), np.log(1.35)
@@ -22,11 +22,13 @@ def search(
     known: Floats,
     damping: Floats,
     families: Integers,
+    taken: dict[int, float],
 ) -> Floats:
     """Each mode's likeliest frequency.
 
     `power` is that of each mode's coordinate, `along` that along its shape, and `total` that of all channels.
-    A mode is a peak with the right shape, and the modes of a family move roughly together.
+    A mode is a peak with the right shape, and the modes of a family move roughly together. `taken` gives some
+    modes a peak, in Hz, that has proved to be another's.
     """
     lowest = np.log(known.min()) + LOWEST_SHIFT - 2 * SHOULDER
     grid = np.arange(lowest, min(np.log(known.max()) + 1, np.log(frequencies[-1])), LOG_STEP)
@@ -47,15 +49,17 @@ def search(
     prominence = level - 0.5 * (np.maximum(below, above) + (below + above) / 2)
     merit = np.minimum(prominence, 1.0) + 0.3 * prominence + 1.5 * np.log(smoothed(along, widths) / everything + 0.1)
 
+    for row, frequency in taken.items():
+        merit[row, abs(grid - np.log(frequency)) < 3 * max(damping[row], LOG_STEP)] = -np.inf
     shift = grid - np.log(known)[:, None]
     chosen = np.zeros(len(known), int)
     for family in np.unique(families):
         rows = families == family
-        chosen[rows] = _together(merit[rows], shift[rows])
+        chosen[rows] = _together(merit[rows], shift[rows], np.isin(np.flatnonzero(rows), list(taken)))
     return np.exp(grid[chosen])
 
 
-def _together(merit: Floats, shift: Floats) -> Integers:
+def _together(merit: Floats, shift: Floats, displaced: Booleans) -> Integers:
     """The best place for each mode of one direction, the lowest first, given the shift that suits them all best."""
     # Only the highest peaks of each mode are worth weighing.
     peaks = (
@@ -70,6 +74,7 @@ def _together(merit: Floats, shift: Floats) -> Integers:
     away = (shifts - common) / (0.04 + 0.35 * abs(common))
     within = abs(away) < FURTHEST
     within[:, 0] |= away[:, 0] < 0  # a soft ground storey lowers the first mode alone
+    within |= displaced[:, None] & (away < 0)
     ranked = np.where(within, merits - 0.25 * np.log1p(away**2), -np.inf)
     # Whatever lowers the higher modes lowers the first as well.
     ranked[:, 0][(shifts[0] > 0.25 * common[:, 0] + 0.03) & (common[:, 0] < 0)] = -np.inf

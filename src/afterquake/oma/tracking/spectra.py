@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from afterquake.core.arrays import Complexes, Floats
+from afterquake.core.arrays import Booleans, Complexes, Floats
 from afterquake.oma.screening import holds_its_level
 from afterquake.oma.tracking.frf_fit import fit_frf
 from afterquake.oma.tracking.modal_filter import families_of, modal_filters
@@ -31,6 +31,7 @@ class Spectra:
     total: Floats
     earthquake: bool
     concentration: float  # how many times shorter than the record its shaking is
+    close: Booleans  # modes by modes: which lay under one peak when healthy
     limits: dict[int, tuple[float, float]] = field(default_factory=dict)  # in Hz, of a mode's band
 
     def without(self, peaks: dict[int, tuple[float, float]]) -> "Spectra":
@@ -41,14 +42,14 @@ class Spectra:
         }
         return replace(self, limits=limits)
 
-    def search(self, shapes: Floats, poles: list[Pole]) -> Floats:
-        """The frequency, in Hz, from which each mode's fit should start."""
+    def search(self, shapes: Floats, poles: list[Pole], taken: dict[int, float]) -> Floats:
+        """The frequency, in Hz, from which each mode's fit should start, away from any peak `taken` from it."""
         alone = np.tile(self.total, (len(poles), 1))
         power = abs(_project(modal_filters(shapes, poles), self.response)) ** 2 if shapes.any() else alone
         along = abs(_project(shapes, self.response)) ** 2 if shapes.any() else alone
         ground = (abs(self.ground) ** 2).sum(0) if self.earthquake and len(self.ground) else None
         known, damping = np.array([(pole.frequency, pole.damping) for pole in poles]).T
-        return search(self.frequencies, power, along, self.total, ground, known, damping, families_of(shapes))
+        return search(self.frequencies, power, along, self.total, ground, known, damping, families_of(shapes), taken)
 
     def refine(self, shapes: Floats, starts: list[Pole], wanted: list[int]) -> tuple[list[Pole], list[ShapeFit | None]]:
         """Each `wanted` mode's pole and shape, from the coordinate that these shapes give it."""
@@ -94,7 +95,11 @@ class Spectra:
                 band = self._band(row, poles, leaks[row], 5)
                 near, coordinate = _neighbours(poles, row), coordinates[row, band]
                 # How two modes under one peak mix cannot be measured. It is taken as it was, which frees the rest.
-                across = [n for n in near if _overlap(poles[n], poles[row]) and not (leaks[n][row] or leaks[row][n])]
+                across = [
+                    n
+                    for n in near
+                    if self.close[n, row] and _overlap(poles[n], poles[row]) and not (leaks[n][row] or leaks[row][n])
+                ]
                 response = self.response[:, band] - shapes[across].T @ coordinates[across, band]
                 response = np.vstack([response, self.footing[:, band]])
                 neighbours = [poles[n] for n in near if n not in across]

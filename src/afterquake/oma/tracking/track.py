@@ -8,7 +8,7 @@ import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.mac import mac
-from afterquake.core.mode import Mode, TrackedMode
+from afterquake.core.mode import FUNDAMENTALS, Mode, TrackedMode
 from afterquake.oma.tracking.modal_filter import families_of, modal_filters, unit_length
 from afterquake.oma.tracking.shapes import ShapeFit
 from afterquake.oma.tracking.spectra import Spectra
@@ -73,24 +73,46 @@ def track_modes(
     footing = acceleration[:0] if footing is None else footing
     spectra = transform(acceleration, sample_rate, ground, footing, earthquake, shapes, poles)
 
-    starts = spectra.search(shapes, poles)
-    started = [replace(pole, frequency=float(start)) for pole, start in zip(poles, starts, strict=True)]
-    fitted = _fitted(spectra, shapes, started, list(range(len(modes))))
-    healthy, (poles, fits, current) = poles, _unforced(spectra, shapes, poles, fitted)
+    tracked, taken = _found(spectra, shapes, poles, {}, duration)
+    # Damage to one side mixes the first modes' shapes, and then two of them can claim one peak and leave another.
+    if taken := {row: frequency for row, frequency in taken.items() if row < FUNDAMENTALS}:
+        again = _found(spectra, shapes, poles, taken, duration)[0]
+        tracked = max(tracked, again, key=lambda modes: sum(map(bool, modes[:FUNDAMENTALS])))
+    for row, mode in zip(usable, tracked, strict=True):
+        found[row] = mode
+    return found
+
+
+def _found(
+    spectra: Spectra, shapes: Floats, healthy: list[Pole], taken: dict[int, float], duration: float
+) -> tuple[list[TrackedMode | None], dict[int, float]]:
+    """The modes; and for each that landed on another's peak, that peak's frequency."""
+    starts = spectra.search(shapes, healthy, taken)
+    for row, frequency in taken.items():
+        # Modes that mix do not cross, so the lower peak is the lower mode's.
+        pair = np.union1d(row, np.flatnonzero(abs(starts[:FUNDAMENTALS] / frequency - 1) < 2 * healthy[row].damping))
+        starts[pair] = np.sort(starts[pair])
+    started = [replace(pole, frequency=float(start)) for pole, start in zip(healthy, starts, strict=True)]
+    fitted = _fitted(spectra, shapes, started, list(range(len(healthy))))
+    poles, fits, current = _unforced(spectra, shapes, healthy, fitted)
 
     # With few channels, shapes say little about which mode a peak is.
     vague = shapes.any(0).sum() < len(shapes)
-    shifts = np.log([pole.frequency / mode.frequency for pole, mode in zip(poles, modes, strict=True)])
+    shifts = np.log([pole.frequency / old.frequency for pole, old in zip(poles, healthy, strict=True)])
     claims, families = mac(current, shapes).diagonal() - 3 * abs(shifts), families_of(shapes)
+    found: list[TrackedMode | None] = [None] * len(healthy)
+    lost = {}
     for row, (pole, fit) in enumerate(zip(poles, fits, strict=True)):
-        if pole.clear and not _is_another(row, poles, current, claims, modes, vague * (families == families[row])):
+        if pole.clear and _is_another(row, poles, current, claims, healthy, vague * (families == families[row])):
+            lost[row] = pole.frequency
+        elif pole.clear:
             # A peak that had to be passed over, or one far narrower than the mode, is the mark of a forcing.
             resolved = healthy[row].damping * pole.frequency * duration > RESOLVED_BINS
             narrow = resolved and pole.damping < NARROW * healthy[row].damping
-            forced = not earthquake and (pole is not fitted[0][row] or narrow)
-            misfit = np.inf if forced else pole.misfit
-            found[usable[row]] = replace(_tracked(pole, fit, len(acceleration) + len(footing)), misfit=misfit)
-    return found
+            forced = not spectra.earthquake and (pole is not fitted[0][row] or narrow)
+            mode = _tracked(pole, fit, len(spectra.response) + len(spectra.footing))
+            found[row] = replace(mode, misfit=np.inf if forced else pole.misfit)
+    return found, {row: frequency for row, frequency in lost.items() if spectra.close[row].sum() == 1 and shapes.any()}
 
 
 def _fitted(spectra: Spectra, shapes: Floats, poles: list[Pole], wanted: list[int]) -> Fitted:
@@ -163,7 +185,7 @@ def _shrunk(known: Floats, fit: ShapeFit | None) -> Floats:
 
 
 def _is_another(
-    row: int, poles: list[Pole], shapes: Floats, claims: Floats, known: list[Mode], ordered: Booleans
+    row: int, poles: list[Pole], shapes: Floats, claims: Floats, known: list[Pole], ordered: Booleans
 ) -> bool:
     """Whether another mode has the better claim to this peak: it landed there too, or the two are out of order."""
     for n, other in enumerate(poles):

@@ -44,7 +44,8 @@ def transform(
         tones = tone_bins(response, total, shapes, known / step, damping)
         spectra[:, tones], total[tones] = 0, 0
     carried, inputs = np.split(spectra[len(acceleration) :].astype(complex), [len(footing)])
-    return Spectra(np.arange(len(total)) * step, response, carried, inputs, total, earthquake, concentration)
+    close = abs(np.log(known[:, None] / known)) < 1.5 * (damping[:, None] + damping)
+    return Spectra(np.arange(len(total)) * step, response, carried, inputs, total, earthquake, concentration, close)
 
 
 def _levelling_gain(response: Floats, sample_rate: float) -> Floats | float:
