@@ -45,9 +45,15 @@ def test_a_loss_between_sensors_is_placed_by_storey_direction_and_side(kind):
     assert first.loss == pytest.approx(0.5, abs=0.15)
 
 
-def test_two_places_at_once(walls_on_soil):
+def test_two_places_at_once():
+    site = Monitored(draw(700, "walls", 10, soil=False, lines=2))
+    places = site.assess(Damage(2, "x", None, 0.5), Damage(6, "y", "-x", 0.5)).places
+    assert {where(place) for place in places[:2]} == {(2, "x", None), (6, "y", "-x")}
+
+
+def test_a_direction_that_shows_only_its_first_mode_gets_no_sure_place(walls_on_soil):
     places = walls_on_soil.assess(Damage(2, "x", None, 0.5), Damage(6, "y", "-x", 0.5)).places
-    assert {where(place) for place in places[:3]} > {(2, "x", None), (6, "y", "-x")}
+    assert [where(place) for place in places if place.probability >= 0.9] == [(6, "y", "-x")]
 
 
 def test_softer_soil_is_placed_in_the_foundation_and_calls_only_for_inspection(walls_on_soil):

@@ -26,6 +26,7 @@ POOR_FIT = "The change is not placed, since no model fits the healthy building w
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 AGREEMENT = 3.0  # standard deviations
 WORSE_MISFIT = 3.0
+VAGUE_SD = 0.04  # of a log frequency: a mode that is known no better may have been pulled anywhere already
 FORCED_ERROR = 4.0  # times the stated errors
 
 
@@ -158,6 +159,7 @@ def _is_forced(reading: Reading, condition: Condition, comparison: Comparison) -
     if reading.shaken:
         # Faint shaking that the ground does not bear out may be people, too.
         return reading.amplitude < FELT_RMS and not reading.from_ground.any()
+    modes, variances = comparison.modes[: 2 * FUNDAMENTALS], comparison.covariance[: 2 * FUNDAMENTALS, 0, 0]
     return bool(
-        (reading.misfit >= WORSE_MISFIT * np.maximum(condition.misfit, 1))[comparison.modes[: 2 * FUNDAMENTALS]].any()
+        (reading.misfit >= WORSE_MISFIT * np.maximum(condition.misfit, 1))[modes[variances < VAGUE_SD**2]].any()
     )
