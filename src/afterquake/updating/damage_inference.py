@@ -64,6 +64,7 @@ class Solver:
         if first.damage_odds < WORTH_REFINING or not refine:
             return first
         explanation = replace(first, candidates=self._bent)
+        rounds: list[tuple[Explanation, LinearProblem, Floats]] = []
         # What a linear problem misses looks like widespread damage, so the sparse explanation is settled first.
         for sparse_only in (True, False):
             tried: list[tuple[int, ...]] = []
@@ -71,8 +72,11 @@ class Solver:
                 best = explanation.sparse if sparse_only else explanation.hypotheses[0]
                 target = explanation.candidates.log_losses(best.spread_out(len(losses)))
                 step, pieces = abs(candidates.parts @ (target - losses)).max(), tuple(best.pieces.tolist())
-                # Rivals that take turns are as good as each other, and either's linear problem serves both.
-                if losses.any() and (step < SETTLED or (pieces in tried and pieces != tried[-1])):
+                if losses.any() and step < SETTLED:
+                    break
+                if pieces in tried and pieces != tried[-1]:
+                    # Rivals are taking turns. The round with most evidence left had the fewest errors to hide in.
+                    explanation, problem, weights = max(rounds[-2:], key=lambda each: each[0].hypotheses[0].log_odds)
                     break
                 tried.append(pieces)
                 losses = losses + (target - losses) / max(1, step / 0.8)
@@ -80,6 +84,7 @@ class Solver:
                 problem = self._linearised(change, labels, candidates, losses)
                 start = tuple(explanation.sparse.pieces.tolist())
                 explanation, weights = self._solved(problem, change, weights, candidates, losses, start)
+                rounds.append((explanation, problem, weights))
             if not explanation.hypotheses[0].widespread:
                 break
         # Far from the intact building the linear problem says little about it, so the first odds stand.

@@ -14,6 +14,7 @@ from afterquake.updating.hypotheses import LOG_LOSS_SD, Hypothesis
 SAMPLES = 1000
 ONE_SIDED_95 = 1.645
 SIZE_SHARE = 0.5  # of the scatter of a piece's size over the draws, which is generous to keep rivals in play
+WEATHER_SHARE = 0.25
 FEW_PIECES = 3  # beside more than these, a small one is no sign of the model's error
 SURE_OF_KIND = 0.8
 
@@ -94,6 +95,11 @@ def _drawn(explanation: Explanation, log_odds: float, total: int) -> Floats:
             draws = hypothesis.mean + rng.standard_normal((count, len(hypothesis.mean))) @ _root(hypothesis).T
             scales = rng.standard_normal((count, 1) if hypothesis.widespread else draws.shape)
             draws = draws * np.exp(errors.shortfall + size_sd * scales)
+            if not hypothesis.widespread:
+                # Beside a far larger loss in one place, a slight one everywhere is more likely the weather's.
+                draws = draws * ~(
+                    candidates.whole[hypothesis.pieces] & (hypothesis.mean < WEATHER_SHARE * hypothesis.mean.max())
+                )
             if len(hypothesis.pieces) <= FEW_PIECES:
                 draws = draws * (_prominence(explanation, hypothesis) >= errors.artefact * rng.random(draws.shape))
             losses = candidates.log_losses(draws if hypothesis.widespread else abs(draws), hypothesis.pieces)

@@ -8,7 +8,7 @@ from afterquake.methods.modal.allowances import WEATHER, allowances_for
 from afterquake.methods.modal.healthy import Healthy
 from afterquake.methods.modal.modal_residual import SAME_SHAPE, Comparison
 from afterquake.methods.modal.reading import Reading
-from afterquake.oma.tracking.modal_filter import families_of
+from afterquake.oma.tracking.modal_filter import families_of, under_one_peak
 from afterquake.updating.sensitivity import unit_rows
 
 MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
@@ -64,10 +64,9 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     covariance[:, 1:, 1:] += floor[:, None, None] * np.eye(used.shape[1])
     covariance[:, 1:, 1:] += (shapes.T * mixing[:, None] ** 2) @ shapes
     used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2
-    # How two modes under one peak mix is not measured.
-    covariance[:, 1:, 1:] += (
-        (shapes.T * (spacing < healthy.damping + healthy.damping[:, None])[:, None]) @ shapes * UNMEASURED_MIXING**2
-    )
+    # The margin makes sure of every pair whose mixing the tracker took as it was.
+    unmeasured = under_one_peak(np.exp(expected), healthy.damping, shapes, margin=1.3)
+    covariance[:, 1:, 1:] += (shapes.T * unmeasured[:, None]) @ shapes * UNMEASURED_MIXING**2
 
     # With fewer sensors than modes no filter can part them, and another load lets a neighbour pull at a frequency.
     crowded = watching <= np.bincount(families).max() / 2

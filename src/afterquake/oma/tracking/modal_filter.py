@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from afterquake.core.arrays import Floats, Integers
+from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.core.mode import Mode
 from afterquake.oma.whittle import Pole
+
+APART = 0.55  # the product of two unit shapes' sizes, sensor by sensor
 
 
 def modal_filters(shapes: Floats, poles: Sequence[Pole | Mode]) -> Floats:
@@ -28,6 +30,15 @@ def families_of(shapes: Floats) -> Integers:
     """
     sharing = (abs(shapes) @ abs(shapes).T > 0.3) | ~shapes.any(axis=1, keepdims=True)
     return sharing.argmax(axis=1)[sharing.argmax(axis=1)]
+
+
+def under_one_peak(frequencies: Floats, damping: Floats, shapes: Floats, margin: float = 1.0) -> Booleans:
+    """Modes by modes: which overlap in frequency and move different sensors, as two sways do.
+
+    How such modes mix cannot be measured, and says little of damage. `margin` widens both tests.
+    """
+    overlap = abs(np.log(frequencies[:, None] / frequencies)) < margin * (damping[:, None] + damping)
+    return overlap & (abs(shapes) @ abs(shapes).T < margin * APART) & shapes.any(1)
 
 
 def unit_length(shapes: Floats) -> Floats:

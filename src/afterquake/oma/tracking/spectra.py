@@ -31,7 +31,7 @@ class Spectra:
     total: Floats
     earthquake: bool
     concentration: float  # how many times shorter than the record its shaking is
-    close: Booleans  # modes by modes: which lay under one peak when healthy
+    close: Booleans  # modes by modes: which lay under one peak when healthy, on different sensors
     limits: dict[int, tuple[float, float]] = field(default_factory=dict)  # in Hz, of a mode's band
 
     def without(self, peaks: dict[int, tuple[float, float]]) -> "Spectra":

@@ -112,7 +112,7 @@ def _found(
             forced = not spectra.earthquake and (pole is not fitted[0][row] or narrow)
             mode = _tracked(pole, fit, len(spectra.response) + len(spectra.footing))
             found[row] = replace(mode, misfit=np.inf if forced else pole.misfit)
-    return found, {row: frequency for row, frequency in lost.items() if spectra.close[row].sum() == 1 and shapes.any()}
+    return found, {row: frequency for row, frequency in lost.items() if not spectra.close[row].any() and shapes.any()}
 
 
 def _fitted(spectra: Spectra, shapes: Floats, poles: list[Pole], wanted: list[int]) -> Fitted:

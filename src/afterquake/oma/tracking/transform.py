@@ -4,6 +4,7 @@ import numpy as np
 from scipy.fft import prev_fast_len, rfft
 
 from afterquake.core.arrays import Floats
+from afterquake.oma.tracking.modal_filter import under_one_peak
 from afterquake.oma.tracking.spectra import BINS_A_SIDE, Spectra
 from afterquake.oma.tracking.tones import tone_bins
 from afterquake.oma.whittle import Pole
@@ -44,7 +45,7 @@ def transform(
         tones = tone_bins(response, total, shapes, known / step, damping)
         spectra[:, tones], total[tones] = 0, 0
     carried, inputs = np.split(spectra[len(acceleration) :].astype(complex), [len(footing)])
-    close = abs(np.log(known[:, None] / known)) < 1.5 * (damping[:, None] + damping)
+    close = under_one_peak(known, damping, shapes)
     return Spectra(np.arange(len(total)) * step, response, carried, inputs, total, earthquake, concentration, close)
 
 
