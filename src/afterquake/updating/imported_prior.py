@@ -12,6 +12,7 @@ from afterquake.structure.builder import building_model
 from afterquake.structure.imported_priors import ANISOTROPY_SD, FREQUENCY_RATIO_SD, IMPORTED, ROCK
 from afterquake.structure.imported_start import imported_of
 from afterquake.structure.layout import unframed_axes
+from afterquake.updating.model_errors import errors_of
 from afterquake.updating.peak_search import Search
 from afterquake.updating.slips import exchanges, storeys_out
 
@@ -21,6 +22,7 @@ Searcher = Callable[[Building, Sequence[Mode], Iterable[tuple[str, Model]]], lis
 MOST_PAIRED, GOOD_FIT = 0.85, 1.1
 # In log evidence: how much better the modes must be explained without the model, or by a variant of it, to say so.
 REJECTED, PREFERRED = 4.0, 5.0
+AS_WELL = 1.1  # of the rival's misfit
 PLAUSIBLE = 2.0  # an exchange of x and y is tried unless the first frequencies tell against it by more
 TAILS = 5  # Student's degrees of freedom: where sway and twist are coupled, the two first modes may not be the same one
 WRONG = "Its modes do not fit the measured ones: it may be of another building, or the sensors may be misplaced."
@@ -63,9 +65,11 @@ def with_imported(
     if cost > rival or _surprise(_log_ratios(building, own, "yx")) < _surprise(ratios) + PLAUSIBLE:
         slips += exchanges(building, modes)
     least, words = min(((tried(mended, its)[0], words) for words, mended, its in slips), default=(np.inf, ""))
-    if least < min(cost - PREFERRED, rival):
+    # Where no model fits well the modes themselves are rough, and a difference in evidence says less.
+    rough = min(errors_of(each.peak()).widening for each in (own, *others[:1]))
+    if least < min(cost - rough * PREFERRED, rival):
         return others or inferred(), f"{words} {UNUSED}"
-    if cost > rival + REJECTED:
+    if cost > rival + rough * REJECTED and not _follows_more(own, others[0]):
         sure = _surprise(ratios) > REJECTED or _has_shapes(building)
         return others, f"{WRONG if sure else SPARSE} {UNUSED}"
     return [own], ""
@@ -80,6 +84,12 @@ def _either_way_round(building: Building, modes: Sequence[Mode]) -> list[Sequenc
 def _has_shapes(building: Building) -> bool:
     """Along each direction that has sensors."""
     return all(any(mode.shape for mode in imported_of(building).modes_along(axis)) for axis in unframed_axes(building))
+
+
+def _follows_more(own: Search, rival: Search) -> bool:
+    """A rival must not win by leaving out the rough modes that this model follows about as well as the rest."""
+    ours, theirs = own.peak(), rival.peak()
+    return ours.labels.count("") < theirs.labels.count("") and ours.misfit < AS_WELL * theirs.misfit
 
 
 def _fits_well(found: Search) -> bool:

@@ -10,6 +10,7 @@ from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.core.building import Building
 from afterquake.core.mode import Mode
 from afterquake.core.model import Model, UpdatedModel
+from afterquake.structure.imported_priors import IMPORTED
 from afterquake.structure.lines import with_sides
 from afterquake.structure.priors import prior_causes, prior_root
 from afterquake.updating.measured import Measured
@@ -68,7 +69,7 @@ class Search:
         self.causes, self.damping, self.stage = np.zeros(self.root.shape[1]), 0.0, (0.0, 0.0, 0.0)
         # The first twisting mode starts in its place, by the one cause that is most like a change of all the inertias.
         by_inertia = self.model.named(self.root)["mass"][self.model.motions == "twist"]
-        if inertia and len(by_inertia):
+        if inertia and len(by_inertia) and form != IMPORTED:
             cause = (by_inertia.sum(0) / np.linalg.norm(self.root, axis=0)).argmax()
             self.causes[cause] = inertia / by_inertia[:, cause].max()
         self.best: Point
