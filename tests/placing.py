@@ -7,7 +7,7 @@ import numpy as np
 import afterquake
 from tests import kit
 
-TUNING, REPORTING = range(60), range(1000, 1060)
+TUNING, REPORTING = range(60), range(1120, 1180)
 LAYOUTS = ("agency", "every")
 FEATURES = (None, "podium", None, "setback", None, "basement")
 SURE = 0.9
