@@ -143,7 +143,7 @@ def storey_gauges(model: Model, sensors: Sequence[Sensor], orders: Sequence[int]
 def _pooled(places: ArrayLike) -> tuple[Any, Floats]:
     """The distinct places in order, and the matrix that averages the sensors at each."""
     points, which = np.unique(np.array(places), axis=0, return_inverse=True)
-    return points, np.eye(len(points))[which] / np.bincount(which)
+    return points, np.eye(len(points))[which.ravel()] / np.bincount(which.ravel())  # NumPy 2.0.0 adds an axis
 
 
 def _modes(table: Floats) -> Floats:
