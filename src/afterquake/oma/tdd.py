@@ -5,6 +5,7 @@ By Parseval, the covariance of a band-passed record is a sum over the band's bin
 
 import math
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -34,24 +35,24 @@ def tdd(acceleration: Floats, sample_rate: float, bands: Bands) -> BandModes:
 
     Parameters
     ----------
-    acceleration : array, (channels, samples)
-        In any units, with no gaps.
+    acceleration : array, (..., channels, samples)
+        In any units, with no gaps. Windows that are stacked have their peaks fitted together, which is faster.
     sample_rate : float
         In Hz.
     bands : array, (bands, 2)
         The lowest and highest frequency of each, in Hz.
     """
-    channels, samples = acceleration.shape
+    *stack, channels, samples = acceleration.shape
     frequencies = np.arange(min(samples // 2, int(np.max(bands) * samples / sample_rate) + 1) + 1) * (
         sample_rate / samples
     )
-    spectra = np.empty((channels, len(frequencies)), np.complex64)
+    spectra = np.empty((*stack, channels, len(frequencies)), np.complex64)
     scratch = np.empty((ROWS_AT_ONCE, samples), np.float32)  # halves the FFT's time, and is ample with no offsets
     fade = np.hanning(2 * math.ceil(TAPER * samples) + 2)[1:-1].astype(np.float32)
     ends = np.arange(-len(fade) // 2, len(fade) // 2)
-    offsets = acceleration[:, ends].mean(axis=1, keepdims=True)
-    for first in range(0, channels, ROWS_AT_ONCE):
-        rows = slice(first, first + ROWS_AT_ONCE)
+    offsets = acceleration[..., ends].mean(axis=-1, keepdims=True)
+    for window, first in product(np.ndindex(*stack), range(0, channels, ROWS_AT_ONCE)):
+        rows = (*window, slice(first, first + ROWS_AT_ONCE))
         centred = np.subtract(acceleration[rows], offsets[rows], out=scratch[: channels - first], casting="same_kind")
         centred[:, ends] *= 1 - fade
         spectra[rows] = rfft(centred)[:, : len(frequencies)]
@@ -63,18 +64,18 @@ def tdd_of_spectra(spectra: Complexes, frequencies: Floats, bands: Bands) -> Ban
 
     Parameters
     ----------
-    spectra : complex array, (channels, bins)
+    spectra : complex array, (..., channels, bins)
     frequencies : array, (bins,)
         In Hz, rising evenly.
     bands : array, (bands, 2)
         The lowest and highest frequency of each, in Hz.
     """
-    channels = len(spectra)
+    *stack, channels, _ = spectra.shape
     shapes, periodograms = [], []
-    for first, last in np.searchsorted(frequencies, bands):
+    for window, (first, last) in product(np.ndindex(*stack), np.searchsorted(frequencies, bands)):
         if last - first < BINS_FOR_A_PEAK:
             raise ValueError(f"a band holds {last - first} bins, and a peak needs {BINS_FOR_A_PEAK}")
-        parts = np.ascontiguousarray(spectra[:, first:last]).view(spectra.real.dtype)
+        parts = np.ascontiguousarray(spectra[window][:, first:last]).view(spectra.real.dtype)
         covariance = (parts @ parts.T).astype(float)
         shape = dsyevr(covariance, range="I", il=channels, iu=channels)[1][:, 0].astype(parts.dtype)
         coordinate = (shape @ parts).astype(float)
@@ -85,5 +86,5 @@ def tdd_of_spectra(spectra: Complexes, frequencies: Floats, bands: Bands) -> Ban
             (pole.frequency, pole.damping if pole.clear else np.nan, pole.frequency * pole.log_frequency_sd)
             for pole in fit_peaks(periodograms)
         ]
-    )
-    return BandModes(centres, np.array(shapes, float), damping, sds)
+    ).reshape(3, *stack, -1)
+    return BandModes(centres, np.array(shapes, float).reshape(*stack, -1, channels), damping, sds)

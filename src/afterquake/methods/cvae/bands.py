@@ -24,11 +24,11 @@ def bands_around(centres: Floats, neighbours: Floats | None = None) -> Floats:
 
 
 def band_modes(acceleration: Floats, sample_rate: float, bands: Floats, passes: int = 1) -> Floats:
-    """The mode in each band. Each further pass centres the bands on the frequencies just found."""
-    for _ in range(passes):
-        found = tdd(acceleration, sample_rate, bands)
-        bands = bands * (found.frequencies / bands.mean(axis=1))[:, None]
-    return np.column_stack([found.frequencies, found.shapes])
+    """The mode in each band, of one window or a stack. Each further pass centres one window's bands on its modes."""
+    found = tdd(acceleration, sample_rate, bands)
+    for _ in range(passes - 1):
+        found = tdd(acceleration, sample_rate, bands * (found.frequencies / bands.mean(axis=1))[:, None])
+    return np.concatenate([found.frequencies[..., None], found.shapes], axis=-1)
 
 
 def shaking_seconds(acceleration: Floats, sample_rate: float) -> float:

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from afterquake.core.arrays import Arrays, Booleans, Floats
 from afterquake.core.model import Model
@@ -108,7 +109,7 @@ def loaded_response(
     return response
 
 
-def run_windows(campaign: Campaign, run: int) -> tuple[list[Floats], Booleans]:
+def run_windows(campaign: Campaign, run: int) -> tuple[Floats, Booleans]:
     """The accelerations in each window of one run, which its number fixes, and which of them were shaken."""
     rate, steps = campaign.sample_rate, round(WINDOW_SECONDS * campaign.sample_rate)
     random = np.random.default_rng([0, run])
@@ -122,14 +123,14 @@ def run_windows(campaign: Campaign, run: int) -> tuple[list[Floats], Booleans]:
     response = sum(across, response)
     starts = np.arange(WINDOWS_A_RUN) * steps // 4
     shaken = campaign.shaken(starts / rate, steps / rate, before / rate, earthquakes.shape[1] / rate)
-    return [response[:, start : start + steps] for start in starts], shaken
+    return sliding_window_view(response, steps, axis=1)[:, :: steps // 4].swapaxes(0, 1), shaken
 
 
 def _runs(campaign: Campaign, runs: range) -> Arrays:
     modes, seconds, shaken = [], [], []
     for run in runs:
         windows, hit = run_windows(campaign, run)
-        modes += [band_modes(window, campaign.sample_rate, campaign.bands) for window in windows]
+        modes += list(band_modes(windows, campaign.sample_rate, campaign.bands))
         seconds += [shaking_seconds(window, campaign.sample_rate) for window in windows]
         shaken += list(hit)
     return {"modes": np.array(modes, np.float32), "seconds": np.array(seconds, np.float32), "shaken": np.array(shaken)}

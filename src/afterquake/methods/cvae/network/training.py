@@ -16,6 +16,8 @@ from afterquake.methods.cvae.network.encoder import LATENT_UNITS, VALUES_AT_A_TI
 
 BATCH = 32
 OPTIMISER = optax.flatten(optax.radam(0.001))
+# XLA leaves half of the widest vector registers unused unless it is asked.
+compiled = partial(jax.jit, static_argnames="sigmoid", compiler_options={"xla_cpu_prefer_vector_width": 512})
 
 
 def train(
@@ -56,7 +58,7 @@ def device_name() -> str:
     return str(jax.devices()[0].device_kind)
 
 
-@partial(jax.jit, static_argnames="sigmoid")
+@compiled
 def run_epoch(
     weights: Arrays, optimiser: Any, scaling: Arrays, data: Array, batches: Any, beta: float, sigmoid: bool
 ) -> tuple[Arrays, Any, Array]:
@@ -73,7 +75,7 @@ def run_epoch(
     return weights, optimiser, terms.mean(axis=0)
 
 
-@partial(jax.jit, static_argnames="sigmoid")
+@compiled
 def _evaluate(weights: Arrays, scaling: Arrays, data: Array, batches: Any, sigmoid: bool) -> Array:
     def terms(batch: Any) -> Array:
         return losses(weights, images(scaling, data[batch[0]]), batch[1], data.shape[-1], sigmoid)
