@@ -81,4 +81,4 @@ def test_a_steady_baseline_still_allows_for_the_weather(cache):
     truth = replace(Truth.drawn(shear_building(5), random), damping=0.01)
     baseline = afterquake.learn(truth.building, truth.ambient(100, random), **SMALL)
     assert afterquake.assess(baseline, truth.damaged({}, 0.98).ambient(600, random)).verdict == "no-damage-found"
-    assert afterquake.assess(baseline, truth.damaged({1: 0.4}).ambient(600, random)).verdict == "inspect"
+    assert afterquake.assess(baseline, truth.damaged({1: 0.4}).ambient(600, random)).verdict == "damaged"

@@ -12,7 +12,7 @@ import afterquake
     [
         ("C2-1=0.5", 11, "damaged", 40.7, "Column C2-1"),
         ("C2-1=0.2", 13, "no-damage-found", 14.2, "No damage"),
-        ("S2y=0.1", 14, "damaged", 31.6, "Storey 2 has lost about 10% of the stiffness along y"),
+        ("S2y=0.1", 14, "damaged", 31.6, "Storey 2 along y has lost about 10% of the stiffness"),
     ],
 )
 def test_both_directions_score_as_they_did(damage, seed, verdict, score, named):

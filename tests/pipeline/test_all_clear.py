@@ -181,7 +181,7 @@ def test_an_aftershock_near_the_end_is_judged_and_not_the_main_shock(site, refer
     ground[0, 6000:10000] += main
     record = structure.record(400, np.random.default_rng(74), ground=ground, losses=[(354, {2: 0.5})])
     assessment = afterquake.assess(references[reference], record)
-    assert assessment.verdict == "damaged" if reference == "modal" else assessment.verdict != CLEAR
+    assert assessment.verdict == "damaged" if reference in ("modal", "cvae") else assessment.verdict != CLEAR
 
 
 @pytest.mark.parametrize("method", ["modal", "cvae", "kdme"])

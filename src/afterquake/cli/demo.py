@@ -45,7 +45,7 @@ def demo(report: Path, live: bool, port: int, force: bool) -> None:
     published = learn(case.building, case.healthy, method="cvae", simulations=SIMULATIONS, epochs=EPOCHS)
     theirs = assess(published, case.earthquake)
     print(textwrap.fill(f"Kim & Song's method: {theirs.verdict}. {theirs.reason}", WIDTH, subsequent_indent="  "))
-    print("  Its flexibility matrix shows these losses between the sensors:")
+    print("  It gives these losses between the sensors:")
     runs = sorted(theirs.storeys, key=lambda run: (run.direction, -run.storey))
     rows = [
         (run.name, along(case.building, run.direction), f"{run.loss:4.0%}", "damaged" * run.damaged) for run in runs

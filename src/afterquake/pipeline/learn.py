@@ -59,7 +59,7 @@ def baseline_from(
     known = list(earlier.observations) if earlier else []
 
     @cache
-    def learnt(by: str, some: tuple[HealthyWindow, ...], models: tuple[UpdatedModel, ...] = ()) -> Baseline:
+    def learnt(by: str, some: tuple[HealthyWindow, ...], models: tuple[UpdatedModel, ...]) -> Baseline:
         given = [window.observation if by == method else window.modal for window in some]
         return fitted(building, by, modes, [*known, *filter(None, given)], options, models=models)
 
@@ -69,7 +69,7 @@ def baseline_from(
     if earlier and known:
         left = _outside(earlier, kept, by_default if method == "modal" else lambda _: earlier)
     elif sum(window.modal is not None for window in kept) > 1:
-        of_all = learnt(method, tuple(kept)) if method == "modal" else by_default(kept)
+        of_all = learnt(method, tuple(kept), ()) if method == "modal" else by_default(kept)
         left = outliers(kept, of_all, partial(by_default, models=of_all.fit.models))
     else:
         left = []
@@ -83,8 +83,13 @@ def baseline_from(
             "on. If the building was damaged or altered then, learn again from one side of that step only."
         )
     seconds = sum(window.observation.duration for window in kept if window.observation)
+    # The network's campaign runs on the default method's model, which is updated once.
+    models: tuple[UpdatedModel, ...] = ()
+    if method == "cvae" and (known or kept):
+        updated = earlier if earlier and known else by_default(kept)
+        models = tuple(peak for peak in updated.fit.models if peak.probability)
     baseline = replace(
-        learnt(method, tuple(kept)),
+        learnt(method, tuple(kept), models),
         spectrum=(earlier and earlier.spectrum) or _typical([window.spectrum for window in kept if window.spectrum]),
         seconds=(earlier.seconds if earlier else 0.0) + seconds + passed_over * len(kept) / max(len(taken), 1),
         sources=(*(earlier.sources if earlier else ()), *(window.digest for window in kept)),

@@ -6,20 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from afterquake.core.arrays import Arrays
 from afterquake.core.baseline import Fit
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
 from afterquake.core.model import UpdatedModel
 from afterquake.errors import InputError
+from afterquake.methods import modal
 from afterquake.methods.cvae.calibration import Calibration
 from afterquake.methods.cvae.campaign import WINDOWS_A_RUN, Campaign, run_campaign
 from afterquake.methods.cvae.healthy import Healthy, as_measured, as_modelled
-from afterquake.methods.cvae.library import Library, References
+from afterquake.methods.cvae.library import Library, References, prefixed
 from afterquake.methods.cvae.network.encoder import latent_means
 from afterquake.methods.cvae.resumable_training import trained_network
 from afterquake.methods.cvae.scatter import with_sensor_noise
 from afterquake.methods.cvae.shapes import aligned, moved
+from afterquake.methods.cvae.tracked import fit_arrays, tracked_observation
 from afterquake.novelty.threshold import fold_numbers
 from afterquake.simulation.building import usual_damping
 from afterquake.stages import stage_folder
@@ -33,7 +34,7 @@ def fit(
     options: dict[str, int],
     models: tuple[UpdatedModel, ...] = (),
 ) -> Fit:
-    """Run the most probable model's campaign, and train a network for each direction.
+    """Run the most probable model's campaign, train a network for each direction, and fit the default method.
 
     Parameters
     ----------
@@ -51,12 +52,14 @@ def fit(
     directions = _directions(building, observations, models)
     inputs = [array for healthy in directions.values() for array in (healthy.modes, healthy.layout.rows)]
     folder = stage_folder(user_cache_path("afterquake"), "learn", building, runs, *inputs)
-    state: Arrays = {}
+    tracked = list(filter(None, map(tracked_observation, observations)))
+    state = (
+        fit_arrays(modal.fit(building, tracked, {}, models)) if tracked and len(tracked) == len(observations) else {}
+    )
     scores = []
     for axis, healthy in directions.items():
         library = _library(healthy, runs, epochs, folder)
-        arrays = library.to_arrays() | {"picks": healthy.picks, "peak": np.array(0)}
-        state |= {f"{axis}.{name}": value for name, value in arrays.items()}
+        state |= prefixed(axis, library.to_arrays() | {"picks": healthy.picks, "peak": np.array(0)})
         modes, sensors = np.ones(len(healthy.layout.orders), bool), np.ones(len(healthy.layout.rows), bool)
         scores.append(Calibration(library, modes, sensors, shaken=False).held_out_scores)
     shutil.rmtree(folder, ignore_errors=True)

@@ -39,6 +39,8 @@ def as_measured(
 ) -> Healthy | None:
     """None where no mode of this direction was found that the model has too."""
     rows, labels = _sensor_rows(building, axis), np.array(updated.labels)
+    if not (observations := [each for each in observations if np.isfinite(each.features).any()]):
+        return None
     features = np.array([observation.features for observation in observations])
     present = np.isfinite(features[:, :, 1 + rows])
     present = present[:, :, usual := present.any(axis=1).mean(axis=0) >= USUALLY].all(axis=2)

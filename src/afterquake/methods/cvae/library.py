@@ -82,13 +82,17 @@ class Library:
         return latent_means(self.encoder, self.layout.gauges.factors(modes))
 
     def to_arrays(self) -> Arrays:
-        encoder = {f"encoder.{name}": weights for name, weights in self.encoder.items()}
+        encoder = prefixed("encoder", self.encoder)
         return {"rows": self.layout.rows, "orders": self.layout.orders} | vars(self.references) | encoder
 
     @classmethod
     def from_arrays(cls, building: Building, model: Model, arrays: Arrays) -> Self:
         references = References(*(arrays[field.name] for field in fields(References)))
         return cls(Layout(building, model, arrays["rows"], arrays["orders"]), under("encoder", arrays), references)
+
+
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}.{name}": value for name, value in arrays.items()}
 
 
 def under(prefix: str, arrays: Arrays) -> Arrays:

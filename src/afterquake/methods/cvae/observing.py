@@ -7,8 +7,10 @@ from afterquake.core.evidence import Observation
 from afterquake.core.measurement import Measurement
 from afterquake.core.window import Window
 from afterquake.errors import CannotSay
+from afterquake.methods import modal
 from afterquake.methods.cvae.bands import COUPLED, VISIBLE, band_modes, bands_around, shaking_seconds
 from afterquake.methods.cvae.shapes import partner
+from afterquake.methods.cvae.tracked import observation_arrays, tracked_observation
 
 FEWEST_BINS = 8  # of the spectrum in a band
 
@@ -24,6 +26,7 @@ def observe(window: Window) -> Observation:
     -------
     Observation
         Its features have a row a mode: the frequency in Hz, then the shape at the building's sensors, or NaN.
+        Its details hold the default method's observation too.
     """
     sensors = window.building.sensors
     tracked = np.full((len(window.modes), 1 + len(sensors)), np.nan)
@@ -48,14 +51,14 @@ def observe(window: Window) -> Observation:
             if partner(mode, tracked[row, [0, *columns]][None]) is not None:
                 features[row, columns] = mode[1:] * np.nansum(mode[1:] * tracked[row, columns])
                 features[row, 0] = mode[0] if shares[row] > 0.5 or np.isnan(features[row, 0]) else features[row, 0]
-    if np.isnan(features).all():
-        raise CannotSay(f"No mode stood clear in {measurement.duration:.0f} s. Record five minutes or more.")
     seconds = shaking_seconds(measurement.acceleration[measurement.above], rate)
-    return window.observation(features, {"seconds": np.array(seconds), "shaken": np.array(shaken)})
+    details = {"seconds": np.array(seconds), "shaken": np.array(shaken)}
+    return window.observation(features, details | observation_arrays(modal.observe(window)))
 
 
 def frequencies(observation: Observation) -> Floats:
-    return observation.features[:, 0]
+    tracked = tracked_observation(observation)
+    return modal.frequencies(tracked) if tracked else observation.features[:, 0]
 
 
 def _telling_part(window: Window) -> tuple[Measurement, bool]:

@@ -1,7 +1,7 @@
 """The online step: the nearest healthy reference in the latent space, then disassembly."""
 
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,39 +11,30 @@ from afterquake.core.arrays import Integers
 from afterquake.core.baseline import Baseline
 from afterquake.core.evidence import Evidence, Observation, Scores
 from afterquake.errors import CannotSay
+from afterquake.methods import modal
 from afterquake.methods.cvae.calibration import TRIAL_LOSSES, Calibration
 from afterquake.methods.cvae.campaign import WINDOW_SECONDS
-from afterquake.methods.cvae.library import NEIGHBOURS, Layout, Library, by_column, nearest, under
+from afterquake.methods.cvae.cross_check import cross_checked, unchecked
+from afterquake.methods.cvae.library import NEIGHBOURS, Library, nearest, under
 from afterquake.methods.cvae.losses import listed_losses
-from afterquake.methods.cvae.placing import (
-    WORST_MISFIT,
-    Residual,
-    joined,
-    modal_residual,
-    placed,
-    places_from,
-    second_opinion,
-)
 from afterquake.methods.cvae.scatter import FEWEST_OWN_WINDOWS
 from afterquake.methods.cvae.shapes import completed, partner
+from afterquake.methods.cvae.tracked import tracked_baseline, tracked_observation
 from afterquake.novelty.threshold import alarm_threshold
 from afterquake.updating.disassembly.readings import JointReading, joint_reading, softening_score
 
-BORNE_OUT_RATE = 0.05  # the false-alarm rate that is asked of the gauges where the modes show damage by themselves
-DOUBTFUL_ODDS = 3.0  # logarithmic
-DOUBT = "The modes show a sign of damage that disassembly is not sure of. The default method sees smaller losses."
+WORST_MISFIT = 3.0
 
 
 class _Direction(NamedTuple):
     score: float
     readings: list[JointReading]
-    residual: Residual
     calibration: Calibration
     precision: float
 
 
 def score(observation: Observation, baseline: Baseline) -> Scores:
-    """Score each direction on its own. The one furthest past its threshold gives the score.
+    """Disassemble the change of flexibility, and check that against the default method's scores.
 
     Parameters
     ----------
@@ -51,33 +42,29 @@ def score(observation: Observation, baseline: Baseline) -> Scores:
         It may lack some of the baseline's modes and sensors.
     baseline : Baseline
     """
+    reference, observed = tracked_baseline(baseline), tracked_observation(observation)
+    if not (reference and observed):
+        if not (alone := _disassembled(observation, baseline)):
+            raise CannotSay("None of the lowest modes stood clear. Record five minutes or more.")
+        return Scores(lambda rate: unchecked(alone.evidence(rate), baseline))
+    tracked = modal.score(observed, reference)
+    faulty = {problem.channel for problem in tracked.sensors}
+    left_out = [False, *(sensor.channel in faulty for sensor in baseline.building.sensors)]
+    gauges = _disassembled(replace(observation, features=np.where(left_out, np.nan, observation.features)), baseline)
+    return Scores(partial(cross_checked, gauges, tracked), tracked.sensors)
+
+
+def _disassembled(observation: Observation, baseline: Baseline) -> Scores | None:
+    """Each direction is scored on its own. The one furthest past its threshold gives the score."""
     libraries, scored, unjudged = _libraries(baseline), [], []
     for axis in sorted({sensor.axis for sensor in baseline.building.sensors if sensor.floor} - {"z"}):
         if axis in libraries and (direction := _score_direction(observation, *libraries[axis])):
             scored.append(direction)
         else:
-            unjudged.append(f"No mode could be compared along {axis}, so that direction was not judged.")
+            unjudged.append(f"No mode could be compared along {axis}, so that direction was not disassembled.")
     if not scored:
-        raise CannotSay("None of the lowest modes stood clear. Record five minutes or more, or use the default method.")
-    residual = joined([direction.residual for direction in scored])
-    places = cache(partial(places_from, residual, baseline))
-    # Gauges can be blind to a loss between sensors, or on one side, that the modes behind them show plainly.
-    checkable = all(_checkable(direction.calibration.library.layout, baseline) for direction in scored)
-    odds, caution = second_opinion(residual, baseline) if checkable else (-np.inf, None)
-
-    def evidence(rate: float) -> Evidence:
-        gauge_rate = max(rate, BORNE_OUT_RATE) if odds > -2 * np.log(rate) else rate
-        found = _combined([_evidence(direction, gauge_rate / len(libraries)) for direction in scored], unjudged)
-        if not found.changed:
-            return replace(found, cannot_say=found.cannot_say or DOUBT) if odds > DOUBTFUL_ODDS else found
-        return placed(replace(found, provisional=found.provisional or caution), places(), baseline.fit.models[0].model)
-
-    return Scores(evidence)
-
-
-def _checkable(layout: Layout, baseline: Baseline) -> bool:
-    """Whether the gauges are those of storeys, in the posterior's own model."""
-    return layout.model is baseline.fit.models[0].model and not by_column(layout.building, layout.rows)
+        return None
+    return Scores(lambda rate: _combined([_evidence(each, rate / len(libraries)) for each in scored], unjudged))
 
 
 def _combined(found: list[Evidence], unjudged: list[str]) -> Evidence:
@@ -108,12 +95,11 @@ def _score_direction(observation: Observation, library: Library, picks: Integers
     # The nearest references lean towards the damage, and so hide some. The intervals reach to what the mean shows.
     mean = calibration.healthy_logs[calibration.like].mean(axis=0)
     readings = [joint_reading(gauges, one, whitening) for one in (change, logs - mean)]
-    residual = modal_residual(calibration, modes, picks, precision)
-    return _Direction(softening_score(gauges, change, whitening), readings, residual, calibration, precision)
+    return _Direction(softening_score(gauges, change, whitening), readings, calibration, precision)
 
 
 def _evidence(direction: _Direction, rate: float) -> Evidence:
-    score, readings, _, calibration, precision = direction
+    score, readings, calibration, precision = direction
     gauges = calibration.gauges
     # Held-out windows know nothing of the drift allowed for, so the Gaussian limit stands as a floor.
     threshold = max(alarm_threshold(calibration.held_out_scores, rate), -float(ndtri(rate / len(gauges.unknowns))))
