@@ -145,6 +145,8 @@ class Model:
 
     def by_part(self, values: Floats) -> Floats:
         """Values whose last axis runs over the springs, summed within each part."""
+        if len(self.spring_parts) == len(self.parts):
+            return values
         return np.add.reduceat(values, np.searchsorted(self.spring_parts, np.arange(len(self.parts))), axis=-1)
 
     def ground_influence(self, direction: str) -> Floats:

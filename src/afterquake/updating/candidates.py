@@ -40,6 +40,19 @@ class Candidates:
         """How many parts each has."""
         return self.parts.sum(0)
 
+    @cached_property
+    def _by_size(self) -> list[tuple[Booleans, Integers]]:
+        """The candidates that have each number of parts, and those parts."""
+        alike = (self.sizes == size for size in np.unique(self.sizes))
+        return [(which, self.parts.T[which].nonzero()[1].reshape(which.sum(), -1)) for which in alike]
+
+    def summed(self, values: Floats) -> Floats:
+        """Values whose first axis runs over the parts, summed within each candidate."""
+        sums = np.empty((len(self.shares), *values.shape[1:]))
+        for which, parts in self._by_size:
+            sums[which] = values[parts].sum(1)
+        return sums
+
     def unknowns(self, log_losses: Floats) -> Floats:
         return log_losses * exprel(self.bends * log_losses)
 

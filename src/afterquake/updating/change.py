@@ -1,9 +1,11 @@
 """A measured change of modes, with all that could explain it short of damage."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from afterquake.core.arrays import Booleans, Floats, Integers
 
@@ -25,6 +27,17 @@ class Change:
         scale = self.now * np.column_stack([np.zeros(len(kept)), self.used])
         covariance = self.covariance * kept[:, None] * kept[:, :, None] + scale[:, None] * scale[:, :, None]
         return np.linalg.inv(np.linalg.cholesky(covariance + ~kept[:, None] * np.eye(kept.shape[1]))) * kept[:, None]
+
+    def whitened(self, tables: Floats) -> Floats:
+        """From modes by entries by columns, to a row for each column."""
+        whitened = np.empty((tables.shape[2], *self.now.shape))
+        np.matmul(tables.mT, self.whitener.mT, out=whitened.swapaxes(0, 1))
+        return whitened.reshape(len(whitened), self.now.size)
+
+    @cached_property
+    def causes(self) -> Floats:
+        """The variation, whitened."""
+        return self.whitened(self.variation[:, :, self.variation.any((0, 1))])
 
     @property
     def dofs(self) -> Floats:
@@ -51,29 +64,37 @@ class Regression:
         """The Gram matrix's rows."""
         return self.columns[unknowns] @ self.columns.T
 
-    def of(self, unknowns: Integers | slice, signs: Floats | float = 1.0) -> "Regression":
-        return Regression(self.columns[unknowns] * np.reshape(signs, (-1, 1)), self.data)
+    def of(self, unknowns: Integers | slice, signs: Integers | None = None) -> "Regression":
+        columns = self.columns[unknowns]
+        return Regression(columns if signs is None else columns * signs[:, None], self.data)
 
 
 @dataclass(frozen=True, eq=False)
 class LinearProblem:
     """Whitened data against whitened slopes, and against causes with standard normal priors."""
 
-    data: Floats  # modes by entries
-    slopes: Floats  # modes by entries by unknowns
-    causes: Floats  # modes by entries by causes
+    data: Floats  # the modes' entries, one mode after another
+    slopes: Floats  # a row for each unknown
+    causes: Floats  # a row for each cause
     size_error: float = 0.0  # the share by which the slopes may be off in scale
 
-    def reduced(self, weights: Floats) -> tuple[Regression, Floats]:
-        """With the modes weighted and the causes integrated out; also the causes' best values for each column."""
-        roots = np.sqrt(weights)[:, None, None]
-        known = (np.concatenate([self.slopes, self.data[:, :, None]], 2) * roots).reshape(self.data.size, -1)
-        causes = (self.causes * roots).reshape(self.data.size, -1)
-        explained = np.linalg.solve(causes.T @ causes + np.eye(causes.shape[1]), causes.T) @ known
-        left = np.hstack([(known - causes @ explained).T, explained.T])
-        return Regression(left[:-1], left[-1]), explained
+    def reduced(self, weights: Floats) -> tuple[Regression, Callable[[Floats], Floats]]:
+        """With the modes weighted and the causes integrated out, by Andrews's (1968) square root.
 
-    def misfits(self, unknowns: Floats, explained: Floats) -> Floats:
-        """Each mode's sum of squared residuals."""
-        causes = explained[:, -1] - explained[:, :-1] @ unknowns
-        return ((self.data - self.slopes @ unknowns - self.causes @ causes) ** 2).sum(1)
+        The function gives each mode's sum of squared residuals, at any values of the unknowns.
+        """
+        roots = np.repeat(np.sqrt(weights), len(self.data) // len(weights))
+        causes, identity = self.causes * roots, np.eye(len(self.causes))
+        solve = partial(solve_triangular, lower=True, check_finite=False)
+        factor = np.linalg.cholesky(causes @ causes.T + identity)
+        into, out = solve(factor, causes), solve(factor + identity, causes)
+        known = np.vstack([self.slopes, self.data])
+        known *= roots
+        known -= known @ into.T @ out
+        regression = Regression(known[:-1], known[-1])
+
+        def misfits(unknowns: Floats) -> Floats:
+            left = regression.data - unknowns @ regression.columns
+            return (((left - out @ left @ into) / roots) ** 2).reshape(len(weights), -1).sum(1)
+
+        return regression, misfits

@@ -5,7 +5,7 @@ linearised about the best explanation so far, solved, and linearised again until
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -59,11 +59,12 @@ class Solver:
     def explain(self, change: Change, labels: Strings, refine: bool = True) -> Explanation:
         """`labels` are the model's own for the rows of `change`. Only the odds of damage need no refining."""
         candidates, losses = self.candidates, np.zeros(len(self.candidates.shares))
-        problem = self._linearised(change, labels, candidates, losses)
+        problem = self._about_intact(change, labels)
         first, weights = self._solved(problem, change, np.ones(len(labels)), candidates, losses, ())
         if first.damage_odds < WORTH_REFINING or not refine:
             return first
         explanation = replace(first, candidates=self._bent)
+        unchanged = self.intact.by_parameters(self.intact.at(labels), change.healthy[:, 1:], change.used)
         rounds: list[tuple[Explanation, LinearProblem, Floats]] = []
         # What a linear problem misses looks like widespread damage, so the sparse explanation is settled first.
         for sparse_only in (True, False):
@@ -81,7 +82,7 @@ class Solver:
                 tried.append(pieces)
                 losses = losses + (target - losses) / max(1, step / 0.8)
                 candidates = self.candidates if best.widespread else self._bent
-                problem = self._linearised(change, labels, candidates, losses)
+                problem = self._about_damaged(change, labels, candidates, losses, unchanged)
                 start = tuple(explanation.sparse.pieces.tolist())
                 explanation, weights = self._solved(problem, change, weights, candidates, losses, start)
                 rounds.append((explanation, problem, weights))
@@ -107,8 +108,7 @@ class Solver:
 
     def information(self, change: Change, labels: Strings) -> Floats:
         """The Gram matrix of the candidates and then the gains, about the intact building."""
-        problem = self._linearised(change, labels, self.candidates, np.zeros(len(self.candidates.shares)))
-        columns = problem.reduced(np.ones(len(labels)))[0].columns
+        columns = self._about_intact(change, labels).reduced(np.ones(len(labels)))[0].columns
         return columns @ columns.T
 
     @cached_property
@@ -122,51 +122,55 @@ class Solver:
         """A change of one floor's mass is weighed as a piece of damage is, with the same errors of the model."""
         floors = np.unique(self.intact.model.floors[self.intact.model.floors > 0])
         by_mass = self.intact.by_mass(self.intact.at(labels), change.healthy[:, 1:], change.used)
-        slopes = change.whitener @ by_mass @ (self.intact.model.floors[:, None] == floors)
+        slopes = change.whitened(by_mass @ (self.intact.model.floors[:, None] == floors))
         regression = replace(problem, slopes=slopes).reduced(weights)[0]
         gradient, precision = regression.gradient, regression.strengths + MASS_SD**-2
         odds = (gradient**2 / precision - np.log(precision * MASS_SD**2)) / 2 + np.log(MASS_SHARE / len(floors))
         return int(floors[odds.argmax()]) if odds.max() > damage.hypotheses[0].log_odds + MASS_MARGIN else None
 
-    def _linearised(self, change: Change, labels: Strings, candidates: Candidates, losses: Floats) -> LinearProblem:
-        """About the candidates' log `losses`. The unknowns are the candidates', then the sensors' log gains."""
-        used, intact, like = change.used, self.intact, change.healthy[:, 1:]
-        part_losses = np.clip(candidates.parts @ losses, -1, LARGEST_LOG_LOSS)
-        before = intact.table(intact.at(labels), like, used)
-        sought = before + change.now - change.healthy
-        solution = Solution.of(intact.model.scaled(np.exp(-part_losses))) if losses.any() else intact
-        # Heavy damage can give a mode the look of its neighbour, and the tracker follows looks.
-        loyalty = 0.15 if losses.any() else 9.0
-        modes = pair(solution.mismatch(sought, used) + loyalty * (solution.labels != labels[:, None]))
-        expected = solution.table(modes, sought[:, 1:], used) - before
-        predicted = change.healthy + expected
-        predicted[:, 1:] = unit_rows(predicted[:, 1:])
-        errors: Floats = np.zeros((*expected.shape, 0))
-        hit = np.flatnonzero(part_losses)
-        if losses.any():
-            slopes = solution.by_parameters(modes, sought[:, 1:], used)
-            # How the predicted change scatters over other models that fit the healthy modes as well.
-            draws = self.updated.draws.T * self._errors.widening / np.sqrt(len(self.updated.draws))
-            scatter = (slopes - intact.by_parameters(intact.at(labels), like, used)) @ draws
-            sds = self._errors.beside(
-                intact.model, candidates.parts @ (losses * (candidates.bends != 0) * ~candidates.whole)
-            )
-            errors = np.concatenate([scatter, slopes[:, :, np.flatnonzero(sds)] * sds[sds != 0]], 2)
-        else:
-            slopes = intact.by_stiffness(modes, sought[:, 1:], used)
-        by_part, unknowns = -slopes[:, :, : len(part_losses)].reshape(expected.size, -1), candidates.unknowns(losses)
-        # A part that has lost stiffness already loses less of its logarithm for the same unknown.
-        lessened = candidates.parts[hit] * np.expm1(-np.outer(part_losses[hit], candidates.bends))
-        by_loss = (by_part @ candidates.parts + by_part[:, hit] @ lessened).reshape(*expected.shape, -1)
-        data = change.whitener @ (change.now - predicted + by_loss @ unknowns)[:, :, None]
-        slopes = change.whitener @ np.concatenate([by_loss, by_gain(predicted)], 2)
-        pieces = np.flatnonzero(unknowns)
-        own = slopes[:, :, pieces] * unknowns[pieces]
-        errors, size_error = apart_from_size(
-            change.whitener @ errors, own if len(pieces) <= 2 * MOST_PIECES else own.sum(2, keepdims=True)
+    def _about_intact(self, change: Change, labels: Strings) -> LinearProblem:
+        """The unknowns are the candidates', then the sensors' log gains."""
+        by_stiffness = self.intact.by_stiffness(self.intact.at(labels), change.healthy[:, 1:], change.used)
+        slopes = np.vstack(
+            [self.candidates.summed(change.whitened(-by_stiffness)), change.whitened(by_gain(change.healthy))]
         )
-        causes = np.concatenate([change.whitener @ change.variation, errors], 2)
-        return LinearProblem(data[:, :, 0], slopes, causes, size_error)
+        return LinearProblem(change.whitened((change.now - change.healthy)[:, :, None])[0], slopes, change.causes)
+
+    def _about_damaged(
+        self, change: Change, labels: Strings, candidates: Candidates, losses: Floats, unchanged: Floats
+    ) -> LinearProblem:
+        """The same, about the candidates' log `losses`. `unchanged` is the intact model's `by_parameters`."""
+        used, intact = change.used, self.intact
+        part_losses = np.clip(candidates.parts @ losses, -1, LARGEST_LOG_LOSS)
+        before = intact.table(intact.at(labels), change.healthy[:, 1:], used)
+        sought = before + change.now - change.healthy
+        solution = Solution.of(intact.model.scaled(np.exp(-part_losses)))
+        # Heavy damage can give a mode the look of its neighbour, and the tracker follows looks.
+        modes = pair(solution.mismatch(sought, used) + 0.15 * (solution.labels != labels[:, None]))
+        predicted = change.healthy + solution.table(modes, sought[:, 1:], used) - before
+        predicted[:, 1:] = unit_rows(predicted[:, 1:])
+        by_parameters = solution.by_parameters(modes, sought[:, 1:], used)
+        by_part = change.whitened(-by_parameters[:, :, : len(part_losses)])
+        # A part that has lost stiffness already loses less of its logarithm for the same unknown.
+        hit, unknowns = np.flatnonzero(part_losses), candidates.unknowns(losses)
+        lessened = candidates.parts[hit] * np.expm1(-np.outer(part_losses[hit], candidates.bends))
+        by_loss = candidates.summed(by_part) + lessened.T @ by_part[hit]
+        data = change.whitened((change.now - predicted)[:, :, None])[0] + unknowns @ by_loss
+
+        # How the predicted change scatters over other models that fit the healthy modes as well.
+        draws = self.updated.draws.T * self._errors.widening / np.sqrt(len(self.updated.draws))
+        scatter = change.whitened(np.tensordot(by_parameters - unchanged, draws, 1))
+        sds = self._errors.beside(
+            intact.model, candidates.parts @ (losses * (candidates.bends != 0) * ~candidates.whole)
+        )
+        pieces = np.flatnonzero(unknowns)
+        own = by_loss[pieces] * unknowns[pieces, None]
+        errors, size_error = apart_from_size(
+            np.vstack([scatter, by_part[sds != 0] * sds[sds != 0, None]]),
+            own if len(pieces) <= 2 * MOST_PIECES else own.sum(0, keepdims=True),
+        )
+        slopes = np.vstack([by_loss, change.whitened(by_gain(predicted))])
+        return LinearProblem(data, slopes, np.vstack([change.causes, errors]), size_error)
 
     def _solved(
         self,
@@ -179,26 +183,30 @@ class Solver:
     ) -> tuple[Explanation, Floats]:
         """Solve, giving less weight to each mode that the best explanation leaves unexplained."""
         dofs, size, unknowns = change.dofs, len(losses), candidates.unknowns(losses)
-        inexact = self._errors.pattern**2 * ((problem.slopes[:, :, :size] @ unknowns) ** 2).sum(1)
+        inexact = self._errors.pattern**2 * ((unknowns @ problem.slopes[:size]) ** 2).reshape(len(dofs), -1).sum(1)
         # Damage that is plainly heavy must not be split into pieces only to keep each one small.
         size_sd = max(LOG_LOSS_SD, unknowns.max())
         for _ in range(2 if losses.any() else 3):
             used = np.minimum(weights, 1 / (1 + inexact))
-            regression, explained = problem.reduced(used)
+            regression, misfits_at = problem.reduced(used)
             damage = regression.of(slice(size))
             sparse = weigh_hypotheses(damage, candidates.shares, start, size_sd)
             hypotheses = sorted([*sparse, *widespread_hypotheses(damage, candidates)], key=lambda each: -each.log_odds)
             odds = float(np.logaddexp.reduce([hypothesis.log_odds for hypothesis in hypotheses]))
             # Widespread damage can mimic almost anything, so it must not vouch for a mode.
             judgement = weigh_nuisance(regression, candidates, sparse[0], odds, size_sd)
-            misfits = problem.misfits(judgement.values, explained)
+            misfits = misfits_at(judgement.values)
             weights = 1 / np.maximum(1, misfits / (dofs + np.sqrt(2 * dofs)))
             if (abs(np.log(np.minimum(weights, 1 / (1 + inexact)) / used)) < 0.5).all():
                 break
         if hypotheses[0].widespread and judgement.gain is None and judgement.stiffened is None:
-            misfits = problem.misfits(hypotheses[0].spread_out(problem.slopes.shape[2]), explained)
+            misfits = misfits_at(hypotheses[0].spread_out(len(problem.slopes)))
         misfit = float(np.median(misfits / (dofs + inexact)))
-        support = (problem.misfits(0 * judgement.values, explained) - misfits) * used
+        support = (misfits_at(0 * judgement.values) - misfits) * used
         return Explanation(
             candidates, hypotheses, damage, misfit, judgement, support, problem.size_error, self._errors
         ), used
+
+
+# A baseline's checks, and a run of its windows, all ask for the same few.
+solver_of = lru_cache(maxsize=4)(Solver)

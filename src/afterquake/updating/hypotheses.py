@@ -4,8 +4,8 @@ The unknowns measure the candidates' losses.
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property
-from heapq import heappop, heappush
+from functools import cached_property
+from itertools import combinations, groupby
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -19,7 +19,7 @@ LOG_LOSS_SD = 0.5  # of the half-normal prior on a damaged part
 ONE_MORE = 0.5  # the prior odds of one more piece of damage
 MOST_PIECES = 8
 NEGLIGIBLE, WORTH_VISITING = 9.0, 4.0  # log odds below the best
-EXPANSIONS, MOST_ADDED, MOST_KEPT = 10, 40, 150
+MOST_VISITED, MOST_ADDED, MOST_KEPT = 6, 40, 150
 WIDESPREAD_SHARE = 0.02
 
 
@@ -57,61 +57,59 @@ def weigh_hypotheses(
 
     A piece's unknown has a half-normal prior with the standard deviation `size`.
     """
-    gradient, diagonal = regression.gradient, regression.strengths + size**-2
-
-    @cache
-    def precision_row(piece: int) -> Floats:
-        row = regression.columns @ regression.columns[piece]
-        row[piece] = diagonal[piece]
-        return row
-
     odds: dict[tuple[int, ...], float] = {}
     grown: set[tuple[int, ...]] = set()
-    unvisited: list[tuple[float, tuple[int, ...]]] = []  # a heap, the best first
     waiting, best = {(), start}, -np.inf
-    for _ in range(EXPANSIONS + MOST_PIECES):
-        for base in sorted(waiting - grown):
-            rows = np.reshape([precision_row(piece) for piece in base], (len(base), len(gradient)))
-            for pieces, found in _with_one_more(base, rows, diagonal, gradient, shares, size).items():
-                if pieces not in odds and found > best - NEGLIGIBLE:
-                    odds[pieces], best = found, max(best, found)
-                    heappush(unvisited, (-found, pieces))
+    for _ in range(2 * MOST_PIECES):
+        for _, bases in groupby(sorted(waiting, key=lambda base: (-len(base), base)), len):
+            odds |= _with_one_more(np.array(list(bases), int), regression, shares, size, best - NEGLIGIBLE)
+            best = max(odds.values())
         grown |= waiting
-        if not unvisited or -unvisited[0][0] < best - WORTH_VISITING or best < -1:
+        ranked = sorted(odds, key=odds.__getitem__, reverse=True)
+        leaders = [pieces for pieces in ranked[:MOST_VISITED] if odds[pieces] > best - WORTH_VISITING]
+        waiting = {fewer for pieces in leaders for fewer in combinations(pieces, len(pieces) - 1)}
+        waiting = (waiting | {pieces for pieces in leaders if len(pieces) < MOST_PIECES}) - grown
+        if not waiting or best < -1:
             break
-        fresh = heappop(unvisited)[1]
-        waiting = {fresh[:n] + fresh[n + 1 :] for n in range(len(fresh))}
-        waiting |= {fresh} if len(fresh) < MOST_PIECES else set()
-    kept = sorted((pieces for pieces in odds if odds[pieces] > best - NEGLIGIBLE), key=odds.__getitem__)[::-1][
-        :MOST_KEPT
-    ]
+    kept = [pieces for pieces in ranked[:MOST_KEPT] if odds[pieces] > best - NEGLIGIBLE]
     return [Hypothesis(np.array(pieces), odds[pieces], regression, size) for pieces in kept]
 
 
 def _with_one_more(
-    base: tuple[int, ...], rows: Floats, diagonal: Floats, gradient: Floats, shares: Floats, size: float
+    bases: Integers, regression: Regression, shares: Floats, size: float, least: float
 ) -> dict[tuple[int, ...], float]:
-    """The log odds of `base`, and of `base` plus each other candidate: all at once, through the Schur complement."""
-    index = np.array(base, int)
-    inverse = np.linalg.inv(rows[:, index])
-    sharing, base_mean = inverse @ rows, inverse @ gradient[index]
+    """The log odds of each base (a row), and of it plus each other candidate: at once, through the Schur complement.
+
+    Sets whose odds are below `least`, or far below the best, are left out.
+    """
+    (count, length), gradient = bases.shape, regression.gradient
+    pieces, where = np.unique(bases, return_inverse=True)
+    rows, each = regression.overlaps(pieces)[where.reshape(bases.shape)], np.arange(count)[:, None]
+    inverse = np.linalg.inv(np.take_along_axis(rows, bases[:, None], 2) + np.eye(length) / size**2)
+    sharing, base_mean = inverse @ rows, np.vecdot(inverse, gradient[bases][:, None])
+    variances = inverse.diagonal(0, 1, 2)
     # A piece's prior: the odds of one more, the orders it could come in, its share, and its size being positive.
-    prices = np.log(np.arange(1, len(base) + 2) * ONE_MORE * 2 / size)
-    base_odds = (base_mean @ gradient[index] + np.linalg.slogdet(inverse)[1]) / 2 + np.log(shares[index]).sum()
+    prices, log_shares = np.log(np.arange(1, length + 2) * ONE_MORE * 2 / size), np.log(shares)
+    base_odds = (np.vecdot(base_mean, gradient[bases]) + np.linalg.slogdet(inverse)[1]) / 2 + log_shares[bases].sum(1)
     base_odds += prices[:-1].sum() + np.log((1 - ONE_MORE) / ONE_MORE)
 
-    own = np.maximum(diagonal - (rows * sharing).sum(0), size**-2)
-    mean = (gradient - base_mean @ rows) / own
-    odds = base_odds + (mean * abs(mean) * own - np.log(own)) / 2 + prices[-1] + np.log(shares)
-    odds[index] = -np.inf
-    best = np.argsort(-odds)[: min(MOST_ADDED, len(odds) - len(base))]
-    own, mean, sharing = own[best], mean[best], sharing[:, best]
-    others = (base_mean[:, None] - sharing * mean) / np.sqrt(inverse.diagonal()[:, None] + sharing**2 / own)
-    odds = odds[best] + np.minimum(mean, 0) ** 2 * own + log_ndtr(mean * np.sqrt(own)) + log_ndtr(others).sum(0)
-    kept = odds > odds.max(initial=-np.inf) - NEGLIGIBLE
-    found = {tuple(sorted((*base, n))): each for n, each in zip(best[kept].tolist(), odds[kept].tolist(), strict=True)}
-    if base:
-        found[base] = float(base_odds + log_ndtr(base_mean / np.sqrt(inverse.diagonal())).sum())
+    own = np.maximum(regression.strengths - (rows * sharing).sum(1), 0) + size**-2
+    mean = (gradient - (base_mean[:, None] @ rows)[:, 0]) / own
+    odds = (mean * abs(mean) * own - np.log(own)) / 2 + log_shares
+    odds[each, bases] = -np.inf
+    added = np.argpartition(-odds, min(MOST_ADDED, len(shares)) - 1)[:, :MOST_ADDED]
+    own, mean, sharing = own[each, added], mean[each, added], sharing[each, :, added]
+    others = (base_mean[:, None] - sharing * mean[..., None]) / np.sqrt(
+        variances[:, None] + sharing**2 / own[..., None]
+    )
+    odds = odds[each, added] + base_odds[:, None] + prices[-1] + np.minimum(mean, 0) ** 2 * own
+    odds += log_ndtr(mean * np.sqrt(own)) + log_ndtr(others).sum(2)
+    base, column = np.nonzero(odds > max(least, odds.max() - NEGLIGIBLE))
+    sets = np.sort(np.column_stack([bases[base], added[base, column]]))
+    found = dict(zip(map(tuple, sets.tolist()), odds[base, column].tolist(), strict=True))
+    if length:
+        base_odds += log_ndtr(base_mean / np.sqrt(variances)).sum(1)
+        found.update(zip(map(tuple, bases.tolist()), base_odds.tolist(), strict=True))
     return found
 
 
@@ -121,7 +119,7 @@ def widespread_hypotheses(regression: Regression, candidates: Candidates) -> lis
     columns, along = regression.columns[pieces], candidates.directions[pieces]
     gram, directions = columns @ columns.T, np.unique(along[along != ""])
     scopes = [np.flatnonzero(along == each) for each in directions if len(directions) > 1]
-    found = [_widespread(regression, candidates, pieces[scope], gram[scope[:, None], scope]) for scope in scopes]
+    found = [_widespread(regression, candidates, pieces[scope], gram[scope][:, scope]) for scope in scopes]
     return [*found, _widespread(regression, candidates, pieces, gram)]
 
 

@@ -54,12 +54,11 @@ def can_place(updated: UpdatedModel) -> bool:
 
 
 def apart_from_size(errors: Floats, effects: Floats) -> tuple[Floats, float]:
-    """The model's errors without what only scales the pieces' `effects`, and that share. Both are by modes and entries.
+    """The model's errors without what only scales the pieces' `effects`, and that share. Both have a row for each.
 
     An error that could undo a piece would speak for its rivals.
     """
-    flat, own = (each.reshape(each.shape[0] * each.shape[1], each.shape[2]) for each in (errors, effects))
-    gram = own.T @ own
-    scales = np.linalg.solve(gram + np.diag(0.02 * gram.diagonal() + 1e-9), own.T @ flat)
+    gram = effects @ effects.T
+    scales = np.linalg.solve(gram + np.diag(0.02 * gram.diagonal() + 1e-9), effects @ errors.T)
     variance = gram.diagonal() @ (scales**2).sum(1) / (gram.trace() + 1e-9)
-    return errors - effects @ scales, float(np.sqrt(variance))
+    return errors - scales.T @ effects, float(np.sqrt(variance))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -51,7 +52,7 @@ def sampled(peaks: Sequence[Explained], log_odds: float) -> Samples:
         owners = np.array([columns.get(_place(part), -1) if part.exposure else -1 for part in model.parts])
         losses.append(_worst(_drawn(explanation, log_odds, count), owners, len(columns)))
         stiffness.append(np.tile(_summed(model, owners, len(columns)), (count, 1)))
-        ceilings.append(_worst(_ceilings(explanation, log_odds), owners, len(columns)))
+        ceilings = ceilings or [_worst(_ceilings(explanation, log_odds), owners, len(columns))]
         for owner, kind in {owner: part.kind for owner, part in zip(owners, model.parts, strict=True)}.items():
             if owner >= 0:
                 votes[owner][kind] = votes[owner].get(kind, 0) + updated.probability
@@ -75,51 +76,66 @@ def _summed(model: Model, owners: Integers, size: int) -> Floats:
 
 
 def _worst(log_losses: Floats, owners: Integers, size: int) -> Floats:
-    """From the parts' log losses to the elements' losses."""
-    order = np.argsort(owners)[np.count_nonzero(owners < 0) :]
-    present, starts = np.unique(owners[order], return_index=True)
-    losses = np.zeros((len(log_losses), size))
-    losses[:, present] = -np.expm1(-np.maximum.reduceat(log_losses[:, order], starts, axis=1))
-    return losses
+    """From the parts' log losses (parts by samples) to the elements' losses (samples by elements)."""
+    worst = np.full((size, log_losses.shape[1]), -np.inf)
+    for part, owner in enumerate(owners.tolist()):
+        if owner >= 0:
+            np.maximum(worst[owner], log_losses[part], out=worst[owner])
+    return -np.expm1(-np.where(worst > -np.inf, worst, 0)).T
 
 
 def _drawn(explanation: Explanation, log_odds: float, total: int) -> Floats:
-    """Samples by parts, of the log loss."""
-    candidates, rng = explanation.candidates, np.random.default_rng(0)
-    errors = explanation.errors
-    size_sd = min(np.hypot(SIZE_SHARE * explanation.size_error, errors.size), LOG_LOSS_SD)
+    """Parts by samples, of the log loss."""
+    parts, rng = explanation.candidates.parts, np.random.default_rng(0)
     counts = _counts(softmax([each.log_odds for each in explanation.hypotheses]) * expit(log_odds), total)
-    blocks = [np.zeros((total - counts.sum(), len(candidates.parts)))]
-    for hypothesis, count in zip(explanation.hypotheses, counts, strict=True):
-        if count:
-            draws = hypothesis.mean + rng.standard_normal((count, len(hypothesis.mean))) @ _root(hypothesis).T
-            scales = rng.standard_normal((count, 1) if hypothesis.widespread else draws.shape)
-            draws = draws * np.exp(errors.shortfall + size_sd * scales)
-            if not hypothesis.widespread:
-                # Beside a far larger loss in one place, a slight one everywhere is more likely the weather's.
-                draws = draws * ~(
-                    candidates.whole[hypothesis.pieces] & (hypothesis.mean < WEATHER_SHARE * hypothesis.mean.max())
-                )
-            if len(hypothesis.pieces) <= FEW_PIECES:
-                draws = draws * (_prominence(explanation, hypothesis) >= errors.artefact * rng.random(draws.shape))
-            losses = candidates.log_losses(draws if hypothesis.widespread else abs(draws), hypothesis.pieces)
-            blocks.append(losses @ candidates.parts[:, hypothesis.pieces].T)
-    return np.vstack(blocks)
+    drawn = sorted((each for each in zip(explanation.hypotheses, counts, strict=True) if each[1]), key=_batch)
+    losses, first = np.zeros((total, parts.shape[1])), 0
+    for _, batch in groupby(drawn, _batch):
+        pieces, values = _pieces_drawn(explanation, *zip(*batch, strict=True), rng)
+        np.put_along_axis(losses[first : (first := first + len(pieces))], pieces, values, 1)
+    return parts[:, losses.any(0)] @ losses.T[losses.any(0)]
 
 
-def _prominence(explanation: Explanation, hypothesis: Hypothesis) -> Floats:
-    """Of each piece against the largest, by its size or by its effect on the modes. The largest has no rival."""
-    sizes = abs(hypothesis.mean) + 1e-30
-    effects = sizes * np.sqrt(explanation.regression.strengths[hypothesis.pieces]) + 1e-30
+def _batch(counted: tuple[Hypothesis, int]) -> tuple[int, int]:
+    """Sparse hypotheses with as many pieces are drawn together."""
+    hypothesis = counted[0]
+    return len(hypothesis.pieces), int(hypothesis.pieces[0]) if hypothesis.widespread else -1
+
+
+def _pieces_drawn(
+    explanation: Explanation, batch: Sequence[Hypothesis], counts: Sequence[int], rng: np.random.Generator
+) -> tuple[Integers, Floats]:
+    """The candidates of each sample, and their log losses."""
+    candidates, errors, widespread = explanation.candidates, explanation.errors, batch[0].widespread
+    pieces = np.array([hypothesis.pieces for hypothesis in batch])
+    columns = explanation.regression.columns[pieces]
+    roots = np.linalg.inv(np.linalg.cholesky(columns @ columns.mT + np.eye(pieces.shape[1]) / batch[0].prior_sds ** 2))
+    means = np.vecdot(roots.mT @ roots, explanation.regression.gradient[pieces][:, None])
+    noise = np.vstack(
+        [rng.standard_normal((count, len(root))) @ root for root, count in zip(roots, counts, strict=True)]
+    )
+    pieces, means = np.repeat(pieces, counts, 0), np.repeat(means, counts, 0)
+    size_sd = min(np.hypot(SIZE_SHARE * explanation.size_error, errors.size), LOG_LOSS_SD)
+    scales = rng.standard_normal((len(means), 1) if widespread else means.shape)
+    draws = (means + noise) * np.exp(errors.shortfall + size_sd * scales)
+    if not widespread:
+        # Beside a far larger loss in one place, a slight one everywhere is more likely the weather's.
+        draws = abs(draws) * ~(candidates.whole[pieces] & (means < WEATHER_SHARE * means.max(1, keepdims=True)))
+    if pieces.shape[1] <= FEW_PIECES:
+        draws *= _prominence(explanation, pieces, means) >= errors.artefact * rng.random(draws.shape)
+    return pieces, candidates.log_losses(draws, pieces)
+
+
+def _prominence(explanation: Explanation, pieces: Integers, means: Floats) -> Floats:
+    """Of each piece against its row's largest, by its size or by its effect on the modes. The largest has no rival."""
+    sizes = abs(means) + 1e-30
+    effects = sizes * np.sqrt(explanation.regression.strengths[pieces]) + 1e-30
+    effects /= effects.max(1, keepdims=True)
     # The soil's loss and a storey's are not of one kind, so only their effects are compared.
-    above = explanation.candidates.directions[hypothesis.pieces] != ""
-    by_size = sizes / sizes[above].max(initial=1e-30) * above * above[effects.argmax()]
-    return np.where(effects == effects.max(), np.inf, np.maximum(by_size, effects / effects.max()))
-
-
-def _root(hypothesis: Hypothesis) -> Floats:
-    values, vectors = np.linalg.eigh(hypothesis.covariance)
-    return vectors * np.sqrt(np.maximum(values, 0))
+    above = explanation.candidates.directions[pieces] != ""
+    by_size = sizes * above / (sizes * above + 1e-30).max(1, keepdims=True)
+    by_size *= np.take_along_axis(above, effects.argmax(1, keepdims=True), 1)
+    return np.where(effects == 1, np.inf, np.maximum(by_size, effects))
 
 
 def _ceilings(explanation: Explanation, log_odds: float) -> Floats:
@@ -132,4 +148,4 @@ def _ceilings(explanation: Explanation, log_odds: float) -> Floats:
     mean = (explanation.regression.gradient - best.mean @ rows) / precision
     ceilings = candidates.log_losses(np.maximum(mean, 0) + ONE_SIDED_95 / np.sqrt(precision))
     ceilings[best.pieces] *= log_odds <= 0
-    return (candidates.parts * ceilings).T[candidates.spread_sds > 0]
+    return candidates.parts[:, candidates.spread_sds > 0] * ceilings[candidates.spread_sds > 0]

@@ -81,7 +81,7 @@ class Solution:
     def by_stiffness(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         """The table's derivatives by each part's log stiffness (modes by entries by parts)."""
         forces = self.model.spring_stiffness * self.strains[modes]
-        return self.model.by_part(self._influence(modes, like, used) @ self.strains * forces[:, None])
+        return self.model.by_part(np.tensordot(self._influence(modes, like, used), self.strains, 1) * forces[:, None])
 
     def by_mass(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         """The table's derivatives by the logarithm of each mass."""

@@ -19,7 +19,7 @@ from afterquake.methods.modal.placing import UNEXPLAINED_MISFIT, placed
 from afterquake.methods.modal.reading import Reading, readings_of
 from afterquake.methods.modal.residual_covariance import compare
 from afterquake.methods.modal.threshold import doubtful_score, threshold_of
-from afterquake.updating.damage_inference import Explanation, Solver
+from afterquake.updating.damage_inference import Explanation, Solver, solver_of
 from afterquake.updating.model_errors import can_place
 
 POOR_FIT = "The change is not placed, since no model fits the healthy building well enough."
@@ -48,7 +48,7 @@ class _Scored:
     def other_peaks(self) -> list[tuple[UpdatedModel, Explanation]]:
         """Those that explain the change as damage too."""
         peaks = []
-        for solver in map(Solver, self.others):
+        for solver in map(solver_of, self.others):
             change, labels = self.explained.trusted.change(solver, self.condition.scatter)
             if len(labels) and (explanation := solver.explain(change, labels)).damage_odds > 0:
                 peaks.append((solver.updated, explanation))

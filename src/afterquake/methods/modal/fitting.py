@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -16,14 +15,11 @@ from afterquake.errors import InputError
 from afterquake.methods.modal.calibration import calibrated
 from afterquake.methods.modal.healthy import Healthy, summarise
 from afterquake.methods.modal.reading import readings_of
-from afterquake.updating.damage_inference import Solver
+from afterquake.updating.damage_inference import Solver, solver_of
 from afterquake.updating.model_updating import posterior
 
 CONDITIONS = ("calm", "shaken")
 MOST_READINGS = 6000  # past this, evenly spaced ones stand for the rest
-
-# A baseline's checks, and a run of its windows, all ask for the same one.
-solver_of = lru_cache(maxsize=1)(Solver)
 
 
 @dataclass(frozen=True, eq=False)
