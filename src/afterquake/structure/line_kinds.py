@@ -5,35 +5,57 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import ndtr
 
+from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
+from afterquake.core.hazus import bare_type
 from afterquake.core.model import Model
 from afterquake.structure import priors
 from afterquake.structure.layout import storey_heights
 
 FRAME_RESTRAINT = 0.5  # a frame's beams hold its joints about as stiffly as its columns do
 RUN = 3  # storeys; one alone may be an outrigger
+PROPORTION_SD = 0.5  # logarithmic: how far a line's fitted proportions may be from its own, beyond their stated error
+SURE = 0.85
+# Braces, squat walls, infill and slender columns all shear and hardly bend. Only the building's system tells which.
+SHEARING_KINDS = {"": "braced", "S1": "frame", "C1": "frame", "S2": "braced", "S3": "braced"}
 
 
-def with_kinds(model: Model, building: Building) -> Model:
-    """The model with each line that the building does not state named a "wall", "braced" or a "frame"."""
-    heights, stated = storey_heights(building), {line.name for line in building.lateral}
-    stiffness: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for part, value in zip(model.parts, model.by_part(model.spring_stiffness), strict=True):
-        stiffness[part.line, part.action].append(value)
-    wall, braced = (priors.proportions(kind, heights.sum(), heights.mean())[0] for kind in ("wall", "braced"))
-    kinds = {}
-    for line in {line for line, action in stiffness if action == "bending"} - stated:
-        shear, bending, restraint = (np.array(stiffness[line, action]) for action in ("shear", "bending", "restraint"))
-        framed = (
-            np.median(sliding_window_view(np.pad(restraint / bending, RUN // 2, "edge"), RUN), axis=1) > FRAME_RESTRAINT
-        )
-        sheared = np.median((bending / shear - heights**2 / 12)[~framed]) > wall * braced if not framed.all() else False
-        kinds[line] = np.where(framed, "frame", "braced" if sheared else "wall").tolist()
+def with_kinds(model: Model, building: Building, draws: Floats | None = None) -> Model:
+    """The model with each line that the building does not state named a "wall", "braced" or a "frame".
+
+    Where its proportions leave that in doubt, its kind is "storey". `draws` are those of an `UpdatedModel`.
+    """
+    stated = {line.name for line in building.lateral}
+    changes = np.zeros((1, len(model.parts))) if draws is None else draws[:, : len(model.parts)]
+    stiffness = model.by_part(model.spring_stiffness) * np.exp(changes)
+    lines: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for n, part in enumerate(model.parts):
+        lines[part.line][part.action].append(n)
+    kinds = {
+        line: _kinds(building, *(stiffness[:, parts[action]] for action in ("shear", "bending", "restraint")))
+        for line, parts in lines.items()
+        if "bending" in parts and line not in stated
+    }
     parts = (
         replace(part, kind=kinds[part.line][part.storey - 1])
-        if part.line in kinds and part.kind != "isolator"
+        if part.line in kinds and part.kind in (*priors.KINDS, "storey")
         else part
         for part in model.parts
     )
     return replace(model, parts=tuple(parts))
+
+
+def _kinds(building: Building, shear: Floats, bending: Floats, restraint: Floats) -> list[str]:
+    """Of one line in each storey, from its springs (draws by storeys)."""
+    heights = storey_heights(building)
+    held = np.pad(np.log(restraint / bending / FRAME_RESTRAINT), ((0, 0), (RUN // 2,) * 2), "edge")
+    framed = ndtr(np.median(sliding_window_view(held, RUN, 1), axis=2) / PROPORTION_SD).mean(0)
+    wall, braced = (priors.proportions(kind, heights.sum(), heights.mean())[0] for kind in ("wall", "braced"))
+    lengths = np.log(bending / shear / (wall * braced + heights**2 / 12))[:, framed <= max(framed.min(), 0.5)]
+    sheared = ndtr(np.median(lengths, axis=1) / PROPORTION_SD).mean()
+    chances = {"frame": framed, "wall": (1 - framed) * (1 - sheared), "braced": 0 * framed}
+    shearing = SHEARING_KINDS.get(bare_type(building.system) if building.system else "", "wall")
+    chances[shearing] = chances[shearing] + (1 - framed) * sheared
+    return np.select([chance >= SURE for chance in chances.values()], list(chances), "storey").tolist()

@@ -11,6 +11,7 @@ from afterquake.core.building import Building
 from afterquake.core.mode import Mode
 from afterquake.core.model import Model, UpdatedModel
 from afterquake.structure.imported_priors import IMPORTED
+from afterquake.structure.line_kinds import with_kinds
 from afterquake.structure.lines import with_sides
 from afterquake.structure.priors import prior_causes, prior_root
 from afterquake.updating.measured import Measured
@@ -102,9 +103,8 @@ class Search:
         low = (self.measured.orders <= LOW_ORDERS) & self.measured.used.any(1)
         misfit *= np.sqrt(max(low.sum(), 1) / max((best.paired[low] >= 0).sum(), 1))
         changes = (self.root @ draws).T.astype(np.float32)
-        return UpdatedModel(
-            with_sides(best.solution.model, self.building), changes, labels, self.form, misfit=float(misfit)
-        )
+        model = with_kinds(with_sides(best.solution.model, self.building), self.building, changes)
+        return UpdatedModel(model, changes, labels, self.form, misfit=float(misfit))
 
     def _changes(self, causes: Floats) -> Floats:
         return (self.root @ causes.astype(np.float32)).astype(float)
