@@ -1,5 +1,6 @@
 """Placing damage in buildings from OpenSees, of which the product is told only heights and sensors."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,9 @@ import afterquake
 from afterquake.core.building import Isolation, LateralLine
 from afterquake.report.page import render_report
 from afterquake.structure import builder, priors
+from afterquake.structure.line_kinds import with_kinds
 from tests.kit import Damage, ambient, draw, earthquake, instrument, real_motion
+from tests.kit.plane import shear_building
 
 
 class Monitored:
@@ -43,6 +46,30 @@ def test_a_loss_between_sensors_is_placed_by_storey_direction_and_side(kind):
     assert (assessment.verdict, where(first), assessment.sensors) == ("damaged", (3, "y", "+x"), ())
     assert first.probability > 0.8 > max((other.probability for other in others), default=0)
     assert first.loss == pytest.approx(0.5, abs=0.15)
+    assert first.kind == site.structure.kinds_at(Damage(3, "y", "+x"))[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "system", "named"),
+    [("wall", None, "wall"), ("frame", None, "frame"), ("braced", None, "braced"), ("braced", "C2", "wall")],
+)
+def test_a_line_is_named_by_its_proportions_and_only_where_they_are_sure(kind, system, named):
+    building = replace(shear_building(8), system=system)
+    model = builder.building_model(building, kind)
+    mislabelled = replace(model, parts=tuple(replace(part, kind="braced") for part in model.parts))
+    vague = np.random.default_rng(0).normal(0, 20, (32, 1)) * [part.action == "restraint" for part in model.parts]
+    for draws, expected in ((None, named), (vague, "storey")):
+        assert {part.kind for part in with_kinds(mislabelled, building, draws).parts if part.line} == {expected}
+
+
+def test_an_all_clear_says_what_one_side_of_a_storey_could_have_lost_unseen():
+    site = Monitored(draw(701, "frames", 8, soil=False, lines=2), floors=[1, 4, 6, 8])
+    reason = site.assess().reason
+    stated = re.search(r"One storey alone could have lost up to (\d+)% .* one side of it up to (\d+)%", reason)
+    whole, side = (int(share) / 100 for share in stated.groups())
+    assert whole < side <= 0.5
+    for damage in (Damage(5, "x", None, whole), Damage(8, "x", "+y", side), Damage(2, "y", "-x", side)):
+        assert site.assess(damage).verdict == "damaged"
 
 
 def test_two_places_at_once():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from afterquake.core.arrays import Arrays, Floats
+from afterquake.core.plan import StoreyDetectability
 from afterquake.core.problem import SensorProblem
 
 Level = Literal["building", "storey", "member"]
@@ -85,6 +86,7 @@ class Evidence:
     sensors: tuple[SensorProblem, ...] = ()  # the faults that it allows for
     notes: tuple[str, ...] = ()  # sentences that qualify the losses; they join the reason
     places: tuple[Place, ...] = ()  # the most likely first; empty unless a change was found and could be placed
+    detectable_storeys: tuple[StoreyDetectability, ...] = ()  # what each alone would have shown, if none did
 
     @property
     def changed(self) -> bool:

@@ -14,7 +14,7 @@ from afterquake.fragility.exceedance import expected_damage
 from afterquake.fragility.inspection import inspection_list
 from afterquake.fragility.states import overall
 from afterquake.pipeline.next_step import next_step
-from afterquake.pipeline.wording import damage_sentence
+from afterquake.pipeline.wording import damage_sentence, detectable_sentences
 
 LARGEST_DETECTABLE_LOSS = 0.5
 EARLIER = "There was shaking earlier in the record."
@@ -80,14 +80,10 @@ def _verdict(findings: Findings, shaking: Shaking | None, building: Building) ->
         return "damaged", _joined(shown, doubts)
     if doubts:
         return ("inspect", _joined(shown, doubts)) if exceeded else ("inconclusive", _joined(doubts, shown))
-    detectable = f"A loss of {evidence.detectable_loss:.0%} of the stiffness of every storey would have shown."
+    detectable = detectable_sentences(evidence, building)
     if exceeded:
         yielding = ", but steel can yield and stay stiff" if shaking and set(exceeded) - set(shaking.hazards) else ""
         return "inspect", _joined(shown, f"No lasting change was shown{yielding}.", detectable)
-    if building.storeys > 1 and not (
-        evidence.storeys and all(each.storey == each.through for each in evidence.storeys)
-    ):
-        detectable += " One storey alone may have lost more without showing."
     # An engineer's own limits may allow what Hazus would not.
     shown = _joined(*expected_damage(overall(shaking, building)), shown)
     found = "No damage to the structure was found." if shown else "No damage was found."

@@ -1,5 +1,6 @@
 """What was found, and what could not be seen, in plain words."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -11,6 +12,7 @@ from afterquake.pipeline.place_wording import places_sentence
 
 WORTH_NAMING = 0.08  # the loss that rival members share
 MOST_NAMED = 4
+NEARLY_ALL = 0.8  # of a stiffness; the model's slopes say little of larger losses
 UNPLACED = "The building's vibration has changed by more than a healthy building's would."
 
 
@@ -38,6 +40,26 @@ def _losses(named: Sequence[tuple[str, StoreyLoss | MemberLoss]]) -> str:
     text = f"{capital(name)} {verb} lost about {first.loss:.0%} of the stiffness ({low:.0%} to {high:.0%})"
     text += "".join(f"; {name} about {other.loss:.0%}" for name, other in others)
     return text + (f"; and {len(named) - MOST_NAMED} more." if len(named) > MOST_NAMED else ".")
+
+
+def detectable_sentences(evidence: Evidence, building: Building) -> str:
+    """The losses that would have shown 95 times in 100, where none did.
+
+    The model may be wrong about any one storey, so the storey that would show least speaks for all.
+    """
+    everywhere = f"A loss of {evidence.detectable_loss:.0%} of the stiffness of every storey would have shown."
+    if not (rows := evidence.detectable_storeys):
+        alone = "One storey, or one side of it," if building.storeys > 1 else "One side"
+        return f"{everywhere} {alone} may have lost more without showing."
+    whole, side = max(row.smallest_loss for row in rows), max(row.smallest_side_loss or 0 for row in rows)
+    sided = f", or one side of it {_at_most(side)}," if side > whole and whole <= NEARLY_ALL else ""
+    if not side and whole <= NEARLY_ALL:
+        sided = ", or a part of it more,"
+    return f"{everywhere} One storey alone could have lost {_at_most(whole)} of its stiffness{sided} without showing."
+
+
+def _at_most(loss: float) -> str:
+    return "most" if loss > NEARLY_ALL else f"up to {math.ceil(20 * loss) / 20:.0%}"
 
 
 def unseen(evidence: Evidence, building: Building, problems: Sequence[SensorProblem], synchronised: bool) -> list[str]:

@@ -35,6 +35,7 @@ class Explanation:
     support: Floats  # from each mode: how much better that explanation fits it than no change does
     size_error: float  # of each piece, as a share of it, over the posterior's draws
     errors: ModelErrors
+    unrefined: Regression  # about the intact building, on the candidates' unknowns and then the gains
     loaded_floor: int | None = None  # a floor whose change of mass explains the change better than any damage
 
     @property
@@ -91,7 +92,9 @@ class Solver:
         # Far from the intact building the linear problem says little about it, so the first odds stand.
         judgement = replace(explanation.judgement, damage_odds=first.damage_odds)
         floor = self._loaded_floor(problem, change, labels, weights, explanation)
-        return replace(explanation, judgement=judgement, support=first.support, loaded_floor=floor)
+        return replace(
+            explanation, judgement=judgement, support=first.support, unrefined=first.unrefined, loaded_floor=floor
+        )
 
     def allowing(self, change: Change, labels: Strings, stiffened: list[int]) -> Change:
         """The change, with these candidates' stiffness free to have taken any value."""
@@ -106,10 +109,9 @@ class Solver:
         isolators = groups([part.direction for part in parts]) * [[part.kind == "isolator"] for part in parts]
         return self.intact.by_stiffness(self.intact.at(labels), like, used) @ isolators
 
-    def information(self, change: Change, labels: Strings) -> Floats:
-        """The Gram matrix of the candidates and then the gains, about the intact building."""
-        columns = self._about_intact(change, labels).reduced(np.ones(len(labels)))[0].columns
-        return columns @ columns.T
+    def regression(self, change: Change, labels: Strings) -> Regression:
+        """An explanation's `unrefined`, with every mode at its full weight."""
+        return self._about_intact(change, labels).reduced(np.ones(len(labels)))[0]
 
     @cached_property
     def _bent(self) -> Candidates:
@@ -204,7 +206,7 @@ class Solver:
         misfit = float(np.median(misfits / (dofs + inexact)))
         support = (misfits_at(0 * judgement.values) - misfits) * used
         return Explanation(
-            candidates, hypotheses, damage, misfit, judgement, support, problem.size_error, self._errors
+            candidates, hypotheses, damage, misfit, judgement, support, problem.size_error, self._errors, regression
         ), used
 
 

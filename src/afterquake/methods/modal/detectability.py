@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from afterquake.methods.modal.reading import readings_of
 from afterquake.methods.modal.residual_covariance import compare
 from afterquake.methods.modal.threshold import threshold_of
 from afterquake.structure.priors import THROUGH
+from afterquake.updating.change import Regression
 from afterquake.updating.damage_inference import Solver
 from afterquake.updating.hypotheses import LOG_LOSS_SD
 from afterquake.updating.samples import ONE_SIDED_95
@@ -55,6 +57,11 @@ def smallest_losses(building: Building, fit: Fit, observations: Sequence[Observa
     return _by_place(solver, np.median(losses, axis=0))
 
 
+def detectable_storeys(regression: Regression, solver: Solver, threshold: float) -> tuple[StoreyDetectability, ...]:
+    """The same for one record, from its regression on the solver's candidates and the gains."""
+    return _by_place(solver, _detectable(regression, solver, threshold))[0]
+
+
 def _doubted(comparison: Comparison, solver: Solver) -> list[Comparison]:
     """Where some DOFs go unwatched, a high mode may be a blend of two, and a loss must show without any one mode."""
     if solver.intact.model.sensor_map.any(0).all():
@@ -67,32 +74,43 @@ def _doubted(comparison: Comparison, solver: Solver) -> list[Comparison]:
 
 def _smallest(comparison: Comparison, solver: Solver, scatter: Floats, threshold: float) -> Floats:
     """For each of the solver's candidates."""
-    (change, labels), shares = comparison.change(solver, scatter), solver.candidates.shares
+    change, labels = comparison.change(solver, scatter)
     if not len(labels):
-        return np.ones(len(shares))
-    information = solver.information(change, labels)
-    own, gains = np.split(information.diagonal() + 1e-12, [len(shares)])
+        return np.ones(len(solver.candidates.shares))
+    return _detectable(solver.regression(change, labels), solver, threshold)
+
+
+def _detectable(regression: Regression, solver: Solver, threshold: float) -> Floats:
+    shares = solver.candidates.shares
+    own, gains = np.split(regression.strengths + 1e-12, [len(shares)])
     price = -2 * np.log(shares * np.minimum(own**-0.5 / LOG_LOSS_SD, 1))
     against_none = (np.sqrt(threshold + price) + ONE_SIDED_95) / np.sqrt(own)
     # It must also be told from a change of one sensor's gain.
-    apart = np.maximum(own - (information[: len(shares), len(shares) :] ** 2 / gains).max(1), 1e-12)
+    shared = regression.overlaps(len(shares) + np.arange(len(gains)))[:, : len(shares)]
+    apart = np.maximum(own - (shared**2 / gains[:, None]).max(0), 1e-12)
     return -np.expm1(-np.maximum(against_none, (np.sqrt(threshold) + ONE_SIDED_95) / np.sqrt(apart)))
 
 
 def _by_place(solver: Solver, losses: Floats) -> Detectability:
-    """From the candidates in which a storey's walls, braces or columns lose stiffness of every kind together."""
+    (storeys, members), values = _places(solver), losses.tolist()
+    # One side's loss mixes the model's close modes, and seems plain for it, though the building's may lie apart.
+    rows = (
+        StoreyDetectability(*place, values[whole], max(values[n] for n in (whole, *sides)) if sides else None)
+        for place, (whole, *sides) in storeys.items()
+    )
+    return tuple(rows), tuple(MemberDetectability(name, values[n]) for name, n in members.items())
+
+
+@lru_cache(maxsize=1)
+def _places(solver: Solver) -> tuple[dict[tuple[int, str], list[int]], dict[str, int]]:
+    """The candidates in which a storey, and then each side of it, loses stiffness of every kind; and each member's."""
     parts, storeys = solver.intact.model.parts, defaultdict(list)
-    columns = zip(solver.candidates.parts.T, losses.tolist(), strict=True)
-    found = {tuple(np.flatnonzero(included).tolist()): loss for included, loss in columns}
+    found = {tuple(np.flatnonzero(included).tolist()): n for n, included in enumerate(solver.candidates.parts.T)}
     for n, part in enumerate(parts):
         if part.exposure and part.storey and part.action in THROUGH and part.kind != "beam":
             storeys[part.direction, part.storey].append(n)
-    rows = []
+    places = {}
     for (direction, storey), within in sorted(storeys.items()):
         sides = {tuple(n for n in within if parts[n].side == side) for side in {parts[n].side for n in within} - {None}}
-        whole = found[tuple(within)]
-        # One side's loss mixes the model's close modes, and seems plain for it, though the building's may lie apart.
-        rows.append(
-            StoreyDetectability(storey, direction, whole, max(whole, *map(found.__getitem__, sides)) if sides else None)
-        )
-    return tuple(rows), tuple(MemberDetectability(part.name, found[(n,)]) for n, part in enumerate(parts) if part.span)
+        places[storey, direction] = [found[each] for each in (tuple(within), *sides)]
+    return places, {part.name: found[(n,)] for n, part in enumerate(parts) if part.span}

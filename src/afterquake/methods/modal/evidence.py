@@ -12,6 +12,7 @@ from afterquake.core.mode import FUNDAMENTALS, first_modes
 from afterquake.core.model import UpdatedModel
 from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay
+from afterquake.methods.modal.detectability import detectable_storeys
 from afterquake.methods.modal.explaining import Explained, explained
 from afterquake.methods.modal.fitting import Condition, unpacked
 from afterquake.methods.modal.modal_residual import UNCONFIRMED_ODDS, Comparison, isolator_modes
@@ -129,6 +130,9 @@ def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: flo
         )
     if found.explanation is None or not can_place(solver.updated):
         return replace(evidence, notes=(POOR_FIT,) * evidence.changed)
+    if not evidence.changed:
+        storeys = detectable_storeys(found.explanation.unrefined, solver, threshold)
+        evidence = replace(evidence, detectable_storeys=storeys)
     peaks = [(solver.updated, found.explanation), *(scored.other_peaks if evidence.changed else ())]
     return placed(evidence, peaks, comparison, baseline.building, found.stiffer)
 
