@@ -50,3 +50,14 @@ def test_isolators_are_as_stiff_under_lines_that_start_above_them():
         return model.sway_stiffness() @ [part.kind == "isolator" for part in model.parts]
 
     assert stiffness(2) == pytest.approx(stiffness(1))
+
+
+@pytest.mark.parametrize(
+    "lines", [[(-11.0, (1, 2)), (11.0, (1, 2))], [(-11.0, (2, 4)), (11.0, (2, 4))], [(-11.0, (1, 4))]]
+)
+def test_what_the_listed_lines_leave_bare_still_resists(lines):
+    def first_eigenvalue(lines):
+        lateral = tuple(LateralLine(str(offset), "wall", "x", offset, storeys) for offset, storeys in lines)
+        return building_model(building(4, "xy", lateral=lateral), "wall").modes()[0][0]
+
+    assert 0.5 < first_eigenvalue(lines) / first_eigenvalue([]) < 1.5

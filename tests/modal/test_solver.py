@@ -8,13 +8,17 @@ from scipy.stats import multivariate_normal
 from afterquake.core.building import Sensor
 from afterquake.core.mode import Mode
 from afterquake.structure.builder import building_model
-from afterquake.structure.priors import prior_causes, prior_root
+from afterquake.structure.prior_root import PriorRoot
+from afterquake.structure.priors import prior_causes
 from afterquake.updating.change import Regression
 from afterquake.updating.hypotheses import LOG_LOSS_SD, weigh_hypotheses
+from afterquake.updating.model_errors import fits_well
 from afterquake.updating.model_updating import posterior
 from afterquake.updating.sensitivity import Solution
 from tests.kit import draw, instrument
 from tests.kit.plane import Truth, frame_building, shear_building
+from tests.own_model import measured_modes
+from tests.placing import Site
 
 
 def test_shear_frequencies_follow_the_closed_form():
@@ -51,7 +55,9 @@ def test_derivatives_match_finite_differences(frame):
     rng = np.random.default_rng(0)
     building = frame_building(3, 2) if frame else instrument(draw(1, storeys=4), rng).building
     model = building_model(building, "dual")
-    root = prior_root(model, prior_causes(model, building))
+    prior = PriorRoot(model, prior_causes(model, building).values())
+    root = prior.changes(np.eye(prior.count)).T
+    assert prior.by_cause(np.eye(len(root))) == pytest.approx(root)
     model = model.adjusted(root @ rng.normal(0, 0.3, root.shape[1]))
     solution, modes = Solution.of(model), np.arange(4)
     arguments = modes, solution.seen[modes], np.ones((4, len(building.sensors)), bool)
@@ -86,3 +92,9 @@ def test_the_search_finds_what_enumeration_finds_and_drops_a_false_start():
     assert tuple(found[0].pieces) == max(combinations(range(8), 2), key=evidence) == (1, 5)
     # Two pieces: a prior of 1/4, two orders, a share of 1/8 each, and a half-normal's doubled density for each.
     assert found[0].log_odds == pytest.approx(evidence((1, 5)) - evidence(()) + np.log(2 / 4 / 64 * 4), abs=1e-6)
+
+
+def test_a_frame_in_a_walled_basement_is_found_and_fits_all_its_modes():
+    site = Site.drawn(133, "agency", kind="frames", storeys=9, soil=False, feature="basement")
+    peak = posterior(site.instruments.building, measured_modes(site, np.random.default_rng(0), 18))[0]
+    assert peak.form == "frame, basement 1" and all(peak.labels) and fits_well(peak)

@@ -16,8 +16,9 @@ from afterquake.core.words import along, listed, storeys_name
 from afterquake.errors import InputError
 from afterquake.methods.modal.detectability import smallest_losses
 from afterquake.structure.layout import tells_sides
+from afterquake.structure.priors import BASEMENT
 from afterquake.updating.losses import storey_runs
-from afterquake.updating.model_errors import GOOD_FIT, can_place
+from afterquake.updating.model_errors import can_place, fits_well
 from afterquake.updating.sensitivity import Solution
 
 KINDS = {
@@ -52,7 +53,7 @@ def _form(form: str, building: Building) -> str:
         return "the frame of its building file"
     if building.lateral and form != "imported":
         return "the lines of its building file"
-    kinds = [KINDS.get(kind, kind) for kind in form.split("/")]
+    kinds = [KINDS.get(kind, kind) for kind in form.partition(BASEMENT)[0].split("/")]
     return kinds[0] if len(kinds) == 1 else f"{kinds[0]} {along(building, 'x')} and {kinds[1]} {along(building, 'y')}"
 
 
@@ -72,7 +73,7 @@ def _fit(peak: UpdatedModel, modes: Sequence[ModeFit]) -> str:
     if not len(fitted):
         return "The model has none of the measured modes."
     error, typical = np.median(abs(fitted), axis=0)
-    quality = "a good fit" if peak.misfit <= 1.2 * GOOD_FIT else "a loose fit, which widens every answer"
+    quality = "a good fit" if fits_well(peak) else "a loose fit, which widens every answer"
     return (
         f"The model has {len(fitted)} of the {len(modes)} measured modes, typically within {error:.1%} in frequency "
         f"and with a MAC of {typical:.3f}: {quality}."

@@ -20,7 +20,7 @@ class Assembly:
     readings: dict[int, Combination] = field(default_factory=dict)  # by the sensor's place in the building
 
     def model(self, sensors: int) -> Model:
-        dofs = (*self.masses, *dict.fromkeys(self.massless))  # two lengths of one line share a DOF where they meet
+        dofs = (*self.masses, *self.massless)
         index = {dof: n for n, dof in enumerate(dofs)}
         springs = [spring for part in self.parts.values() for spring in part]
         width = max(len(deformation) for _, deformation in springs)

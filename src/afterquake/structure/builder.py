@@ -18,8 +18,10 @@ from afterquake.structure.layout import (
     shows_twist,
     unframed_axes,
 )
-from afterquake.structure.lines import add_lines, add_torsion, lines_along
-from afterquake.structure.priors import KINDS
+from afterquake.structure.lines import add_lines, add_torsion, basement_walls, lines_along
+from afterquake.structure.priors import BASEMENT, KINDS
+
+SPRING_FORMS = ("shear", "isolated")
 
 
 def building_model(building: Building, form: str = "shear", twisting: bool | None = None) -> Model:
@@ -31,7 +33,8 @@ def building_model(building: Building, form: str = "shear", twisting: bool | Non
         Its frame, where it has one, is modelled member by member. Other directions with sensors go by lines.
     form : str
         The kind of the lines that the building does not state: "wall", "braced" or "frame", or one for x and one for y,
-        as in "wall/frame"; or "dual", with walls within and frames at the edges. These stand on soil. "shear" is a
+        as in "wall/frame"; or "dual", with walls within and frames at the edges. These stand on soil, and in
+        a basement of two storeys if the name ends in ", basement 2". "shear" is a
         stack of springs on rock, and "isolated" is the same with isolators in its first storey. "imported" is fitted
         to the engineer's own model, and stands on rock.
     twisting : bool, optional
@@ -41,6 +44,7 @@ def building_model(building: Building, form: str = "shear", twisting: bool | Non
     twisting = shows_twist(building) if twisting is None else twisting
     if form == IMPORTED:
         return imported_model(building, twisting, building_model)
+    form, _, basement = form.partition(BASEMENT)
     kinds = [
         kind if kind in (*KINDS, "dual") else "storey" for kind in (form.partition("/")[0], form.rpartition("/")[2])
     ]
@@ -52,6 +56,7 @@ def building_model(building: Building, form: str = "shear", twisting: bool | Non
     for direction in directions:
         assembly.masses |= {Dof(floor, direction): mass for floor, mass in enumerate(floor_masses(building), 1)}
         lines = lines_along(building, direction, kinds[direction == "y"], twisting)
+        lines += basement_walls(building, direction, lines, int(basement or 0), twisting)
         add_lines(assembly, building, direction, lines, isolated)
     if twisting:
         inertias = floor_masses(building) * radius_of_gyration(building) ** 2
@@ -88,3 +93,9 @@ def forms_of(building: Building) -> dict[str, float]:
     if choices and not (building.isolation or building.lateral):
         forms["isolated"] = priors.UNLIKELY_ODDS
     return dict(sorted(forms.items(), key=lambda item: item[1]))
+
+
+def basement_depths(building: Building) -> range:
+    """The numbers of storeys that walls may enclose. Isolators stand clear of any that reach above them."""
+    deepest = min(priors.DEEPEST_BASEMENT, building.storeys // 2)
+    return range(1, min(deepest + 1, building.isolation.storey) if building.isolation else deepest + 1)

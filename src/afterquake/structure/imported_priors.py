@@ -43,16 +43,18 @@ def narrowed(
 ) -> dict[str, dict[str, Floats]]:
     """The causes of `priors.prior_causes`, as far as the imported model leaves them open."""
     shaped = {motion for motion in MOTIONS if any(mode.shape for mode in imported.modes_along(motion))}
-    known = np.array([[part.storey > 0 and part.direction in shaped] for part in model.parts])
+    known = np.array([part.storey > 0 and part.direction in shaped for part in model.parts])
     told = {"floor's mass": imported.masses, "setback": imported.masses, "inertia": imported.inertias}
 
     def share(name: str, kind: str) -> Floats | float:
         if name in SHARES:
-            above = (model.floors > 0)[:, None] if kind == "mass" else True  # it tells nothing of the footing
+            above = model.floors > 0 if kind == "mass" else True  # it tells nothing of the footing
             return np.where(above & bool(told.get(name, "twist" in shaped)), SHARES[name], 1.0)
         return np.where(known, STIFFNESS_SHARES.get(name, STIFFNESS_SHARE), 1.0) if kind == "stiffness" else 1.0
 
-    return {name: {kind: sds * share(name, kind) for kind, sds in cause.items()} for name, cause in causes.items()}
+    return {
+        name: {kind: (sds.T * share(name, kind)).T for kind, sds in cause.items()} for name, cause in causes.items()
+    }
 
 
 def fit_covariance(model: Model, building: Building) -> Floats:
@@ -77,7 +79,7 @@ def fit_covariance(model: Model, building: Building) -> Floats:
         (FIT_LINE_SD * radius) ** 2 * (name in sided and twisting) for name in sorted({part.line for part in parts})
     ]
     centres = _centre_covariance(model, building) * radius**2 * twisting
-    return block_diag(stiffness * np.outer(storeys > 0, storeys > 0), np.diag(lines), centres)
+    return block_diag(stiffness * np.outer(storeys > 0, storeys > 0), centres, np.diag(lines))
 
 
 def _same(labels: ArrayLike) -> np.ndarray:

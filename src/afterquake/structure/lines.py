@@ -5,6 +5,7 @@ stretch, so that the floors tilt. Its proportions span walls, braced bays, momen
 Smith and Coull 1991, "Tall Building Structures").
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,35 +33,62 @@ class Line:
     name: str
     kind: str  # "wall", "braced" or "frame"; or "storey", a stack of springs that does not bend
     offset: float  # across its direction, m
-    storeys: range
+    storeys: Sequence[int]  # with no gap, if it bends
     share: float  # of its direction's stiffness
 
 
 def lines_along(building: Building, direction: Direction, kind: str, twisting: bool) -> list[Line]:
     """The stated lines, with a weak one for all else that resists. With none stated, one of this kind at each side."""
     everywhere = range(1, building.storeys + 1)
-    if stated := [line for line in building.lateral if line.direction == direction]:
-        total = sum(priors.KIND_STIFFNESS[line.kind] for line in stated)
-        return [
-            Line(line.name, line.kind, line.offset, range(line.storeys[0], line.storeys[1] + 1), share / total)
-            for line, share in ((line, priors.KIND_STIFFNESS[line.kind]) for line in stated)
-        ] + [Line(direction, "storey", 0.0, everywhere, priors.UNSTATED_SHARE)]
-    if not twisting:
-        return [Line(direction, "wall" if kind == "dual" else kind, 0.0, everywhere, 1.0)]
-    across, width = ACROSS[direction], half_widths(building)[ACROSS[direction]]
-    return [
-        Line(f"{direction}{sign}{across}{name}", own, float(f"{sign}1") * offset * width, everywhere, share / 2)
-        for name, own, offset, share in priors.INFERRED_LINES.get(kind, [("", kind, priors.LINE_OFFSET, 1.0)])
-        for sign in "-+"
+    if not (stated := [line for line in building.lateral if line.direction == direction]):
+        inferred = priors.INFERRED_LINES.get(kind, [("", kind, priors.LINE_OFFSET, 1.0)])
+        inferred = inferred if twisting else [("", "wall" if kind == "dual" else kind, 0.0, 1.0)]
+        return [line for pair in inferred for line in _pair(building, direction, twisting, *pair)]
+    total = sum(priors.KIND_STIFFNESS[line.kind] for line in stated)
+    lines = [
+        Line(line.name, line.kind, line.offset, range(line.storeys[0], line.storeys[1] + 1), share / total)
+        for line, share in ((line, priors.KIND_STIFFNESS[line.kind]) for line in stated)
     ]
+    # A storey stands up, so something that was not listed resists where the list leaves it, or one side of it, bare.
+    unlisted = []
+    for other in _pair(building, direction, twisting, " unlisted", "storey", priors.LINE_OFFSET, priors.UNLISTED_SHARE):
+        held = [
+            line.storeys
+            for line in lines
+            if line.offset * other.offset >= 0 or not side_of(building, direction, line.offset)
+        ]
+        if bare := sorted(set(everywhere).difference(*held)):
+            unlisted.append(replace(other, storeys=bare))
+    return [*lines, *unlisted, Line(direction, "storey", 0.0, everywhere, priors.UNSTATED_SHARE)]
+
+
+def basement_walls(
+    building: Building, direction: Direction, within: list[Line], depth: int, twisting: bool
+) -> list[Line]:
+    """Round the lowest `depth` storeys. They hold the floors, and leave the lines `within` them free to turn."""
+    if not depth:
+        return []
+    inner = sum(_stiffness(building, line)["shear"][0] for line in within) * storey_heights(building).mean()
+    share = priors.BASEMENT_STIFFNESS * inner / shear_rigidity(building)
+    walls = _pair(building, direction, twisting, " basement", "storey", 1.0, share)
+    return [replace(wall, storeys=range(1, depth + 1)) for wall in walls]
+
+
+def _pair(
+    building: Building, direction: Direction, twisting: bool, name: str, kind: str, offset: float, share: float
+) -> list[Line]:
+    """A line on each side, `offset` of the way to the edge. Floors that do not twist need only one, at the centre."""
+    across, everywhere = ACROSS[direction], range(1, building.storeys + 1)
+    reach = offset * half_widths(building)[across]
+    sides = {f"-{across}": -reach, f"+{across}": reach} if twisting else {"": 0.0}
+    return [Line(f"{direction}{side}{name}", kind, at, everywhere, share / len(sides)) for side, at in sides.items()]
 
 
 def add_lines(assembly: Assembly, building: Building, direction: Direction, lines: list[Line], isolated: int) -> None:
     """Add one direction's lines. `isolated` is the storey that stands on isolators, or 0."""
     heights, slope = storey_heights(building), SLOPE[direction]
     tilts = [Dof(floor, slope) for floor in range(building.storeys + 1)]
-    # Lines that start above the isolators stand on them too.
-    carried = sum(line.share for line in lines) / (sum(line.share for line in lines if isolated in line.storeys) or 1)
+    isolators = sum(line.share for line in lines if isolated in line.storeys)
     for line in lines:
         stiffness = _stiffness(building, line)
         arm = lever_arm(direction, line.offset)
@@ -69,7 +97,11 @@ def add_lines(assembly: Assembly, building: Building, direction: Direction, line
         if line.kind == "storey":
             slopes = tilts[:1] * len(slopes)
         else:
-            assembly.massless += slopes[max(line.storeys[0] - 1, 1) : line.storeys[-1] + 1]
+            foot = line.storeys[0] - 1
+            assembly.massless += slopes[foot + 1 : line.storeys[-1] + 1]
+            # A line that starts above the base is built into that floor, unless it carries on a lower length.
+            if not any(other.name == line.name and foot in other.storeys for other in lines):
+                slopes[foot] = tilts[foot]
         for storey in line.storeys:
             low, high, height = slopes[storey - 1], slopes[storey], heights[storey - 1]
             drift = {Dof(storey, direction): 1.0, Dof(storey - 1, direction): -1.0}
@@ -86,7 +118,7 @@ def add_lines(assembly: Assembly, building: Building, direction: Direction, line
                 if storey == isolated and building.isolation:
                     kind, exposure = "isolator", 0.0
                 if storey == isolated and action == "shear":
-                    spring = carried * line.share * isolator_stiffness(building), drift
+                    spring = line.share / isolators * isolator_stiffness(building), drift
                 name = _name(line, storey) + f" {action}" * (action != "shear")
                 assembly.parts[Part(name, kind, storey, direction, exposure, None, line.name, side, action)] = [spring]
     if any(line.kind != "storey" for line in lines):

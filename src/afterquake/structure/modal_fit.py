@@ -16,7 +16,7 @@ from scipy.linalg import cho_factor, cho_solve
 from afterquake.core.arrays import Floats
 from afterquake.core.model import Model
 
-FITTED = ("stiffness", "line arm", "centre")  # of `Model.parameter_counts`, in its order
+FITTED = ("stiffness", "centre", "line arm")  # of `Model.parameter_counts`
 CLOSEST = 0.01  # the least misfit that is expected of a mode, as a share of its strain
 POOLING = 0.3  # of the modes' mean misfit is added to each one's, so that the fit does not settle for only a few
 MOST_STEPS, SETTLED = 50, 0.001  # the gain at which to stop, in the modes' mean log misfit
@@ -41,9 +41,9 @@ class Misfit:
     def normal_equations(self) -> tuple[Floats, Floats]:
         """Gauss-Newton's matrix and the gradient of half the sum of log `variances`, by the `FITTED` parameters.
 
-        A residual's slope by a spring is the product of the spring's strains in the two modes. So the stiffnesses'
-        block is an elementwise product of two small Gram matrices, and their Jacobian is never formed. Each part
-        of a line is one spring.
+        A residual's slope by a spring is the product of the spring's strains in the two modes, and its slope by a
+        centre of mass is the sum of two such products. So their blocks are elementwise products of two small Gram
+        matrices, and their Jacobian is never formed. Each part of a line is one spring.
         """
         model, weights = self.model, np.sqrt(1 / self.variances + POOLING * (1 / self.variances).mean())[:, None]
         own = self.shapes / np.sqrt(self.eigenvalues)
@@ -52,34 +52,37 @@ class Misfit:
         given = self.shapes @ mixture.T
         strains, forces = model.deformations(own), model.deformations(given) * model.spring_stiffness[:, None]
 
-        arms = replace(model, spring_weights=model.spring_arms(1.0))
-        lines = model.spring_lines[:, None] == np.unique(model.spring_lines)
-        turning = arms.deformations(given) * model.spring_stiffness[:, None]
-        by_line = strains.T @ (turning.T[:, :, None] * lines) + arms.deformations(own).T @ (
-            forces.T[:, :, None] * lines
-        )
         moving = len(model.masses)
         twists = model.twist_dofs[:moving]
-        pulls = model.masses[:, None] * self.shapes[:moving] * self.eigenvalues * (twists >= 0)[:, None]
-        by_centre = (own[twists] * (twists >= 0)[:, None]).T * (mixture @ pulls.T)[:, None]
-        by_centre += (pulls / np.sqrt(self.eigenvalues)).T * given[twists].T[:, None]
-        by_arm, residuals = np.concatenate([by_line, by_centre], 2), self.residuals * weights
+        sways = (twists >= 0)[:, None]
+        pulls = model.masses[:, None] * self.shapes[:moving] * self.eigenvalues * sways
+        in_own = np.vstack([strains, own[twists] * sways, pulls / np.sqrt(self.eigenvalues)])
+        in_given = np.vstack([forces, pulls @ mixture.T, given[twists]])
 
-        springs = strains @ strains.T
-        springs *= forces @ forces.T
-        mixed = np.zeros((by_arm.shape[2], len(strains)))
-        for slopes, force in zip(by_arm, forces.T, strict=True):
-            mixed += (strains @ slopes).T * force
-        flat = by_arm.reshape(residuals.size, -1)
-        gradient = ((strains @ residuals.T) * forces).sum(1), residuals.ravel() @ flat
-        return np.block([[springs, mixed.T], [mixed, flat.T @ flat]]), np.concatenate(gradient)
+        arms = replace(model, spring_weights=model.spring_arms(1.0))
+        lines = (model.spring_lines == np.unique(model.spring_lines)[:, None])[:, :, None]
+        turning = arms.deformations(given) * model.spring_stiffness[:, None]
+        by_line = (turning * lines).mT @ strains + (forces * lines).mT @ arms.deformations(own)
+        # The residuals go through the same sums as a line's slopes, which gives the gradient.
+        whole = np.concatenate([by_line, [self.residuals * weights]])
+        mixed = np.vecdot(in_own @ whole.mT, in_given)
+        flat = whole.reshape(len(whole), -1)
+
+        products = in_own @ in_own.T
+        products *= in_given @ in_given.T
+        for rows in (products, products.T, mixed.T):
+            rows[-2 * moving : -moving] += rows[-moving:]
+        mixed = mixed[:, :-moving]
+        matrix = np.block([[products[:-moving, :-moving], mixed.T], [mixed, flat @ flat.T]])
+        return matrix[:-1, :-1], matrix[-1, :-1]
 
 
 def changed(model: Model, values: Floats) -> Model:
     """The model with these changes in its `FITTED` parameters."""
     changes = np.zeros(sum(model.parameter_counts.values()))
-    names = np.repeat(list(model.parameter_counts), list(model.parameter_counts.values()))
-    changes[np.isin(names, FITTED)] = values
+    named = model.named(changes)
+    for name, own in zip(FITTED, np.split(values, np.cumsum([len(named[name]) for name in FITTED[:-1]])), strict=True):
+        named[name][:] = own
     return model.adjusted(changes)
 
 

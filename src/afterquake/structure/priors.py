@@ -21,12 +21,16 @@ TAPER = 0.7  # the fall of log stiffness from the base to the roof
 LINE_OFFSET = 0.7  # of an inferred line, as a share of the way from the centre to the edge
 # A dual system has walls or a core within, and frames at the edges: each pair's name, kind, offset and share.
 INFERRED_LINES = {"dual": [("", "wall", 0.35, 0.65), (" frame", "storey", 0.9, 0.35)]}
+BASEMENT = ", basement "  # in a form's name, before the number of its storeys
+DEEPEST_BASEMENT = 3  # storeys
+BASEMENT_STIFFNESS, BASEMENT_SD = 3.0, 1.0  # of its walls, times that of the lines within them
 TORSION_SHARE = 0.3
 KIND_STIFFNESS = {"wall": 1.0, "braced": 0.6, "frame": 0.25}  # of stated lines, against each other
 UNSTATED_SHARE = 0.05  # gravity frames and partitions, beside stated lines
+UNLISTED_SHARE = 0.7  # in a storey that has no stated line; half of it, on a side that has none
 
 # Log odds against a form. Hazus's building types each suggest some kinds.
-MIXED_ODDS, UNLIKELY_ODDS = 1.5, 3.0
+MIXED_ODDS, BASEMENT_ODDS, UNLIKELY_ODDS = 1.5, 1.5, 3.0
 SYSTEM_KINDS = (
     dict.fromkeys(("S1", "C1"), ("frame",))
     | dict.fromkeys(("S2", "S3", "S5", "C3", "W1", "W2"), ("braced", "frame"))
@@ -83,7 +87,8 @@ def groups(labels: ArrayLike) -> Floats:
 
 def prior_causes(model: Model, building: Building, form: str = "") -> dict[str, dict[str, Floats]]:
     """The independent causes of error, by name. For each kind of parameter that a cause changes, it has a matrix with
-    a row for each parameter and a column for one standard deviation of each instance of the cause."""
+    a row for each parameter and a column for one standard deviation of each instance of the cause. A cause of which
+    each parameter has its own instance has a vector."""
     radius, floors, levels = radius_of_gyration(building), model.floors[:, None], np.arange(1, model.floors.max())
     sways = np.column_stack([model.motions == "x", model.motions == "y"]) * (floors > 0) * ("twist" in model.motions)
     stated, inferred = {line.name for line in building.lateral}, {part.line for part in model.parts if part.side}
@@ -101,29 +106,19 @@ def prior_causes(model: Model, building: Building, form: str = "") -> dict[str, 
     causes = {name: {"stiffness": sds} for name, sds in _stiffness_causes(model).items()} | {
         "floor's mass": {"mass": groups(model.floors) * np.where(ends, ROOF_MASS_SD, FLOOR_MASS_SD)},
         "inertia": {"mass": INERTIA_SD * turning},
-        "own mass": {"mass": MASS_SD * np.diag(own)},
+        "own mass": {"mass": MASS_SD * np.array(own)},
         "setback": {
             "stiffness": setback * (storeys <= levels) * (1 + torsion),
             "mass": setback * (floors <= levels) * (1 + turning),
         },
-        "gain": {"gain": GAIN_SD * np.eye(len(sensor_sds))},
-        "sensor's position": {"sensor arm": radius * np.diag(sensor_sds) * sways.any()},
-        "line's position": {"line arm": radius * np.diag(line_sds)},
-        "centre": {"centre": radius * np.hstack([CENTRE_SD * sways, FLOOR_CENTRE_SD * np.diag(sways.any(1))])},
+        "gain": {"gain": np.full(len(sensor_sds), GAIN_SD)},
+        "sensor's position": {"sensor arm": radius * np.array(sensor_sds) * sways.any()},
+        "line's position": {"line arm": radius * np.array(line_sds)},
+        "centre": {"centre": radius * CENTRE_SD * sways},
+        "floor's centre": {"centre": radius * FLOOR_CENTRE_SD * sways.any(1)},
         "centre's steps": {"centre": radius * CENTRE_WANDER_SD * wander},
     }
     return narrowed(causes, model, building.model) if building.model and form == IMPORTED else causes
-
-
-def prior_root(model: Model, causes: dict[str, dict[str, Floats]]) -> Floats:
-    """The causes side by side: a root of the prior covariance of what `Model.adjusted` takes."""
-    blocks = []
-    for cause in causes.values():
-        block = np.zeros((sum(model.parameter_counts.values()), next(iter(cause.values())).shape[1]))
-        for name, sds in cause.items():
-            model.named(block)[name][:] = sds
-        blocks.append(block[:, block.any(0)])
-    return np.hstack(blocks)
 
 
 def _step_sizes(storeys: int) -> Floats:
@@ -149,9 +144,10 @@ def _stiffness_causes(model: Model) -> dict[str, Floats]:
         "line's action": LINE_ACTION_SD * groups([part.line + part.action for part in parts]) * lined,
         "soil": np.hstack([SOIL_SD * soil, SOIL_SPRING_SD * groups([part.action for part in parts]) * soil]),
         "isolators": ISOLATOR_SD * np.array([[part.kind == "isolator"] for part in parts]),
+        "basement": BASEMENT_SD * np.array([[part.line.endswith(" basement")] for part in parts]),
         "taper": np.hstack([TAPER_SD * level, ACTION_TAPER_SD * actions * level]),
         "ground storey": GROUND_STOREY_SD * actions * (storeys == 1),
         "steps": np.hstack([WANDER_SD * above * group[:, None] for group in (*directions.T, *lines.T)]),
         "storey": STOREY_SD * groups([f"{part.direction} {part.span and part.kind} {part.storey}" for part in parts]),
-        "part": np.diag(np.where(soil[:, 0], SOIL_SPRING_SD / 2, PART_SD)),
+        "part": np.where(soil[:, 0], SOIL_SPRING_SD / 2, PART_SD),
     }

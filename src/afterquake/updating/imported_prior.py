@@ -12,17 +12,15 @@ from afterquake.structure.builder import building_model
 from afterquake.structure.imported_priors import ANISOTROPY_SD, FREQUENCY_RATIO_SD, IMPORTED, ROCK
 from afterquake.structure.imported_start import imported_of
 from afterquake.structure.layout import unframed_axes
-from afterquake.updating.model_errors import errors_of
+from afterquake.updating.model_errors import errors_of, fits_well
 from afterquake.updating.peak_search import Search
 from afterquake.updating.slips import exchanges, storeys_out
 
 Searcher = Callable[[Building, Sequence[Mode], Iterable[tuple[str, Model]]], list[Search]]
 
-# With this share of the modes paired, and a misfit below this, no other form could do much better.
-MOST_PAIRED, GOOD_FIT = 0.85, 1.1
+MOST_PAIRED = 0.85  # with this share of the modes, and a good fit, no other form could do much better
 # In log evidence: how much better the modes must be explained without the model, or by a variant of it, to say so.
 REJECTED, PREFERRED = 4.0, 5.0
-AS_WELL = 1.1  # of the rival's misfit
 PLAUSIBLE = 2.0  # an exchange of x and y is tried unless the first frequencies tell against it by more
 TAILS = 5  # Student's degrees of freedom: where sway and twist are coupled, the two first modes may not be the same one
 WRONG = "Its modes do not fit the measured ones: it may be of another building, or the sensors may be misplaced."
@@ -59,7 +57,7 @@ def with_imported(
 
     cost, own = tried(building, modes, starts=2)
     ratios = _log_ratios(building, own)
-    others = [] if _fits_well(own) and _surprise(ratios) < REJECTED else inferred()
+    others = [] if _is_unrivalled(own) and _surprise(ratios) < REJECTED else inferred()
     rival = others[0].best.cost if others else np.inf
     slips = list(storeys_out(building, modes)) if others else []
     if cost > rival or _surprise(_log_ratios(building, own, "yx")) < _surprise(ratios) + PLAUSIBLE:
@@ -69,7 +67,7 @@ def with_imported(
     rough = min(errors_of(each.peak()).widening for each in (own, *others[:1]))
     if least < min(cost - rough * PREFERRED, rival):
         return others or inferred(), f"{words} {UNUSED}"
-    if cost > rival + rough * REJECTED and not _follows_more(own, others[0]):
+    if cost > rival + rough * REJECTED:
         sure = _surprise(ratios) > REJECTED or _has_shapes(building)
         return others, f"{WRONG if sure else SPARSE} {UNUSED}"
     return [own], ""
@@ -86,15 +84,9 @@ def _has_shapes(building: Building) -> bool:
     return all(any(mode.shape for mode in imported_of(building).modes_along(axis)) for axis in unframed_axes(building))
 
 
-def _follows_more(own: Search, rival: Search) -> bool:
-    """A rival must not win by leaving out the rough modes that this model follows about as well as the rest."""
-    ours, theirs = own.peak(), rival.peak()
-    return ours.labels.count("") < theirs.labels.count("") and ours.misfit < AS_WELL * theirs.misfit
-
-
-def _fits_well(found: Search) -> bool:
+def _is_unrivalled(found: Search) -> bool:
     peak = found.peak()
-    return peak.misfit < GOOD_FIT and sum(map(bool, peak.labels)) >= MOST_PAIRED * len(peak.labels)
+    return fits_well(peak) and sum(map(bool, peak.labels)) >= MOST_PAIRED * len(peak.labels)
 
 
 def _log_ratios(building: Building, found: Search, axes: str = "xy") -> list[float]:

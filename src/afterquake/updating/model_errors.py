@@ -9,7 +9,8 @@ from afterquake.core.arrays import Floats
 from afterquake.core.mode import FUNDAMENTALS
 from afterquake.core.model import Model, UpdatedModel
 
-GOOD_FIT, WORST_FIT = 0.85, 2.0  # of `UpdatedModel.misfit`; between them, all of the model's errors widen
+# Of `UpdatedModel.misfit`. A model of exactly the right form leaves the first, and all errors widen beyond that.
+EXACT_FORM, GOOD_FIT, WORST_FIT = 0.85, 1.1, 2.0
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class ModelErrors:
     widening: float = 1.0  # of the posterior's draws
 
     def widened(self, misfit: float) -> Self:
-        ratio = max(misfit / GOOD_FIT, 1)
+        ratio = max(misfit / EXACT_FORM, 1)
         return replace(self, pattern=self.pattern * ratio**2, artefact=self.artefact * ratio, widening=ratio**2)
 
     def beside(self, model: Model, log_losses: Floats) -> Floats:
@@ -46,6 +47,10 @@ def errors_of(updated: UpdatedModel) -> ModelErrors:
     parts = updated.model.parts
     lines, members = any(part.action == "bending" for part in parts), any(part.span for part in parts)
     return (MEMBERS if members else LINES if lines else SPRINGS).widened(updated.misfit)
+
+
+def fits_well(updated: UpdatedModel) -> bool:
+    return updated.misfit < GOOD_FIT
 
 
 def can_place(updated: UpdatedModel) -> bool:

@@ -4,9 +4,8 @@ Each form of structure is a start for Gauss-Newton steps. The low modes pair up 
 the higher ones. Laplace's method gives each peak its evidence and its spread.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from scipy.special import softmax
@@ -15,9 +14,10 @@ from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.core.mode import Mode
 from afterquake.core.model import Model, UpdatedModel
-from afterquake.structure.builder import building_model, forms_of
+from afterquake.structure.builder import SPRING_FORMS, basement_depths, building_model, forms_of
 from afterquake.structure.imported_priors import IMPORTED, UNTRIED_ODDS
-from afterquake.structure.priors import prior_causes, prior_root
+from afterquake.structure.prior_root import PriorRoot
+from afterquake.structure.priors import BASEMENT, BASEMENT_ODDS, prior_causes
 from afterquake.updating.imported_prior import imported_starts, with_imported
 from afterquake.updating.peak_search import DRAWS, Search
 
@@ -81,14 +81,17 @@ def posterior(
 
     def searched(building: Building, modes: Sequence[Mode], starts: Iterable[tuple[str, Model]]) -> list[Search]:
         held = ((form, _sway_held(model) if from_base else model) for form, model in starts)
-        return _advanced(
-            [
-                Search(model, building, modes, shape_errors, form, TEMPERATURE * forms.get(form, 0))
-                for form, model in held
-            ]
-        )
+        return _advanced([Search(model, building, modes, shape_errors, form, against(form)) for form, model in held])
 
-    inferred = partial(searched, building, modes, ((form, building_model(building, form)) for form in forms))
+    def against(form: str) -> float:
+        return TEMPERATURE * (forms.get(form.partition(BASEMENT)[0], 0) + BASEMENT_ODDS * (BASEMENT in form))
+
+    def inferred() -> list[Search]:
+        def tried(forms: Iterable[str]) -> list[Search]:
+            return searched(building, modes, ((form, building_model(building, form)) for form in forms))
+
+        return _with_basements(tried, list(forms), basement_depths(building))
+
     searches, remark = with_imported(building, modes, searched, inferred) if imported else (inferred(), "")
     shares = softmax([-search.best.cost / TEMPERATURE for search in searches])
     shares = shares[shares >= LEAST_PROBABILITY][:MOST_PEAKS]
@@ -101,6 +104,18 @@ def posterior(
 def _sway_held(model: Model) -> Model:
     held = [part.kind == "foundation" and part.action == "sway" and part.direction != "twist" for part in model.parts]
     return model.scaled(np.where(held, HELD, 1))
+
+
+def _with_basements(tried: Callable[[Iterable[str]], list[Search]], forms: list[str], depths: range) -> list[Search]:
+    """The best form of lines is tried in basements of each depth. If one helps it, the others are tried in that."""
+    found = tried(forms)
+    lined = [form for form in dict.fromkeys([*(each.form for each in found), *forms]) if form not in SPRING_FORMS]
+    if not (lined and depths):
+        return found
+    walled = tried(f"{lined[0]}{BASEMENT}{depth}" for depth in depths)
+    if lined[1:] and all(walled[0].best.cost < each.best.cost for each in found if each.form == lined[0]):
+        walled += tried(form + walled[0].form.removeprefix(lined[0]) for form in lined[1:])
+    return sorted(found + walled, key=lambda search: search.best.cost)
 
 
 def _advanced(searches: list[Search]) -> list[Search]:
@@ -117,6 +132,6 @@ def _advanced(searches: list[Search]) -> list[Search]:
 
 
 def _unmeasured(model: Model, building: Building, form: str, probability: float) -> UpdatedModel:
-    root = prior_root(model, prior_causes(model, building, form))
-    draws = np.random.default_rng(0).standard_normal((DRAWS, root.shape[1])) @ root.T
+    root = PriorRoot(model, prior_causes(model, building, form).values())
+    draws = root.changes(np.random.default_rng(0).standard_normal((DRAWS, root.count)))
     return UpdatedModel(model, draws.astype(np.float32), (), form, probability)

@@ -13,7 +13,8 @@ from afterquake.core.model import Model, UpdatedModel
 from afterquake.structure.imported_priors import IMPORTED
 from afterquake.structure.line_kinds import with_kinds
 from afterquake.structure.lines import with_sides
-from afterquake.structure.priors import prior_causes, prior_root
+from afterquake.structure.prior_root import PriorRoot
+from afterquake.structure.priors import prior_causes
 from afterquake.updating.measured import Measured
 from afterquake.updating.sensitivity import Solution, pair
 
@@ -30,13 +31,14 @@ class Ridge:
     def __init__(self, design: Floats) -> None:
         self.design, self.wide = design, len(design) < design.shape[1]
         self.gram = design @ design.T if self.wide else design.T @ design
+        self.factor = self._factor(1.0)
 
     def solve(self, data: Floats, precision: float = 1.0) -> Floats:
-        factor = self._factor(precision)
+        factor = self.factor if precision == 1 else self._factor(precision)
         return self.design.T @ cho_solve(factor, data) if self.wide else cho_solve(factor, self.design.T @ data)
 
     def log_determinant(self) -> float:
-        return 2 * float(np.log(self._factor(1.0)[0].diagonal()).sum())
+        return 2 * float(np.log(self.factor[0].diagonal()).sum())
 
     def _factor(self, precision: float) -> tuple[Floats, bool]:
         return cho_factor(self.gram + precision * np.eye(len(self.gram)), check_finite=False)
@@ -50,6 +52,14 @@ class Point:
     residual: Floats  # whitened
     ridge: Ridge  # of the whitened slopes
     cost: float  # minus the log evidence, were this the peak
+    losses: Floats  # of each paired mode: minus its log likelihood by Student's t, which the steps' weights stand for
+
+    def gain_on(self, other: "Point") -> float:
+        """In log posterior, over the modes that both pair. A step aims at that, and not at the evidence."""
+        both = (self.paired >= 0) & (other.paired >= 0)
+        return float(
+            (other.losses - self.losses) @ both + (other.causes @ other.causes - self.causes @ self.causes) / 2
+        )
 
 
 class Search:
@@ -65,13 +75,12 @@ class Search:
         self.building, self.form, self.odds_against = building, form, odds_against
         self.measured = Measured.of(model, building, modes, shape_errors)
         self.model, inertia = self.measured.first_guess(model, building)
-        self.root = prior_root(self.model, prior_causes(self.model, building, form)).astype(np.float32)
-        self.sds = np.linalg.norm(self.root, axis=1) + 1e-9
-        self.causes, self.damping, self.stage = np.zeros(self.root.shape[1]), 0.0, (0.0, 0.0, 0.0)
+        self.root = PriorRoot(self.model, prior_causes(self.model, building, form).values())
+        self.causes, self.damping, self.stage = np.zeros(self.root.count), 0.0, (0.0, 0.0, 0.0)
         # The first twisting mode starts in its place, by the one cause that is most like a change of all the inertias.
-        by_inertia = self.model.named(self.root)["mass"][self.model.motions == "twist"]
+        by_inertia = self.model.named(self.root.shared)["mass"][self.model.motions == "twist"]
         if inertia and len(by_inertia) and form != IMPORTED:
-            cause = (by_inertia.sum(0) / np.linalg.norm(self.root, axis=0)).argmax()
+            cause = (by_inertia.sum(0) / np.linalg.norm(self.root.shared, axis=0)).argmax()
             self.causes[cause] = inertia / by_inertia[:, cause].max()
         self.best: Point
 
@@ -79,7 +88,7 @@ class Search:
         """Pair the modes up to the order `rank` anew, and take one step. True once it has settled."""
         stage, self.stage = self.stage, (rank, by_frequency, worst)
         point = self._point(self.best.causes if stage != self.stage and self.damping > 2 else self.causes)
-        gain = self.best.cost - point.cost if stage == self.stage else np.inf
+        gain = point.gain_on(self.best) if stage == self.stage else np.inf
         self.damping = self.damping / 2 if gain > 0 else 3 * self.damping + 2
         if gain > 0:
             self.best = point
@@ -87,7 +96,8 @@ class Search:
         point = point if gain > -10 else self.best
         drawn_in = point.causes / (1 + self.damping)
         step = point.ridge.solve(point.residual + point.ridge.design @ drawn_in, 1 + self.damping) - drawn_in
-        self.causes = point.causes + step / max(1, (abs(self._changes(step)) / self.sds).max() / LONGEST_STEP)
+        length = (abs(self.root.changes(step)) / (self.root.sds + 1e-9)).max()
+        self.causes = point.causes + step / max(1, length / LONGEST_STEP)
         left, moved = point.residual - point.ridge.design @ step, point.causes + step
         promised = point.residual @ point.residual + point.causes @ point.causes - left @ left - moved @ moved
         return bool(promised / 2 < SETTLED)
@@ -102,15 +112,12 @@ class Search:
         # A low mode that the model lacks counts against it.
         low = (self.measured.orders <= LOW_ORDERS) & self.measured.used.any(1)
         misfit *= np.sqrt(max(low.sum(), 1) / max((best.paired[low] >= 0).sum(), 1))
-        changes = (self.root @ draws).T.astype(np.float32)
+        changes = self.root.changes(draws.T).astype(np.float32)
         model = with_kinds(with_sides(best.solution.model, self.building), self.building, changes)
         return UpdatedModel(model, changes, labels, self.form, misfit=float(misfit))
 
-    def _changes(self, causes: Floats) -> Floats:
-        return (self.root @ causes.astype(np.float32)).astype(float)
-
     def _point(self, causes: Floats) -> Point:
-        measured, solution = self.measured, Solution.of(self.model.adjusted(self._changes(causes)))
+        measured, solution = self.measured, Solution.of(self.model.adjusted(self.root.changes(causes)))
         active = measured.orders <= self.stage[0]
         paired = self._paired(solution, active & (measured.used.any(1) | ~measured.used.any()))
         rows, counts = paired >= 0, np.maximum(measured.used.sum(1) - 1, 0)
@@ -123,18 +130,23 @@ class Search:
         frequency_sds = np.hypot(measured.frequency_sds[rows], residual[:, 0] / 2)
         whitener, used = measured.whitener[rows], measured.used[rows]
         squares = ((whitener @ residual[:, 1:, None]) ** 2).sum((1, 2))
-        whitener = whitener / np.sqrt(1 + squares / np.maximum(counts, 1) / 2)[:, None, None]
+        inflation, losses = 1 + squares / np.maximum(counts, 1) / 2, np.zeros(len(rows))
+        losses[rows] = 4 * np.log(frequency_sds / measured.frequency_sds[rows]) + counts * np.log(inflation)
+        whitener = whitener / np.sqrt(inflation)[:, None, None]
         table = np.concatenate([residual[:, :, None], solution.by_parameters(*arguments)], 2)
-        whitened = np.vstack(
-            [table[:, 0] / frequency_sds[:, None], (whitener @ table[:, 1:])[used & (counts > 0)[:, None]]]
-        )
-        residual, ridge = whitened[:, 0], Ridge((whitened[:, 1:].astype(np.float32) @ self.root).astype(float))
+        table[:, 0] /= frequency_sds[:, None]
+        table[:, 1:] = whitener @ table[:, 1:]
+        kept = np.column_stack([np.ones(len(used), bool), used & (counts > 0)[:, None]])
+        residual, ridge = table[kept, 0], Ridge(self.root.by_cause(table[kept, 1:]))
         log_sds = (
             -np.log(whitener.diagonal(0, 1, 2), where=used, out=np.zeros(used.shape)).sum(1) * counts / (counts + 1)
         )
-        cost = (residual @ residual + causes @ causes + ridge.log_determinant()) / 2 + self.odds_against
-        cost += np.log(frequency_sds).sum() + log_sds.sum() + unpaired[active & ~rows].sum()
-        return Point(causes, solution, paired, residual, ridge, float(cost))
+        # However rough a mode is, no model may gain by lacking it.
+        costs = unpaired * active
+        own = np.vecdot(table[:, :, 0] ** 2, kept) / 2 + np.log(frequency_sds) + log_sds
+        costs[rows] = np.minimum(own, costs[rows])
+        cost = costs.sum() + (causes @ causes + ridge.log_determinant()) / 2 + self.odds_against
+        return Point(causes, solution, paired, residual, ridge, float(cost), losses)
 
     def _paired(self, solution: Solution, active: Booleans) -> Integers:
         mismatch = solution.mismatch(self.measured.table, self.measured.used, self.stage[1])
