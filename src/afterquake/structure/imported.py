@@ -18,7 +18,7 @@ from afterquake.structure.priors import KINDS
 
 MOST_MODES = 18
 # Of the modes' strain. A worse fit is tried again on pins, and with walls and frames as lines of their own.
-CLOSE = 0.04
+CLOSE = 0.02
 TALLEST_RETRIED = 40  # storeys; twice the lines take eight times as long
 LEAST_SHARE = 0.5  # of a mode's kinetic energy, in the motions that our model has
 

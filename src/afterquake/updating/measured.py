@@ -68,6 +68,11 @@ class Measured:
             np.ceil((alike & (logs <= logs[:, None])).sum(1) / np.maximum(alike @ firsts.astype(int), 1)),
         )
 
+    def favouring_low_orders(self) -> Self:
+        """With the errors of each mode multiplied by its order."""
+        orders = np.maximum(self.orders, 1)
+        return replace(self, frequency_sds=self.frequency_sds * orders, whitener=self.whitener / orders[:, None, None])
+
     def first_guess(self, model: Model, building: Building) -> tuple[Model, float]:
         """The model with each direction scaled to its lowest mode; and the log inertia that its twist then lacks."""
         directions = np.array([part.direction for part in model.parts])

@@ -96,9 +96,21 @@ def posterior(
     shares = softmax([-search.best.cost / TEMPERATURE for search in searches])
     shares = shares[shares >= LEAST_PROBABILITY][:MOST_PEAKS]
     return tuple(
-        replace(search.peak(), probability=float(share), remark=remark)
+        replace(_peak(search), probability=float(share), remark=remark)
         for search, share in zip(searches, shares / shares.sum(), strict=False)
     )
+
+
+def _peak(search: Search) -> UpdatedModel:
+    """All modes alike judge an imported model. But our lines follow its high modes least, and in fitting those they
+    would bend the low modes' shapes, which it knows well. So those have the last word."""
+    peak = search.peak()
+    if search.form != IMPORTED:
+        return peak
+    rank, steps, by_frequency, worst, _ = STAGES[-1]
+    search.weigh_anew(search.measured.favouring_low_orders())
+    search.settle(steps, rank, by_frequency, worst)
+    return replace(search.peak(), misfit=peak.misfit)
 
 
 def _sway_held(model: Model) -> Model:
@@ -123,9 +135,7 @@ def _advanced(searches: list[Search]) -> list[Search]:
     spare = 2 if searches[0].building.storeys <= LOW_RISE else 1
     for rank, steps, by_frequency, worst, kept in STAGES:
         for search in searches:
-            for _ in range(steps):
-                if search.step(rank, by_frequency, worst):
-                    break
+            search.settle(steps, rank, by_frequency, worst)
         searches = sorted(searches, key=lambda search: search.best.cost)[: kept * spare]
         searches = [each for each in searches if rank < 3 or each.best.cost < searches[0].best.cost + HOPELESS]
     return searches

@@ -102,6 +102,15 @@ class Search:
         promised = point.residual @ point.residual + point.causes @ point.causes - left @ left - moved @ moved
         return bool(promised / 2 < SETTLED)
 
+    def weigh_anew(self, measured: Measured) -> None:
+        """Go on from the best point, with other errors for the same modes."""
+        self.measured, self.causes, self.damping, self.stage = measured, self.best.causes, 0.0, (0.0, 0.0, 0.0)
+
+    def settle(self, steps: int, rank: float, by_frequency: float, worst: float) -> None:
+        for _ in range(steps):
+            if self.step(rank, by_frequency, worst):
+                break
+
     def peak(self) -> UpdatedModel:
         best, rng = self.best, np.random.default_rng(0)
         # Each draw from the prior is conditioned on the data with noise added (Oliver, He and Reynolds 1996).
