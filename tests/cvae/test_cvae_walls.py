@@ -93,9 +93,19 @@ def test_a_triggered_record_is_cleared_only_if_the_building_is_sound(walls, from
     if from_earthquakes:
         healthy = [site.record(random) for _ in range(12)]
         baseline = afterquake.learn(baseline.building, healthy, method="cvae", simulations=20, epochs=2)
-    records = site.record(random), site.record(random), site.record(random, Damage(1, "x", None, 0.6))
+    softened = replace(site, structure=site.structure.damaged(weather=0.93))  # as a sound building is while it shakes
+    records = site.record(random), softened.record(random), site.record(random, Damage(1, "x", None, 0.6))
     verdicts = [afterquake.assess(baseline, record).verdict for record in records]
     assert verdicts == ["no-damage-found", "no-damage-found", "damaged"]
+
+
+def test_a_change_that_only_the_gauges_show_in_shaking_is_not_cleared(walls):
+    healthy = walls[1].observations[0]
+    features = healthy.features.copy()
+    features[:3, 0] *= 0.6
+    shaken = replace(healthy, features=features, details=healthy.details | {"shaken": np.array(True)})
+    evidence = cvae.score(shaken, walls[1]).evidence(0.002)
+    assert (evidence.changed, "during the shaking" in evidence.provisional, evidence.confirmable) == (True, True, False)
 
 
 def test_with_no_tracked_modes_no_storey_of_a_wall_is_named(walls):

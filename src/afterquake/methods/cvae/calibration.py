@@ -9,6 +9,7 @@ from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.methods.cvae.library import NEIGHBOURS, Library, nearest
 from afterquake.methods.cvae.scatter import FEWEST_OWN_WINDOWS, blended, second_moment, whitening
 from afterquake.methods.cvae.shapes import moved
+from afterquake.methods.modal.allowances import SOFTENING
 from afterquake.updating.disassembly.gauges import Gauges
 from afterquake.updating.disassembly.readings import softening_score
 
@@ -104,4 +105,5 @@ class Calibration:
         covariance = self._simulated
         if self.measured:
             covariance = blended(covariance, self.healthy_logs[own] - self.healthy_logs[own].mean(axis=0))
-        return whitening(covariance + DRIFT**2)
+        # A sound building softens while it shakes, and its flexibility changes twice as much as its frequencies.
+        return whitening(covariance + DRIFT**2 + (2 * SOFTENING * self.shaken) ** 2)

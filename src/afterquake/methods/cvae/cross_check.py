@@ -30,11 +30,13 @@ def cross_checked(disassembly: Scores | None, default: Scores, false_alarm_rate:
     found = replace(tracked, storeys=losses.storeys, members=losses.members)
     if tracked.changed:
         found = replace(found, notes=(*tracked.notes, *gauges.notes))
-    # Where the gauges' scatter was only simulated, their score is no measure of this building's health.
-    if gauges.provisional or (tracked.cannot_say and not gauges.changed):
+    elif gauges.changed:
+        caution = gauges.provisional or tracked.cannot_say or GAUGES_ALONE
+        found = replace(found, score=gauges.score, threshold=gauges.threshold)
+        return replace(found, provisional=caution, confirmable=not gauges.provisional)
+    # A score against a scatter that was only simulated says less than the default method's does.
+    if gauges.provisional or tracked.cannot_say:
         return found
-    if gauges.changed and not tracked.changed:
-        found = replace(found, provisional=tracked.cannot_say or GAUGES_ALONE, confirmable=True)
     if not gauges.cannot_say:
         found = replace(found, detectable_loss=min(gauges.detectable_loss or 1.0, tracked.detectable_loss or 1.0))
     return replace(found, score=gauges.score, threshold=gauges.threshold)
