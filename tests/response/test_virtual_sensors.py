@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 import afterquake
+from afterquake.core.building import LateralLine
 from afterquake.pipeline.assess import measure_record
 from afterquake.response.kriging import krige
 from tests import kit
-from tests.demands import Compared, linear_case, shaking_of, spline_drifts, true_accelerations, true_drifts
+from tests.demands import LIMIT, Compared, linear_case, shaking_of, spline_drifts, true_accelerations, true_drifts
+from tests.kit.cantilevers import Structure
 
 
 def compared(response, instruments, record):
@@ -63,6 +65,33 @@ def test_the_engineers_model_halves_the_error_of_an_irregular_building(seed, fea
     table = response.structure.engineers_model(np.random.default_rng(0)).write_modes(tmp_path / "modes.csv")
     told = instruments.telling(model=afterquake.read_model(table))
     assert compared(response, told, record).errors.mean() < compared(response, instruments, record).errors.mean() / 2
+
+
+@pytest.mark.parametrize(("seed", "feature"), [(333, "soft-storey"), (368, "soft-storey"), (372, "stopped-wall")])
+def test_an_irregular_storey_a_fifth_past_the_limit_between_sensors_is_not_cleared(seed, feature):
+    _, instruments, record = linear_case(seed, 1.2 * LIMIT, feature=feature)
+    assert afterquake.assess(instruments.building, record).verdict == "inspect"
+
+
+def test_walls_that_the_building_file_says_stop_put_the_step_in_drift_there():
+    response, instruments, record = linear_case(372, feature="stopped-wall")
+    lateral = tuple(
+        LateralLine(str(number), line.kind, line.direction, line.offset, (line.storeys[0], line.storeys[-1]))
+        for number, line in enumerate(response.structure.lines)
+    )
+    told, untold = (compared(response, each, record) for each in (instruments.telling(lateral=lateral), instruments))
+    assert told.errors.mean() < 0.7 * untold.errors.mean()
+
+
+def test_an_open_ground_storey_under_listed_walls_is_not_cleared():
+    rng, ground = np.random.default_rng(3), kit.real_motion(3)[0]
+    frame = Structure.drawn(rng, "frame", 6, 3.0, [0, 6])
+    (line,) = frame.lines
+    opened = replace(frame, lines=(replace(line, shear=line.shear * [0.3, 1, 1, 1, 1, 1]),))
+    record = opened.record(len(ground) / 100 + 20, rng, ground=opened.drifting(ground, 1.2 * LIMIT))
+    building = replace(frame.building, lateral=(LateralLine("Wall", "wall", "x", 0.0, (2, 6)),))
+    answer = afterquake.assess(building, record)
+    assert (answer.verdict, max(answer.drifts, key=lambda drift: drift.peak).storey) == ("inspect", 1)
 
 
 def test_another_buildings_model_does_little_harm(tmp_path):

@@ -5,13 +5,14 @@ Rasmussen & Williams (2006), Gaussian Processes for Machine Learning, sections 2
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from afterquake.core.arrays import Floats
 
 # A record shows one shape in each band, however long it is. The higher bands hold more noise than shape.
-BAND_EVIDENCE = np.array([1.0, 0.5, 0.0])
+BAND_EVIDENCE = np.array([1.5, 0.5, 0.0])
 CREST_FACTOR = 3.0  # a peak over the RMS of the strong motion
 
 
@@ -20,15 +21,16 @@ class Kriging:
     histories: Floats  # lines by points by samples
     signal: Floats  # lines by bands by points: the mean square of the estimate
     error: Floats  # likewise, of its error
+    excess: Floats  # lines by measurements: the share of each that the others do not foretell, in the lowest band
 
-    @property
+    @cached_property
     def peak_variance(self) -> Floats:
         """Lines by points, as a share of the peak's square. A band is near its own peak then only if it dominates."""
         total = self.signal.sum(axis=1, keepdims=True) + 1e-60
         return (self.error / total * (self.signal / total + CREST_FACTOR**-2)).sum(axis=1)
 
 
-def krige(covariances: Floats, priors: Floats, operator: Floats, measured: Floats) -> Kriging:
+def krige(covariances: Floats, priors: Floats, operator: Floats, measured: Floats, spread: float = 1.0) -> Kriging:
     """Estimate every point from a few sums of them.
 
     Parameters
@@ -39,6 +41,8 @@ def krige(covariances: Floats, priors: Floats, operator: Floats, measured: Float
         Each rival's probability before the record.
     operator : array, (measurements, points)
     measured : array, (lines, bands, measurements, samples)
+    spread
+        A factor on each rival's own standard deviation. Where the rivals disagree, that counts in full.
     """
     count = len(operator)
     moments = (measured @ measured.mT).astype(float) / measured.shape[-1] + 1e-60 * np.eye(count)
@@ -46,7 +50,8 @@ def krige(covariances: Floats, priors: Floats, operator: Floats, measured: Float
     expected = operator @ cross
     inverse = np.linalg.inv(expected)
     weights = cross @ inverse
-    surprise = np.abs((inverse * moments).sum(axis=(-1, -2))) / count
+    products = np.vecdot(inverse, moments)
+    surprise = np.abs(products.sum(axis=-1)) / count
     likelihood = -(np.linalg.slogdet(expected)[1] + count * np.log(surprise)).mean(axis=1) @ BAND_EVIDENCE / 2
     posterior = priors * np.exp(likelihood - likelihood.max())
     posterior /= posterior.sum()
@@ -54,12 +59,15 @@ def krige(covariances: Floats, priors: Floats, operator: Floats, measured: Float
     # So few measurements give a rough scale, which their overall size steadies.
     scale = (surprise + np.linalg.trace(moments) / np.linalg.trace(expected)) / 2
     mean = np.tensordot(posterior, weights, 1)
-    within = scale[..., None] * (np.linalg.diagonal(covariances) - np.vecdot(weights, cross))
+    within = spread**2 * scale[..., None] * (np.linalg.diagonal(covariances) - np.vecdot(weights, cross))
     apart = weights - mean
     between = np.einsum("...m,...m", apart @ moments, apart)
+    # Each measurement's leave-one-out residual, regressed on itself (equation 5.12).
+    excess = products[:, :, 0] / np.linalg.diagonal(inverse[:, :, 0]) / np.linalg.diagonal(moments[:, 0])
     side_by_side = np.concatenate(mean.swapaxes(0, 1), axis=-1).astype(np.float32)
     return Kriging(
         side_by_side @ measured.reshape(len(measured), -1, measured.shape[-1]),
         np.abs(np.vecdot(mean @ moments, mean)),
         np.abs(np.tensordot(posterior, within + between, 1)),
+        np.tensordot(posterior, excess, 1),
     )

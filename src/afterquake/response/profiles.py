@@ -1,4 +1,4 @@
-"""How drift may vary with height where no structural model tells: smoothly, but for the ground storey and a podium.
+"""How drift may vary with height where no structural model tells: smoothly, but for one floor at which walls stop.
 
 The figures were set on simulated walls, braced bays, frames and dual systems.
 """
@@ -8,14 +8,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from afterquake.core.arrays import Booleans, Floats
+from afterquake.core.arrays import Booleans, Floats, Integers
 
 # In each band, as shares of the height: over how much of it a shape changes, and drift feels the base or the roof.
-CORRELATION_LENGTHS = np.array([0.8, 0.4, 0.2])
-END_REACH = np.array([0.18, 0.2, 0.1])
+CORRELATION_LENGTHS = np.array([0.8, 0.55, 0.2])
+END_REACH = np.array([0.33, 0.17, 0.1])
 ROCKING_SD = 0.1  # of the drift that soil adds to every storey, as a share of the rest
-PODIUM_TOPS = np.linspace(0.08, 0.4, 6)  # as shares of the storeys
-PODIUM_PROBABILITY, PODIUM_DRIFT, PODIUM_SD = 0.06, 0.28, 0.5  # its drift is a share of what it would be without one
+STEP_SPACING = 0.06  # between the floors that are tried, as a share of the storeys
+STEP_REACH = 0.6  # as `END_REACH`, of the height below a step
+LISTED_PROBABILITY = 0.7  # that drift steps where the building file says that walls or braces end
+
+
+class Step(NamedTuple):
+    """A floor at which the structure changes. The profile starts anew above it."""
+
+    drift: float  # below it, as a share of that above
+    sd: float  # of that share, relative to it
+    base_restraint: float  # as a profile's, of the storeys below
+    restraint: float  # that they give to the storeys above, as a share of a fixed base's
 
 
 class Profile(NamedTuple):
@@ -28,39 +38,60 @@ class Profile(NamedTuple):
     smooth_sd: float
     ground_storey_sd: float
     storey_sd: float
+    step: Step  # where stiff walls stop, as those of a basement or a podium do
+    step_probability: float
+    highest_step: float  # as a share of the storeys
 
 
+UNDER_WALLS, UNDER_FRAMES = Step(0.27, 0.6, 0.85, 0.65), Step(0.62, 0.33, 0.85, 0.8)
+OPEN_STOREYS = Step(2.5, 0.5, 0.0, 0.3)  # below walls that do not reach the ground
 PROFILES = {
-    "bending": Profile(0.55, 0.9, 0.05, 0.0, 0.15, 0.05, 0.005),
-    "shear": Profile(0.35, 0.2, 0.8, 0.7, 0.3, 0.35, 0.04),
-    "irregular": Profile(0.1, 0.4, 0.3, 0.3, 0.45, 0.2, 0.15),
+    "bending": Profile(0.55, 0.92, 0.1, 0.0, 0.15, 0.06, 0.005, UNDER_WALLS, 0.12, 0.4),
+    "shear": Profile(0.35, 0.3, 0.8, 0.8, 0.26, 0.3, 0.04, UNDER_FRAMES, 0.3, 0.75),
+    "irregular": Profile(0.1, 0.45, 0.3, 0.3, 0.45, 0.2, 0.15, UNDER_FRAMES, 0.0, 0.0),
 }
 
 
 @lru_cache(maxsize=16)
-def profile_covariances(heights: tuple[float, ...]) -> tuple[Floats, Floats]:
-    """Rivals by bands by storeys by storeys: the covariance of the storeys' displacements. And their probabilities."""
-    count, covariances, probabilities = len(heights), [], []
-    places = (np.cumsum(heights) - np.divide(heights, 2)) / sum(heights)
-    base, roof = np.exp(-np.array([places, 1 - places])[:, None] / END_REACH[:, None])
-    patterns = np.array([2 * places - 1, base[0]])
-    podiums = np.arange(count) < np.array(sorted({0, *np.ceil(PODIUM_TOPS * count)}))[:, None, None]
-    odds = np.where(podiums.any(axis=(1, 2)), PODIUM_PROBABILITY / (len(podiums) - 1), 1 - PODIUM_PROBABILITY)
+def profile_covariances(
+    heights: tuple[float, ...], wall_tops: tuple[int, ...] = (), wall_feet: tuple[int, ...] = ()
+) -> tuple[Floats, Floats]:
+    """The covariances of the storeys' displacements, as rivals by bands by storeys by storeys; and their odds.
+
+    `wall_tops` and `wall_feet` are the floors between the base and the roof at which walls or braces are known to end.
+    """
+    count, covariances, odds = len(heights), [], []
     for profile in PROFILES.values():
-        own = np.eye(count) * profile.storey_sd**2
-        own[0, 0] += profile.ground_storey_sd**2
-        covariance = smooth_correlation(count) + own / profile.smooth_sd**2
-        covariance[0] = 1 + own + profile.smooth_sd**2 * (smooth_correlation(count)[0] + patterns.T @ patterns)
-        sizes = (1 - profile.base_restraint * base) * (1 - profile.taper * roof)
-        sizes = (
-            sizes
-            * np.power(np.divide(heights, np.mean(heights)), profile.height_power)
-            * np.where(podiums, PODIUM_DRIFT, 1)
-        )
-        covariance = covariance * (1 + PODIUM_SD**2 * outer(podiums)) * outer(sizes)
-        covariances.append((covariance + ROCKING_SD**2) * np.outer(heights, heights))
-        probabilities.append(profile.probability * odds)
-    return np.concatenate(covariances), np.concatenate(probabilities)
+        tried = np.ceil(count * np.arange(STEP_SPACING, profile.highest_step, STEP_SPACING))
+        for step, floors, share in (
+            (profile.step, (0,), 1 - profile.step_probability),
+            (profile.step, np.unique(tried[tried < count]), profile.step_probability),
+            (profile.step, wall_tops, LISTED_PROBABILITY / (1 - LISTED_PROBABILITY)),
+            (OPEN_STOREYS, wall_feet, LISTED_PROBABILITY / (1 - LISTED_PROBABILITY)),
+        ):
+            if len(floors):
+                covariances.append(_covariances(profile, step, np.array(floors, int), np.array(heights)))
+                odds += [profile.probability * share / len(floors)] * len(floors)
+    return np.concatenate(covariances), np.array(odds) / sum(odds)
+
+
+def _covariances(profile: Profile, step: Step, floors: Integers, heights: Floats) -> Floats:
+    """One for each of the floors at which the step may be. At floor 0 there is none."""
+    storeys, levels, floors = np.arange(len(heights)), np.cumsum([0, *heights]), floors[:, None, None]
+    middles, below = levels[1:] - heights / 2, storeys < floors
+    places = abs(middles - levels[floors]) / (levels[-1] - levels[floors])
+    base, roof = np.exp(-abs(np.array([places, 1 - places])) / END_REACH[:, None])
+    upper = (1 - profile.base_restraint * np.where(floors, step.restraint, 1) * base) * (1 - profile.taper * roof)
+    upper *= (heights / heights.mean()) ** profile.height_power
+    lower = step.drift * (1 - step.base_restraint * np.exp(-middles / levels[np.maximum(floors, 1)] / STEP_REACH))
+
+    own = np.eye(len(heights)) * profile.storey_sd**2 + profile.ground_storey_sd**2 * outer(storeys == floors)
+    smooth = smooth_correlation(len(heights))
+    trends = outer(2 * middles / levels[-1] - 1) + outer(np.where(below, 0, base)[:, 0])
+    covariance = smooth + own / profile.smooth_sd**2
+    covariance[:, 0] = 1 + own[:, 0] + profile.smooth_sd**2 * (smooth[0] + trends)
+    covariance *= (1 + step.sd**2 * outer(below)) * outer(np.where(below, lower, upper))
+    return (covariance + ROCKING_SD**2) * outer(heights)
 
 
 def outer(values: Floats | Booleans) -> Floats:

@@ -1,6 +1,6 @@
 """The displacement of every storey on each line in plan, with a 90% interval for its peak.
 
-The interval holds the kriging error, the sensors' errors, and what yielding may have hidden or gathered in one storey.
+The interval holds the kriging error, the sensors' errors, and what a soft storey or yielding may have gathered in one.
 """
 
 from collections.abc import Sequence
@@ -16,14 +16,14 @@ from afterquake.response.limits import storey_heights
 from afterquake.response.nonlinearity import LINEAR_MISFIT, own_misfit
 from afterquake.response.shape_covariance import Shapes
 from afterquake.response.sway import MeasuredSway
-from afterquake.response.virtual_sensors import in_bands, krige_drifts
+from afterquake.response.virtual_sensors import krige_drifts
 from afterquake.signals.envelope import largest
 
 GAIN_SD = 0.01  # of a sensor
 INTERPOLATED_TWIST_SD = 0.25  # as a share of what twist adds to a line's displacement
 UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where no floor's twist is measured
 # These were set so that the intervals hold on simulated buildings.
-KRIGING_SCALE = 0.55
+SOFT_SDS, SOFTEST = 5.0, 0.3  # the most that a soft storey adds: in kriging errors, and as a share of the peak
 LOST = 1.4  # the share of a run's peak that a filter or a tilt may have changed, over its misfit
 # A lean that the corner hid, as a share of the peak: this times the squared misfit and the corner over the fundamental.
 UNSEEN, MOST_UNSEEN = 75.0, 4.0
@@ -37,7 +37,7 @@ class StoreyMotion:
     """The arrays are lines by storeys, in metres."""
 
     histories: Floats  # by samples too
-    sd: Floats  # of the peak, were the building linear
+    sd: Floats  # of the peak, were the building linear and regular
     above: Floats  # how much further the peak may have gone than that allows
     below: Floats  # and how much less
 
@@ -57,13 +57,15 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
     measured, runs = sway.by_run(sway.pairs.histories), sway.runs
     reached = largest(measured).astype(float) + 1e-30
     lost, unseen, gathered = _yielding(sway, building, reached)
-    histories, variance = measured, np.zeros(reached.shape)
+    histories, variance, soft = measured, np.zeros(reached.shape), np.zeros(reached.shape) @ runs
     if sway.interpolated.any():
-        bands = in_bands(measured, sway.pairs.sample_rate, sway.fundamental)
-        kriged = krige_drifts(bands, runs, building, sway.floor_map.offsets, shapes)
+        kriged = krige_drifts(sway, building, shapes)
         # The estimate is smooth, so a storey that yields spills over into the runs beside it.
         spilt = SPILL * gathered.max(axis=1, keepdims=True) * sway.interpolated
-        histories, variance = kriged.histories, KRIGING_SCALE**2 * kriged.peak_variance + spilt**2
+        histories, variance = kriged.histories, kriged.peak_variance + spilt**2
+        # What a run drifts beyond what the others foretell may all be one soft storey's.
+        most = np.minimum(SOFT_SDS * np.sqrt(kriged.peak_variance), SOFTEST)
+        soft = np.clip(kriged.excess * (runs.sum(axis=1) - 1) @ runs, 0, most)
     peaks = largest(histories)
     sensors = (sway.by_run(sway.pairs.sd) ** 2 + _twist_sd(sway, measured) ** 2) / reached**2 @ runs
     sd = peaks * np.sqrt(variance + sensors + GAIN_SD**2 / 2)
@@ -71,6 +73,7 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
     # The run's plastic displacement may all be in this storey, or all in the others.
     others = 1 - peaks / np.maximum(peaks @ runs.T @ runs, peaks + 1e-30)
     above = (lost + unseen) @ runs * peaks + (gathered * (1 + lost + unseen) * reached) @ runs * others
+    above = np.hypot(above, soft * peaks)
     below = (lost @ runs + gathered @ runs * others) * peaks
     if building.outline and not sway.floor_map.twisted and len(peaks) == 1:
         above = np.hypot(above, UNMEASURED_TWIST * peaks)

@@ -11,12 +11,14 @@ from afterquake.response.kriging import Kriging, krige
 from afterquake.response.limits import storey_heights
 from afterquake.response.profiles import outer, profile_covariances, smooth_correlation
 from afterquake.response.shape_covariance import Shapes, band_filters
+from afterquake.response.sway import MeasuredSway
 
 # What a model may lack, as shares of the motion. The record chooses among them.
 DISCREPANCIES = np.array([0.04, 0.15])
 ROUGHNESS = 0.3  # the share of that which differs from one storey to the next
 LEAST_SIZE = 0.2  # of the typical motion: a model may lack as much where it expects none
 MODEL_FREE = 0.9  # the prior weight of the profiles: a model is sharper, and so wins wherever the record bears it out
+DRIFT_SPREAD = 0.45  # set so that the intervals hold on simulated buildings
 ISOLATORS = 30.0  # their displacement, to that of a storey
 
 
@@ -31,27 +33,21 @@ def in_bands(histories: Floats, sample_rate: float, fundamental: float) -> Float
     return np.concatenate([(histories - higher.sum(axis=1))[:, None], higher], axis=1)
 
 
-def krige_drifts(bands: Floats, runs: Floats, building: Building, offsets: Floats, shapes: Sequence[Shapes]) -> Kriging:
-    """Carry the runs' displacements to every storey.
-
-    Parameters
-    ----------
-    bands : array, (lines, bands, runs, samples)
-        In metres.
-    runs : array, (runs, storeys)
-        1 where the storey is in the run.
-    building
-    offsets
-        Of the lines, in metres.
-    shapes
-        What the structural models expect. There may be none.
-    """
+def krige_drifts(sway: MeasuredSway, building: Building, shapes: Sequence[Shapes]) -> Kriging:
+    """Carry the runs' displacements to every storey. `shapes` are what the models expect, and may be none."""
     heights = storey_heights(building)
-    free, odds = profile_covariances(tuple(heights))
+    walls = [line.storeys for line in building.lateral if line.direction == sway.axis and line.kind != "frame"]
+    firsts, lasts = {first for first, _ in walls}, {last for _, last in walls}
+    # A wall may be listed in pieces, one on top of the other.
+    tops = sorted(last for last in lasts if last < building.storeys and last + 1 not in firsts)
+    feet = sorted(first - 1 for first in firsts if first > 1 and first - 1 not in lasts)
+    free, odds = profile_covariances(tuple(heights), tuple(tops), tuple(feet))
     if building.isolation:
         isolators = np.arange(1, building.storeys + 1) == building.isolation.storey
         free = free * outer(np.where(isolators, ISOLATORS * heights.mean() / heights, 1)) * (1 + np.diag(isolators))
-    return krige(*_rivals([each.drift_on(offsets) for each in shapes], shapes, free, odds), runs, bands)
+    rivals = _rivals([each.drift_on(sway.floor_map.offsets) for each in shapes], shapes, free, odds)
+    bands = in_bands(sway.by_run(sway.pairs.histories), sway.pairs.sample_rate, sway.fundamental)
+    return krige(*rivals, sway.runs, bands, DRIFT_SPREAD)
 
 
 def krige_accelerations(bands: Floats, floors: Sequence[int], storeys: int, shapes: Sequence[Shapes]) -> Kriging:
