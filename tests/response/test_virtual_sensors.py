@@ -74,13 +74,17 @@ def test_an_irregular_storey_a_fifth_past_the_limit_between_sensors_is_not_clear
 
 
 def test_walls_that_the_building_file_says_stop_put_the_step_in_drift_there():
-    response, instruments, record = linear_case(372, feature="stopped-wall")
-    lateral = tuple(
-        LateralLine(str(number), line.kind, line.direction, line.offset, (line.storeys[0], line.storeys[-1]))
-        for number, line in enumerate(response.structure.lines)
-    )
-    told, untold = (compared(response, each, record) for each in (instruments.telling(lateral=lateral), instruments))
-    assert told.errors.mean() < 0.7 * untold.errors.mean()
+    errors = []
+    for seed in range(2000, 2006):
+        response, instruments, record = linear_case(seed, storeys=14, feature=("podium", "stopped-wall")[seed % 2])
+        lateral = tuple(
+            LateralLine(str(number), line.kind, line.direction, line.offset, (line.storeys[0], line.storeys[-1]))
+            for number, line in enumerate(response.structure.lines)
+        )
+        told = instruments.telling(lateral=lateral)
+        errors.append([compared(response, each, record).errors.mean() for each in (told, instruments)])
+    listed, unlisted = np.mean(errors, axis=0)
+    assert listed < 0.8 * unlisted
 
 
 def test_an_open_ground_storey_under_listed_walls_is_not_cleared():

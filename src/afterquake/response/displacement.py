@@ -10,7 +10,7 @@ import numpy as np
 
 from afterquake.core.arrays import Floats
 from afterquake.response.nonlinearity import LINEAR_MISFIT, nonlinear_displacement
-from afterquake.response.plastic_drift import PlasticDrift, fit_plastic_drift
+from afterquake.response.plastic_drift import PlasticDrift, fit_plastic_drift, unexplained_lean
 from afterquake.response.quasi_static_fit import QuasiStaticProblem
 from afterquake.signals.envelope import largest
 from afterquake.signals.integration import SineSeries, high_pass
@@ -52,6 +52,7 @@ class RelativeDisplacement:
     sd: Floats  # of the peak, from noise and from what is not known of the differences in gain
     nonlinear: Floats  # by fewer samples: what no linear building would have done
     plastic: dict[int, PlasticDrift]  # by pair, where it was found
+    unexplained: Floats  # the lean that the lowest frequencies may hold beyond that
 
 
 def relative_displacement(
@@ -86,9 +87,9 @@ def relative_displacement(
     least = np.where(largest(nonlinear) > LINEAR_MISFIT * largest(rough), negligible, np.inf)
     yielding = fit_plastic_drift(problem, elastic, rough, SineSeries(above, slow.sample_rate), fundamental, least)
 
-    corrections, plastic = elastic.corrections.astype(np.float32), np.zeros_like(rough)
+    corrections, plastic, misfit = elastic.corrections.astype(np.float32), np.zeros_like(rough), elastic.misfit.copy()
     for pair, each in yielding.items():
-        corrections[pair], plastic[pair] = each.corrections, each.acceleration.coefficients
+        corrections[pair], plastic[pair], misfit[pair] = each.corrections, each.acceleration.coefficients, each.misfit
     leaks, flexibilities = corrections.T[:2, :, None], corrections[:, 2:] / (2 * np.pi * fundamental) ** 2
     readings = np.array([relative.coefficients, relative.coefficients - (leaks * leaking).sum(axis=0) - plastic])
     corner, noise = _corner(SineSeries(readings, slow.sample_rate), largest(rough), fundamental)
@@ -105,9 +106,8 @@ def relative_displacement(
         histories[pair] = max(total, histories[pair], key=largest)
 
     leaked = elastic.leak_sds @ largest(shared.displacement(corner))
-    return RelativeDisplacement(
-        histories, channels.sample_rate, corner, np.hypot(noise, leaked / 2), nonlinear, yielding
-    )
+    sd, unexplained = np.hypot(noise, leaked / 2), unexplained_lean(misfit, slow)
+    return RelativeDisplacement(histories, channels.sample_rate, corner, sd, nonlinear, yielding, unexplained)
 
 
 def _corner(relative: SineSeries, peaks: Floats, fundamental: float) -> tuple[float, Floats]:

@@ -30,7 +30,14 @@ class Kriging:
         return (self.error / total * (self.signal / total + CREST_FACTOR**-2)).sum(axis=1)
 
 
-def krige(covariances: Floats, priors: Floats, operator: Floats, measured: Floats, spread: float = 1.0) -> Kriging:
+def krige(
+    covariances: Floats,
+    priors: Floats,
+    operator: Floats,
+    measured: Floats,
+    noise: Floats | float = 0.0,
+    spread: float = 1.0,
+) -> Kriging:
     """Estimate every point from a few sums of them.
 
     Parameters
@@ -41,15 +48,17 @@ def krige(covariances: Floats, priors: Floats, operator: Floats, measured: Float
         Each rival's probability before the record.
     operator : array, (measurements, points)
     measured : array, (lines, bands, measurements, samples)
+    noise : array, (measurements,)
+        Each one's relative error. It keeps a rough rival from winning, but the estimate still meets the measurements.
     spread
         A factor on each rival's own standard deviation. Where the rivals disagree, that counts in full.
     """
     count = len(operator)
     moments = (measured @ measured.mT).astype(float) / measured.shape[-1] + 1e-60 * np.eye(count)
     cross = covariances @ operator.T
-    expected = operator @ cross
-    inverse = np.linalg.inv(expected)
-    weights = cross @ inverse
+    exact = operator @ cross
+    expected = exact * (1 + np.eye(count) * np.square(noise))
+    weights, inverse = cross @ np.linalg.inv(exact), np.linalg.inv(expected)
     products = np.vecdot(inverse, moments)
     surprise = np.abs(products.sum(axis=-1)) / count
     likelihood = -(np.linalg.slogdet(expected)[1] + count * np.log(surprise)).mean(axis=1) @ BAND_EVIDENCE / 2

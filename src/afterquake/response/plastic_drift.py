@@ -37,7 +37,7 @@ class PlasticDrift:
     acceleration: SineSeries
     residual: float
     residual_sd: float
-    unconfirmed: float  # the residual that the misfit of the lowest terms could hold
+    misfit: Floats  # the sine terms that were left
     peak_plastic: float
     corrections: Floats  # as fitted beside them
 
@@ -62,8 +62,7 @@ def fit_plastic_drift(
     cannot have moved as far as its `negligible` is passed over.
     """
     rate, circular, peaks = above.sample_rate, 2 * np.pi * above.frequencies, largest(drift)
-    unit = np.sqrt(2 / len(circular)) * rate * circular  # the size of the sine terms of an increment of 1 m
-    terms = problem.target.shape[1]
+    unit, terms = _unit_increment(above), problem.target.shape[1]
     # The size of increment that the misfit could hold, beyond the part of it that is white noise.
     noise = quantile(elastic.error_variance, 0.25)[:, None]
     excess = np.maximum((elastic.error_variance - NOISE_SPREAD * noise).sum(axis=1), 0)
@@ -81,7 +80,7 @@ def fit_plastic_drift(
     first, count = problem.regressors.shape[1], samples.shape[1]
     own, sds = slice(first, first + count), INCREMENT_SD * peaks[pairs, None] * demand**2
     # As a share of the lowest terms, an offset's step outgrows any displacement.
-    apparent = np.sqrt(2 * np.mean((elastic.error_variance[pairs] / unit[:terms] ** 2)[:, :LOWEST_TERMS], axis=1))
+    apparent = np.sqrt(2 * np.mean((elastic.misfit[pairs, :LOWEST_TERMS] / unit[:LOWEST_TERMS]) ** 2, axis=1))
     tilts = apparent * circular[2] ** 2 * (apparent > LEAST_TILT * peaks[pairs])
     if tilts.any():
         # As a floor tilts, gravity steps its sensors' offsets at the same instants.
@@ -99,12 +98,11 @@ def fit_plastic_drift(
         priors[:] = fit.estimates[:, first:] ** 2 / known + 1e-30
         priors[:, :count] *= np.where(estimates * shear > 0, 1, BACKWARDS)
         residuals.append(estimates.sum(axis=1))
-    left = (problem.target - (fit.estimates[:, None] @ problem.regressors)[:, 0])[:, :LOWEST_TERMS]
+    left = fit.misfit[:, :LOWEST_TERMS]
     kept = estimates * _shrinkage(problem, fit, own, left, ceiling)[:, None]
     # But a record that was filtered before it came here has lost its residual too, so the free fit widens the SD.
     disputed = residuals[FREE_ROUNDS - 1] - kept.sum(axis=1)
     sds = np.hypot(np.sqrt(np.abs(fit.covariance[:, own, own].sum(axis=(1, 2)))), FILTER_SD * disputed)
-    unconfirmed = np.sqrt(2 * np.vecdot(left, left) / (unit[:LOWEST_TERMS] @ unit[:LOWEST_TERMS]))
     log_ratio = (
         np.log((elastic.error_variance[pairs] + problem.least) / (error_variance + problem.least)).sum(axis=1) / 2
     )
@@ -113,12 +111,23 @@ def fit_plastic_drift(
             SineSeries(-unit * _cosine_sums(kept[row], samples[row], len(unit)), rate),
             float(kept[row].sum()),
             float(sds[row]),
-            float(unconfirmed[row]),
+            fit.misfit[row],
             float(largest(np.cumsum(estimates[row]))),
             fit.corrections[row],
         )
         for row in np.flatnonzero(log_ratio > LEAST_LOG_LIKELIHOOD_RATIO)
     }
+
+
+def unexplained_lean(misfit: Floats, series: SineSeries) -> Floats:
+    """In metres: the lean that each pair's misfit of the lowest terms of `series` would be, were it no noise."""
+    unit = _unit_increment(series)[:LOWEST_TERMS]
+    return np.sqrt(2) * np.linalg.norm(misfit[:, :LOWEST_TERMS], axis=1) / np.linalg.norm(unit)
+
+
+def _unit_increment(series: SineSeries) -> Floats:
+    """The size of the sine terms of an increment of 1 m."""
+    return np.sqrt(2 / len(series.frequencies)) * series.sample_rate * 2 * np.pi * series.frequencies
 
 
 def _cosine_sums(estimates: Floats, samples: Integers, count: int) -> Floats:

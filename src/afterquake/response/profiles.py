@@ -46,7 +46,8 @@ class Profile(NamedTuple):
 UNDER_WALLS, UNDER_FRAMES = Step(0.27, 0.6, 0.85, 0.65), Step(0.62, 0.33, 0.85, 0.8)
 OPEN_STOREYS = Step(2.5, 0.5, 0.0, 0.3)  # below walls that do not reach the ground
 PROFILES = {
-    "bending": Profile(0.55, 0.92, 0.1, 0.0, 0.15, 0.06, 0.005, UNDER_WALLS, 0.12, 0.4),
+    "bending": Profile(0.45, 0.92, 0.1, 0.0, 0.15, 0.06, 0.005, UNDER_WALLS, 0.12, 0.4),
+    "rocking": Profile(0.1, 0.45, 0.0, 0.0, 0.2, 0.05, 0.005, UNDER_WALLS, 0.0, 0.0),
     "shear": Profile(0.35, 0.3, 0.8, 0.8, 0.26, 0.3, 0.04, UNDER_FRAMES, 0.3, 0.75),
     "irregular": Profile(0.1, 0.45, 0.3, 0.3, 0.45, 0.2, 0.15, UNDER_FRAMES, 0.0, 0.0),
 }
@@ -66,7 +67,7 @@ def profile_covariances(
         for step, floors, share in (
             (profile.step, (0,), 1 - profile.step_probability),
             (profile.step, np.unique(tried[tried < count]), profile.step_probability),
-            (profile.step, wall_tops, LISTED_PROBABILITY / (1 - LISTED_PROBABILITY)),
+            (UNDER_WALLS, wall_tops, LISTED_PROBABILITY / (1 - LISTED_PROBABILITY)),
             (OPEN_STOREYS, wall_feet, LISTED_PROBABILITY / (1 - LISTED_PROBABILITY)),
         ):
             if len(floors):

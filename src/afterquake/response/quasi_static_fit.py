@@ -31,7 +31,8 @@ MOST_CROSS_TALK = 0.3  # of the relative motion: what is not there cannot be err
 class QuasiStaticFit:
     estimates: Floats  # pairs by regressors
     covariance: Floats
-    error_variance: Floats  # pairs by terms: the variance of what is left
+    misfit: Floats  # pairs by terms: what is left
+    error_variance: Floats  # likewise: its variance, smoothed over the terms
 
     @property
     def corrections(self) -> Floats:
@@ -112,4 +113,4 @@ class QuasiStaticProblem:
         left = self.target - (estimates[:, None] @ self.regressors)[:, 0]
         freedom = 1 - np.einsum("pct,pct->pt", solver, self.regressors)
         squares, freedom = running_mean(np.array([left**2, freedom]), SMOOTHED_TERMS)
-        return QuasiStaticFit(estimates, covariance, squares / np.maximum(freedom, 0.05))
+        return QuasiStaticFit(estimates, covariance, left, squares / np.maximum(freedom, 0.05))

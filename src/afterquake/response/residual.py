@@ -30,7 +30,7 @@ def residual_drifts(sway: MeasuredSway, building: Building) -> dict[int, tuple[f
     leans, variances = np.zeros(peaks.shape), (PEAK_SD * peaks.astype(float)) ** 2
     for place, each in sway.plastic.items():
         leans[place] = each.residual
-        variances[place] += each.residual_sd**2 + (UNCONFIRMED_SD * each.unconfirmed) ** 2
+        variances[place] += each.residual_sd**2 + (UNCONFIRMED_SD * sway.by_run(sway.pairs.unexplained)[place]) ** 2
     padded = np.pad(leans, ((0, 0), (1, 1)))
     opposed = np.clip(-np.sign(leans) * [padded[:, :-2], padded[:, 2:]], 0, np.abs(leans)).max(axis=0)
     sizes, sds = np.abs(leans), np.sqrt(variances + (OPPOSED_SD * opposed) ** 2)

@@ -12,12 +12,14 @@ from afterquake.response.limits import storey_heights
 from afterquake.response.profiles import outer, profile_covariances, smooth_correlation
 from afterquake.response.shape_covariance import Shapes, band_filters
 from afterquake.response.sway import MeasuredSway
+from afterquake.signals.envelope import largest
 
 # What a model may lack, as shares of the motion. The record chooses among them.
 DISCREPANCIES = np.array([0.04, 0.15])
 ROUGHNESS = 0.3  # the share of that which differs from one storey to the next
 LEAST_SIZE = 0.2  # of the typical motion: a model may lack as much where it expects none
 MODEL_FREE = 0.9  # the prior weight of the profiles: a model is sharper, and so wins wherever the record bears it out
+BASE_SDS = (0.05, 0.5)  # the base's own share of acceleration, under an ordinary and under a soft ground storey
 DRIFT_SPREAD = 0.45  # set so that the intervals hold on simulated buildings
 ISOLATORS = 30.0  # their displacement, to that of a storey
 
@@ -46,14 +48,16 @@ def krige_drifts(sway: MeasuredSway, building: Building, shapes: Sequence[Shapes
         isolators = np.arange(1, building.storeys + 1) == building.isolation.storey
         free = free * outer(np.where(isolators, ISOLATORS * heights.mean() / heights, 1)) * (1 + np.diag(isolators))
     rivals = _rivals([each.drift_on(sway.floor_map.offsets) for each in shapes], shapes, free, odds)
-    bands = in_bands(sway.by_run(sway.pairs.histories), sway.pairs.sample_rate, sway.fundamental)
-    return krige(*rivals, sway.runs, bands, DRIFT_SPREAD)
+    measured = sway.by_run(sway.pairs.histories)
+    noise = (sway.by_run(sway.pairs.sd) / (largest(measured) + 1e-30)).mean(axis=0)
+    return krige(*rivals, sway.runs, in_bands(measured, sway.pairs.sample_rate, sway.fundamental), noise, DRIFT_SPREAD)
 
 
 def krige_accelerations(bands: Floats, floors: Sequence[int], storeys: int, shapes: Sequence[Shapes]) -> Kriging:
     """Carry the floors' accelerations (1 by bands by floors by samples) to every floor from the base up."""
     free = smooth_correlation(storeys + 1) + 1e-4 * np.eye(storeys + 1)
-    rivals = _rivals([each.acceleration[None] for each in shapes], shapes, free[None], np.ones(1))
+    free = free + outer(np.outer(BASE_SDS, np.arange(storeys + 1) == 0))[:, None]
+    rivals = _rivals([each.acceleration[None] for each in shapes], shapes, free, np.full(len(free), 1 / len(free)))
     return krige(*rivals, np.eye(storeys + 1)[list(floors)], bands)
 
 
