@@ -78,7 +78,7 @@ def test_walls_that_the_building_file_says_stop_put_the_step_in_drift_there():
     for seed in range(2000, 2006):
         response, instruments, record = linear_case(seed, storeys=14, feature=("podium", "stopped-wall")[seed % 2])
         lateral = tuple(
-            LateralLine(str(number), line.kind, line.direction, line.offset, (line.storeys[0], line.storeys[-1]))
+            LateralLine(str(number), line.kind, line.direction, 0.0, (line.storeys[0], line.storeys[-1]))
             for number, line in enumerate(response.structure.lines)
         )
         told = instruments.telling(lateral=lateral)

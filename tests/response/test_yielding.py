@@ -3,12 +3,12 @@ from functools import cache
 
 import numpy as np
 import pytest
-from scipy.signal import butter, sosfiltfilt
+from scipy.signal import butter, resample_poly, sosfiltfilt
 
 import afterquake
 from afterquake.core.building import Isolation
 from afterquake.core.record import SI_ACCELERATION, Channel, Record
-from tests.kit.histories import earthquake, linear, softening, yielding
+from tests.kit.histories import earthquake, linear, real_motions, softening, yielding
 from tests.response.test_drift import peaks, shake
 
 PULSE = earthquake(2, lasts=12.0, after=25.0)
@@ -101,3 +101,11 @@ def test_isolators_that_slide_between_two_sensors_leave_no_lean_on_the_storeys_a
     assert shaking.travel.peak == pytest.approx(3.5 * response.drifts[0], rel=0.15)
     assert not any(drift.residual for drift in shaking.drifts[1:])
     assert not shaking.exceeded
+
+
+@pytest.mark.parametrize(("number", "storeys", "frequency", "overload"), [(178, 10, 0.7, 2.57), (190, 2, 5.0, 2.16)])
+def test_a_storey_that_ratchets_in_small_steps_is_not_cleared(data, number, storeys, frequency, overload):
+    """The fit of plastic drift finds less than half of its lean."""
+    _, ground, rate = list(real_motions(data, number))[1]
+    response = yielding(resample_poly(ground, 100, round(rate)), 100.0, storeys, frequency, overload, seed=number)
+    assert shake(*response.drifting(0.006).measured(noise=1e-3, gains=0.01, seed=number)).exceeded

@@ -25,9 +25,10 @@ UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where
 # These were set so that the intervals hold on simulated buildings.
 SOFT_SDS, SOFTEST = 5.0, 0.3  # the most that a soft storey adds: in kriging errors, and as a share of the peak
 LOST = 1.4  # the share of a run's peak that a filter or a tilt may have changed, over its misfit
-FILTERED = 10.0  # a lean that a filter removed, as a share of a run's peak, over the square of its own misfit
-MOST_UNSEEN = 4.0  # of the peak
-SURE_MISFIT = 0.08  # a run's own, from which what its lowest frequencies hold may all be a lean
+# A lean that the fit missed, as a share of a run's peak, over the square of its own misfit: what an agency's filter may
+# have removed, what noise may hide, and the most that the lowest frequencies are believed to hold.
+FILTERED, DROWNED, BELIEVED = 10.0, 30.0, 150.0
+MOST_UNSEEN = 4.0  # of the peak: lowest frequencies that hold more than this are noise
 GATHERED = 1.5  # the share of a run's peak that may be one storey's yielding, over the root of its own misfit
 SPILL = 0.3  # of that share, as a standard deviation in the storeys around
 LEAST_YIELD_DRIFT = 0.001  # the mean drift ratio of a run, under which a misfit is less and less likely to be yielding
@@ -107,15 +108,14 @@ def _yielding(sway: MeasuredSway, building: Building, reached: Floats) -> tuple[
     """As shares of each run's peak: the integration's error, a lean that it missed, and what one storey may hold."""
     misfits = sway.by_run(sway.pairs.nonlinear) / reached[..., None]
     whole, own = np.maximum(np.array([largest(misfits), own_misfit(misfits)]) - LINEAR_MISFIT, 0)
-    fitted, doubt, lean = np.zeros((3, *reached.shape))
+    fitted, doubt = np.zeros((2, *reached.shape))
     for pair, each in sway.plastic.items():
-        fitted[pair], doubt[pair], lean[pair] = each.peak_plastic, each.residual_sd, abs(each.residual)
+        fitted[pair], doubt[pair] = each.peak_plastic, each.residual_sd
     # A linear fit takes up most of a stiffness that was lost early, so a small misfit may stand for much yielding.
     gathered = np.minimum(np.maximum(GATHERED * np.sqrt(own), fitted / reached * own / (whole + 1e-30)), 1)
-    unexplained = Z_90 * sway.by_run(sway.pairs.unexplained) / reached * np.minimum(own / SURE_MISFIT, 1) ** 2
-    # An agency's filter leaves nothing there. Plastic drift that stayed shows that there was no such filter.
-    filtered = FILTERED * own**2 * np.maximum(1 - lean / (fitted + 1e-30), 0)
-    unseen = np.maximum(filtered, unexplained).clip(0, MOST_UNSEEN)
+    left = Z_90 * sway.by_run(sway.pairs.unexplained) / reached
+    unseen = np.where(left < MOST_UNSEEN, left.clip(FILTERED * own**2, BELIEVED * own**2), DROWNED * own**2)
+    unseen = np.minimum(unseen, MOST_UNSEEN)
     credible = np.minimum(reached / (sway.runs @ storey_heights(building)) / LEAST_YIELD_DRIFT, 1) ** 2
     if building.isolation:  # in their run, it is the isolators that yield
         credible *= 1 - sway.runs[:, building.isolation.storey - 1]
