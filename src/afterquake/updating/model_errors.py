@@ -21,7 +21,6 @@ class ModelErrors:
     pattern: float  # the same, of each mode's
     nearby: float  # of a loss: what the other parts of its storey may seem to lose or gain; half of it, next door
     artefact: float  # of the largest piece of damage: the most that a piece may be and yet be only the model's error
-    shortfall: float = 0.0  # a pattern that is not quite right explains less than the whole change, by this share
     widening: float = 1.0  # of the posterior's draws
 
     def widened(self, misfit: float) -> Self:
@@ -39,7 +38,7 @@ class ModelErrors:
 # Lines only stand for a building's members. Their errors were measured on the buildings of the `places` benchmark.
 MEMBERS = ModelErrors(size=0.015, pattern=0.005, nearby=0, artefact=0)
 SPRINGS = ModelErrors(size=0.02, pattern=0.02, nearby=0, artefact=0.1)
-LINES = ModelErrors(size=0.27, pattern=0.1, nearby=0.2, artefact=0.9, shortfall=0.17)
+LINES = ModelErrors(size=0.27, pattern=0.1, nearby=0.2, artefact=0.9)
 
 
 def errors_of(updated: UpdatedModel) -> ModelErrors:

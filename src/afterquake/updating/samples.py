@@ -117,7 +117,7 @@ def _pieces_drawn(
     pieces, means = np.repeat(pieces, counts, 0), np.repeat(means, counts, 0)
     size_sd = min(np.hypot(SIZE_SHARE * explanation.size_error, errors.size), LOG_LOSS_SD)
     scales = rng.standard_normal((len(means), 1) if widespread else means.shape)
-    draws = (means + noise) * np.exp(errors.shortfall + size_sd * scales)
+    draws = (means + noise) * np.exp(size_sd * scales)
     if not widespread:
         # Beside a far larger loss in one place, a slight one everywhere is more likely the weather's.
         draws = abs(draws) * ~(candidates.whole[pieces] & (means < WEATHER_SHARE * means.max(1, keepdims=True)))
