@@ -40,5 +40,6 @@ def spectrogram(values: Floats, sample_rate: float, length: int, step: int) -> t
     """
     window = np.hanning(length).astype(values.dtype)
     segments = sliding_window_view(values, length, axis=-1)[..., ::step, :]
-    power = abs(rfft(segments * window)).astype(float) ** 2
-    return rfftfreq(length, 1 / sample_rate), 2 * power / (sample_rate * (window @ window))
+    power = np.square(abs(rfft(segments * window)), dtype=float)
+    power *= 2 / (sample_rate * float(window @ window))
+    return rfftfreq(length, 1 / sample_rate), power

@@ -3,6 +3,8 @@
 It is the local rational model of McKelvey and Guerin (2012), solved by variable projection.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from afterquake.core.arrays import Complexes, Floats
@@ -30,26 +32,32 @@ def fit_frf(frequencies: Floats, response: Complexes, ground: Complexes, start: 
     design = design[: max(count + len(ground), len(offset) // BINS_A_TERM)]
     spare = max(1 - (len(design) + 1) / len(offset), 0.1)
 
-    def fitted(pole: Pole) -> tuple[Complexes, Complexes, Complexes]:
-        """The residual, its two slopes, and the resonant part."""
-        ratio = frequencies / pole.frequency
+    def fitted(pole: Pole) -> tuple[Complexes, Callable[[], tuple[Complexes, Complexes]]]:
+        """The residual; and, until the next fit, a function that gives its two slopes and the resonant part."""
         receptance = 1 / pole.denominator(frequencies)
-        design[:count] = inputs * receptance
+        np.multiply(inputs, receptance, out=design[:count])
         adjoint = design.conj().T
         gram = design @ adjoint
         inverse = np.linalg.inv(gram + np.diag(1e-10 * gram.diagonal() + 1e-300))
         weights = response @ adjoint @ inverse
-        resonance = weights[:count] @ design[:count]
-        slopes = -2 * resonance * receptance * ratio * np.array([ratio - 1j * pole.damping, np.full(len(ratio), 1j)])
-        return response - weights @ design, slopes - slopes @ adjoint @ inverse @ design, resonance
+
+        def linearised() -> tuple[Complexes, Complexes]:
+            ratio, resonance = frequencies / pole.frequency, weights[:count] @ design[:count]
+            slopes = (
+                -2 * resonance * receptance * ratio * np.array([ratio - 1j * pole.damping, np.full(len(ratio), 1j)])
+            )
+            return slopes - slopes @ adjoint @ inverse @ design, resonance
+
+        return response - weights @ design, linearised
 
     pole = start
-    residual, slopes, resonance = fitted(pole)
+    residual, linearised = fitted(pole)
     # A peak narrower than a bin is fitted by the motion at the record's ends alone, whatever drove it.
     ringing = design[count - 1]
     undriven = _energy(response) - abs(np.vdot(ringing, response)) ** 2 / _energy(ringing)
     if not earthquake and _energy(residual) > 2 * MOST_UNEXPLAINED_AMBIENT * spare * undriven:
         return None
+    slopes, resonance = linearised()
     for _ in range(MOST_STEPS):
         inverse = _inverse(slopes)
         step = inverse @ (slopes.conj() @ residual).real
@@ -59,9 +67,9 @@ def fit_frf(frequencies: Floats, response: Complexes, ground: Complexes, start: 
         for length in (1, 0.3):
             damping = min(max(pole.damping + length * step[1], pole.damping / 3, 1e-4), MOST_DAMPING)
             trial = Pole(float(pole.frequency * np.exp(length * step[0])), float(damping))
-            outcome = fitted(trial)
-            if _energy(outcome[0]) < _energy(residual):
-                pole, (residual, slopes, resonance) = trial, outcome
+            left, linearised = fitted(trial)
+            if _energy(left) < _energy(residual):
+                pole, residual, (slopes, resonance) = trial, left, linearised()
                 break
         else:
             break

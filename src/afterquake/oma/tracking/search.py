@@ -90,7 +90,9 @@ def _band_means(rows: Floats, first: Floats, last: Floats) -> Floats:
     count = rows.shape[1]
     begin = np.clip(np.rint(first).astype(int), 0, count - 1)
     end = np.clip(np.rint(last).astype(int) + 1, begin + 1, count)
-    sums = np.concatenate([np.zeros((len(rows), 1)), np.cumsum(rows, axis=1, dtype=float)], axis=1)
+    sums = np.zeros((len(rows), count + 1))
+    sums[:, 1:] = rows
+    np.cumsum(sums, axis=1, out=sums)
     index = np.arange(len(rows))[:, None]
     means = (sums[index, end] - sums[index, begin]) / (end - begin)
     return np.where(means == 0, np.finfo(float).eps * sums[:, -1:], means)

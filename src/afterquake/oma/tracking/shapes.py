@@ -63,12 +63,14 @@ def fit_shape(
     neighbours = neighbours[: len(terms) - 4]
     # Real and imaginary parts are separate rows, so that the weights are real.
     design = np.array(terms).view(float)
-    observed = spectra.astype(complex).view(float)
+    observed = spectra.astype(complex, copy=False).view(float)
     gram = design @ design.T
     solver = np.linalg.inv(gram + np.diag(1e-10 * gram.diagonal() + 1e-300)) @ design
     weights = observed @ solver.T
     leverage = np.einsum("tb,tb->b", design, solver)
-    scatter = (observed - weights @ design) * (solver[0] / np.maximum(1 - leverage, 0.1))
+    scatter = -weights @ design
+    scatter += observed
+    scatter *= solver[0] / np.maximum(1 - leverage, 0.1)
     at_pole = np.array([pole.frequency * (1 + 1j * pole.damping)])
     slopes = np.array([1, 1j, *(1 / other.denominator(at_pole)[0] for other in neighbours)])
     return ShapeFit(pole, weights[:, 0], weights[:, 1], weights[:, 2 : 2 + len(slopes)] @ slopes, scatter)

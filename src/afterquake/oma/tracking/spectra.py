@@ -44,7 +44,7 @@ class Spectra:
 
     def search(self, shapes: Floats, poles: list[Pole], taken: dict[int, float]) -> Floats:
         """The frequency, in Hz, from which each mode's fit should start, away from any peak `taken` from it."""
-        alone = np.tile(self.total, (len(poles), 1))
+        alone = np.broadcast_to(self.total, (len(poles), len(self.total)))
         power = abs(_project(modal_filters(shapes, poles), self.response)) ** 2 if shapes.any() else alone
         along = abs(_project(shapes, self.response)) ** 2 if shapes.any() else alone
         ground = (abs(self.ground) ** 2).sum(0) if self.earthquake and len(self.ground) else None
@@ -56,7 +56,10 @@ class Spectra:
         filters = modal_filters(shapes, starts)
         shaped = bool(shapes.any())
         leaks = ((abs(filters @ shapes.T) > 0.2) | (not shaped)).tolist()
-        coordinates = _project(filters, self.response)
+
+        def coordinate(row: int, band: slice) -> Complexes:
+            return _project(filters[row], self.response[:, band]).astype(complex)
+
         poles = [replace(start, clear=False) if n in wanted else start for n, start in enumerate(starts)]
         # A tone can have taken a mode's whole band with it.
         rows = [n for n in wanted if np.count_nonzero(self.total[self._band(n, poles, leaks[n], 5)]) > BINS_A_SIDE]
@@ -64,7 +67,7 @@ class Spectra:
         def from_ground() -> None:
             for row in rows if len(self.ground) and shaped else ():
                 band = self._band(row, poles, leaks[row], 6)
-                arguments = self.frequencies[band], coordinates[row, band], self.ground[:, band], poles[row]
+                arguments = self.frequencies[band], coordinate(row, band), self.ground[:, band], poles[row]
                 if (pole := fit_frf(*arguments, self.earthquake)) and not pole.loose:
                     # On soil the two differ, and ambient modes must be the same from one window to the next.
                     apart = abs(math.log(pole.frequency / poles[row].frequency)) > 4 * poles[row].log_frequency_sd
@@ -79,7 +82,7 @@ class Spectra:
             powers: list[tuple[Floats, Any]] = [
                 (
                     self.frequencies[band],
-                    (abs(coordinates[row, band]) ** 2 if shaped else self.total[band]) / load[band],
+                    (abs(coordinate(row, band)) ** 2 if shaped else self.total[band]) / load[band],
                 )
                 for row, band in zip(left, bands, strict=True)
             ]
@@ -93,18 +96,20 @@ class Spectra:
         for row in rows:
             if poles[row].clear and shaped:
                 band = self._band(row, poles, leaks[row], 5)
-                near, coordinate = _neighbours(poles, row), coordinates[row, band]
+                near = _neighbours(poles, row)
                 # How two modes under one peak mix cannot be measured. It is taken as it was, which frees the rest.
                 across = [
                     n
                     for n in near
                     if self.close[n, row] and _overlap(poles[n], poles[row]) and not (leaks[n][row] or leaks[row][n])
                 ]
-                response = self.response[:, band] - shapes[across].T @ coordinates[across, band]
-                response = np.vstack([response, self.footing[:, band]])
+                response = self.response[:, band]
+                if across:
+                    response = response - _project(shapes[across].T @ filters[across], response)
+                response = np.vstack([response, self.footing[:, band]], dtype=complex)
                 neighbours = [poles[n] for n in near if n not in across]
                 fits[row] = fit_shape(
-                    self.frequencies[band], response, coordinate, poles[row], neighbours, not self.earthquake
+                    self.frequencies[band], response, coordinate(row, band), poles[row], neighbours, not self.earthquake
                 )
         return poles, fits
 
@@ -134,13 +139,16 @@ class Spectra:
         # A peak is never narrower than a bin or two.
         width = max(pole.damping, 0.002, 1.5 * step / pole.frequency)
         reach = min(half_widths * width, 0.45) * pole.frequency
-        gaps = np.array([other.frequency for other in poles]) - pole.frequency
-        # A neighbour that the filter rejects must still leave room to see the peak, however close it is.
-        clear = np.sign(gaps) * np.maximum(1.5 * abs(gaps), ROOM * pole.damping * pole.frequency)
-        gaps = np.where(leaks, 0.5 * gaps, clear).tolist()
+        below, above, room = reach, reach, ROOM * pole.damping * pole.frequency
+        for other, leaking in zip(poles, leaks, strict=True):
+            if 0 < (gap := abs(other.frequency - pole.frequency)) < 2 * reach:
+                # A neighbour that the filter rejects must still leave room to see the peak, however close it is.
+                gap = 0.5 * gap if leaking else max(1.5 * gap, room)
+                below, above = (
+                    (min(below, gap), above) if other.frequency < pole.frequency else (below, min(above, gap))
+                )
         least = max(2 * pole.damping * pole.frequency, BINS_A_SIDE * step)
-        below = max(min([reach, *(-gap for gap in gaps if gap < 0)]), least)
-        above = max(min([reach, *(gap for gap in gaps if gap > 0)]), least)
+        below, above = max(below, least), max(above, least)
         lowest, highest = self.limits.get(row, (0.0, np.inf))
         below, above = min(below, pole.frequency - lowest), min(above, highest - pole.frequency)
         last = min(int((pole.frequency + above) / step) + 2, len(self.frequencies))
@@ -160,4 +168,4 @@ def _overlap(one: Pole, other: Pole) -> bool:
 
 
 def _project(weights: Floats, spectra: Complexes) -> Complexes:
-    return (weights.astype(np.float32) @ spectra.view(np.float32)).view(np.complex64).astype(complex)
+    return (weights.astype(np.float32) @ spectra.view(np.float32)).view(np.complex64)
