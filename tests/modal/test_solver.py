@@ -12,7 +12,7 @@ from afterquake.structure.prior_root import PriorRoot
 from afterquake.structure.priors import prior_causes
 from afterquake.updating.change import Regression
 from afterquake.updating.hypotheses import LOG_LOSS_SD, weigh_hypotheses
-from afterquake.updating.model_errors import fits_well
+from afterquake.updating.model_errors import GOOD_FIT
 from afterquake.updating.model_updating import posterior
 from afterquake.updating.sensitivity import Solution
 from tests.kit import draw, instrument
@@ -97,4 +97,4 @@ def test_the_search_finds_what_enumeration_finds_and_drops_a_false_start():
 def test_a_frame_in_a_walled_basement_is_found_and_fits_all_its_modes():
     site = Site.drawn(133, "agency", kind="frames", storeys=9, soil=False, feature="basement")
     peak = posterior(site.instruments.building, measured_modes(site, np.random.default_rng(0), 18))[0]
-    assert peak.form == "frame, basement 1" and all(peak.labels) and fits_well(peak)
+    assert peak.form == "frame, basement 1" and all(peak.labels) and peak.misfit < GOOD_FIT

@@ -131,7 +131,7 @@ class Model:
         """
         stiffness, moving = self.stiffness(), len(self.masses)
         coupling = stiffness[moving:, :moving]
-        following = -np.linalg.solve(stiffness[moving:, moving:], coupling)
+        following = -_solve_banded(stiffness[moving:, moving:], coupling, [dof.floor for dof in self.dofs[moving:]])
         root = np.sqrt(self.masses)
         condensed = (stiffness[:moving, :moving] + coupling.T @ following) / np.outer(root, root)
         eigenvalues, vectors = np.linalg.eigh(condensed)
@@ -172,6 +172,18 @@ class Model:
         index = self.spring_dofs
         moved = (index != FIXED) & (floors[index] >= storeys) & (motions[index] == directions)
         return self.by_part(self.spring_stiffness * (self.spring_weights * moved).sum(1) ** 2)
+
+
+def _solve_banded(stiffness: Floats, loads: Floats, floors: list[int]) -> Floats:
+    """A spring joins only neighbouring floors, so the matrix is banded once its DOFs are taken floor by floor."""
+    from scipy.linalg import solveh_banded
+
+    if not floors:
+        return loads
+    order = np.argsort(floors, kind="stable")
+    below = np.minimum(np.arange(len(order)) + np.arange(2 * np.bincount(floors).max())[:, None], len(order) - 1)
+    bands = stiffness[order[below[: len(order)]], order]
+    return solveh_banded(bands, loads[order], lower=True, check_finite=False)[order.argsort()]
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ from afterquake.methods.modal.detectability import smallest_losses
 from afterquake.structure.layout import tells_sides
 from afterquake.structure.priors import BASEMENT
 from afterquake.updating.losses import storey_runs
-from afterquake.updating.model_errors import can_place, fits_well
+from afterquake.updating.model_errors import GOOD_FIT, can_place
 from afterquake.updating.sensitivity import Solution
 
 KINDS = {
@@ -73,7 +73,7 @@ def _fit(peak: UpdatedModel, modes: Sequence[ModeFit]) -> str:
     if not len(fitted):
         return "The model has none of the measured modes."
     error, typical = np.median(abs(fitted), axis=0)
-    quality = "a good fit" if fits_well(peak) else "a loose fit, which widens every answer"
+    quality = "a good fit" if peak.misfit < GOOD_FIT else "a loose fit, which widens every answer"
     return (
         f"The model has {len(fitted)} of the {len(modes)} measured modes, typically within {error:.1%} in frequency "
         f"and with a MAC of {typical:.3f}: {quality}."

@@ -19,6 +19,7 @@ from afterquake.core.model import Model
 FITTED = ("stiffness", "centre", "line arm")  # of `Model.parameter_counts`
 CLOSEST = 0.01  # the least misfit that is expected of a mode, as a share of its strain
 POOLING = 0.3  # of the modes' mean misfit is added to each one's, so that the fit does not settle for only a few
+HELD = 1e-9  # the standard deviation of a parameter that stays as it is
 MOST_STEPS, SETTLED = 50, 0.001  # the gain at which to stop, in the modes' mean log misfit
 
 
@@ -103,20 +104,20 @@ def fitted_changes(model: Model, eigenvalues: Floats, shapes: Floats, covariance
     misfit : float
         What is left, as a mean share of the modes' strain.
     """
-    free = np.flatnonzero(covariance.diagonal())
-    precision = np.linalg.inv(covariance[np.ix_(free, free)]) / model.floors.max()  # a mode tells of every floor
+    covariance = covariance + np.diag(HELD**2 * (covariance.diagonal() == 0))
+    precision = np.linalg.inv(covariance) / model.floors.max()  # a mode tells of every floor
 
     def cost(misfit: Misfit, values: Floats) -> float:
-        return float(np.log(misfit.variances).sum() + values[free] @ precision @ values[free]) / 2
+        return float(np.log(misfit.variances).sum() + values @ precision @ values) / 2
 
     values, misfit, damping, gain = np.zeros(len(covariance)), Misfit(model, eigenvalues, shapes), 1.0, np.inf
     for _ in range(MOST_STEPS):
         if gain > 0:
             matrix, gradient = misfit.normal_equations()
-            matrix = matrix[np.ix_(free, free)]
-        factor = cho_factor(matrix + (1 + damping) * precision, overwrite_a=True, check_finite=False)
-        tried = values.copy()
-        tried[free] -= cho_solve(factor, gradient[free] + precision @ values[free], check_finite=False)
+        damped = (1 + damping) * precision
+        damped += matrix
+        factor = cho_factor(damped.T, overwrite_a=True, check_finite=False)
+        tried = values - cho_solve(factor, gradient + precision @ values, check_finite=False)
         other = Misfit(changed(model, tried), eigenvalues, shapes)
         gain = (cost(misfit, values) - cost(other, tried)) / len(eigenvalues)
         if gain > 0:

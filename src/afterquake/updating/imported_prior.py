@@ -12,7 +12,7 @@ from afterquake.structure.builder import building_model
 from afterquake.structure.imported_priors import ANISOTROPY_SD, FREQUENCY_RATIO_SD, IMPORTED, ROCK
 from afterquake.structure.imported_start import imported_of
 from afterquake.structure.layout import unframed_axes
-from afterquake.updating.model_errors import errors_of, fits_well
+from afterquake.updating.model_errors import GOOD_FIT, errors_of
 from afterquake.updating.peak_search import Search
 from afterquake.updating.slips import exchanges, storeys_out
 
@@ -85,8 +85,7 @@ def _has_shapes(building: Building) -> bool:
 
 
 def _is_unrivalled(found: Search) -> bool:
-    peak = found.peak()
-    return fits_well(peak) and sum(map(bool, peak.labels)) >= MOST_PAIRED * len(peak.labels)
+    return found.misfit < GOOD_FIT and bool((found.best.paired >= 0).mean() >= MOST_PAIRED)
 
 
 def _log_ratios(building: Building, found: Search, axes: str = "xy") -> list[float]:

@@ -48,10 +48,6 @@ def errors_of(updated: UpdatedModel) -> ModelErrors:
     return (MEMBERS if members else LINES if lines else SPRINGS).widened(updated.misfit)
 
 
-def fits_well(updated: UpdatedModel) -> bool:
-    return updated.misfit < GOOD_FIT
-
-
 def can_place(updated: UpdatedModel) -> bool:
     """Whether a model has shown that it fits its building: it has one of the first modes, and fits those it has."""
     return any(updated.labels[:FUNDAMENTALS]) and updated.misfit < WORST_FIT

@@ -104,13 +104,11 @@ def posterior(
 def _peak(search: Search) -> UpdatedModel:
     """All modes alike judge an imported model. But our lines follow its high modes least, and in fitting those they
     would bend the low modes' shapes, which it knows well. So those have the last word."""
-    peak = search.peak()
-    if search.form != IMPORTED:
-        return peak
-    rank, steps, by_frequency, worst, _ = STAGES[-1]
-    search.weigh_anew(search.measured.favouring_low_orders())
-    search.settle(steps, rank, by_frequency, worst)
-    return replace(search.peak(), misfit=peak.misfit)
+    misfit, (rank, steps, by_frequency, worst, _) = search.misfit, STAGES[-1]
+    if search.form == IMPORTED:
+        search.weigh_anew(search.measured.favouring_low_orders())
+        search.settle(steps, rank, by_frequency, worst)
+    return replace(search.peak(), misfit=misfit)
 
 
 def _sway_held(model: Model) -> Model:

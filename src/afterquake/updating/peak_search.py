@@ -111,19 +111,23 @@ class Search:
             if self.step(rank, by_frequency, worst):
                 break
 
+    @property
+    def misfit(self) -> float:
+        best = self.best
+        square = (best.residual @ best.residual + best.causes @ best.causes) / max(len(best.residual), 1)
+        # A low mode that the model lacks counts against it.
+        low = (self.measured.orders <= LOW_ORDERS) & self.measured.used.any(1)
+        return float(np.sqrt(square * max(low.sum(), 1) / max((best.paired[low] >= 0).sum(), 1)))
+
     def peak(self) -> UpdatedModel:
         best, rng = self.best, np.random.default_rng(0)
         # Each draw from the prior is conditioned on the data with noise added (Oliver, He and Reynolds 1996).
         draws = rng.standard_normal((len(best.causes), DRAWS))
         draws -= best.ridge.solve(best.ridge.design @ draws + rng.standard_normal((len(best.residual), DRAWS)))
         labels = tuple(np.where(best.paired >= 0, best.solution.labels[best.paired], "").tolist())
-        misfit = np.sqrt((best.residual @ best.residual + best.causes @ best.causes) / max(len(best.residual), 1))
-        # A low mode that the model lacks counts against it.
-        low = (self.measured.orders <= LOW_ORDERS) & self.measured.used.any(1)
-        misfit *= np.sqrt(max(low.sum(), 1) / max((best.paired[low] >= 0).sum(), 1))
         changes = self.root.changes(draws.T).astype(np.float32)
         model = with_kinds(with_sides(best.solution.model, self.building), self.building, changes)
-        return UpdatedModel(model, changes, labels, self.form, misfit=float(misfit))
+        return UpdatedModel(model, changes, labels, self.form, misfit=self.misfit)
 
     def _point(self, causes: Floats) -> Point:
         measured, solution = self.measured, Solution.of(self.model.adjusted(self.root.changes(causes)))

@@ -3,7 +3,7 @@
 A table of modes has one row a mode: its log frequency, then its shape at the building's sensors.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -39,6 +39,8 @@ class Solution:
     eigenvalues: Floats
     shapes: Floats  # all DOFs by modes, mass-normalised
     seen: Floats  # modes by sensors
+    # By mode. Every record asks these of the intact model, whatever sensors it has.
+    _by_stiffness: dict[int, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, model: Model) -> Self:
@@ -80,19 +82,23 @@ class Solution:
 
     def by_stiffness(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         """The table's derivatives by each part's log stiffness (modes by entries by parts)."""
-        forces = self.model.spring_stiffness * self.strains[modes]
-        return self.model.by_part(np.tensordot(self._influence(modes, like, used), self.strains, 1) * forces[:, None])
+        if new := [mode for mode in dict.fromkeys(modes.tolist()) if mode not in self._by_stiffness]:
+            forces = self.model.spring_stiffness * self.strains[new]
+            by_spring = np.tensordot(self._influence(np.array(new)), self.strains, 1) * forces[:, None]
+            self._by_stiffness.update(zip(new, self.model.by_part(by_spring), strict=True))
+        size = len(modes), 1 + len(self.model.sensor_map), len(self.model.parts)
+        return self._as_table(np.reshape([self._by_stiffness[mode] for mode in modes], size), modes, like, used)
 
     def by_mass(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         """The table's derivatives by the logarithm of each mass."""
         moving = self.shapes[: len(self.eigenvalues)].T
         inertia = self.eigenvalues[modes, None] * moving[modes] * self.model.masses
-        return self._influence(modes, like, used) @ moving * -inertia[:, None]
+        return self._as_table(self._influence(modes), modes, like, used) @ moving * -inertia[:, None]
 
     def by_parameters(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         """The table's derivatives by all that `Model.adjusted` changes."""
         model, table, moving = self.model, self.table(modes, like, used), self.shapes[: len(self.eigenvalues)].T
-        influence = self._influence(modes, like, used)
+        influence = self._as_table(self._influence(modes), modes, like, used)
         turned = replace(model, spring_weights=model.spring_arms(1.0)).deformations(self.shapes).T
         lines = model.spring_stiffness[:, None] * (model.spring_lines[:, None] == np.unique(model.spring_lines))
         by_line = self.strains @ (turned[modes, :, None] * lines) + turned @ (self.strains[modes, :, None] * lines)
@@ -109,15 +115,21 @@ class Solution:
         ]
         return np.concatenate(slopes, 2)
 
-    def _influence(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
-        """The table's change for a unit generalised force on each of the model's modes (modes by entries by those)."""
+    def _influence(self, modes: Integers) -> Floats:
+        """The change of log frequency and of `seen` for a unit generalised force on each of the model's modes."""
         own = self.eigenvalues[modes, None]
         gaps = own - self.eigenvalues
-        scales = self._scales(modes, like, used)
         mixing = gaps / np.maximum(gaps**2, (COINCIDENT * own) ** 2)
-        change, shapes = scales[:, :, None] * self.seen.T * mixing[:, None], self.seen[modes] * scales
-        change -= shapes[:, :, None] * (shapes[:, None] @ change)
-        return np.concatenate([((modes[:, None] == np.arange(len(self.seen))) / (2 * own))[:, None], change], axis=1)
+        by_frequency = (modes[:, None] == np.arange(len(self.seen))) / (2 * own)
+        return np.concatenate([by_frequency[:, None], self.seen.T * mixing[:, None]], axis=1)
+
+    def _as_table(self, changes: Floats, modes: Integers, like: Floats, used: Booleans) -> Floats:
+        """Changes of log frequency and of `seen` (modes by entries by any), made those of `table` in place."""
+        scales = self._scales(modes, like, used)
+        shapes, of_shapes = self.seen[modes] * scales, changes[:, 1:]
+        of_shapes *= scales[:, :, None]
+        of_shapes -= shapes[:, :, None] * (shapes[:, None] @ of_shapes)
+        return changes
 
     def _scales(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
         shapes = self.seen[modes] * used
