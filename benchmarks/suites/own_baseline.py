@@ -27,4 +27,4 @@ def run():
     sure = [loss > 0.1 for place, loss in places if place.probability >= 0.9]
     yield Figure(f"Places at 90% or more that lost over 10%, % of {len(sure)}", percent(sure), at_least=90)
     held = [place.interval[0] <= loss <= place.interval[1] for place, loss in places if loss > 0.1]
-    yield Figure(f"Intervals of such places that hold the truth, % of {len(held)}", percent(held))
+    yield Figure(f"Intervals of such places that hold the truth, % of {len(held)}", percent(held), 85, 95)

@@ -18,10 +18,11 @@ from afterquake.response.stiffness import Z_95, Softening
 SOUND = 0.05  # the fall of log stiffness that counts as no loss
 # The error of a run's fall: a constant, a share of it, and a share of the greatest, for masses and coupling.
 MODEL_ERROR = np.array([0.01, 0.08, 0.03])
-SIZES = np.geomspace(0.05, 30, 40)  # of the flexibility that a hinge adds to its storey, as a share
-HINGE_SIZE_ERROR = 0.3  # logarithmic: a storey's elastic rotation is only estimated
+SIZES = np.geomspace(0.05, 100, 44)  # of the flexibility that a hinge adds to its storey, as a share
+HINGE_SIZE_ERROR = 0.45  # logarithmic: a storey's elastic rotation is only estimated
 EVEN_SD, DAMAGED_SHARE, TYPICAL_FALL = 0.06, 0.3, 0.4  # priors: of softening all over, and of a run's loss
-MEMBERS_SHARE = 2.5  # columns or braces may give only a part of their storey's flexibility, and so have lost more
+MEMBERS_SHARE = 3.0  # columns or braces may give only a part of their storey's flexibility, and so have lost more
+SOFTEST = 6.0  # and so much less again, at most, high in a building that bends
 HEAVY = 0.5  # a fall that is named beside any greater one
 LESSER = 0.7  # of the greatest loss
 NEGLIGIBLE = 0.02  # probability
@@ -87,18 +88,25 @@ def _run_places(softening: Softening, falls: Floats, sds: Floats, chances: Float
     counts = np.array([last - first + 1 for first, last in softening.runs])
     sizes = np.expm1(falls) * counts**0.7 * (chances > 0.5)
     spread = float(np.clip(falls.min() / max(falls.max(), SOUND), 0, 1))
-    places = []
+    shares, places = MEMBERS_SHARE * _softness(softening), []
     for run in np.flatnonzero((sizes >= sizes.max() / 2) | (falls >= min(falls.max() / 2, HEAVY))):
         (first, last), count = softening.runs[run], counts[run]
         fall, sd = falls[run], sds[run]
         loss = _losses(fall, sd, count ** (1 - spread))[0]
-        interval = _losses(fall, sd)[1], _losses(fall, sd, MEMBERS_SHARE * count)[2]
+        interval = _losses(fall, sd)[1], _losses(fall, sd, shares[run] * count)[2]
         chance = float(chances[run] * (spread + (1 - spread) / count))
         places += [
             Place(each, softening.direction, None, None, None, chance, loss, interval)
             for each in range(first, last + 1)
         ]
     return places
+
+
+def _softness(softening: Softening) -> Floats:
+    """Each run's flexibility a metre, over the lowest's. Beams and overturning add it, so its own members give less."""
+    before, heights = softening.before, np.diff(softening.levels[[0, *softening.floors]])
+    stiffness = softening.stiffness(before.frequency, before.shape) * heights
+    return (stiffness[0] / stiffness).clip(1, SOFTEST)
 
 
 def _hinge(softening: Softening, falls: Floats, sds: Floats) -> _Hinge:
