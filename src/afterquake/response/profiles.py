@@ -4,11 +4,14 @@ The figures were set on simulated walls, braced bays, frames and dual systems.
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats, Integers
+from afterquake.core.building import Building
+from afterquake.core.hazus import bare_type
+from afterquake.structure.priors import SYSTEM_KINDS
 
 # In each band, as shares of the height: over how much of it a shape changes, and drift feels the base or the roof.
 CORRELATION_LENGTHS = np.array([0.8, 0.55, 0.2])
@@ -17,6 +20,7 @@ ROCKING_SD = 0.1  # of the drift that soil adds to every storey, as a share of t
 STEP_SPACING = 0.06  # between the floors that are tried, as a share of the storeys
 STEP_REACH = 0.6  # as `END_REACH`, of the height below a step
 LISTED_PROBABILITY = 0.7  # that drift steps where the building file says that walls or braces end
+FRAME_ODDS, WALL_ODDS = 6.0, 0.3  # factors on the odds of a frame's profile, where that file names the one or the other
 
 
 class Step(NamedTuple):
@@ -53,26 +57,43 @@ PROFILES = {
 }
 
 
-@lru_cache(maxsize=16)
-def profile_covariances(
-    heights: tuple[float, ...], wall_tops: tuple[int, ...] = (), wall_feet: tuple[int, ...] = ()
-) -> tuple[Floats, Floats]:
-    """The covariances of the storeys' displacements, as rivals by bands by storeys by storeys; and their odds.
+class Listed(NamedTuple):
+    """What the building file says of the structure along one direction."""
 
-    `wall_tops` and `wall_feet` are the floors between the base and the roof at which walls or braces are known to end.
-    """
+    frame_odds: float
+    wall_tops: tuple[int, ...]  # the floors below the roof at which walls or braces stop
+    wall_feet: tuple[int, ...]  # and those above the base on which they stand
+
+    @classmethod
+    def of(cls, building: Building, axis: str) -> Self:
+        lines = [line for line in building.lateral if line.direction == axis]
+        walls = [line.storeys for line in lines if line.kind != "frame"]
+        firsts, lasts = {first for first, _ in walls}, {last for _, last in walls}
+        # A wall may be listed in pieces, one on top of the other.
+        tops = sorted(last for last in lasts if last < building.storeys and last + 1 not in firsts)
+        feet = sorted(first - 1 for first in firsts if first > 1 and first - 1 not in lasts)
+        kinds = {line.kind for line in lines if line.storeys[1] == building.storeys}
+        named = kinds or set(SYSTEM_KINDS.get(bare_type(building.system) if building.system else "", ()))
+        odds = FRAME_ODDS if named == {"frame"} else WALL_ODDS if named and "frame" not in named else 1.0
+        return cls(odds, tuple(tops), tuple(feet))
+
+
+@lru_cache(maxsize=16)
+def profile_covariances(heights: tuple[float, ...], listed: Listed) -> tuple[Floats, Floats]:
+    """The covariances of the storeys' displacements, as rivals by bands by storeys by storeys; and their odds."""
     count, covariances, odds = len(heights), [], []
-    for profile in PROFILES.values():
+    for name, profile in PROFILES.items():
+        probability = profile.probability * (listed.frame_odds if name == "shear" else 1)
         tried = np.ceil(count * np.arange(STEP_SPACING, profile.highest_step, STEP_SPACING))
         for step, floors, share in (
             (profile.step, (0,), 1 - profile.step_probability),
             (profile.step, np.unique(tried[tried < count]), profile.step_probability),
-            (UNDER_WALLS, wall_tops, LISTED_PROBABILITY / (1 - LISTED_PROBABILITY)),
-            (OPEN_STOREYS, wall_feet, LISTED_PROBABILITY / (1 - LISTED_PROBABILITY)),
+            (UNDER_WALLS, listed.wall_tops, LISTED_PROBABILITY / (1 - LISTED_PROBABILITY)),
+            (OPEN_STOREYS, listed.wall_feet, LISTED_PROBABILITY / (1 - LISTED_PROBABILITY)),
         ):
             if len(floors):
                 covariances.append(_covariances(profile, step, np.array(floors, int), np.array(heights)))
-                odds += [profile.probability * share / len(floors)] * len(floors)
+                odds += [probability * share / len(floors)] * len(floors)
     return np.concatenate(covariances), np.array(odds) / sum(odds)
 
 

@@ -9,7 +9,7 @@ from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.response.kriging import Kriging, krige
 from afterquake.response.limits import storey_heights
-from afterquake.response.profiles import outer, profile_covariances, smooth_correlation
+from afterquake.response.profiles import Listed, outer, profile_covariances, smooth_correlation
 from afterquake.response.shape_covariance import Shapes, band_filters
 from afterquake.response.sway import MeasuredSway
 from afterquake.signals.envelope import largest
@@ -38,12 +38,7 @@ def in_bands(histories: Floats, sample_rate: float, fundamental: float) -> Float
 def krige_drifts(sway: MeasuredSway, building: Building, shapes: Sequence[Shapes]) -> Kriging:
     """Carry the runs' displacements to every storey. `shapes` are what the models expect, and may be none."""
     heights = storey_heights(building)
-    walls = [line.storeys for line in building.lateral if line.direction == sway.axis and line.kind != "frame"]
-    firsts, lasts = {first for first, _ in walls}, {last for _, last in walls}
-    # A wall may be listed in pieces, one on top of the other.
-    tops = sorted(last for last in lasts if last < building.storeys and last + 1 not in firsts)
-    feet = sorted(first - 1 for first in firsts if first > 1 and first - 1 not in lasts)
-    free, odds = profile_covariances(tuple(heights), tuple(tops), tuple(feet))
+    free, odds = profile_covariances(tuple(heights), Listed.of(building, sway.axis))
     if building.isolation:
         isolators = np.arange(1, building.storeys + 1) == building.isolation.storey
         free = free * outer(np.where(isolators, ISOLATORS * heights.mean() / heights, 1)) * (1 + np.diag(isolators))
