@@ -73,6 +73,20 @@ def test_an_irregular_storey_a_fifth_past_the_limit_between_sensors_is_not_clear
     assert afterquake.assess(instruments.building, record).verdict == "inspect"
 
 
+@pytest.mark.parametrize("seed", [179, 196, 238])
+def test_higher_modes_that_the_roof_hardly_shows_are_not_cleared(seed):
+    layout = {"floors": [kit.draw(seed).storeys]}
+    _, instruments, record = linear_case(seed, 1.2 * LIMIT, layout)
+    assert shaking_of(record, instruments.building).exceeded
+
+
+def test_the_system_tells_a_frame_from_a_wall_where_the_sensors_cannot():
+    for kind, system in (("frames", "S1"), ("walls", "C2")):
+        response, instruments, record = linear_case(2000, layout={"floors": [8]}, kind=kind, storeys=8, soil=False)
+        told, untold = (compared(response, each, record) for each in (instruments.telling(system=system), instruments))
+        assert told.errors.mean() < 0.85 * untold.errors.mean()
+
+
 def test_walls_that_the_building_file_says_stop_put_the_step_in_drift_there():
     errors = []
     for seed in range(2000, 2006):

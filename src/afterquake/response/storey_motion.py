@@ -12,6 +12,7 @@ import numpy as np
 from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.core.demands import Z_90
+from afterquake.response.kriging import Kriging
 from afterquake.response.limits import storey_heights
 from afterquake.response.nonlinearity import LINEAR_MISFIT, own_misfit
 from afterquake.response.shape_covariance import Shapes
@@ -24,6 +25,8 @@ INTERPOLATED_TWIST_SD = 0.25  # as a share of what twist adds to a line's displa
 UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where no floor's twist is measured
 # These were set so that the intervals hold on simulated buildings.
 SOFT_SDS, SOFTEST = 5.0, 0.3  # the most that a soft storey adds: in kriging errors, and as a share of the peak
+RESOLVED_LENGTHS = np.array([np.inf, 0.55, 0.35])  # by band, as shares of the height: such a run hides what it shows
+MOST_ALIASED = 7.0  # times what it shows
 LOST = 1.4  # the share of a run's peak that a filter or a tilt may have changed, over its misfit
 # A lean that the fit missed, as a share of a run's peak, over the square of its own misfit: what an agency's filter may
 # have removed, what noise may hide, and the most that the lowest frequencies are believed to hold.
@@ -59,15 +62,13 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
     measured, runs = sway.by_run(sway.pairs.histories), sway.runs
     reached = largest(measured).astype(float) + 1e-30
     lost, unseen, gathered = _yielding(sway, building, reached)
-    histories, variance, soft = measured, np.zeros(reached.shape), np.zeros(reached.shape) @ runs
+    histories, variance, hidden = measured, np.zeros(reached.shape), np.zeros(reached.shape) @ runs
     if sway.interpolated.any():
         kriged = krige_drifts(sway, building, shapes)
         # The estimate is smooth, so a storey that yields spills over into the runs beside it.
         spilt = SPILL * gathered.max(axis=1, keepdims=True) * sway.interpolated
         histories, variance = kriged.histories, kriged.peak_variance + spilt**2
-        # What a run drifts beyond what the others foretell may all be one soft storey's.
-        most = np.minimum(SOFT_SDS * np.sqrt(kriged.peak_variance), SOFTEST)
-        soft = np.clip(kriged.excess * (runs.sum(axis=1) - 1) @ runs, 0, most)
+        hidden = np.hypot(_soft_storey(kriged, runs), _aliased(kriged, runs))
     peaks = largest(histories)
     sensors = (sway.by_run(sway.pairs.sd) ** 2 + _twist_sd(sway, measured) ** 2) / reached**2 @ runs
     sd = peaks * np.sqrt(variance + sensors + GAIN_SD**2 / 2)
@@ -75,7 +76,7 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
     # The run's plastic displacement may all be in this storey, or all in the others.
     others = 1 - peaks / np.maximum(peaks @ runs.T @ runs, peaks + 1e-30)
     above = (lost + unseen) @ runs * peaks + (gathered * (1 + lost + unseen) * reached) @ runs * others
-    above = np.hypot(above, soft * peaks)
+    above = np.hypot(above, hidden * peaks)
     below = (lost @ runs + gathered @ runs * others) * peaks
     if building.outline and not sway.floor_map.twisted and len(peaks) == 1:
         above = np.hypot(above, UNMEASURED_TWIST * peaks)
@@ -92,6 +93,19 @@ def without_rocking(sway: MeasuredSway, building: Building) -> StoreyMotion | No
     sd = np.sqrt(pairs.sd**2 + (levers * pairs.sd[-1]) ** 2 + (GAIN_SD * largest(rocking)) ** 2)
     # The models' shapes include their own rocking, so they do not serve here.
     return storey_motion(replace(sway, pairs=replace(pairs, histories=pairs.histories - rocking, sd=sd)), building, ())
+
+
+def _soft_storey(kriged: Kriging, runs: Floats) -> Floats:
+    """As a share of each storey's peak: what its run drifts beyond what the others foretell may all be its own."""
+    most = np.minimum(SOFT_SDS * np.sqrt(kriged.peak_variance), SOFTEST)
+    return np.clip(kriged.excess * (runs.sum(axis=1) - 1) @ runs, 0, most)
+
+
+def _aliased(kriged: Kriging, runs: Floats) -> Floats:
+    """Likewise: in a higher mode, the storeys of a long run drift both ways, and their sum shows little of it."""
+    lengths = (runs.sum(axis=1) @ runs - 1).clip(0) / runs.shape[1]
+    unseen = np.minimum((lengths / RESOLVED_LENGTHS[:, None]) ** 3, MOST_ALIASED)
+    return np.sqrt(1 + (kriged.signal * unseen**2).sum(axis=1) / (kriged.signal.sum(axis=1) + 1e-60)) - 1
 
 
 def _twist_sd(sway: MeasuredSway, measured: Floats) -> Floats:
