@@ -30,6 +30,7 @@ def loss_figures(title, outcomes, whole=False, sure=False):
     yield share("  storey and direction first", (o in first for o in found), **target(whole, at_least=85))
     yield share("  among the first three", (o.among_first(3) for o in found), **target(whole, at_least=95))
     yield share("  side right", (o.side_right for o in first), **target(whole, at_least=90))
+    yield share("  kind named", (bool(o.places[0].kind) for o in first))
     yield share("  kind right, where one is named", (o.kind_right(o.places[0]) for o in first if o.places[0].kind))
     yield share("  with a place at 90% or more", (bool(o.sure_places) for o in found), **target(sure, at_least=50))
     right = (o.is_right(place) for o in outcomes for place in o.sure_places)
@@ -49,6 +50,8 @@ def figures(outcomes, targets=True):
         yield from loss_figures(f"Half, {layout} layout", [o for o in of("half") if o.site.layout == layout])
     yield from loss_figures("A quarter lost", of("quarter"))
     yield from loss_figures("Two places", of("two"))
+    missed = (o.disclaimed for o in outcomes if o.cleared and o.damages)
+    yield share("Losses that were cleared: within what the all-clear said it could miss", missed, at_least=95)
     yield share("Healthy called damaged", (o.found for o in of("healthy")), at_most=1)
     yield share("Healthy cleared", (o.cleared for o in of("healthy")), at_least=95 if targets else None)
     footing = [[o.is_right(place) for place in o.places[:1] + tuple(o.sure_places)] for o in of("soil")]

@@ -1,5 +1,6 @@
 """Trials of placing damage in the kit's 3D buildings, of which the product is told only heights and sensors."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,7 +45,7 @@ class Site:
 
     def outcome(self, baseline, rng, case, *damages):
         assessment = afterquake.assess(baseline, self.record(rng, *damages, soil=0.3 * (case == "soil")))
-        return Outcome(self, case, damages, assessment.verdict, assessment.places)
+        return Outcome(self, case, damages, assessment.verdict, assessment.places, assessment.reason)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,7 @@ class Outcome:
     damages: tuple
     verdict: str
     places: tuple
+    reason: str = ""
 
     @property
     def found(self):
@@ -62,6 +64,13 @@ class Outcome:
     @property
     def cleared(self):
         return self.verdict == "no-damage-found"
+
+    @property
+    def disclaimed(self):
+        """Whether the reason owns that each loss could have been missed: by its size, or with no figure at all."""
+        sentence = self.reason.partition("One storey")[2].partition("without showing")[0]
+        limits = [int(share or 100) / 100 for share in re.findall(r"up to (\d+)%|most|more", sentence)]
+        return bool(limits) and all(d.share <= limits[-1 if d.side else 0] for d in self.damages)
 
     @property
     def sure_places(self):
