@@ -14,6 +14,7 @@ from afterquake.structure.builder import building_model
 from afterquake.structure.imported_priors import fit_covariance
 from afterquake.structure.imported_start import on_floors
 from afterquake.structure.modal_fit import FITTED, Misfit, changed
+from afterquake.structure.spots import spots_along
 from afterquake.updating.model_updating import posterior
 from tests import kit, own_model
 from tests.building_text import building_text
@@ -116,6 +117,15 @@ def test_a_frame_on_pins_keeps_its_periods(data):
     building = Building("Frame", 3, (Sensor("x", 3), Sensor("y", 3, "y")), imported.heights, model=imported)
     periods = 2 * np.pi / np.sqrt(building_model(building, "imported").modes()[0][:9])
     np.testing.assert_allclose(periods, [mode.period for mode in imported.modes], 0.01)
+
+
+def test_an_export_with_no_shapes_keeps_its_periods_and_gives_the_plans_size(data):
+    imported = afterquake.read_model(data / "models" / "etabs17-no-shapes.xlsx")
+    building = Building("Frame", 6, (Sensor("x", 6), Sensor("y", 6, "y")), model=imported)
+    periods = 2 * np.pi / np.sqrt(building_model(building, "imported").modes()[0][:9])
+    np.testing.assert_allclose(periods, [mode.period for mode in imported.modes[:9]], 0.01)
+    side = np.sqrt(6 * imported.inertias[2] / imported.masses[2])  # of a square floor
+    assert spots_along(building, "x", True)[0].position == pytest.approx((0, side / 2), 0.05)
 
 
 def test_sensors_a_storey_out_are_said(podium):

@@ -1,11 +1,11 @@
 """The engineer's model in our own terms: lines whose parts have names and can be damaged, fitted to its modes."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Floats, Integers
 from afterquake.core.building import Building, Sensor
 from afterquake.core.imported_model import MOTIONS, ImportedMode, ImportedModel
 from afterquake.core.model import Model
@@ -13,10 +13,10 @@ from afterquake.structure.imported_priors import fit_covariance
 from afterquake.structure.imported_start import PINNED, Builder, imported_of, on_floors, start_model, with_imported_size
 from afterquake.structure.layout import unframed_axes
 from afterquake.structure.line_kinds import with_kinds
-from afterquake.structure.modal_fit import Misfit, changed, fitted_changes
+from afterquake.structure.modal_fit import Misfit, changed, fitted_changes, fitted_periods
 from afterquake.structure.priors import KINDS
 
-MOST_MODES = 18
+MOST_MODES, MOST_RANKS = 18, 3  # that are fitted: with shapes; and of each motion, without
 # Of the modes' strain. A worse fit is tried again on pins, and with walls and frames as lines of their own.
 CLOSE = 0.02
 TALLEST_RETRIED = 40  # storeys; twice the lines take eight times as long
@@ -60,7 +60,7 @@ def _fit_from(building: Building, form: str, twisting: bool, build: Builder) -> 
     modes, shapes = _shaped(model, imported)
     covariance = fit_covariance(model, building)
     if not modes:
-        return 0.0, form, scales, np.zeros(len(covariance))
+        return 0.0, form, scales, fitted_periods(model, partial(_paired, imported=imported), covariance)
     changes, misfit = fitted_changes(model, _eigenvalues(modes), shapes, covariance)
     return misfit, form, scales, changes
 
@@ -80,16 +80,22 @@ def _shaped(model: Model, imported: ImportedModel) -> tuple[list[ImportedMode], 
     return modes, on_floors(model, shapes).T
 
 
+def _paired(model: Model, shapes: Floats, imported: ImportedModel) -> dict[str, tuple[Integers, Floats]]:
+    """By motion, the lowest of the model's own modes, and the imported eigenvalues of the same ranks."""
+    energies = ((model.motions == np.array(MOTIONS)[:, None]) * model.masses) @ shapes[: len(model.masses)] ** 2
+    pairs = {}
+    for index, motion in enumerate(MOTIONS):
+        own, given = np.flatnonzero(energies.argmax(0) == index), _eigenvalues(imported.modes_along(motion))
+        if count := min(len(own), len(given), MOST_RANKS):
+            pairs[motion] = own[:count], given[:count]
+    return pairs
+
+
 def _log_ratios(model: Model, imported: ImportedModel) -> dict[str, Floats]:
     """By direction, of the lowest imported eigenvalues to the model's own."""
     eigenvalues, shapes = model.modes()
-    energies = ((model.motions == np.array(MOTIONS)[:, None]) * model.masses) @ shapes[: len(model.masses)] ** 2
-    ratios = {}
-    for index, motion in enumerate(MOTIONS[:2]):
-        own, given = eigenvalues[energies.argmax(0) == index][:3], _eigenvalues(imported.modes_along(motion))[:3]
-        if count := min(len(own), len(given)):
-            ratios[motion] = np.log(given[:count] / own[:count])
-    return ratios
+    pairs = _paired(model, shapes, imported)
+    return {motion: np.log(given / eigenvalues[own]) for motion, (own, given) in pairs.items() if motion != "twist"}
 
 
 def _scales(model: Model, imported: ImportedModel) -> Floats:

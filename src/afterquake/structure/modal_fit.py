@@ -7,19 +7,21 @@ the way. In the model's own modes s, a given mode r leaves the residuals
     c_rs (lambda_s - lambda_r) / sqrt(lambda_s lambda_r),    where c_rs = phi_s' M phi_r.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Floats, Integers
 from afterquake.core.model import Model
 
 FITTED = ("stiffness", "centre", "line arm")  # of `Model.parameter_counts`
 CLOSEST = 0.01  # the least misfit that is expected of a mode, as a share of its strain
 POOLING = 0.3  # of the modes' mean misfit is added to each one's, so that the fit does not settle for only a few
 HELD = 1e-9  # the standard deviation of a parameter that stays as it is
+PERIOD_STEPS, PERIOD_SD = 12, 0.01  # with no shapes; the error is that of a log period
 MOST_STEPS, SETTLED = 50, 0.001  # the gain at which to stop, in the modes' mean log misfit
 
 
@@ -126,3 +128,29 @@ def fitted_changes(model: Model, eigenvalues: Floats, shapes: Floats, covariance
             break
         damping = damping / 3 if gain > 0 else 4 * damping + 3
     return values, float(np.linalg.norm(misfit.residuals, axis=1).mean())
+
+
+def fitted_periods(
+    model: Model, paired: Callable[[Model, Floats], dict[str, tuple[Integers, Floats]]], covariance: Floats
+) -> Floats:
+    """As `fitted_changes`, for modes with no shapes, by half steps of Gauss and Newton.
+
+    For a model and its shapes, `paired` gives groups of its modes with the eigenvalues that they should have.
+    """
+    values = np.zeros(len(covariance))
+    for _ in range(PERIOD_STEPS):
+        eigenvalues, shapes = (now := changed(model, values)).modes()
+        if not (pairs := paired(now, shapes)):
+            break
+        modes, given = map(np.concatenate, zip(*pairs.values(), strict=True))
+        strains = now.deformations(shapes[:, modes]).T
+        forces = strains * now.spring_stiffness / eigenvalues[modes, None]
+        turned = replace(now, spring_weights=now.spring_arms(1.0)).deformations(shapes[:, modes]).T
+        by_line = 2 * (forces * turned) @ (now.spring_lines[:, None] == np.unique(now.spring_lines))
+        slopes = np.hstack([forces * strains, np.zeros((len(modes), len(now.masses))), by_line])
+        scatter = slopes @ covariance @ slopes.T + (2 * PERIOD_SD) ** 2 * np.eye(len(modes))
+        sought = covariance @ (
+            slopes.T @ np.linalg.solve(scatter, np.log(given / eigenvalues[modes]) + slopes @ values)
+        )
+        values = (values + sought) / 2
+    return values

@@ -7,6 +7,7 @@ import numpy as np
 from afterquake.core.arrays import Floats
 from afterquake.core.building import Building, Direction, Sensor
 from afterquake.core.model import Model
+from afterquake.structure.imported_start import with_imported_size
 from afterquake.structure.layout import ACROSS, half_widths
 
 
@@ -32,6 +33,7 @@ def spots_along(building: Building, axis: Direction, in_plan: bool) -> list[Sens
 
 def _edges(building: Building, axis: Direction) -> dict[str, tuple[float, float] | None]:
     """The outline's farthest point on each side, across `axis`."""
+    building = with_imported_size(building) if building.model else building
     width, depth = half_widths(building).values()
     corners = np.array(building.outline or [(width, 0), (0, depth), (-width, 0), (0, -depth)])
     edges: dict[str, tuple[float, float] | None] = {}
