@@ -13,6 +13,7 @@ from afterquake.updating.sensitivity import unit_rows
 
 MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
 UNMEASURED_MIXING = 0.3
+BLENDING_WIDTHS = 2.5
 SLIDING_MIXING = 0.4
 BLIND_MIXING, BLIND_FLOOR = 10.0, 0.06
 OVERLAPPING = 0.2  # damping over spacing, from which a peak may be a whole half-width off
@@ -66,7 +67,10 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2
     # The margin makes sure of every pair whose mixing the tracker took as it was.
     unmeasured = under_one_peak(np.exp(expected), healthy.damping, shapes, margin=1.3)
-    covariance[:, 1:, 1:] += (shapes.T * unmeasured[:, None]) @ shapes * UNMEASURED_MIXING**2
+    # An earthquake may drive two near modes in step. If only one of them shows, it can be a blend of both.
+    blended = reading.shaken & ~np.isfinite(logs) & (spacing < BLENDING_WIDTHS * healthy.damping)
+    covariance[:, 1:, 1:] += (shapes.T * (unmeasured | blended)[:, None]) @ shapes * UNMEASURED_MIXING**2
+    covariance[:, 0, 0] += (UNMEASURED_MIXING * np.where(blended, spacing, 0).max(1)) ** 2
 
     # With fewer sensors than modes no filter can part them, and another load lets a neighbour pull at a frequency.
     crowded = watching <= np.bincount(families).max() / 2

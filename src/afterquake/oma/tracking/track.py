@@ -9,6 +9,7 @@ import numpy as np
 from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.mac import mac
 from afterquake.core.mode import FUNDAMENTALS, Mode, TrackedMode
+from afterquake.oma.tracking.input_output import input_output_modes
 from afterquake.oma.tracking.modal_filter import families_of, modal_filters, unit_length
 from afterquake.oma.tracking.shapes import ShapeFit
 from afterquake.oma.tracking.spectra import Spectra
@@ -73,14 +74,31 @@ def track_modes(
     footing = acceleration[:0] if footing is None else footing
     spectra = transform(acceleration, sample_rate, ground, footing, earthquake, shapes, poles)
 
-    tracked, taken = _found(spectra, shapes, poles, {}, duration)
-    # Damage to one side mixes the first modes' shapes, and then two of them can claim one peak and leave another.
-    if taken := {row: frequency for row, frequency in taken.items() if row < FUNDAMENTALS}:
-        again = _found(spectra, shapes, poles, taken, duration)[0]
-        tracked = max(tracked, again, key=lambda modes: sum(map(bool, modes[:FUNDAMENTALS])))
+    tracked = _from_input(spectra, shapes, poles)
+    if not all(tracked[:FUNDAMENTALS]):
+        tracked = [
+            one or other for one, other in zip(tracked, _from_peaks(spectra, shapes, poles, duration), strict=True)
+        ]
     for row, mode in zip(usable, tracked, strict=True):
         found[row] = mode
     return found
+
+
+def _from_input(spectra: Spectra, shapes: Floats, healthy: list[Pole]) -> list[TrackedMode | None]:
+    if not (spectra.earthquake and len(spectra.ground) and shapes.any()):
+        return [None] * len(healthy)
+    frequencies = np.array([pole.frequency for pole in healthy])
+    fits = input_output_modes(spectra, shapes, frequencies, spectra.search(shapes, healthy, {}))
+    return [fit and _tracked(fit.pole, fit, len(fit.shape)) for fit in fits]
+
+
+def _from_peaks(spectra: Spectra, shapes: Floats, healthy: list[Pole], duration: float) -> list[TrackedMode | None]:
+    tracked, taken = _found(spectra, shapes, healthy, {}, duration)
+    # Damage to one side mixes the first modes' shapes, and then two of them can claim one peak and leave another.
+    if taken := {row: frequency for row, frequency in taken.items() if row < FUNDAMENTALS}:
+        again = _found(spectra, shapes, healthy, taken, duration)[0]
+        tracked = max(tracked, again, key=lambda modes: sum(map(bool, modes[:FUNDAMENTALS])))
+    return tracked
 
 
 def _found(
