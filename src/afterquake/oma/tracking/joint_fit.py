@@ -12,7 +12,6 @@ from functools import cached_property
 import numpy as np
 
 from afterquake.core.arrays import Complexes, Floats
-from afterquake.core.mac import mac
 from afterquake.oma.tracking.shapes import ShapeFit
 from afterquake.oma.whittle import MOST_DAMPING, Pole
 
@@ -20,7 +19,8 @@ MOST_MODES, MOST_STEPS = 9, 8
 TRIAL_DAMPING = 0.04
 SIGNIFICANT = 20.0  # what a further mode must explain, in bins' worth of the residual
 WORTHWHILE = 0.15  # and as a share of it
-EXACT = 1e-5  # of the response's energy
+# Shares of the response's energy. More is left where other forces act, or the building is far from linear.
+EXACT, MOST_UNEXPLAINED = 1e-5, 0.1
 SMEARED_MAC, SMEARED_WIDTHS = 0.85, 4.0
 
 
@@ -101,7 +101,7 @@ class _Fit:
 
 
 def fit_band(frequencies: Floats, response: Complexes, ground: Complexes) -> list[ShapeFit]:
-    """The modes that one band shows.
+    """The modes that one band shows; none where they and the ground do not explain it.
 
     Parameters
     ----------
@@ -129,7 +129,7 @@ def fit_band(frequencies: Floats, response: Complexes, ground: Complexes) -> lis
         needed /= 1 + max(SIGNIFICANT / (spare - 2 * len(more.poles)), WORTHWHILE)
         if more.cost < needed and not more.is_smeared:
             fit, needed = more, more.cost
-    if not len(fit.poles):
+    if fit.cost >= MOST_UNEXPLAINED * empty.cost:
         return []
     fit = fit.refined(0.1 / spare)
     return _modes(fit, middle, (spare - 2 * len(fit.poles)) / len(inputs))
