@@ -47,6 +47,7 @@ def test_a_loss_between_sensors_is_placed_by_storey_direction_and_side(kind):
     assert first.probability > 0.8 > max((other.probability for other in others), default=0)
     assert first.loss == pytest.approx(0.5, abs=0.15)
     assert first.kind == site.structure.kinds_at(Damage(3, "y", "+x"))[0]
+    assert first.kind in site.baseline.model_fit.form
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """The commissioning note: the kind of structure that was found, how well its model fits, and what can be placed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -25,6 +25,7 @@ KINDS = {
     "wall": "walls",
     "braced": "braced bays or squat walls",
     "frame": "moment frames",
+    "storey": "walls, braces or frames (its modes do not tell which)",
     "dual": "walls or a core, with frames round them",
     "shear": "storeys that shear and do not bend",
     "isolated": "storeys on a very soft first one, as on isolators",
@@ -40,7 +41,7 @@ def commissioned(baseline: Baseline) -> Baseline:
         return baseline
     forms: dict[str, float] = defaultdict(float)
     for peak in peaks:
-        forms[_form(peak.form, building)] += peak.probability
+        forms[_form(peak, building)] += peak.probability
     (form, probability), *others = sorted(forms.items(), key=lambda item: -item[1])
     rivals = "".join(f" It may instead have {other} ({chance:.0%})." for other, chance in others[:1])
     modes = _mode_fits(peaks[0], baseline.modes)
@@ -48,12 +49,17 @@ def commissioned(baseline: Baseline) -> Baseline:
     return replace(baseline, model_fit=ModelFit(form, probability, modes, notes))
 
 
-def _form(form: str, building: Building) -> str:
+def _form(peak: UpdatedModel, building: Building) -> str:
     if building.frame:
         return "the frame of its building file"
-    if building.lateral and form != "imported":
+    if building.lateral and peak.form != "imported":
         return "the lines of its building file"
-    kinds = [KINDS.get(kind, kind) for kind in form.partition(BASEMENT)[0].split("/")]
+    form, lines = peak.form.partition(BASEMENT)[0], [part for part in peak.model.parts if part.action == "bending"]
+    if form in ("dual", "imported") or not lines:
+        return KINDS.get(form, form)
+    # Lines may end as another kind than they started as.
+    counts = (Counter(part.kind for part in lines if part.direction == direction) for direction in "xy")
+    kinds = list(dict.fromkeys(KINDS.get(kind, kind) for each in counts for kind, _ in each.most_common(1)))
     return kinds[0] if len(kinds) == 1 else f"{kinds[0]} {along(building, 'x')} and {kinds[1]} {along(building, 'y')}"
 
 
@@ -101,8 +107,12 @@ def _blind_spots(baseline: Baseline) -> Iterator[str]:
     except InputError:  # that window showed no mode
         return
     for direction in "xy":
-        if blind := [row.storey for row in storeys if row.direction == direction and row.smallest_loss > HEAVY_LOSS]:
+        rows = [row for row in storeys if row.direction == direction]
+        whole = {row.storey for row in rows if row.smallest_loss > HEAVY_LOSS}
+        sided = {row.storey for row in rows if (row.smallest_side_loss or 0) > HEAVY_LOSS} - whole
+        if blind := [f"{part}{storeys_name(each)}" for part, each in (("", whole), ("one side of ", sided)) if each]:
             yield (
-                f"In a record as short as the windows that were learnt, {storeys_name(blind)} could lose half of the "
-                f"stiffness {along(baseline.building, direction)} unseen. A longer record would show more."
+                f"In a record as short as the windows that were learnt, {', or '.join(blind)}{',' * (len(blind) > 1)} "
+                f"could lose half of the stiffness {along(baseline.building, direction)} unseen. A longer record would "
+                "show more."
             )

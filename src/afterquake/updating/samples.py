@@ -45,14 +45,15 @@ def sampled(peaks: Sequence[Explained], log_odds: float) -> Samples:
                 places.setdefault(_place(part), part)
     columns = {place: n for n, place in enumerate(places)}
     chances = np.array([updated.probability for updated, _ in peaks])
-    losses, stiffness, ceilings = [], [], []
+    losses, stiffness = [], []
     votes: list[dict[str, float]] = [{} for _ in columns]
     for (updated, explanation), count in zip(peaks, _counts(chances / chances.sum(), SAMPLES), strict=True):
         model = updated.model
         owners = np.array([columns.get(_place(part), -1) if part.exposure else -1 for part in model.parts])
         losses.append(_worst(_drawn(explanation, log_odds, count), owners, len(columns)))
         stiffness.append(np.tile(_summed(model, owners, len(columns)), (count, 1)))
-        ceilings = ceilings or [_worst(_ceilings(explanation, log_odds), owners, len(columns))]
+        if updated is peaks[0][0]:
+            ceilings = _worst(_ceilings(explanation, log_odds), owners, len(columns))
         for owner, kind in {owner: part.kind for owner, part in zip(owners, model.parts, strict=True)}.items():
             if owner >= 0:
                 votes[owner][kind] = votes[owner].get(kind, 0) + updated.probability
@@ -60,7 +61,7 @@ def sampled(peaks: Sequence[Explained], log_odds: float) -> Samples:
         max(each, key=each.__getitem__) if max(each.values()) >= SURE_OF_KIND * sum(each.values()) else "storey"
         for each in votes
     ]
-    return Samples(list(places.values()), kinds, np.vstack(losses), np.vstack(stiffness), ceilings[0])
+    return Samples(list(places.values()), kinds, np.vstack(losses), np.vstack(stiffness), ceilings)
 
 
 def _place(part: Part) -> tuple[object, ...]:
@@ -91,8 +92,10 @@ def _drawn(explanation: Explanation, log_odds: float, total: int) -> Floats:
     drawn = sorted((each for each in zip(explanation.hypotheses, counts, strict=True) if each[1]), key=_batch)
     losses, first = np.zeros((total, parts.shape[1])), 0
     for _, batch in groupby(drawn, _batch):
-        pieces, values = _pieces_drawn(explanation, *zip(*batch, strict=True), rng)
-        np.put_along_axis(losses[first : (first := first + len(pieces))], pieces, values, 1)
+        hypotheses, repeats = zip(*batch, strict=True)
+        pieces, values = _pieces_drawn(explanation, hypotheses, repeats, rng)
+        np.put_along_axis(losses[first : first + len(pieces)], pieces, values, 1)
+        first += len(pieces)
     return parts[:, losses.any(0)] @ losses.T[losses.any(0)]
 
 
