@@ -22,6 +22,7 @@ _HOMES = {
     "watch": "live.watching",
     "replay": "live.replaying",
     "clear": "live.stored",
+    "clear_gaps": "live.stored",
     "retire": "live.stored",
     "prune": "live.stored",
     "clearances": "live.stored",

@@ -24,7 +24,7 @@ def store_with_alerts(folder, *names):
     path = enter(folder / "store.db", Building("Hall", 1, (Sensor("a", 1),)), alerts=("somewhere",))
     with Store(path) as store, store.transaction():
         for name in names:
-            raise_alert(store, 1, messages.of_fault([name], "stale", "data are stale", "None come."))
+            raise_alert(store, 1, messages.of_fault({name: "None come."}, "stale", "data are stale"))
     return path
 
 

@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 
 import afterquake
-from afterquake.live import oversight, shard
+from tests.live.command import watch_command
 from tests.live.ordeal import ask
 from tests.live.rehearsal import (
     START,
-    Process,
     earthquake,
     health,
     named,
@@ -23,17 +22,10 @@ from tests.live.rehearsal import (
     shown,
     stored,
     town_hall,
-    watching,
 )  # fmt: skip
-from tests.live.webhook import Webhook, until
+from tests.live.webhook import Webhook
 
 CLEAR = "no-damage-found"
-
-
-@pytest.fixture(autouse=True)
-def _quick_rounds(monkeypatch):
-    monkeypatch.setattr(shard, "BEAT_SECONDS", 0.1)
-    monkeypatch.setattr(oversight, "ROUND_SECONDS", 0.1)
 
 
 def quiet(seed=1):
@@ -50,7 +42,7 @@ def board(folder, baseline, names, **settings):
     baselines = [named(baseline, name) for name in names]
     with (
         Webhook() as hook,
-        watching(baselines, store=store, folder=inbox, settle=0.1, alerts=hook.url, **settings) as wait_until,
+        watch_command(baselines, store=store, folder=inbox, settle=0.1, alert=hook.url, **settings) as wait_until,
     ):
         wait_until(lambda: len(stored(store)) == len(names) and health(store) == "ok")
         yield inbox, store, hook, wait_until
@@ -110,9 +102,8 @@ def test_a_file_in_the_root_or_a_misspelt_folder_is_named_until_it_is_moved(plac
     assert hook.titles() == ["2 buildings: a file is in no building's folder"]
 
 
-def test_a_building_that_sends_nothing_while_its_neighbours_shake_is_named(hall_baseline, tmp_path, monkeypatch):
-    monkeypatch.setitem(oversight.faults.KINDS, "neighbours", oversight.faults.KINDS["neighbours"]._replace(patience=0))
-    with board(tmp_path, hall_baseline, "ABC") as (inbox, store, hook, wait_until):
+def test_a_building_that_sends_nothing_while_its_neighbours_shake_is_named(hall_baseline, tmp_path):
+    with board(tmp_path, hall_baseline, "ABC", impatient=["neighbours"]) as (inbox, store, hook, wait_until):
         for name in "AB":
             save_csv(earthquake(quiet=130), inbox / name / "quake.csv")
         wait_until(lambda: len(hook.received) == 3)
@@ -127,35 +118,39 @@ def test_a_renamed_building_keeps_its_verdict_and_one_that_may_be_another_is_dou
         save_csv(damaging, inbox / "quake.csv")
         wait_until(lambda: shown(store) == [("A", "damaged")])
     (inbox / "quake.csv").unlink()
-    with watching(named(hall_baseline, "New"), store=store, folder=inbox):
+    with watch_command(named(hall_baseline, "New"), store=store, folder=inbox):
         assert (shown(store), len(afterquake.events(store, "New"))) == ([("New", "damaged")], 1)
     learnt_again = replace(named(hall_baseline, "Newer"), sources=("other",))
-    with watching(learnt_again, store=store, folder=inbox, settle=0.1) as wait_until:
+    with watch_command(learnt_again, store=store, folder=inbox, settle=0.1) as wait_until:
         wait_until(lambda: len(stored(store)) == 3 and ask(store, "SELECT 1 FROM alerts WHERE kind = 'renamed'"))
     assert shown(store) == [("New", "damaged"), ("Newer", "inconclusive")]
     assert "same sensors as 'New'" in afterquake.status(store)[1].reason
 
 
 def test_the_command_orders_files_by_their_data_s_time_and_a_copy_adds_nothing(tmp_path):
-    """The aftershock comes first, then its main shock, then a file from June."""
+    """The aftershock comes first, then its main shock, then a file from June, and a weak aftershock."""
     inbox, store, baseline = tmp_path / "inbox", tmp_path / "store.db", seeded(1e-7)
     inbox.mkdir()
-    afterquake.save_baseline(baseline, tmp_path / "hall.aq")
     records = {
         "after": (201, earthquake(2, {1: 0.2}, truth=town_hall()[0].damaged({1: 0.25}), quiet=200)),
         "main": (200, earthquake(1, {1: 0.25}, quiet=200)),
         "june": (160, quiet()),
+        "weak": (202, earthquake(3, peak=0.2, truth=town_hall()[0].damaged({1: 0.4}), quiet=200)),
     }
-    with Process("afterquake", "watch", tmp_path / "hall.aq", "--folder", inbox, "--store", store, "--settle", 0.2):
+    with watch_command(baseline, folder=inbox, store=store, settle=0.2) as wait_until:
         for count, (name, (day, record)) in enumerate(records.items(), 1):
             save_miniseed(replace(record, time=START + timedelta(day)), inbox / f"{name}.mseed", 1e-7)
-            until(lambda count=count: len(stored(store)) == count)
+            wait_until(lambda count=count: len(stored(store)) == count)
         shutil.copy(inbox / "main.mseed", inbox / "main (copy).mseed")
-        until(lambda: ask(store, "SELECT count(*) FROM files") == [(4,)])
-    assert [one["record"] for one in stored(store)] == ["june.mseed", "main.mseed", "after.mseed"]
+        wait_until(lambda: ask(store, "SELECT count(*) FROM files") == [(5,)])
+    assert [one["record"] for one in stored(store)] == ["june.mseed", "main.mseed", "after.mseed", "weak.mseed"]
     assert afterquake.status(store)[0].loss == pytest.approx(0.4, abs=0.05)
-    shares = [event.change["storeys"][0]["own"] for event in afterquake.events(store)]
-    assert shares == pytest.approx([0.25, 0.2], abs=0.06)
+    assert afterquake.status(store)[0].reason == afterquake.events(store)[1].reason
+    save_miniseed(replace(earthquake(4, quiet=200), time=START + timedelta(300)), inbox / "repaired.mseed", 1e-7)
+    with watch_command(replace(baseline, sources=("other",)), folder=inbox, store=store, settle=0.2) as wait_until:
+        wait_until(lambda: len(stored(store)) == 5)
+    *shares, across_baselines = [event.change["storeys"][0]["own"] for event in afterquake.events(store)]
+    assert (shares, across_baselines) == (pytest.approx([0.25, 0.2, 0], abs=0.06), None)
 
 
 def test_the_hardest_shaken_building_s_file_is_taken_first(hall_baseline, tmp_path):
@@ -164,6 +159,6 @@ def test_the_hardest_shaken_building_s_file_is_taken_first(hall_baseline, tmp_pa
         (tmp_path / name).mkdir()
         save_csv(earthquake(peak=peak, quiet=30), tmp_path / name / "quake.csv")
     baselines, store = [named(hall_baseline, name) for name in peaks], tmp_path / "store.db"
-    with watching(baselines, store=store, folder=tmp_path, settle=0) as wait_until:
+    with watch_command(baselines, store=store, folder=tmp_path, settle=0) as wait_until:
         wait_until(lambda: len(stored(store)) == 3)
     assert [one["building"] for one in sorted(stored(store), key=lambda one: one["id"])] == ["B", "C", "A"]

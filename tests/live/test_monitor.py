@@ -71,6 +71,16 @@ def test_overdue_looks_at_an_earthquake_give_way_but_not_its_first(
     assert [one["kind"] for one in stored(tmp_path / "s") if one["event"]] == ["interim"] * interims + ["final"]
 
 
+def test_a_backlog_that_is_read_at_once_loses_nothing_to_a_clock_set_back(hall_baseline, tmp_path, monkeypatch):
+    session, record = Session(None, "si"), earthquake(quiet=100)
+    with monitoring(hall_baseline, tmp_path / "s") as monitor:
+        monkeypatch.setattr(monitor, "advance", lambda _: None)
+        send(monitor, session, record, range(170), float)
+        send(monitor, session, record, range(90), float, shift=80)
+        finish(monitor)
+    assert [event.onset.timestamp() for event in afterquake.events(tmp_path / "s")] == [pytest.approx(T0 + 100, abs=2)]
+
+
 def test_shaking_and_a_long_gap_each_withhold_the_all_clear_until_they_are_judged(hall_baseline, damaging, tmp_path):
     def faults():
         return [kind for kind, reason in monitor.faults(frozenset(), 0).items() if reason]

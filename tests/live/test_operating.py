@@ -17,8 +17,9 @@ from afterquake.errors import InputError
 from afterquake.store import disks
 from afterquake.store.contents import QUIET_BYTES, pack_quiet, unpack_json
 from afterquake.store.database import Store, owning
+from tests.live.command import watch_command
 from tests.live.ordeal import ask
-from tests.live.rehearsal import Process, enter, free_port, health, save_csv, shown, stored, watching
+from tests.live.rehearsal import Process, enter, free_port, health, save_csv, shown, stored
 from tests.live.test_policy import BUILDING, Hall, dropped
 from tests.live.webhook import Webhook, until
 
@@ -39,8 +40,8 @@ def test_a_mail_says_how_bad_where_what_to_do_and_links_to_the_page(hall_baselin
     server.start()
     try:
         with Webhook() as hook:
-            options = {"settle": 0, "alerts": [url, hook.url], "public_url": "https://quake.example/city/"}
-            with watching(baseline, store=store, folder=tmp_path, **options) as wait_until:
+            options = {"settle": 0, "alert": [url, hook.url], "public_url": "https://quake.example/city/"}
+            with watch_command(baseline, store=store, folder=tmp_path, **options) as wait_until:
                 wait_until(lambda: mails)
                 assert cli("clear", store, "Hôtel de ville", "--note", "Braced", "--by", "Ana Ruiz").returncode == 0
                 wait_until(lambda: len(mails) == len(hook.received) == 2)

@@ -22,8 +22,9 @@ from afterquake.store.contents import described, pack_record, unpack_record
 from afterquake.store.database import CannotWrite, Store, locked, owning
 from afterquake.store.schema import VERSION
 from afterquake.web.serving import dashboard
+from tests.live.command import watch_command
 from tests.live.ordeal import ask
-from tests.live.rehearsal import ROOT
+from tests.live.rehearsal import ROOT, named, save_csv, town_hall
 
 
 def new_store(path):
@@ -159,6 +160,7 @@ def test_an_upgraded_store_keeps_every_verdict_even_when_they_are_worked_out_aga
 
     before = contents()
     shown = {name: standing or current for name, standing, _, current in before["buildings"]}
+    shown = {name: "inconclusive" if verdict == "no-damage-found" else verdict for name, verdict in shown.items()}
     assert {one.name: one.verdict for one in status(path)} == shown
     assert (ask(path, "PRAGMA user_version"), ask(path, "PRAGMA foreign_key_check")) == ([(VERSION,)], [])
     with Store(path) as store, store.transaction():
@@ -169,6 +171,28 @@ def test_an_upgraded_store_keeps_every_verdict_even_when_they_are_worked_out_aga
     assert contents() == before
     tables = "SELECT name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%' ORDER BY name"
     assert ask(path, tables) == ask(new_store(tmp_path / "new.db"), tables)
+
+
+def test_an_upgraded_store_shows_no_all_clear_until_today_s_rules_have_given_one(hall_baseline, tmp_path):
+    """At Cut short, a record ended in the shaking, and a quiet file then cleared the building."""
+    path, names = old_store(tmp_path, "store-1-city.db"), ("Cut short", "Cleared")
+    assert "no-damage-found" not in [one.verdict for one in status(path)]
+    with watch_command([named(hall_baseline, name) for name in names], store=path, folder=tmp_path, settle=0) as wait:
+        wait(lambda: ask(path, "SELECT 1 FROM alerts WHERE kind = 'remeasured'"))
+        assert "since the store was upgraded" in status(path, "Cleared")[0].reason
+        for name in names:
+            save_csv(town_hall()[0].ambient(200, np.random.default_rng(1)), tmp_path / name / ".new")
+            (tmp_path / name / ".new").rename(tmp_path / name / "new.csv")
+        wait(lambda: [list(history(path, name))[-1]["record"] for name in names] == ["new.csv"] * 2)
+        wait(
+            lambda: (
+                status(path, "Cleared")[0].verdict == "no-damage-found" and len(status(path, names[0])[0].faults) == 1
+            )
+        )
+        (cut,) = status(path, "Cut short")
+        assert (cut.verdict, "before the shaking did" in cut.reason) == ("inconclusive", True)
+        clear(path, "Cut short", "Inspected")
+        assert status(path, "Cut short")[0].faults == []
 
 
 def test_an_upgrade_places_members_by_their_names_and_drops_the_azimuth_that_only_stood_in(tmp_path):

@@ -1,20 +1,21 @@
 """The ordinary mishaps of real servers and loggers, on loopback."""
 
-import subprocess
+import re
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from itertools import chain
+from subprocess import PIPE
 
 import numpy as np
 import pytest
 
 import afterquake
-from afterquake.live import oversight, seedlink_client, shard
 from afterquake.live.packets import Packet, packets_of
 from afterquake.live.seed_names import stream_of
 from afterquake.live.seedlink_server import Handler, Server
 from afterquake.signals.resampling import interpolate
+from tests.live.command import watch_command
 from tests.live.ordeal import ask
 from tests.live.rehearsal import (
     QUIET,
@@ -27,11 +28,11 @@ from tests.live.rehearsal import (
     health,
     named,
     reached,
+    save_miniseed,
     seeded,
     shown,
     stored,
     town_hall,
-    watching,
 )  # fmt: skip
 from tests.live.webhook import Webhook, until
 from tests.mishaps import between
@@ -47,13 +48,6 @@ STATIONXML = (
         for floor in range(4)
     )
 )
-
-
-@pytest.fixture(autouse=True)
-def _quick_rounds(monkeypatch):
-    monkeypatch.setattr(shard, "BEAT_SECONDS", 0.1)
-    monkeypatch.setattr(oversight, "ROUND_SECONDS", 0.1)
-    monkeypatch.setattr(seedlink_client, "RETRY_SECONDS", 0.1)
 
 
 def quiet(seconds, seed=3, damage=None):
@@ -86,15 +80,12 @@ def assert_same_event(store, watched, shift=0):
 def test_counts_are_calibrated_by_the_baseline_or_by_stationxml(source, watched, damaging, tmp_path):
     (xml := tmp_path / "stations.xml").write_text(STATIONXML)
     kept = dict.fromkeys(SEED_NAMES, COUNT if source == "baseline" else 9 * COUNT)
-    afterquake.save_baseline(replace(seeded(), sensitivities=kept), tmp_path / "hall.aq")
-    options = ("--store", store := tmp_path / "s", "--window", WINDOW, *(("--stations", xml) * (source == "stations")))
+    options = {"store": (store := tmp_path / "s"), "window": WINDOW, "stations": [xml] * (source == "stations")}
     with (
         serving((counts(damaging, COUNT), T0)) as address,
-        Process(
-            "afterquake", "watch", tmp_path / "hall.aq", "--seedlink", address, *options, stderr=subprocess.DEVNULL
-        ),
+        watch_command(replace(seeded(), sensitivities=kept), seedlink=address, **options) as wait_until,
     ):
-        until(lambda: stored(store, "final"))
+        wait_until(lambda: stored(store, "final"))
     assert_same_event(store, watched)
 
 
@@ -102,13 +93,19 @@ def test_with_no_calibration_it_does_not_start_unless_a_replay_states_its_units(
     with serving() as address, pytest.raises(afterquake.InputError, match="--stations"):
         afterquake.watch(seeded(), store=tmp_path / "s", seedlink=address)
     assert list(tmp_path.iterdir()) == []
-    with serving(form="si") as address, watching(seeded(), store=tmp_path / "s", seedlink=address):
+    with serving(form="si") as address, watch_command(seeded(), store=tmp_path / "s", seedlink=address):
         assert shown(tmp_path / "s") == [("Town hall", None)]
 
 
 def test_counts_where_the_building_file_expects_none_are_a_fault_before_any_earthquake(tmp_path):
-    building, store = replace(seeded().building, units="g"), tmp_path / "s"
-    with serving((counts(quiet(30), COUNT), T0)) as address, watching(building, store=store, seedlink=address) as wait:
+    sensors = ", ".join(
+        f'{{channel = "{name}", floor = {floor}, direction = "x"}}' for floor, name in enumerate(SEED_NAMES)
+    )
+    (building := tmp_path / "hall.toml").write_text(f'storeys = 3\nsensors = [{sensors}]\nrecords = {{units = "g"}}')
+    with (
+        serving((counts(quiet(30), COUNT), T0)) as address,
+        watch_command(building, store=(store := tmp_path / "s"), seedlink=address) as wait,
+    ):
         wait(lambda: ask(store, "SELECT 1 FROM alerts"))
     assert ("in counts" in afterquake.status(store)[0].reason, health(store)) == (True, "degraded")
 
@@ -119,11 +116,12 @@ def test_a_clock_that_jumps_does_not_lose_the_next_earthquake(shifts, watched, h
     parts = [(between(damaging, *span), T0 + span[0] + shift) for span, shift in zip(spans, shifts, strict=True)]
     with (
         serving(*parts, form="si") as address,
-        watching(hall_baseline, store=store, seedlink=address, window=WINDOW) as wait,
+        watch_command(hall_baseline, store=store, seedlink=address, window=WINDOW) as wait,
     ):
         wait(lambda: stored(store, "final"))
     assert_same_event(store, watched, shifts[-1])
     assert shown(store) == [("Town hall", "damaged")]
+    assert bool(ask(store, "SELECT 1 FROM faults WHERE kind = 'gap'")) == bool(shifts[-1])
 
 
 def test_a_channel_that_the_server_lacks_is_named_before_any_earthquake_until_it_is_accepted(hall_baseline, tmp_path):
@@ -131,7 +129,7 @@ def test_a_channel_that_the_server_lacks_is_named_before_any_earthquake_until_it
     record.values[2] = np.nan
     with (
         serving((record, T0), form="si") as address,
-        watching(hall_baseline, store=store, seedlink=address, window=WINDOW) as wait_until,
+        watch_command(hall_baseline, store=store, seedlink=address, window=WINDOW) as wait_until,
     ):
         wait_until(lambda: stored(store) and ask(store, "SELECT 1 FROM alerts"))
         assert (shown(store), health(store)) == ([("Town hall", "inconclusive")], "degraded")
@@ -141,16 +139,17 @@ def test_a_channel_that_the_server_lacks_is_named_before_any_earthquake_until_it
     assert ask(store, "SELECT kind FROM alerts") == [("channel",), ("clearance",)]
 
 
-def test_a_rejected_station_is_told_of_once_and_costs_the_others_nothing(hall_baseline, tmp_path, caplog):
+def test_a_rejected_station_is_told_of_once_and_costs_the_others_nothing(hall_baseline, tmp_path):
     baselines, store = [hall_baseline, named(seeded(COUNT), "Unknown")], tmp_path / "s"
     with (
         Webhook() as hook,
         serving((quiet(200), T0), refusing=("STATION HALL",), form="si") as address,
-        watching(baselines, store=store, seedlink=address, window=WINDOW, alerts=hook.url) as wait_until,
+        watch_command(baselines, store=store, seedlink=address, window=WINDOW, alert=hook.url) as wait_until,
     ):
         wait_until(lambda: stored(store) and hook.received)
+        assert wait_until.warnings() == []
     assert shown(store) == [("Unknown", "inconclusive"), ("Town hall", "no-damage-found")]
-    assert (hook.titles(), len(caplog.records)) == (["Unknown: data are stale"], 0)
+    assert hook.titles() == ["Unknown: data are stale"]
     assert "No server has the station" in hook.received[0]["message"]
 
 
@@ -170,7 +169,10 @@ def test_a_server_that_refuses_time_windows_is_resumed_by_number(watched, hall_b
 
     server, store = Server(lambda: packets_of(damaging, T0), 0, FAST, "si"), tmp_path / "s"
     server.RequestHandlerClass = Dropping
-    with server.running() as address, watching(hall_baseline, store=store, seedlink=address, window=WINDOW) as wait:
+    with (
+        server.running() as address,
+        watch_command(hall_baseline, store=store, seedlink=address, window=WINDOW) as wait,
+    ):
         wait(lambda: stored(store, "final"))
     assert_same_event(store, watched)
     assert connections[0] == 0 < connections[1]
@@ -183,7 +185,7 @@ def test_a_backlog_sent_station_by_station_loses_no_channel(watched, damaging, t
     store, baseline = tmp_path / "s", seeded(COUNT, names)
     with (
         serving((counts(record, COUNT, names), T0 - 2000)) as address,
-        watching(baseline, store=store, seedlink=address, window=WINDOW) as wait_until,
+        watch_command(baseline, store=store, seedlink=address, window=WINDOW) as wait_until,
     ):
         wait_until(lambda: stored(store, "final"))
     assert_same_event(store, watched)
@@ -203,7 +205,7 @@ def test_each_station_may_have_its_own_server_and_its_own_digitiser(watched, hal
     with (
         Server(lambda: own([0, 2]), 0, FAST, "si").running() as first,
         Server(lambda: own([1, 3], 5e-6, 0.4), 0, FAST, "si").running() as second,
-        watching(hall_baseline, store=store, seedlink=[first, second], window=WINDOW) as wait_until,
+        watch_command(hall_baseline, store=store, seedlink=[first, second], window=WINDOW) as wait_until,
     ):
         wait_until(lambda: stored(store, "final"))
     assert_same_event(store, watched)
@@ -214,7 +216,7 @@ def test_each_station_may_have_its_own_server_and_its_own_digitiser(watched, hal
 def test_stale_data_give_no_all_clear(hall_baseline, tmp_path):
     with (
         serving((quiet(130), T0), form="si") as address,
-        watching(hall_baseline, store=tmp_path / "s", seedlink=address, window=WINDOW, stale=1) as wait_until,
+        watch_command(hall_baseline, store=tmp_path / "s", seedlink=address, window=WINDOW, stale=1) as wait_until,
     ):
         wait_until(lambda: stored(tmp_path / "s") and afterquake.status(tmp_path / "s")[0].data == "stale")
     assert [one["verdict"] for one in stored(tmp_path / "s")] == ["no-damage-found"]
@@ -233,9 +235,13 @@ def test_a_stream_that_was_away_while_its_neighbours_shook_is_not_cleared_by_its
     }
     baselines, store = [named(seeded(COUNT, names[name]), name) for name in names], tmp_path / "s"
     parts = [(counts(records[name], COUNT, names[name]), T0) for name in names]
-    with serving(*parts) as address, watching(baselines, store=store, seedlink=address, window=WINDOW) as wait_until:
+    with (
+        serving(*parts) as address,
+        watch_command(baselines, store=store, seedlink=address, window=WINDOW) as wait_until,
+    ):
         wait_until(lambda: len(stored(store, "final")) == 2 and len(list(afterquake.history(store, "C"))) == 2)
-        wait_until(lambda: ask(store, "SELECT building, kind FROM faults") == [(3, "neighbours")])
+        wait_until(lambda: sorted(ask(store, "SELECT building, kind FROM faults")) == [(3, "gap"), (3, "neighbours")])
+        assert afterquake.clear_gaps(store, "Perhaps there was none") == ["C"]
     assert shown(store) == [("C", "inconclusive"), ("A", "no-damage-found"), ("B", "no-damage-found")]
     assert "Other buildings were shaken at about 2024-01-01 00:02" in afterquake.status(store)[0].reason
     assert [title[0] for (title,) in ask(store, "SELECT title FROM alerts WHERE kind = 'event'")] == ["B", "A"]
@@ -248,7 +254,7 @@ def test_windows_overlap_only_while_a_change_is_suspected(hall_baseline, tmp_pat
     )
     with (
         serving((record, T0), form="si") as address,
-        watching(hall_baseline, store=store, seedlink=address, window=WINDOW) as wait_until,
+        watch_command(hall_baseline, store=store, seedlink=address, window=WINDOW) as wait_until,
     ):
         wait_until(lambda: reached(store, 1140))
     ends = [ended - T0 for (ended,) in ask(store, "SELECT ended FROM assessments")]
@@ -256,7 +262,7 @@ def test_windows_overlap_only_while_a_change_is_suspected(hall_baseline, tmp_pat
     assert [one["standing"] for one in stored(store)].index("damaged") == ends.index(780)
 
 
-def test_obspy_s_easy_client_can_use_a_replay(damaging):
+def test_obspy_s_easy_client_can_use_a_replay(damaging, tmp_path):
     easy = pytest.importorskip("obspy.clients.seedlink.easyseedlink")
     record, traces = counts(between(damaging, 0, 5), COUNT), []
 
@@ -265,7 +271,12 @@ def test_obspy_s_easy_client_can_use_a_replay(damaging):
         if len(traces) == 5:
             raise StopIteration
 
-    with serving((record, T0)) as address:
+    save_miniseed(between(damaging, 0, 5), path := tmp_path / "quake.mseed", COUNT)
+    with (
+        Process("afterquake", "replay", path, "--port", 0, "--speed", "inf", stderr=PIPE, text=True) as replay,
+        replay.running.stderr as log,
+    ):
+        address = until(lambda: re.search(r"SeedLink at (\S+)\.", log.readline()))[1]
         client = easy.EasySeedLinkClient(address, autoconnect=False)
         client.conn.timeout, client.on_data = 60, keep
         client.connect()

@@ -38,6 +38,7 @@ from afterquake.errors import InputError
 @option("--wait", type=float, help="Seconds of data for which a late packet is awaited. [default: 30]")
 @option("--settle", type=float, help="Seconds for which a dropped file must stay unchanged. [default: 3]")
 @option("--stale", type=float, help="Alert after this many seconds with no data. [default: 120; for a folder, a day]")
+@option("--neighbours", is_flag=True, help="The buildings are in one town, so they can vouch for each other's gaps.")
 @option("--false-alarms-per-year", type=float, help="For each building, apart from earthquakes. [default: 0.02]")
 @option("--workers", type=int, help="Processes. [default: one for 25 buildings, up to the cores]")
 def watch(

@@ -15,11 +15,13 @@ from afterquake.live.settings import Settings
 from afterquake.live.site import Site, digest_of, is_earthquake
 from afterquake.pipeline.assess import examine
 from afterquake.readers.sources import Source, read_source
+from afterquake.store import queries
 from afterquake.store.database import Row
 
 log = logging.getLogger("afterquake")
 
 FUTURE_SECONDS = 86400.0  # a record dated further ahead has no usable date: it would hide all that follow it
+RESET_YEARS = (1970, 1980, 2000)  # in whose January a clock that has lost its date starts again
 
 
 class Drop(NamedTuple):
@@ -88,6 +90,9 @@ class Drops:
                     assessment=copy["assessment"] if all(copies) else assessment, error=error,
                 )  # fmt: skip
             faults.reconcile(store, {(number, "file"): self.unread()})
+            if result and store.row("SELECT cleared FROM assessments WHERE id = ?", assessment)[0]:
+                shows = f"{drop.source.name}, of {messages.moment(result.began)}, gives {result.strict.verdict}."
+                faults.reconcile(store, {(number, "misdated"): f"{shows} {messages.MISDATED}"})
         if result:
             site.heard_at = time.time()
         if error:
@@ -110,17 +115,25 @@ class Drops:
         """None if the same samples have come before, in other files."""
         site, now, record = self.site, time.time(), read_source(drop.source, self.site.building)
         digest, began = digest_of(record), record.time.timestamp() + record.start if record.time else float("inf")
-        if dated := began < now + FUTURE_SECONDS:
+        if dated := _is_a_date(began, now):
             ended = began + record.duration
             if any(site.ledger.holds(kind, began, ended, digest) for kind in ("file", "final")):
                 return None
         else:
-            began = ended = min(now, max(modified for _, modified in drop.stamps.values()) / 1e9)
+            written = max(modified for _, modified in drop.stamps.values()) / 1e9
+            began = ended = min(now, written) if _is_a_date(written, now) else now
         examined, quake = examine(record, site.reference), None
         if examined.shaking and is_earthquake(examined.shaking):
             quake = Quake(key, began + examined.shaking.event.onset * dated, now, dated)
         test = Test.of_file(record.duration, self._settings.false_alarms_per_year)
         return site.result(examined, "final" if quake else "file", test, (began, ended), digest, quake)
+
+
+def _is_a_date(seconds: float, now: float) -> bool:
+    if seconds >= now + FUTURE_SECONDS:
+        return False
+    day = queries.dated(seconds + 86400)  # a clock that keeps local time starts up to a day before New Year in UTC
+    return not (day.month == 1 and day.year in RESET_YEARS)
 
 
 def _digest(path: Path, size: int = 2**62) -> str:

@@ -10,7 +10,7 @@ from afterquake.live import messages
 from afterquake.live.ledger import raise_alert
 from afterquake.store.database import Store
 
-MOST_ALERTS = 5  # at once for one cause; more buildings than this share an alert
+MOST_ALERTS = 5  # at once of one kind; more buildings than this share an alert
 
 
 class Kind(NamedTuple):
@@ -27,6 +27,10 @@ KINDS = {
     "stray": Kind("a file is in no building's folder", clearable=True),
     "renamed": Kind("it may be a building whose verdict stands", clearable=True),
     "neighbours": Kind("others were shaken, and it sent nothing", 60.0, clearable=True),
+    "gap": Kind("some of its data are lost", 60.0),  # `gaps.vouch` lifts it
+    "misdated": Kind("a record is dated before its last clearance", clearable=True),
+    "upgraded": Kind("", math.inf, clearable=True),  # the watcher settles it as it starts
+    "remeasured": Kind("an earlier earthquake was not cleared by today's rules", clearable=True),
     "waiting": Kind("its data wait to be assessed", 900.0),
     "earthquake": Kind("an earthquake has not been assessed", 900.0),
     "resumed": Kind("", math.inf),  # the silence before it had the alert
@@ -55,18 +59,21 @@ def reconcile(store: Store, wanted: Wanted) -> None:
 
 def alert_of_faults(store: Store) -> None:
     """Raise the alert of each fault that has outlasted its patience. The caller holds the transaction."""
-    due = defaultdict(list)
+    near = defaultdict(list)  # by kind: those that are due or soon will be, as one cause strikes not all at once
     for fault in store.rows(UNTOLD):
         patience = KINDS[fault["kind"]].patience
         if fault["kind"] == "neighbours":  # its record may be among those that wait
             patience = math.inf if fault["waiting"] else min(patience, fault["stale_after"])
-        if time.time() - fault["since"] >= patience:
-            due[fault["kind"], fault["reason"]].append(fault)
-            store.execute("UPDATE faults SET alerted = 1 WHERE building = ? AND kind = ?", *fault[:2])
-    for (kind, reason), faults in due.items():
-        together = kind == "stray" or len(faults) > MOST_ALERTS
-        for group in [faults] if together else [[fault] for fault in faults]:
-            message = messages.of_fault([fault["name"] for fault in group], kind, KINDS[kind].title, reason)
+        if (waited := time.time() - fault["since"]) >= patience / 2:
+            near[fault["kind"]].append((fault, waited >= patience))
+    for kind, faults in near.items():
+        groups = [[fault] for fault, is_due in faults if is_due]
+        if groups and (kind == "stray" or len(faults) > MOST_ALERTS):
+            groups = [[fault for fault, _ in faults]]
+        for group in groups:
+            for fault in group:
+                store.execute("UPDATE faults SET alerted = 1 WHERE building = ? AND kind = ?", *fault[:2])
+            message = messages.of_fault({fault["name"]: fault["reason"] for fault in group}, kind, KINDS[kind].title)
             raise_alert(store, group[0]["building"], message, "" if len(group) > 1 else None)
 
 

@@ -34,9 +34,9 @@ class JobQueue:
     def is_behind(self) -> bool:
         """Whether something waits that the building's verdict should have taken in by now."""
         patience = OVERDUE_SECONDS if self._follows_earthquake() else max(self.assessor.window, OVERDUE_SECONDS)
-        return bool(
-            self.urgent or self._unanswered or (self.jobs and time.time() - self.jobs[0].recognised_at > patience)
-        )
+        overdue = self.jobs and time.time() - self.jobs[0].recognised_at > patience
+        gap = any(job.look.kind in ("gap", "rewind") for job in self.jobs)
+        return bool(self.urgent or self._unanswered or overdue or gap)
 
     def priority(self) -> tuple[int, float]:
         """First verdicts come first, from the hardest shaken down; then their follow-up; then quiet windows."""

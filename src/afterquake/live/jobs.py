@@ -10,6 +10,7 @@ from afterquake.core.shaking import Shaking
 from afterquake.errors import InputError, failure_of
 from afterquake.live.buffer import Buffer
 from afterquake.live.calibration import NAME
+from afterquake.live.gaps import note_gap
 from afterquake.live.ledger import Quake, Result
 from afterquake.live.messages import moment
 from afterquake.live.policy import Occasion, Test, is_unjudged
@@ -85,13 +86,10 @@ class Assessor:
                 ledger.note(result)
             if look.kind == "final":
                 ledger.close_event(job.quake)
-            elif look.kind == "gap":
-                store.insert("gaps", building=ledger.number, began=look.first, ended=look.last)
-            elif look.kind == "rewind":
+            elif look.kind in ("gap", "rewind"):
+                note_gap(store, ledger.number, look.first, look.last)
+            if look.kind == "rewind":
                 store.execute("UPDATE buildings SET era = era + 1, changed_windows = 0 WHERE id = ?", ledger.number)
-                store.execute(
-                    "UPDATE gaps SET ended = ?1 WHERE building = ?2 AND ended > ?1", look.first, ledger.number
-                )
             if job.position:
                 store.update("buildings", ledger.number, position=job.position)
         self._saved_at, self._has_verdict = look.last, self._has_verdict or result is not None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from afterquake.core.assessment import Assessment, Verdict
@@ -14,6 +14,10 @@ from afterquake.store.database import Row
 from afterquake.store.queries import dated
 
 UNTIL_CLEARED = "It stands until someone runs `afterquake clear`."
+MISDATED = (
+    "These data are dated before the building was last cleared, but came after it. If their date is right, run "
+    "`afterquake clear` again. If it is not, the logger's clock is wrong: have the building inspected."
+)
 MOST_NAMED = 20
 
 Level = Literal["failure", "warning", "info"]  # Apprise's types of notification, the highest first
@@ -62,10 +66,7 @@ def of_event(event: Row, finding: Finding, told: Assessment, standing: Verdict |
     name, verdict, final = told.building.name, finding.verdict, event["stage"] == "final"
     lines = [f"Shaking at {moment(event['onset'])}. {peaks(json.loads(event['shaking']))}", finding.reason]
     if settled:
-        lines.append(
-            "These data are dated before the building was last cleared, so they change nothing. "
-            "If the earthquake came after that, the logger's clock is wrong: have the building inspected."
-        )
+        lines.append(MISDATED)
     else:
         lines += _advice(standing if standing and is_worse(standing, verdict) else verdict, told)
     if not final and standing != "damaged":
@@ -95,11 +96,22 @@ def _advice(verdict: Verdict, told: Assessment) -> Iterator[str]:
     yield f"Next step: {told.next_step}"
 
 
-def of_fault(names: Sequence[str], kind: str, title: str, reason: str) -> Message:
+def of_fault(reasons: Mapping[str, str], kind: str, title: str) -> Message:
+    """`reasons` are by the buildings' names."""
+    names = list(reasons)
+    reason = reasons[names[0]] if len(set(reasons.values())) == 1 else f"At {names[0]}, for one: {reasons[names[0]]}"
     if len(names) == 1:
         return _message(kind, "warning", f"{names[0]}: {title}", reason, "It shows no all-clear meanwhile.")
-    listed = ", ".join(names[:MOST_NAMED]) + (", and others" if len(names) > MOST_NAMED else "")
-    return _message(kind, "warning", f"{len(names)} buildings: {title}", reason, f"These show no all-clear: {listed}.")
+    listed = f"These show no all-clear: {_listed(names)}."
+    return _message(kind, "warning", f"{len(names)} buildings: {title}", reason, listed)
+
+
+def of_vouching(names: Sequence[str], words: str) -> Message:
+    return _message("clearance", "info", "Gaps in the data: cleared", words, f"They were at {_listed(names)}.")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:MOST_NAMED]) + (", and others" if len(names) > MOST_NAMED else "")
 
 
 def of_clearance(name: str, lifted: Verdict | None, words: str) -> Message:

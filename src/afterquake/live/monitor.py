@@ -48,12 +48,17 @@ class Monitor:
         if self.schedule is None:
             if channel not in self._names:
                 return
-            self._start(packet.start, self._background, "mark", listened)
+            self._start(packet.start, self._background, listened)
         self.assessor.forms[channel] = session.form or ("counts" if packet.code == "i" else "plain")
         if self.buffer.add(channel, packet, listened):
             self._session, self._heard, self._strayed = session, listened, None
             return
-        if (session is self._session or self._at_the_pace_of_life(session, packet, listened)) and (
+        # In a backlog, what came before a clock's jump must be taken before what follows it can take its place.
+        assert self.schedule is not None
+        if self.buffer.settle(listened) + 1e-3 >= self.schedule.cursor + SPAN:
+            self._take(self.schedule)
+        is_new = session is self._session or channel in session.continued
+        if (is_new or self._at_the_pace_of_life(session, packet, listened)) and (
             strays := self.buffer.jumped_back(listened)
         ):
             self._rewind(strays, listened)
@@ -100,6 +105,10 @@ class Monitor:
             faults["channel"] = None
         return faults
 
+    @property
+    def has_stopped(self) -> bool:
+        return self.schedule is not None and self._heard == math.inf
+
     def _waiting(self) -> str | None:
         if self.schedule and self.schedule.onset and not self.schedule.shaking_end and self._heard < math.inf:
             return f"It has been shaking since {moment(self.schedule.onset)}."
@@ -112,14 +121,15 @@ class Monitor:
         patience = STOPPED_SECONDS if len(self.settings.seedlink) == 1 else self.settings.wait
         return Buffer(self._names, self.settings.wait, since, patience, listened)
 
-    def _start(self, start: float, background: list[float], kind: str, listened: float) -> None:
+    def _start(self, start: float, background: list[float], listened: float) -> None:
+        left = self.schedule and self.schedule.heard  # where a clock was set back from
         origin, whole = math.floor(start + 1e-4), math.ceil(start - 1e-4)
         self.schedule, self.buffer = (
             Schedule(Trigger(list(background)), whole, origin, whole),
             self._buffer(origin, listened),
         )
         self.buffer.frontier = whole
-        self._queue([Look(kind, origin, origin)])  # type: ignore[arg-type]
+        self._queue([Look("rewind", left, origin) if left else Look("mark", origin, origin)])
 
     def _rewind(self, strays: list[tuple[str, Samples]], listened: float) -> None:
         """The logger's clock was set back. Finish with what came before, and follow it."""
@@ -129,7 +139,7 @@ class Monitor:
         self.buffer.settle(listened)
         self._take(self.schedule)
         self._queue([replace(one, kind="final") if one.kind == "cut" else one for one in self._closing_looks()], False)
-        self._start(start, self.schedule.trigger.background, "rewind", listened)
+        self._start(start, self.schedule.trigger.background, listened)
         self.site.heard_through, self._strayed, self._heard = start, None, listened
         for channel, packet in strays:
             self.buffer.add(channel, packet, listened)

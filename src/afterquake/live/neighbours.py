@@ -1,8 +1,9 @@
-"""Buildings that sent nothing of an earthquake which shook the others in the store."""
+"""What the other buildings in the store tell of a time from which one sent nothing."""
 
 from typing import NamedTuple
 
 from afterquake.live.faults import Wanted, cleared_at
+from afterquake.live.gaps import HIDING, vouch
 from afterquake.live.messages import moment
 from afterquake.store.database import Row, Store
 
@@ -10,6 +11,17 @@ SEVERAL = 2
 STRONG = 0.2  # m/s2, anywhere in a building: less might not start a neighbour's triggered recorder
 TOGETHER = 120.0  # seconds between the onsets of one earthquake in different buildings
 SHAKING = 30.0  # seconds after the onset in which a gap would hide it
+GAPS_AT_ONCE = 10  # each is held against every building
+
+# It was sending in the day before the gap and all through it, and none of its data wait to be judged.
+WITNESSES = f"""
+SELECT name FROM buildings JOIN heartbeats ON heartbeats.building = id WHERE watched AND heard_through >= ?2
+AND NOT EXISTS (SELECT 1 FROM gaps WHERE building = buildings.id AND {HIDING}
+    AND min(began, ended) < ?2 AND max(began, ended) > ?1)
+AND NOT EXISTS (SELECT 1 FROM faults WHERE building = buildings.id AND NOT cleared AND kind != 'gap')
+AND EXISTS (SELECT 1 FROM assessments WHERE building = buildings.id AND ended BETWEEN ?1 - 86400 AND ?2 AND began <= ?1)
+LIMIT {SEVERAL}
+"""
 
 
 class Earthquake(NamedTuple):
@@ -54,6 +66,17 @@ class Neighbours:
         if not (expected and building["streamed"] and (building["heard_through"] or 0) < earthquake.onset + TOGETHER):
             accounted.add(number)
         return False
+
+
+def vouch_for_gaps(store: Store) -> None:
+    """Close gaps through which others recorded, and none was shaken. The caller holds the transaction."""
+    sql = "SELECT building, began, ended FROM gaps WHERE vouched IS NULL AND began < ended ORDER BY random() LIMIT ?"
+    felt = "SELECT 1 FROM events WHERE onset BETWEEN ? AND ?"
+    for building, began, ended in store.rows(sql, GAPS_AT_ONCE):
+        if not store.row(felt, began - TOGETHER, ended + SHAKING):
+            names = [name for (name,) in store.rows(WITNESSES, began, ended + SHAKING)]
+            if len(names) == SEVERAL:
+                vouch(store, building, f"{' and '.join(names)} recorded no earthquake.", began)
 
 
 def _earthquakes(store: Store) -> list[Earthquake]:

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from afterquake.live import faults, messages
-from afterquake.live.neighbours import Neighbours
+from afterquake.live.neighbours import Neighbours, vouch_for_gaps
 from afterquake.live.settings import Settings
 from afterquake.live.strays import Strays
 from afterquake.store.database import CannotWrite, Store
@@ -24,6 +24,8 @@ def oversee(settings: Settings, strays: Strays | None, printed: int, stop: threa
             wanted = {**neighbours.faults(), **_hung(store), **(strays.faults() if strays else {})}
             with suppress(CannotWrite), store.transaction():  # the watching processes tell of a full disk
                 faults.reconcile(store, wanted)
+                if settings.neighbours:
+                    vouch_for_gaps(store)
                 faults.alert_of_faults(store)
             for number, title, body in store.rows("SELECT id, title, body FROM alerts WHERE id > ?", printed):
                 printed = number

@@ -18,6 +18,8 @@ from afterquake.store.database import Row, Store
 
 log = logging.getLogger("afterquake")
 
+OF_THE_SOURCE = ("stale", "channel", "window", "stray", "waiting", "resumed")  # kinds of fault
+
 
 def register(store: Store, subjects: Sequence[Subject], settings: Settings) -> list[int]:
     """Make these the store's watched buildings, and give their ids. The caller holds the transaction."""
@@ -74,7 +76,7 @@ def _enter(store: Store, subject: Subject, row: Row | None, settings: Settings) 
             store.update("buildings", number, changed_windows=0)
         if row["source"].split()[0] != source.split()[0]:  # a stream's place and faults mean nothing to a folder
             store.update("buildings", number, position=None)
-            store.execute("DELETE FROM faults WHERE building = ? AND kind NOT IN ('file', 'renamed')", number)
+            store.execute(f"DELETE FROM faults WHERE building = ? AND kind IN {OF_THE_SOURCE}", number)
     store.execute("INSERT OR IGNORE INTO heartbeats (building) VALUES (?)", number)
     store.execute("UPDATE heartbeats SET watched_at = ? WHERE building = ?", now, number)
     return number

@@ -16,7 +16,7 @@ STEP_SECONDS = 20
 
 # shaking: peaks and drifts only. interim: a verdict on the data so far. final: the event's last verdict.
 # cut: as final, because the data stopped; it may yet be followed by others. mark: only the position is saved.
-# gap: no data came. rewind: the logger's clock was set back to here.
+# gap: no data came. rewind: the logger's clock was set back from `first` to `last`.
 Kind = Literal["sliding", "shaking", "interim", "final", "cut", "mark", "gap", "rewind"]
 
 

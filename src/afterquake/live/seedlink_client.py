@@ -32,6 +32,7 @@ class Session(NamedTuple):
 
     frames: Frames
     form: Form | None  # of its samples, if the server says
+    continued: frozenset[str] = frozenset()  # channels that go on from the last one's packets, and so repeat none
 
 
 def states_units(address: str) -> bool:
@@ -44,8 +45,9 @@ def states_units(address: str) -> bool:
 
 
 class Subscription(threading.Thread):
-    """Resumes each station by its data's time, since a restarted server numbers its packets anew. Only where the
-    server refuses that does it go by the numbers.
+    """Resumes each station by its data's time, since a restarted server numbers its packets anew. It goes by the
+    numbers where the server refuses that, and when a building has stopped: but for a ringserver, a server withholds
+    all that is dated before the time asked for, even new data from a logger whose date has been reset.
 
     This thread only moves bytes. Decoding them here, it would wait for the interpreter's lock at every packet.
     """
@@ -63,6 +65,8 @@ class Subscription(threading.Thread):
         self._numbers: dict[str, int] = {}  # of the last connection's packets
         self._said: set[str] = set()
         self._refuses_time = False
+        self._withholds = False  # whether this connection leaves out data that are dated too early
+        self.some_stopped = False  # whether a building that had been sending is silent
         self.refused: frozenset[str] = frozenset()  # the channels of stations that the server lacks
         self.ask_again = False  # whether some of those are at no other server either
 
@@ -84,17 +88,20 @@ class Subscription(threading.Thread):
         self._stopped.set()
 
     def run(self) -> None:
+        by_number = False
         while not self._stopped.is_set():
             try:
                 with closing(Connection(self.address)) as connection:
-                    if self._ask(connection):
-                        self._read(connection)
-                    else:
-                        connection.close()
-                        self._stopped.wait(IDLE_SECONDS)
+                    continued = frozenset(self._numbers if by_number else ())
+                    if self._ask(connection, by_number):
+                        by_number = self._read(connection, continued)
+                        continue
+                by_number = False
+                self._stopped.wait(IDLE_SECONDS)
             except Exception as error:  # whatever a server sends, this thread goes on
+                by_number = False
                 self._say(f"{error}. Trying again until data come.", "failing")
-            self._stopped.wait(RETRY_SECONDS)
+                self._stopped.wait(RETRY_SECONDS)
 
     def _say(self, text: str, about: str | None = None) -> None:
         """Once, and not at each try."""
@@ -102,14 +109,16 @@ class Subscription(threading.Thread):
             self._said.add(about or text)
             log.warning("%s", plain(f"SeedLink {self.address}: {text}"))
 
-    def _ask(self, connection: Connection) -> bool:
+    def _ask(self, connection: Connection, by_number: bool) -> bool:
         """Negotiate, and tell whether the server has any of the stations."""
         numbers, self._numbers = self._numbers, {}  # a server that sends nothing after them has started anew
         times = {station: self._time_of(streams) for station, streams in self._stations.items()}
         known = [at for at in times.values() if at is not None]
         # A ringserver goes back to the earliest time for all stations, so one that is long silent must not count.
-        floor = median(known) - STRAGGLER_SECONDS if known and "ringserver" in connection.greeting.lower() else 0.0
-        ask_time, self._refuses_time = not self._refuses_time or bool(numbers), False
+        is_ring = "ringserver" in connection.greeting.lower()
+        floor = median(known) - STRAGGLER_SECONDS if known and is_ring else 0.0
+        ask_time = not by_number and (not self._refuses_time or bool(numbers))
+        self._refuses_time = self._withholds = False
         refused: set[str] = set()
         for station, streams in self._stations.items():
             if not connection.select(streams.values()):
@@ -118,7 +127,7 @@ class Subscription(threading.Thread):
             if (at := times[station]) is not None and ask_time:
                 self._refuses_time = True  # it may answer by hanging up
                 if connection.from_time(max(at, floor) - 1):
-                    self._refuses_time = False
+                    self._refuses_time, self._withholds = False, not is_ring
                     continue
                 self._say("it refuses time windows, so data from while the watcher was stopped are lost.")
             connection.from_packet(max((numbers[name] for name in streams if name in numbers), default=None))
@@ -132,8 +141,9 @@ class Subscription(threading.Thread):
         at = min((at for at in map(self._resume_at, channels) if at is not None), default=None)
         return at and min(at, time.time())  # a clock that has jumped ahead may be right again by now
 
-    def _read(self, connection: Connection) -> None:
-        session = Session(Frames(connection.version, self._names), connection.form)
+    def _read(self, connection: Connection, continued: frozenset[str]) -> bool:
+        """Until it is time to ask again. Tells whether that should be by number."""
+        session = Session(Frames(connection.version, self._names), connection.form, continued)
         self._numbers = session.frames.numbers
         connection.socket.settimeout(RETRY_SECONDS)
         began = heard = time.monotonic()
@@ -141,6 +151,10 @@ class Subscription(threading.Thread):
         while not self._stopped.is_set() and not (self.ask_again and heard - began > ASK_AGAIN_SECONDS):
             if session.frames.ended:
                 raise ConnectionError(session.frames.ended)
+            if self._withholds and self.some_stopped and time.monotonic() - began > IDLE_SECONDS:
+                while self._inbox and not self._stopped.wait(GATHER_SECONDS):  # a packet's number is read with it
+                    pass
+                return True
             if self.is_behind:
                 self._stopped.wait(GATHER_SECONDS)
                 heard = time.monotonic()
@@ -148,7 +162,7 @@ class Subscription(threading.Thread):
             try:
                 received = connection.receive(READ_BYTES)
             except TimeoutError:
-                if time.monotonic() - heard > IDLE_SECONDS:
+                if time.monotonic() - heard > IDLE_SECONDS + 2 * RETRY_SECONDS:
                     raise ConnectionError(f"no data for {IDLE_SECONDS:g} s") from None
                 continue
             self._inbox.append((session, received))
@@ -157,3 +171,4 @@ class Subscription(threading.Thread):
                 self._said.discard("failing")
             if len(received) < 2**13:
                 time.sleep(GATHER_SECONDS)
+        return False

@@ -32,6 +32,7 @@ class Settings:
     stale: float | None = None
     false_alarms_per_year: float = FALSE_ALARMS_PER_YEAR
     workers: int | None = None
+    neighbours: bool = False  # whether the buildings feel the same earthquakes, and so can vouch for each other's gaps
     public_url: str | None = None  # of the dashboard, for the links in alerts
 
     def __post_init__(self) -> None:

@@ -20,6 +20,7 @@ from afterquake.live.settings import Settings
 from afterquake.live.site import Site
 from afterquake.live.streaming import StreamFeed
 from afterquake.live.subjects import Subject
+from afterquake.live.upgraded import measure_again
 from afterquake.parallel import one_blas_thread
 from afterquake.store.database import CannotWrite, Store
 
@@ -34,6 +35,9 @@ STORE_ALERT_SECONDS = 3600.0  # between alerts that the store cannot be written
 def watch_here(subjects: Sequence[Subject], settings: Settings, stop: threading.Event) -> None:
     with Store(settings.store) as store, one_blas_thread():
         sites = [Site(subject, store) for subject in subjects]
+        for site in sites:
+            with suppress(CannotWrite):  # the fault stays until the next start
+                measure_again(site)
         feed = StreamFeed(sites, settings) if settings.seedlink else FolderFeed(sites, settings)
         beaten_at = complained_at = -float("inf")
         with closing(feed):

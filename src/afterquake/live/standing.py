@@ -11,7 +11,7 @@ from functools import reduce
 from afterquake.core.assessment import VERDICTS_WORST_FIRST
 from afterquake.live import messages
 from afterquake.live.changes import event_change, is_comparable
-from afterquake.live.policy import is_worse
+from afterquake.live.policy import YEAR, is_worse
 from afterquake.store.contents import Json, json_text, shaking_summary, unpack_json
 from afterquake.store.database import Row, Store
 
@@ -52,14 +52,16 @@ def reason_of(row: Row) -> str:
 def apply_clearances(store: Store, building: int, assessment: int | None = None) -> None:
     """An inspection settles what came before it, unless that proves worse than the verdict which was lifted.
 
-    A file with no date that comes after it is not known to be from before it.
+    A file that comes after it is not known to be from before it if it has no date, or one that is a year too early.
     """
     which, values = ("id = ?", assessment) if assessment else ("building = ?", building)
     for clearance in store.rows("SELECT * FROM clearances WHERE building = ? AND verdict IS NOT NULL", building):
+        through = clearance["through"]
         store.execute(
             f"UPDATE assessments SET cleared = ? WHERE {which} AND lasting AND cleared IS NULL "
-            "AND (era, moment) <= (?, ?) AND (began < ended OR stored_at <= ?) AND instr(?, finding)",
-            *(clearance["id"], values, clearance["era"], clearance["through"], clearance["cleared_at"]),
+            "AND (era, moment) <= (?, ?) AND (began < ended AND moment > ? - ? OR stored_at <= ?) "
+            "AND instr(?, finding)",
+            *(clearance["id"], values, clearance["era"], through, through, YEAR, clearance["cleared_at"]),
             " ".join(verdict for verdict in VERDICTS_WORST_FIRST if not is_worse(verdict, clearance["verdict"])),
         )
 

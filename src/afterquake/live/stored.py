@@ -12,6 +12,7 @@ from afterquake.core.assessment import Verdict
 from afterquake.errors import InputError
 from afterquake.live import messages, standing
 from afterquake.live.faults import accept_faults
+from afterquake.live.gaps import vouch
 from afterquake.live.ledger import raise_alert
 from afterquake.live.settings import posix_time
 from afterquake.store import pruning, queries
@@ -86,11 +87,7 @@ def clear(store: StorePath, building: str, note: str, by: str | None = None) -> 
     str or None
         The verdict that stood.
     """
-    if not note.strip() or (by is not None and not by.strip()):
-        raise InputError("The note or the name is empty. Say who inspected the building, and what they found.")
-    with suppress(OSError, KeyError, ImportError):  # an account may have no name
-        by = by or getpass.getuser()
-    note, by, now = _storable(note), by and _storable(by), time.time()
+    (note, by), now = _signed(note, by), time.time()
     with Store(Path(store)) as opened, opened.transaction():
         row = opened.building(building)
         number, newest = (
@@ -105,8 +102,36 @@ def clear(store: StorePath, building: str, note: str, by: str | None = None) -> 
         standing.apply_clearances(opened, number)
         standing.settle_building(opened, number)
         accept_faults(opened, number)
-        raise_alert(opened, number, messages.of_clearance(building, row["standing"], messages.cleared(now, by, note)))
+        vouch(opened, number, words := messages.cleared(now, by, note))
+        raise_alert(opened, number, messages.of_clearance(building, row["standing"], words))
     return row["standing"]
+
+
+def clear_gaps(store: StorePath, note: str, by: str | None = None) -> list[str]:
+    """Say that no earthquake lay in any building's gaps so far. No verdict and no other fault is lifted.
+
+    Parameters
+    ----------
+    store : path
+    note : str
+        How that is known.
+    by : str, optional
+        Who answers for it. By default, the name of the user's account.
+
+    Returns
+    -------
+    list of str
+        The names of the buildings that had such gaps.
+    """
+    note, by = _signed(note, by)
+    with Store(Path(store)) as opened, opened.transaction():
+        words = messages.cleared(time.time(), by, note)
+        rows = opened.rows("SELECT id, name FROM buildings JOIN faults ON building = id AND kind = 'gap' ORDER BY name")
+        for row in rows:
+            vouch(opened, row["id"], words)
+        if names := [row["name"] for row in rows]:
+            raise_alert(opened, rows[0]["id"], messages.of_vouching(names, words), "")
+    return names
 
 
 def retire(store: StorePath, building: str) -> Verdict | None:
@@ -154,6 +179,14 @@ def prune(store: StorePath, before: datetime | date | str) -> int:
     """
     with Store(Path(store)) as opened:
         return pruning.thin(opened, posix_time(before))
+
+
+def _signed(note: str, by: str | None) -> tuple[str, str | None]:
+    if not note.strip() or (by is not None and not by.strip()):
+        raise InputError("The note or the name is empty. Say who inspected the building, and what they found.")
+    with suppress(OSError, KeyError, ImportError):  # an account may have no name
+        by = by or getpass.getuser()
+    return _storable(note), by and _storable(by)
 
 
 def _storable(text: str) -> str:

@@ -43,8 +43,9 @@ class StreamFeed:
     def faults(self) -> list[dict[str, str | None]]:
         """For each site in turn, as `Site.beat` takes them."""
         refused = frozenset.intersection(*(subscription.refused for subscription in self._subscriptions))
+        stopped = any(monitor.has_stopped for monitor in self.monitors)
         for subscription in self._subscriptions:
-            subscription.ask_again = bool(refused)
+            subscription.ask_again, subscription.some_stopped = bool(refused), stopped
         return [monitor.faults(refused, self._listened) for monitor in self.monitors]
 
     def close(self) -> None:

@@ -119,8 +119,10 @@ CREATE TABLE IF NOT EXISTS gaps (
     building INTEGER NOT NULL REFERENCES buildings,
     began REAL NOT NULL,
     ended REAL NOT NULL,
+    vouched TEXT,
     PRIMARY KEY (building, began)
 );
+CREATE INDEX open_gaps ON gaps (building) WHERE vouched IS NULL;
 
 CREATE TABLE IF NOT EXISTS faults (
     building INTEGER NOT NULL REFERENCES buildings,

@@ -12,11 +12,13 @@ from afterquake.store.queries import dated, of
 UNWATCHED_SECONDS = 60.0  # with no sign of life from the watcher
 ORDER = (*VERDICTS_WORST_FIRST[:-1], None, VERDICTS_WORST_FIRST[-1])
 UNWATCHED = "No watcher is running for it, so an earthquake now would not be seen."
+INHERITED = "Nothing has been judged since the store was upgraded, and the earlier Afterquake cleared more readily."
 WAS_CLEAR = "The last data that were judged showed no damage."
 COLUMNS = """
     id, name, source, retired_at, watched, standing, standing_reason, standing_at, standing_assessment, severity, loss,
     grade, demand, current, current_reason, latest_assessment, assessed_through, sensor_problems, unfinished,
-    watched_at, heard_at, (SELECT max(onset) FROM events WHERE events.building = buildings.id) AS last_event
+    watched_at, heard_at, (SELECT max(onset) FROM events WHERE events.building = buildings.id) AS last_event,
+    (SELECT baseline = 'unknown' FROM assessments WHERE assessments.id = latest_assessment) AS is_inherited
 """
 
 
@@ -56,7 +58,7 @@ def _rank(row: Row, status: BuildingStatus) -> tuple[Any, ...]:
 def _data_state(row: Row, faults: dict[str, str]) -> Any:
     if row["retired_at"]:
         return "retired"
-    if not row["watched"] or time.time() - row["watched_at"] > UNWATCHED_SECONDS:
+    if not row["watched"] or time.time() - (row["watched_at"] or 0) > UNWATCHED_SECONDS:
         return "unwatched"
     return "stale" if "stale" in faults else "live" if row["heard_at"] else "waiting"
 
@@ -66,10 +68,11 @@ def _status(row: Row, faults: dict[str, str]) -> BuildingStatus:
     stands = standing and (current is None or ORDER.index(standing) <= ORDER.index(current))
     verdict = standing if stands else current
     reason = row["standing_reason"] if stands else row["current_reason"] or "Nothing has been assessed yet."
-    # A store that was upgraded has no heartbeat until it is watched again. Until then it shows what it showed.
-    doubts = list(faults.values()) if row["watched_at"] else []
-    if row["watched_at"] and data in ("unwatched", "retired"):
+    doubts = list(faults.values())
+    if data in ("unwatched", "retired"):
         doubts = [UNWATCHED, *(text for kind, text in faults.items() if kind not in ("unwatched", "waiting"))]
+    if row["is_inherited"] and verdict == "no-damage-found":
+        doubts.append(INHERITED)
     if doubts and verdict == "no-damage-found":
         verdict, reason = "inconclusive", " ".join([*doubts, WAS_CLEAR])
     elif verdict is None and set(doubts) - {UNWATCHED}:

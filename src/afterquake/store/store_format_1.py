@@ -30,6 +30,7 @@ REBUILT = {
     },
     "alerts": {},
 }
+UNMEASURED = "An earlier Afterquake judged its earthquakes. The watcher measures them again when it starts."
 MEMBER_NAME = re.compile(r"([CB])(\d+)-(\d+)")  # a column's line and storey, or a beam's bay and floor
 
 
@@ -111,6 +112,12 @@ def _keep_verdicts(connection: sqlite3.Connection, building: sqlite3.Row, descri
             "UPDATE buildings SET loss = ?, demand = ? WHERE id = ?",
             (grave.get("loss") or None, grave.get("demand"), number),
         )
+    run(
+        "INSERT INTO faults SELECT DISTINCT building, 'upgraded', 0, 1, 0, ? FROM events WHERE building = ?2 "
+        "AND verdict IS NOT NULL AND latched IS NULL "
+        "AND stored_at > (SELECT coalesce(max(cleared_at), 0) FROM clearances WHERE building = ?2)",
+        (UNMEASURED, number),
+    )
     if building["stale_alerted"]:
         since = building["heard_at"] or 0
         run("INSERT INTO faults VALUES (?, 'stale', ?, 1, 0, 'No usable data are coming.')", (number, since))
