@@ -15,6 +15,11 @@ def between(record, first=0.0, last=None):
     return replace(record, values=record.values[:, round(first * rate) : last and round(last * rate)])
 
 
+def without_rows(record, first, last):
+    rate = record.sample_rate
+    return replace(record, values=np.delete(record.values, np.s_[round(first * rate) : round(last * rate)], axis=1))
+
+
 def gapped(record, first, last, fill="nan", rows=slice(None)):
     values = record.values.copy()
     start, stop = round(first * record.sample_rate), round(min(last * record.sample_rate, values.shape[1]))

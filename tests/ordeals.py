@@ -8,7 +8,7 @@ import numpy as np
 import afterquake
 from tests import kit
 from tests.kit.cantilevers import KINDS, RATE, Structure
-from tests.mishaps import DISTURBANCES, FILLS, between, disturbed, gapped, starting_at
+from tests.mishaps import DISTURBANCES, FILLS, between, disturbed, gapped, starting_at, without_rows
 
 LIMIT = 0.005
 QUIET = 60.0
@@ -60,7 +60,7 @@ def lowering(structure, rng, fall):
 
 
 def spoilt_records(site, rng, motion):
-    """By name, records that must not be cleared. The first five are of an earthquake that passed the limit."""
+    """By name, records that must not be cleared. The first seven are of an earthquake that passed the limit."""
     structure, (sign, first, last, peak) = site.structure, QUIET + np.array(strong_part(motion))
     whole = site.earthquake(rng, motion, LIMIT * rng.uniform(1.3, 3))
     yield "ends in the shaking", between(whole, 0, rng.uniform(sign, max(peak, sign + 1)))
@@ -70,6 +70,7 @@ def spoilt_records(site, rng, motion):
     yield "no data from the shaking on", gapped(whole, rng.uniform(sign, first + 1), np.inf, fill)
     rows = rng.permutation(len(whole.values))[: rng.integers(1, 3)]
     yield "a gap in some sensors", gapped(whole, start, peak + rng.uniform(0.5, 15), fill, rows)
+    yield "rows deleted", without_rows(whole, start, peak + 5)
     yield "scaled twice", replace(whole, values=whole.values * 10 ** rng.uniform(-7, -5))
 
     losses = lowering(structure, rng, rng.uniform(0.08, 0.2))

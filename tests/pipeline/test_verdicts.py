@@ -91,6 +91,12 @@ def test_an_oblique_pair_is_turned_onto_the_axes():
     assert match_channels(record, building).acceleration == pytest.approx(motion)
 
 
+def test_higher_modes_that_were_mistaken_are_no_step():
+    frequencies = np.random.default_rng(0).normal(1, 0.002, (6, 8)) * np.arange(1, 9)
+    frequencies[4:, 5:7] *= 0.9
+    assert lasting_step(frequencies.tolist(), None) is None
+
+
 def test_a_passing_frost_is_no_step():
     frequencies = np.random.default_rng(0).normal(1, 0.004, (60, 2)) * [1, 3]
     frequencies[20:30] *= 1.08

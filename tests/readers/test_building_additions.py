@@ -72,6 +72,12 @@ def test_a_limit_for_both_directions_or_for_one():
     assert [parse_building(building_text(each)) for each in (both, one)] == [both, one]
 
 
+def test_a_frame_cannot_stand_on_isolators():
+    frame = "[frame]\nbay_widths = [6]\nelastic_modulus = 2e11\ncolumns = {0}\nbeams = {0}\n"
+    with pytest.raises(InputError, match="cannot have isolation"):
+        parse_building(TEXT + frame.format("{ area = 0.02, inertia = 4e-4 }"))
+
+
 def test_lengths_in_plan_may_be_in_feet():
     building = parse_building('length_units = "ft"\n' + TEXT)
     assert building.outline[2] == pytest.approx((6.096, 3.3528))

@@ -87,6 +87,7 @@ class Evidence:
     notes: tuple[str, ...] = ()  # sentences that qualify the losses; they join the reason
     places: tuple[Place, ...] = ()  # the most likely first; empty unless a change was found and could be placed
     detectable_storeys: tuple[StoreyDetectability, ...] = ()  # what each alone would have shown, if none did
+    shapes_changed: bool = False  # as neither damage nor a known sensor fault explains
 
     @property
     def changed(self) -> bool:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Problem = Literal["missing", "flat", "clipped", "noise", "reversed", "swapped", "gain", "late", "gapped", "offset"]
+Problem = Literal[
+    "missing", "flat", "clipped", "noise", "copied", "reversed", "swapped", "gain", "late", "gapped", "offset"
+]
 
 
 @dataclass(frozen=True)

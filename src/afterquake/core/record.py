@@ -29,6 +29,7 @@ class Record:
     synchronised: bool = True  # False where the channels' clocks could not be aligned
     warnings: tuple[str, ...] = ()
     rate_assumed: bool = False  # the file states no rate, and the building file's was taken
+    assumed_units: str | None = None  # those that were taken, where the file states none
 
     @property
     def duration(self) -> float:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from afterquake.core.mode import FUNDAMENTALS
+
 SMALLEST_STEP = 0.02
 STEP_AGAINST_SCATTER = 4.0
 FEWEST_EACH_SIDE = 2
@@ -17,6 +19,7 @@ def lasting_step(frequencies: Sequence[Sequence[float]], earlier: Sequence[float
     """
     before = [earlier] * FEWEST_EACH_SIDE if earlier else []
     logs = np.ma.masked_invalid(np.log(np.array([*before, *frequencies], float)))
+    logs = logs[..., :FUNDAMENTALS]  # the higher modes are easily mistaken for one another
     if len(logs) < 2 * FEWEST_EACH_SIDE or not logs.count():
         return None
     best, found = 1.0, None

@@ -3,13 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from afterquake.core.baseline import Baseline
+from afterquake.core.mode import Mode
 from afterquake.core.shaking import Shaking
 from afterquake.core.window import Window
 from afterquake.pipeline.healthy_range import BEYOND, fallen_beyond, risen_beyond, within_range
 from afterquake.pipeline.own_baseline import EVEN, even_score, unfollowed
 from afterquake.pipeline.plausibility import rate_in_question
+from afterquake.pipeline.split import late_fall
 from afterquake.response.stiffness import Softening
+
+USUAL_DAMPING = 0.03
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ def doubts_of(
     rate_assumed: bool,
 ) -> Doubts:
     if baseline is None:
-        return Doubts(outdated=unfollowed(softening, shaking, window.measurement.start))
+        return Doubts(outdated=unfollowed(softening, shaking, window.measurement.start) or _late(window, softening))
     outdated, rate = None, rate_in_question(window, baseline)
     if window.changed_at is not None and (window.segments[0].shaken or not any(window.modes[:1])):
         seconds = window.measurement.start + window.changed_at
@@ -44,3 +50,22 @@ def doubts_of(
     foreign = (None if vouched else risen_beyond(window, baseline)) or (rate if rate_assumed else None)
     fallen = fallen_beyond(window, baseline, lasting, firsts_only=vouched)
     return Doubts(outdated, foreign, fallen, (rate,) if rate else (), healthy)
+
+
+def _late(window: Window, softening: Sequence[Softening]) -> str | None:
+    """With no baseline, the first modes that the earthquake left stand for the healthy ones."""
+    modes = sorted((_first_mode(each) for each in softening), key=lambda mode: mode.frequency)
+    changed_at = window.event and late_fall(window.measurement, window.building, window.event, modes)
+    if not changed_at:
+        return None
+    return (
+        f"The first frequency fell at {window.measurement.start + changed_at:.0f} s, after the shaking. "
+        "A longer record, or a baseline, would settle it."
+    )
+
+
+def _first_mode(softening: Softening) -> Mode:
+    sensors, sways = softening.building.sensors, [0, *softening.after.shape.cumsum()]
+    shape = np.interp([sensor.floor for sensor in sensors], (0, *softening.floors), sways)
+    along = np.array([sensor.axis == softening.direction for sensor in sensors])
+    return Mode(max(state.frequency for state in softening.later), 0.0, USUAL_DAMPING, shape * along)

@@ -18,6 +18,7 @@ from afterquake.errors import failure_of
 from afterquake.parallel import one_blas_thread
 from afterquake.pipeline.doubts import Doubts
 from afterquake.pipeline.match import oblique_warnings
+from afterquake.pipeline.scope import assumptions
 from afterquake.pipeline.screen import Screened
 from afterquake.pipeline.verdict import Findings, decide, why_blind
 from afterquake.pipeline.wording import unseen
@@ -74,6 +75,7 @@ class Examination:
             doubts.unexplained,
             failure,
             believable=not unbelievable,
+            assumptions=tuple(assumptions(record, self.reference, shaking, self.tracks)),
         )
         decision = decide(findings, building)
         return Assessment(
@@ -120,7 +122,7 @@ class Examination:
         # A baseline must not make the answer worse, so the record still speaks for itself where that says more.
         blind = why_blind(evidence)
         borne_out = not own.provisional or (own.confirmable and self.shaking and self.shaking.drift_past_limit)
-        suspect = (evidence.score or 0) > SIGN_OF_DAMAGE * (evidence.threshold or 0)
+        suspect = evidence.shapes_changed or (evidence.score or 0) > SIGN_OF_DAMAGE * (evidence.threshold or 0)
         clears = blind and not (suspect or why_blind(own)) and self.doubts.starts_healthy
         if (own.changed and (blind or borne_out)) or clears:
             return replace(own, notes=(*own.notes, BASELINE_SAYS_LESS))

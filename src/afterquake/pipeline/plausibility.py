@@ -5,17 +5,17 @@ import numpy as np
 from afterquake.core.baseline import Baseline
 from afterquake.core.hazus import GRAVITY
 from afterquake.core.measurement import Measurement
-from afterquake.core.shaking import Event, Shaking
+from afterquake.core.shaking import Event
 from afterquake.core.window import Window
 from afterquake.signals.envelope import block_moments, quantile, sustained
+from afterquake.signals.gaps import bridge_gaps
 
 # m/s2.
 HIGHEST_PEAK = 20 * GRAVITY
 STILLEST_BUILDING = 4e-6  # RMS
 WEAK_EARTHQUAKE = 5e-3  # RMS in its strongest second: less than triggers any agency's recorder
 
-# How many times quieter than all that was learnt a record may be. A quiet night gives four.
-QUIETER_IF_UNITS_ASSUMED, QUIETER_IF_UNITS_STATED = 6.0, 30.0
+GRAVITY_IN_G = 0.04  # how near to 1 a vertical sensor rests
 RATE_RATIOS = np.array([1 / 2, 2 / 5, 1 / 3])  # between the rates that loggers offer
 SAME_RATIO, WEATHER_AND_SOFTENING, SAME_SHAPE = 0.03, 0.06, 0.95
 
@@ -35,33 +35,20 @@ def out_of_scale(measurement: Measurement, event: Event | None, learnt: bool) ->
                 f"{measurement.channels[row]} reaches {swings[row] / GRAVITY:,.0f} g, which no building does. The "
                 "numbers are probably counts, or in a smaller unit. Check the units and each sensor's scale."
             )
+    for row in np.flatnonzero(~measurement.horizontal).tolist():
+        if abs(abs(quantile(bridge_gaps(values[[row]])[0], 0.5)) - 1) < GRAVITY_IN_G:
+            return (
+                f"{measurement.channels[row]} rests at 1 m/s2, as a vertical sensor rests at 1 g. The numbers are "
+                "probably in g. Check the units."
+            )
     if not (swings > 0).any() or np.nanmax(swings) > 10 * WEAK_EARTHQUAKE:
         return None
-    quiet, loudest = _levels(measurement)
+    quiet, loudest = floor_levels(measurement)
     if loudest < WEAK_EARTHQUAKE and (quiet < STILLEST_BUILDING or (event is not None and not learnt)):
         return (
             f"The motion is too small to be a building's: its peak is {np.nanmax(swings):.2g} m/s2. A scale has "
             "probably been applied to numbers that were already accelerations. Check the units and each sensor's scale."
         )
-    return None
-
-
-def too_quiet(measurement: Measurement, shaking: Shaking, baseline: Baseline) -> str | None:
-    """A quiet night is harmless, unless the shaking would pass a limit at the scale of the healthy records."""
-    building = baseline.building
-    for axis in dict.fromkeys(sensor.axis for sensor in measurement.sensors if sensor.axis != "z"):
-        quiet = _levels(measurement.without([one.channel for one in measurement.sensors if one.axis != axis]))[0]
-        ratio = baseline.healthy.quietest / quiet if quiet else 0.0
-        shares = [(drift.upper or drift.peak) / drift.limit for drift in shaking.drifts if drift.direction == axis]
-        if limit := building.acceleration_limit:
-            shares += [floor.peak / limit for floor in shaking.accelerations if floor.direction == axis]
-        quieter = ratio > (QUIETER_IF_UNITS_ASSUMED if building.units else QUIETER_IF_UNITS_STATED)
-        if quieter and max(shares, default=1.0) * max(ratio, GRAVITY) >= 1:
-            return (
-                f"The record's quiet part along {axis} is {ratio:.0f} times weaker than any that was learnt, and at "
-                "the healthy records' scale its shaking would pass a limit. It may be in g or another larger unit. "
-                "Check the units and the scales."
-            )
     return None
 
 
@@ -83,7 +70,7 @@ def rate_in_question(window: Window, baseline: Baseline) -> str | None:
     )
 
 
-def _levels(measurement: Measurement) -> tuple[float, float]:
+def floor_levels(measurement: Measurement) -> tuple[float, float]:
     """The floors' RMS in the quietest ten seconds or so, and in the loudest one."""
     rows = measurement.above & measurement.horizontal
     variances = block_moments(measurement.acceleration, measurement.sample_rate)[1][rows if rows.any() else ...]

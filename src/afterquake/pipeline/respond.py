@@ -9,8 +9,9 @@ from afterquake.core.building import Building
 from afterquake.core.record import Record
 from afterquake.core.shaking import Event, Shaking
 from afterquake.fragility.judging import unjudged
-from afterquake.pipeline.plausibility import out_of_scale, too_quiet
+from afterquake.pipeline.plausibility import out_of_scale
 from afterquake.pipeline.screen import Screened, screen
+from afterquake.pipeline.understatement import understated
 from afterquake.response.baseline_correction import MARGIN
 from afterquake.response.coverage import Lapse, find_lapses
 from afterquake.response.measure import measure_shaking
@@ -69,8 +70,8 @@ def respond(found: Survey, reference: Baseline | Building, urgent: bool = False)
         return replace(unjudged(shaking), unmeasured=implausible)
     if unrecorded:
         shaking = replace(shaking, unmeasured=unrecorded)
-    elif isinstance(reference, Baseline) and not shaking.exceeded:
-        shaking = replace(shaking, unmeasured=too_quiet(measurement, shaking, reference) or shaking.unmeasured)
+    elif not shaking.exceeded:
+        shaking = replace(shaking, unmeasured=understated(found.screened, shaking, reference) or shaking.unmeasured)
     return shaking
 
 

@@ -17,9 +17,12 @@ from afterquake.pipeline.split import split
 from afterquake.quality.polarity import check_against_ground
 from afterquake.quality.shapes import check_shapes
 from afterquake.quality.signal_checks import check_signals
+from afterquake.response.coverage import SHORT_GAP
 from afterquake.response.event import find_event
+from afterquake.signals.splices import find_splices
 
 MOST_CHANGED_SENSORS = 3
+SPLICE_MARGIN = 10.0  # seconds around the strong motion
 COSTLY_GAP = 0.2  # of the time that the other sensors recorded
 
 
@@ -49,8 +52,25 @@ def screen(record: Record, building: Building) -> Screened:
     screened = Screened(measurement, measurement, missing, None).besides(check_signals(measurement))
     if any(problem.problem == "gapped" and not problem.excluded for problem in screened.problems):
         screened = screened.besides(_costly_gaps(screened.measurement))
-    screened = replace(screened, event=find_event(screened.measurement, building))
-    return screened.besides(check_against_ground(screened.measurement)) if screened.event else screened
+    if (event := find_event(screened.measurement, building)) is None:
+        return screened
+    screened = _with_splices_as_gaps(replace(screened, event=event), event)
+    return screened.besides(check_against_ground(screened.measurement))
+
+
+def _with_splices_as_gaps(screened: Screened, event: Event) -> Screened:
+    """Rows that were deleted from an earthquake may have held its peak, and the jump would pass for drift."""
+    measurement, rate = screened.measurement, screened.measurement.sample_rate
+    first, last = round(max(event.onset - SPLICE_MARGIN, 0) * rate), round((event.strong_end + SPLICE_MARGIN) * rate)
+    splices = first + find_splices(measurement.acceleration[measurement.horizontal, first:last])
+    if event.steady or not splices.size:
+        return screened
+    values, reach = measurement.acceleration.copy(), int(SHORT_GAP * rate / 2) + 1
+    for sample in splices:
+        values[:, max(sample - reach, 0) : sample + reach] = np.nan
+    when = f"at {measurement.start + splices[0] / rate:.1f} s, as if rows had been deleted, which was taken as a gap"
+    problems = [SensorProblem(name, "gapped", f"{name} jumps {when}.", False) for name in measurement.channels]
+    return replace(screened, measurement=replace(measurement, acceleration=values)).besides(problems)
 
 
 def window_of(screened: Screened, building: Building, healthy: Sequence[Mode]) -> tuple[Screened, Window]:

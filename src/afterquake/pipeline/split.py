@@ -20,7 +20,7 @@ FRAGMENT_SECONDS = 8.0
 LATEST_SECONDS, LATEST_CYCLES = 900.0, 500
 SURE_CYCLES, MISTAKEN_FALL = 100, 0.1
 CLEAR_FALL = 6.0  # the sum of the modes' squared standard scores, less their mean
-SLIGHT = 0.002  # of a frequency
+SLIGHT, LATE_FALL = 0.002, 0.03  # of a frequency
 
 
 def split(checked: Measurement, building: Building, event: Event | None, known: Sequence[Mode]) -> Window:
@@ -37,6 +37,21 @@ def split(checked: Measurement, building: Building, event: Event | None, known: 
     else:
         segments, changed_at = _after(event, tracker, latest, period)
     return Window(building, measurement, segments[0].amplitude, event, segments, changed_at)
+
+
+def late_fall(checked: Measurement, building: Building, event: Event, known: Sequence[Mode]) -> float | None:
+    """The second after the earthquake from which one of these modes lies clearly lower, or is gone."""
+    if not known or checked.duration - event.end < AMBIENT_SECONDS:
+        return None
+    tracker = SegmentTracker(checked, building, known)
+    first = max(event.end, checked.duration - LATEST_SECONDS)
+    if tracker.fall_from(first) is None:
+        return None
+    (rest, *_), changed_at = _latest_ambient(tracker, first)
+    fell = (
+        not now or now.frequency < (1 - LATE_FALL) * then.frequency for now, then in zip(rest.modes, known, strict=True)
+    )
+    return changed_at if any(fell) else None
 
 
 def _latest_ambient(tracker: SegmentTracker, first: float) -> tuple[tuple[Segment, ...], float | None]:

@@ -33,6 +33,7 @@ class Findings:
     unexplained: str | None
     failure: str | None
     believable: bool = True  # False where the numbers are so implausible that they support no verdict
+    assumptions: tuple[str, ...] = ()  # sentences on what an all-clear would rest on, that the data cannot check
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def _verdict(findings: Findings, shaking: Shaking | None, building: Building) ->
     # An engineer's own limits may allow what Hazus would not.
     shown = _joined(*expected_damage(overall(shaking, building)), shown)
     found = "No damage to the structure was found." if shown else "No damage was found."
-    return "no-damage-found", _joined(found, shown, detectable, *evidence.notes)
+    return "no-damage-found", _joined(found, shown, detectable, *evidence.notes, *findings.assumptions)
 
 
 def _gravest(findings: Findings) -> Shaking | None:

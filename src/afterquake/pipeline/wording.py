@@ -48,6 +48,11 @@ def detectable_sentences(evidence: Evidence, building: Building) -> str:
     The model may be wrong about any one storey, so the storey that would show least speaks for all.
     """
     everywhere = f"A loss of {evidence.detectable_loss:.0%} of the stiffness of every storey would have shown."
+    if building.storeys > 1 and not (evidence.storeys or evidence.detectable_storeys):
+        # Storeys add their flexibility, so one with an average share of it must gain as much as all would together.
+        loss = evidence.detectable_loss or 0.0
+        typical = _at_most(building.storeys * loss / (1 + (building.storeys - 1) * loss))
+        return f"{everywhere} One storey alone could have lost {typical} of its stiffness unseen; an upper one, more."
     if not (rows := evidence.detectable_storeys):
         alone = "One storey, or one side of it," if building.storeys > 1 else "One side"
         return f"{everywhere} {alone} may have lost more without showing."

@@ -1,10 +1,13 @@
-"""What a record shows of its own sensors, with no baseline: flat, clipped, only noise, gapped."""
+"""What a record shows of its own sensors, with no baseline: flat, copied, clipped, only noise, gapped."""
+
+from collections import defaultdict
 
 import numpy as np
 
 from afterquake.core.arrays import Floats, Integers
 from afterquake.core.measurement import Measurement
 from afterquake.core.problem import SensorProblem
+from afterquake.core.words import listed
 from afterquake.quality.clipping import clipped_channels
 from afterquake.quality.dead import flat_channels
 from afterquake.quality.noise import deaf_grounds, noise_channels
@@ -17,7 +20,7 @@ RAGGED_END = 0.05
 
 
 def check_signals(measurement: Measurement) -> tuple[SensorProblem, ...]:
-    """Name the sensors that are flat, clipped, only noise or gapped.
+    """Name the sensors that are flat, copied, clipped, only noise or gapped.
 
     Parameters
     ----------
@@ -40,10 +43,26 @@ def check_signals(measurement: Measurement) -> tuple[SensorProblem, ...]:
         return [row for row in range(len(means)) if row not in found]
 
     found |= flat_channels(measurement, sound(), variances)
+    found |= _copied_channels(measurement, sound(), variances)
     found |= clipped_channels(measurement, sound(), quantile(means, 0.5))
     found |= noise_channels(measurement, sound(), variances)
     found |= deaf_grounds(measurement, sound(), means, variances)
     return tuple(problem for _, problem in sorted((gaps | found).items()))
+
+
+def _copied_channels(measurement: Measurement, rows: list[int], variances: Floats) -> dict[int, SensorProblem]:
+    """One sensor's samples under two floors' names would show no drift between them, and either name may be false."""
+    alike = defaultdict(list)
+    for row in rows:
+        if variances[row].any():
+            alike[variances[row].astype(np.float32).tobytes()].append(row)
+    found: dict[int, SensorProblem] = {}
+    for copies in alike.values():
+        if len({measurement.sensors[row].floor for row in copies if measurement.sensors[row].axis != "z"}) > 1:
+            names = [measurement.sensors[row].channel for row in copies]
+            detail = f"{listed(names)} hold the same samples, and were left out. Check the logger's channels."
+            found |= {row: SensorProblem(name, "copied", detail) for row, name in zip(copies, names, strict=True)}
+    return found
 
 
 def _gapped_channels(measurement: Measurement) -> dict[int, SensorProblem]:

@@ -19,7 +19,7 @@ from afterquake.readers.memory import held_content
 from afterquake.readers.naming import listed_channels, name_channels, why_none_is_listed
 from afterquake.readers.timeline import Stream, Timeline
 from afterquake.readers.trace import Content, Trace
-from afterquake.readers.units import USUAL_UNITS, to_si
+from afterquake.readers.units import USUAL_UNITS, standard_units, to_si
 
 __all__ = ["Opened", "Source", "find_sources", "open_source", "read_chunks", "read_content", "read_source"]
 
@@ -31,6 +31,7 @@ class Opened:
     source: Source
     timeline: Timeline
     rate_assumed: bool
+    assumed_units: str | None
 
     @property
     def seconds(self) -> float:
@@ -54,7 +55,7 @@ class Opened:
     def _checked(self, record: Record) -> Record:
         check_plausible(record)
         if not isinstance(held := self.source.held, Record):
-            return replace(record, rate_assumed=self.rate_assumed)
+            return replace(record, rate_assumed=self.rate_assumed, assumed_units=self.assumed_units)
         # A window of a longer record keeps its place in it.
         return replace(
             record,
@@ -62,6 +63,7 @@ class Opened:
             start=held.start + record.start,
             synchronised=held.synchronised,
             rate_assumed=held.rate_assumed,
+            assumed_units=held.assumed_units or self.assumed_units,
         )
 
 
@@ -130,7 +132,7 @@ def _opened(source: Source, building: Building | None, units: str | None, rate: 
         channels, scales = listed, {sensor.channel: sensor.scale for sensor in building.sensors}
     units = units or (building.units if building else None)
     usual_rate = building.sample_rate if building else None
-    streams = []
+    streams, assumed = [], None
     for name, traces in channels.items():
         temperature = building is not None and name == building.temperature_channel
         traces = [with_known_rate(one, rate or usual_rate, rate is not None and not temperature) for one in traces]
@@ -139,6 +141,8 @@ def _opened(source: Source, building: Building | None, units: str | None, rate: 
             continue
         scaled = _is_scaled(source, traces[0])
         gains = [gain(one, name, units, None if scaled else scales.get(name), building is not None) for one in traces]
+        if units and not (traces[0].units or traces[0].sensitivity or scales.get(name)):
+            assumed = standard_units(units)
         unscaled = building is None and not scaled and not traces[0].sensitivity
         channel = Channel(name, SI_ACCELERATION if all(gains) else traces[0].units, unscaled, traces[-1].sensitivity)
         streams.append(Stream(channel, traces, [one or 1.0 for one in gains]))
@@ -146,7 +150,8 @@ def _opened(source: Source, building: Building | None, units: str | None, rate: 
     if usual_rate and not rate and source.paths and abs(timeline.rate / usual_rate - 1) > RATE_TOLERANCE:
         note = f"It is read at its own {timeline.rate:g} Hz, not at the building file's sample_rate of {usual_rate:g}."
         timeline = replace(timeline, warnings=(*timeline.warnings, note))
-    return Opened(source, timeline, any(traces[0].clock.sample_rate is None for traces in channels.values()))
+    rate_assumed = any(traces[0].clock.sample_rate is None for traces in channels.values())
+    return Opened(source, timeline, rate_assumed, assumed)
 
 
 def _is_scaled(source: Source, trace: Trace) -> bool:

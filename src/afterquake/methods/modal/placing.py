@@ -36,6 +36,7 @@ def placed(
             score=evidence.threshold if changed else evidence.score,
             cannot_say=f"{NO_DAMAGE_EXPLAINS} in its mode shapes, and no known sensor fault does. Check that no sensor "
             "was moved or rewired and that no heavy load was added; else have it inspected.",
+            shapes_changed=True,
         )
     if changed and explanation.damage_odds < 0:
         return replace(evidence, notes=(f"{NO_DAMAGE_EXPLAINS}, so it is not placed.",))

@@ -76,6 +76,11 @@ def _frame(table: BuildingTable, storeys: int) -> Frame | None:
         return None
     if table.storey_heights is None:
         raise InputError("a [frame] needs storey_heights. Add them, or remove the [frame].")
+    if table.isolation:
+        raise InputError(
+            "a [frame] stands on fixed columns, and cannot have isolation. Remove the [frame]: the isolators and each "
+            "storey are still judged, though single members are not named."
+        )
     if frame.elastic_modulus < MIN_ELASTIC_MODULUS:
         raise InputError(f"elastic_modulus is {frame.elastic_modulus:g}. Give it in pascals (steel is 2.0e11).")
     columns, beams = (
