@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 import afterquake
-from afterquake.core.mac import mac
 from afterquake.oma.automatic import identify_modes
 from benchmarks.measure import DATA, ROOT, Figure
 from benchmarks.ssi_peer import RATE, at_equal_settings, pyoma2
@@ -22,7 +21,7 @@ from tests.kit.known_modes import (
 )
 from tests.oma import published
 
-FIRST_SEED = 8000  # the limits in oma/ were chosen on seeds below this
+FIRST_SEED = 10_000  # the limits in oma/ were chosen on seeds below this
 BUILDINGS, PEER_BUILDINGS = 100, 30
 LOADINGS = (
     "floor forces",
@@ -79,26 +78,18 @@ def _draw(loading: str, seed: int) -> tuple[Truth, np.ndarray, float, np.ndarray
 
 
 def _simulated(loading: str) -> Iterator[Figure]:
-    lowest, found, present, spurious, imprecise, errors = 0, 0, 0, 0, 0, []
+    lowest, found, present, spurious, errors = 0, 0, 0, 0, []
     for seed in range(FIRST_SEED, FIRST_SEED + BUILDINGS):
         truth, record, rate, ground = _draw(loading, seed)
         paired, extra = pair_up(identify_modes(record, rate, ground=ground), truth)
         lowest += sum(index in paired for index in range(3))
         found, present = found + len(paired), present + np.count_nonzero(truth.frequencies < 0.47 * rate)
-        unpaired = [index for index in range(len(truth.frequencies)) if index not in paired]
-        loose = sum(any(_holds(mode, truth, index) for index in unpaired) for mode in extra)
-        spurious, imprecise = spurious + len(extra) - loose, imprecise + loose
+        spurious += len(extra)
         errors += [abs(mode.frequency - truth.frequencies[index]) / mode.frequency_sd for index, mode in paired.items()]
     yield Figure(f"{loading}: share of the first three modes found", lowest / (3 * BUILDINGS))
     yield Figure("  share of all modes found", found / present)
     yield Figure(f"  spurious modes in {BUILDINGS} records", spurious, at_most=1)
-    yield Figure("  true modes that are off by more than a half-width and 1%, within their stated error", imprecise)
     yield Figure("  share of 90% intervals that hold the frequency", float(np.mean(np.array(errors) < 1.645)))
-
-
-def _holds(mode, truth: Truth, index: int) -> bool:
-    near = abs(mode.frequency - truth.frequencies[index]) < 3 * mode.frequency_sd
-    return bool(near and mac(mode.shape, truth.shapes[:, index]) > 0.9)
 
 
 def _beside_pyoma2() -> Iterator[Figure]:

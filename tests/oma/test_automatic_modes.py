@@ -8,6 +8,7 @@ from afterquake.oma.automatic import identify_modes
 from afterquake.oma.clustering import stable_poles
 from afterquake.oma.covariance import WindowCovariance
 from afterquake.oma.subspace import Subspace
+from tests.kit.cantilevers import Structure
 from tests.kit.known_modes import (
     Truth,
     earthquake,
@@ -200,3 +201,35 @@ def test_few_block_rows_do_not_overstate_the_damping_of_a_slow_mode():
         ratios += [pole.damping / 0.03 for pole in stable_poles(subspace, 100, (0.9, 1.1))]
     assert len(ratios) >= 9
     assert np.mean(ratios) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("cycle", [14, 22, 30])
+def test_a_slow_machine_whose_short_runs_look_well_damped_is_no_mode(cycle):
+    rng, times = np.random.default_rng(cycle), np.arange(120 * 50) / 50
+    truth = shear_building(rng, 5, 0.045)
+    record = truth.record(rng, 120, 50)
+    phase = 2 * np.pi * (1.1 * times + rng.random(20)[(times // cycle).astype(int)])
+    machine = np.outer(rng.standard_normal(5), (times % cycle < 0.35 * cycle) * np.sin(phase))
+    assert_found(identify_modes(record + 0.5 * record.std() * machine, 50), truth)
+
+
+@pytest.mark.parametrize("gap", [False, True])
+def test_the_ringing_after_a_short_earthquake_fixes_a_lightly_damped_frequency(gap):
+    errors = []
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        truth = shear_building(rng, 9, 0.012)
+        record = truth.record(rng, 20, 50, ground=earthquake(rng, 20, 50, soil(3, 0.5)))
+        record[:, 600 : 600 + 20 * gap] = np.nan
+        ratios = np.array([mode.frequency for mode in identify_modes(record, 50)]) / truth.frequencies[0]
+        errors += [ratio - 1 for ratio in ratios if ratio < 1.5]
+    assert len(errors) >= 20
+    assert np.sqrt(np.mean(np.square(errors))) < 0.006
+
+
+def test_the_flank_of_a_first_mode_is_not_taken_for_a_filters_edge():
+    rng = np.random.default_rng(70)
+    structure = Structure.drawn(rng)
+    values = structure.record(600, rng).values[:, :30000]
+    first = identify_modes(values[1:], 100, ground=values[:1])[0]
+    assert first.frequency == pytest.approx(structure.frequency, rel=0.01)

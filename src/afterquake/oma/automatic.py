@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from afterquake.core.arrays import Complexes, Floats
+from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.mode import Mode
@@ -75,7 +75,7 @@ def pooled_modes(stretches: Stretches, responses: int, sample_rate: float, metho
     modes = []
     for pole in poles:
         shape = survey.scales[:responses].copy()
-        shape[np.isfinite(shape)] *= _real(pole.shape)
+        shape[np.isfinite(shape)] *= pole.real_shape
         shape /= shape[np.nanargmax(np.abs(shape))]
         modes.append(Mode(pole.frequency, pole.frequency * pole.relative_sd, pole.damping, shape))
     return tuple(sorted(modes, key=lambda mode: mode.frequency))
@@ -109,7 +109,3 @@ def building_modes(
     for shape, mode in zip(shapes, modes, strict=True):
         shape[rows] = mode.shape
     return tuple(replace(mode, shape=shape) for mode, shape in zip(modes, shapes, strict=True))
-
-
-def _real(shape: Complexes) -> Floats:
-    return (shape * np.exp(-0.5j * np.angle(shape @ shape))).real

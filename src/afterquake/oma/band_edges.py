@@ -7,6 +7,7 @@ from afterquake.core.arrays import Floats
 BAND_WIDTH, BINS_A_BAND = 0.015, 16
 PLATEAU = 5  # bands: wider than a resonance that could fall as steeply
 STEP_TO_A_FLOOR, STEP_ALONE = 3.5, 30.0
+NEAR, BEYOND, LEVEL = 3, 10, 1.3  # bands after a step, and the most that the power of a floor falls between them
 
 
 def band_edges(power: Floats) -> list[float]:
@@ -27,5 +28,15 @@ def _drops(levels: Floats) -> list[int]:
     windows = np.lib.stride_tricks.sliding_window_view(levels, PLATEAU)
     band = np.arange(PLATEAU, len(levels) - PLATEAU - 2)
     step = windows.min(axis=1)[band - PLATEAU] / np.maximum.accumulate(levels[::-1])[::-1][band + 1]
-    flat = levels[band + 1] < 1.5 * windows.mean(axis=1)[band + 3]
-    return band[step > np.where(flat, STEP_TO_A_FLOOR, STEP_ALONE)].tolist()
+    steep = step > STEP_TO_A_FLOOR
+    return [
+        int(at)
+        for at, size in zip(band[steep], step[steep], strict=True)
+        if size > STEP_ALONE or _is_floor(levels[at + 1 :])
+    ]
+
+
+def _is_floor(levels: Floats) -> bool:
+    """Beyond a filter's edge there is only noise, which is level. The flank of a resonance goes on falling."""
+    logs = np.log(levels[: NEAR + BEYOND])
+    return bool(logs[:NEAR].mean() - logs[NEAR:].mean() < np.log(LEVEL))

@@ -6,27 +6,32 @@ from afterquake.core.mac import mac
 from afterquake.oma.clustering import StablePole
 from afterquake.oma.screening import Screen
 
-CLOSE = 7  # the gap to a neighbour, over the sum of their half-widths
+CLOSE, OVERLAPPING = 7, 2  # the gap to a neighbour, over the sum of their half-widths
 ONE_LOAD = 0.75  # coherence
-LOOSE = 0.15  # the frequency's standard deviation, in half-widths
+LOOSE, LOOSE_IF_OVERLAPPING = 0.15, 0.12  # the frequency's standard deviation, in half-widths
 BLURRED, BLURRED_ABOVE = 1.75, 1.5  # the same, over that of a lone mode; and where higher modes crowd in an earthquake
 UNCROWDED = 3  # the lowest poles
 OUT_OF_PHASE = 0.85  # MPC, over the best of any pole: clocks that differ put them all out of phase
 
 
 def is_merged(pole: StablePole, poles: list[StablePole], screen: Screen, earthquake: bool) -> bool:
-    """Under one unmeasured load, close modes move together. A blend of them is out of phase, or poorly determined."""
-    crowded = earthquake and sum(other.frequency < pole.frequency for other in poles) >= UNCROWDED
-    blurred = pole.relative_sd > (BLURRED_ABOVE if crowded else BLURRED) * screen.least_sd(pole)
+    """Whether a pole is a blend of close modes, which shows as a poorly determined frequency or a complex shape.
+
+    Under one unmeasured load close modes move together, and either sign is enough. Otherwise it takes both.
+    """
+    gaps = (abs(np.log(other.frequency / pole.frequency)) / (pole.damping + abs(other.damping)) for other in poles)
+    gap = sorted([*gaps, np.inf])[1]  # the first is to itself
+    high = sum(other.frequency < pole.frequency for other in poles) >= UNCROWDED
+    looseness, blur = pole.relative_sd / pole.damping, pole.relative_sd / screen.least_sd(pole)
+    out_of_phase = _mpc(pole) < OUT_OF_PHASE * max(map(_mpc, poles))
+    if high and gap < OVERLAPPING and looseness > LOOSE_IF_OVERLAPPING and blur > BLURRED and out_of_phase:
+        return True
+    crowded = high and earthquake
     return (
         screen.loading is None
-        and pole.relative_sd > LOOSE * pole.damping
-        and (blurred or _mpc(pole) < OUT_OF_PHASE * max(map(_mpc, poles)))
-        and any(
-            abs(np.log(other.frequency / pole.frequency)) < CLOSE * (pole.damping + other.damping)
-            for other in poles
-            if other is not pole
-        )
+        and gap < CLOSE
+        and looseness > LOOSE
+        and (out_of_phase or blur > (BLURRED_ABOVE if crowded else BLURRED))
         and (crowded or screen.coherence(pole) > ONE_LOAD)
     )
 

@@ -25,6 +25,11 @@ class StablePole:
     shape: Complexes
     envelope_spread: float = np.inf  # see `machinery`; infinite where it was not measured
 
+    @property
+    def real_shape(self) -> Floats:
+        """The nearest shape in which all channels move in phase or in opposition."""
+        return (self.shape * np.exp(-0.5j * np.angle(self.shape @ self.shape))).real
+
 
 def stable_poles(
     subspace: Subspace, sample_rate: float, band: tuple[float, float], orders: Sequence[int] | None = None

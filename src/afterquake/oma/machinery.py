@@ -10,12 +10,18 @@ from scipy.fft import next_fast_len
 from afterquake.core.arrays import Complexes
 from afterquake.oma.clustering import StablePole
 
-LEAST_DAMPING, MOST_DAMPING = 1e-3, 0.015  # no building has less, and no machine seems to have more
-REACH = 24  # half-widths to each side: enough to follow a machine that starts or stops
+LEAST_DAMPING = 1e-3  # no building has less
+WIDEST_WANDER = 0.015  # of a machine's pitch, which looks like so much damping
+SHORTEST_RUN = 2.0  # seconds; starting and stopping looks like a decay that takes as long
+REACHES = (24, 12)  # half-widths to each side: the first follows a start or a stop, and the second lets in less noise
 FEWEST_BINS, MOST_BINS = 12, 1000
 DIAGONAL_LOADING = 0.01
-DOUBTFUL_SPREAD = 0.3
+DOUBTFUL_SPREAD = 0.22
 FAR_LIGHTER = 1 / 3  # of the other modes' damping
+
+
+def could_be_machine(pole: StablePole) -> bool:
+    return pole.damping < max(WIDEST_WANDER, 1 / (2 * np.pi * pole.frequency * SHORTEST_RUN))
 
 
 def envelope_spread(band: Complexes, shape: Complexes) -> float:
@@ -52,7 +58,7 @@ def is_machine(pole: StablePole, swells: float, least_sd: float) -> bool:
     if pole.damping < LEAST_DAMPING or pole.relative_sd > max(pole.damping / 2, 2.5 * least_sd):
         return True
     # With room for few swells, a resonance too can seem steady.
-    return pole.envelope_spread < 0.12 + 0.2 * swells / (swells + 40)
+    return pole.envelope_spread < 0.09 + 0.23 * swells / (swells + 40)
 
 
 def without_faint_machines(poles: list[StablePole]) -> list[StablePole]:

@@ -68,12 +68,13 @@ class Screen:
         band = self.spectra[:, self._around(pole, pole.damping, 2)]
         coordinate = pole.shape.conj() @ band / np.vdot(pole.shape, pole.shape)
         whole = band @ coordinate.conj() / np.vdot(coordinate, coordinate)
-        pole = replace(pole, shape=pole.shape + whole - basis @ (basis.T @ whole))
-        if pole.damping > machinery.MOST_DAMPING:
-            return pole
-        reach = min(machinery.REACH * pole.damping, machinery.MOST_BINS * self.spacing / pole.frequency)
-        band = self.spectra[:, self._around(pole, reach, machinery.FEWEST_BINS)]
-        return replace(pole, envelope_spread=machinery.envelope_spread(basis.T @ band, basis.T @ whole))
+        shape = pole.shape + whole - basis @ (basis.T @ whole)
+        if not machinery.could_be_machine(pole):
+            return replace(pole, shape=shape)
+        widest = min(0.5, machinery.MOST_BINS * self.spacing / pole.frequency)
+        bands = (self._around(pole, min(n * pole.damping, widest), machinery.FEWEST_BINS) for n in machinery.REACHES)
+        spread = min(machinery.envelope_spread(basis.T @ self.spectra[:, at], basis.T @ pole.shape) for at in bands)
+        return replace(pole, shape=shape, envelope_spread=spread)
 
     def coherence(self, pole: StablePole) -> float:
         """Near 1 where one load drives all the modes: the channels then move alike from bin to bin."""

@@ -9,6 +9,7 @@ from afterquake.oma.bursts import PIECES, burstiness, is_transient, levelling_we
 from afterquake.oma.clustering import StablePole
 from afterquake.oma.machinery import without_faint_machines
 from afterquake.oma.rates import FREE_OF_ALIASES, RATE_STEP, at_each_rate
+from afterquake.oma.ringing import refitted
 from afterquake.oma.ssi_band import SsiBand
 from afterquake.oma.survey import Survey
 
@@ -44,9 +45,12 @@ def search(survey: Survey, sample_rate: float) -> list[StablePole]:
         lowest = FEWEST_CYCLES * sample_rate / samples if band is bands[-1] else LOWEST_SHARE * band.sample_rate
         highest = (HIGHEST_SHARE if band is bands[0] else FREE_OF_ALIASES) * band.sample_rate
         found = _joined(found, _distinct(band.modes(lowest, highest)), band.sample_rate / RATE_STEP)
+    found = without_faint_machines(found)
     if earthquake and not inputs:
         found = [replace(pole, relative_sd=UNSTEADY_SCATTER * pole.relative_sd) for pole in found]
-    return sorted(without_faint_machines(found), key=lambda pole: pole.frequency)
+        if found and len(survey.powers) == 1:
+            found = refitted(found, next(at_each_rate(next(survey.scaled())[1], 1)), sample_rate)
+    return sorted(found, key=lambda pole: pole.frequency)
 
 
 def _distinct(poles: list[StablePole]) -> list[StablePole]:
