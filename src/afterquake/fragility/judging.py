@@ -48,9 +48,10 @@ def judged(shaking: Shaking, building: Building) -> Shaking:
     decisive = typical if building.system and building.acceleration_limit is None else []
 
     by_storey = {(row.storey, row.direction): row.hazus_state for row in states if row.name == STRUCTURE}
+    graded = ((one, by_storey.get((one.storey, one.direction))) for one in shaking.drifts)
     return replace(
         shaking,
-        drifts=tuple(replace(one, damage_state=by_storey.get((one.storey, one.direction))) for one in shaking.drifts),
+        drifts=tuple(one if one.damage_state == state else replace(one, damage_state=state) for one, state in graded),
         components=components,
         exceeded=(*passed, *stated, *decisive),
         severe=tuple(severe),
