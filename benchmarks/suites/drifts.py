@@ -6,10 +6,10 @@ import numpy as np
 
 import afterquake
 from benchmarks.measure import Figure, gathered, percent
-from tests.demands import Compared, linear_case, spline_drifts, true_accelerations, true_drifts
-from tests.kit import KINDS
+from tests.demands import LIMIT, Compared, linear_case, spline_drifts, true_accelerations, true_drifts
+from tests.kit import KINDS, draw
 
-SEEDS = range(1200, 1400)
+SEEDS, IRREGULAR_SEEDS, SPARSE_SEEDS = range(1200, 1400), range(1400, 1560), range(1600, 1700)
 FEATURES = (None, "podium", None, "setback", None)  # each goes round all the kinds
 
 
@@ -34,6 +34,21 @@ def trial(seed):
     return [Outcome(response.structure.kind, feature, drifts, spline, floors, between, cleared)]
 
 
+def irregular_trial(seed):
+    """Whether it is cleared a fifth past the limit."""
+    _, instruments, record = linear_case(seed, 1.2 * LIMIT, feature=("soft-storey", "stopped-wall")[seed % 2])
+    return [afterquake.assess(instruments.building, record).verdict == "no-damage-found"]
+
+
+def sparse_trial(seed):
+    """With the base and roof alone: whether it is cleared at two thirds of the limit, and a fifth past it."""
+    feature, layout = FEATURES[seed // len(KINDS) % len(FEATURES)], {"floors": [draw(seed).storeys]}
+    response, instruments, record = linear_case(seed, layout=layout, feature=feature)
+    limits = (LIMIT,), (2 / 3 * LIMIT / 1.2,)
+    buildings = (instruments.telling(drift_limit=each * response.structure.storeys).building for each in limits)
+    return [[afterquake.assess(building, record).verdict == "no-damage-found" for building in buildings]]
+
+
 def run():
     outcomes = gathered(trial, SEEDS, "Buildings")
     groups = {kind: [one for one in outcomes if one.kind == kind] for kind in KINDS}
@@ -54,6 +69,11 @@ def run():
     )
     yield Figure("peak acceleration of floors with no sensor, mean error, %", percent(errors))
     yield Figure("  intervals that hold, %", percent(holds), at_least=85, at_most=95)
+    cleared = percent(gathered(irregular_trial, IRREGULAR_SEEDS, "Irregular buildings"))
+    yield Figure("a soft storey or a wall that stops, a fifth past the limit: cleared, %", cleared, at_most=1)
+    sound, past = np.transpose(gathered(sparse_trial, SPARSE_SEEDS, "Base and roof alone"))
+    yield Figure("base and roof alone: cleared at two thirds of the limit, %", percent(sound))
+    yield Figure("  a fifth past the limit, %", percent(past), at_most=1)
 
 
 def _figures(group):
