@@ -93,9 +93,10 @@ def test_imperial_county(data, axes):
     assert assessment.frequency_tracks[0].drop == pytest.approx(0.46, abs=0.05)
 
 
-def test_a_baseline_of_scattered_earthquakes_clears_what_the_record_alone_does(data):
+@pytest.mark.parametrize("weak_ones", [("nc73351710", "nc73666231", "nc73943821"), "petroliaaftershock2"])
+def test_a_baseline_of_scattered_earthquakes_clears_what_the_record_alone_does(data, weak_ones):
     paths = sorted((data / "structures" / "painter-street-bridge").glob("*.zip"))
-    weak = [path for path in paths if path.name.startswith(("nc73351710", "nc73666231", "nc73943821"))]
+    weak = [path for path in paths if path.name.startswith(weak_ones)]
     baseline = afterquake.learn(BRIDGE, [path for path in paths if path not in weak and "1980" not in path.name])
     verdicts = {afterquake.assess(reference, path).verdict for path in weak for reference in (BRIDGE, baseline)}
     assert verdicts == {"no-damage-found"}

@@ -44,9 +44,10 @@ def doubts_of(
         outdated = f"The building may have changed at {seconds:.0f} s, and too little is seen of it after that."
     lasting = any(even_score(each, EVEN) > BEYOND for each in softening)
     followed = bool(softening) and not unfollowed(softening, shaking, window.measurement.start)
-    healthy = followed and all(within_range(each, baseline) for each in softening)
+    ends_healthy = followed and all(within_range(each.after, each.direction, baseline) for each in softening)
+    healthy = ends_healthy or (followed and all(within_range(one.before, one.direction, baseline) for one in softening))
     # The first mode, followed cycle by cycle, is surer than peaks that are picked from an earthquake's spectrum.
-    vouched = healthy and bool(window.segments) and window.segments[0].shaken
+    vouched = ends_healthy and bool(window.segments) and window.segments[0].shaken
     foreign = (None if vouched else risen_beyond(window, baseline)) or (rate if rate_assumed else None)
     fallen = fallen_beyond(window, baseline, lasting, firsts_only=vouched)
     return Doubts(outdated, foreign, fallen, (rate,) if rate else (), healthy)

@@ -12,7 +12,7 @@ from afterquake.core.shaking import FELT_RMS
 from afterquake.core.window import Window
 from afterquake.methods import method_named
 from afterquake.methods.modal.allowances import OTHER_FOUNDATION, UNRECOVERED_SHARE, WEATHER, expected_softening
-from afterquake.response.stiffness import Softening
+from afterquake.response.states import State
 from afterquake.signals.sway import first_frequency
 
 STRAY_SHARE = 0.01  # of the healthy windows, at each end of the range
@@ -109,17 +109,15 @@ def _rise_of_lowest_peak(window: Window, baseline: Baseline, highest: Floats) ->
     return float(min(rises, default=0.0))
 
 
-def within_range(softening: Softening, baseline: Baseline) -> bool:
-    """Whether the first frequency at the record's end is one that the healthy building had along that direction."""
-    rows = [
-        row for row, mode in enumerate(baseline.modes) if mode.axis(baseline.building.sensors) == softening.direction
-    ]
+def within_range(state: State, direction: str, baseline: Baseline) -> bool:
+    """Whether this first frequency is one that the healthy building had along that direction."""
+    rows = [row for row, mode in enumerate(baseline.modes) if mode.axis(baseline.building.sensors) == direction]
     if not rows or not baseline.seconds:
         return False
-    usual, after = baseline.modes[rows[0]].frequency, softening.after
+    usual = baseline.modes[rows[0]].frequency
     lowest, highest = (
         np.fmin(baseline.healthy.lowest[rows[0]], usual),
         np.fmax(baseline.healthy.highest[rows[0]], usual),
     )
-    margin = BEYOND_IN_DOUBT * np.hypot(after.sds[0], WEATHER)
-    return bool(np.log(lowest) - margin < after.values[0] < np.log(highest * (1 + FROST)) + margin)
+    margin = BEYOND_IN_DOUBT * np.hypot(state.sds[0], WEATHER)
+    return bool(np.log(lowest) - margin < state.values[0] < np.log(highest * (1 + FROST)) + margin)
