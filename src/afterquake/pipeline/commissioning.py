@@ -17,6 +17,7 @@ from afterquake.errors import InputError
 from afterquake.methods.modal.detectability import smallest_losses
 from afterquake.structure.layout import tells_sides
 from afterquake.structure.priors import BASEMENT
+from afterquake.updating.imported_comparison import model_comparison
 from afterquake.updating.losses import storey_runs
 from afterquake.updating.model_errors import GOOD_FIT, can_place
 from afterquake.updating.sensitivity import Solution
@@ -35,10 +36,16 @@ HEAVY_LOSS = 0.5
 
 
 def commissioned(baseline: Baseline) -> Baseline:
-    """The baseline with its `model_fit`, where it has a model that was updated to its modes."""
+    """The baseline with its `model_fit`, and with the engineer's model set beside its modes."""
+    baseline = replace(baseline, model_fit=_model_fit(baseline))
+    return replace(baseline, imported=model_comparison(baseline))
+
+
+def _model_fit(baseline: Baseline) -> ModelFit | None:
+    """None unless it has a model that was updated to its modes."""
     peaks, building = baseline.fit.models, baseline.building
     if not (peaks and baseline.observations and len(peaks[0].labels) == len(baseline.modes)):
-        return baseline
+        return None
     forms: dict[str, float] = defaultdict(float)
     for peak in peaks:
         forms[_form(peak, building)] += peak.probability
@@ -46,7 +53,7 @@ def commissioned(baseline: Baseline) -> Baseline:
     rivals = "".join(f" It may instead have {other} ({chance:.0%})." for other, chance in others[:1])
     modes = _mode_fits(peaks[0], baseline.modes)
     notes = (f"The building moves as if it had {form}.{rivals}", _fit(peaks[0], modes), *_reach(baseline))
-    return replace(baseline, model_fit=ModelFit(form, probability, modes, notes))
+    return ModelFit(form, probability, modes, notes)
 
 
 def _form(peak: UpdatedModel, building: Building) -> str:

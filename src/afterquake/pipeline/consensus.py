@@ -131,12 +131,20 @@ def _groups(observations: list[Observation], baseline: Baseline) -> Integers:
     groups, alike = np.zeros(len(observations), int), 0
     for rows in np.array_split(np.argsort(-distances), min(len(observations), MOST_COMPARED)):
         one = observations[rows[0]]
-        worse, better = pair_score(one, typical, baseline), pair_score(typical, one, baseline)
-        if max(worse, better) > APART or abs(typical.features[0, 0, 0] - one.features[0, 0, 0]) > FALLEN:
-            groups[rows], alike = 1 if worse > better else 2, 0
+        if group := _group(one, typical, baseline):
+            groups[rows], alike = group, 0
         elif (alike := alike + 1) == ALIKE_IN_A_ROW:
             break
     return groups
+
+
+def _group(one: Observation, typical: Observation, baseline: Baseline) -> int:
+    if abs(fall := typical.features[0, 0, 0] - one.features[0, 0, 0]) > FALLEN:
+        return 1 if fall > 0 else 2
+    if one is typical:
+        return 0
+    worse, better = pair_score(one, typical, baseline), pair_score(typical, one, baseline)
+    return 0 if max(worse, better) <= APART else 1 if worse > better else 2
 
 
 def _distances(observations: list[Observation]) -> Floats:

@@ -9,9 +9,7 @@ from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
 from afterquake.core.model import UpdatedModel
 from afterquake.methods import method_named
-from afterquake.pipeline.commissioning import commissioned
 from afterquake.pipeline.healthy_range import range_of
-from afterquake.updating.imported_comparison import model_comparison
 from afterquake.updating.model_updating import posterior
 
 
@@ -48,7 +46,7 @@ def fitted(
     if modes and method != "modal" and not (models or (fit and fit.models)):
         models = posterior(building, modes)
     fit = fit or method_named(method).fit(building, observations, options, models)
-    baseline = Baseline(
+    return Baseline(
         building,
         method,
         modes,
@@ -58,5 +56,3 @@ def fitted(
         seconds=sum(observation.duration for observation in observations),
         healthy=range_of(method, observations, len(modes)),
     )
-    baseline = commissioned(baseline)
-    return replace(baseline, imported=model_comparison(baseline))

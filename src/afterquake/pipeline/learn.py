@@ -16,6 +16,7 @@ from afterquake.core.model import UpdatedModel
 from afterquake.errors import InputError
 from afterquake.pipeline.assess import scores_of
 from afterquake.pipeline.change_point import lasting_step
+from afterquake.pipeline.commissioning import commissioned
 from afterquake.pipeline.consensus import MOST_COMPARED, Learner, outliers, still_outlying, without
 from afterquake.pipeline.fitting import fitted
 from afterquake.pipeline.healthy_window import HealthyWindow, linked
@@ -89,7 +90,7 @@ def baseline_from(
         updated = earlier if earlier and known else by_default(kept)
         models = tuple(peak for peak in updated.fit.models if peak.probability)
     baseline = replace(
-        learnt(method, tuple(kept), models),
+        commissioned(learnt(method, tuple(kept), models)),
         spectrum=(earlier and earlier.spectrum) or _typical([window.spectrum for window in kept if window.spectrum]),
         seconds=(earlier.seconds if earlier else 0.0) + seconds + passed_over * len(kept) / max(len(taken), 1),
         sources=(*(earlier.sources if earlier else ()), *(window.digest for window in kept)),

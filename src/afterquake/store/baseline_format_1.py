@@ -12,6 +12,7 @@ from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
 from afterquake.core.mode import Mode
 from afterquake.core.serialisation import from_plain
+from afterquake.pipeline.commissioning import commissioned
 from afterquake.pipeline.fitting import fitted
 from afterquake.store.cvae_format_1 import with_model_apart
 
@@ -29,7 +30,7 @@ def migrated(manifest: dict[str, Any], arrays: Arrays, observations: Sequence[Ob
     if method == "modal":
         observations, fit = [_completed(each) for each in observations], None
     return replace(
-        fitted(building, method, modes, observations, manifest["options"], fit),
+        commissioned(fitted(building, method, modes, observations, manifest["options"], fit)),
         spectrum=Spectrum(*arrays["spectrum"]) if "spectrum" in arrays else None,
         sources=tuple(manifest["sources"]),
     )

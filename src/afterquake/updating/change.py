@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dtrtri
 
 from afterquake.core.arrays import Booleans, Floats, Integers
 
@@ -26,7 +27,8 @@ class Change:
         # A shape's scale means nothing.
         scale = self.now * np.column_stack([np.zeros(len(kept)), self.used])
         covariance = self.covariance * kept[:, None] * kept[:, :, None] + scale[:, None] * scale[:, :, None]
-        return np.linalg.inv(np.linalg.cholesky(covariance + ~kept[:, None] * np.eye(kept.shape[1]))) * kept[:, None]
+        factors = np.linalg.cholesky(covariance + ~kept[:, None] * np.eye(kept.shape[1]))
+        return np.reshape([dtrtri(factor, lower=True)[0] for factor in factors], factors.shape) * kept[:, None]
 
     def whitened(self, tables: Floats) -> Floats:
         """From modes by entries by columns, to a row for each column."""

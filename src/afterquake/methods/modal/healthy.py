@@ -111,7 +111,7 @@ def _mean_shapes(
     """Each regime's shapes, the more precise readings counting for more; and the covariance of the overall mean."""
     whole = np.asarray((np.isfinite(tables[:, :, 1:]) | ~used).all(2) & used.any(1))
     shapes = unit_rows(np.where(whole[:, :, None] & used, tables[:, :, 1:], 0))
-    like = np.linalg.eigh(shapes.transpose(1, 2, 0) @ shapes.transpose(1, 0, 2))[1][:, :, -1]
+    like = np.linalg.svd(shapes.swapaxes(0, 1), full_matrices=False)[2][:, 0]
     shapes *= np.sign((shapes * like).sum(2, keepdims=True))
 
     def covariances() -> Iterator[Floats]:
