@@ -83,7 +83,7 @@ def _shaped(model: Model, imported: ImportedModel) -> tuple[list[ImportedMode], 
 def _paired(model: Model, shapes: Floats, imported: ImportedModel) -> dict[str, tuple[Integers, Floats]]:
     """By motion, the lowest of the model's own modes, and the imported eigenvalues of the same ranks."""
     energies = ((model.motions == np.array(MOTIONS)[:, None]) * model.masses) @ shapes[: len(model.masses)] ** 2
-    pairs = {}
+    pairs: dict[str, tuple[Integers, Floats]] = {}
     for index, motion in enumerate(MOTIONS):
         own, given = np.flatnonzero(energies.argmax(0) == index), _eigenvalues(imported.modes_along(motion))
         if count := min(len(own), len(given), MOST_RANKS):
