@@ -49,13 +49,11 @@ def test_our_model_has_the_imported_modes(feature):
     assert sway_error(site.structure, model) < 0.06
 
 
-def test_a_wall_that_stops_is_named_a_wall_below_and_a_frame_above():
+def test_a_wall_that_stops_is_named_below_and_not_above():
     site = own_model.irregular_site(2, feature="stopped-wall", storeys=12, soil=False)
     parts = building_model(told(site, own_model.imported(site.structure)), "imported").parts
-    assert [{part.kind for part in parts if part.side and part.storey == storey} for storey in (2, 12)] == [
-        {"wall"},
-        {"frame"},
-    ]
+    named = [{part.kind for part in parts if part.side and part.storey == storey} - {"storey"} for storey in range(13)]
+    assert named[1:7] == [{"wall"}] * 6 and all(kinds <= {"frame"} for kinds in named[7:])
 
 
 def test_the_fits_gradient_is_exact():

@@ -18,6 +18,7 @@ FRAME_RESTRAINT = 0.5  # a frame's beams hold its joints about as stiffly as its
 RUN = 3  # storeys; one alone may be an outrigger
 PROPORTION_SD = 0.5  # logarithmic: how far a line's fitted proportions may be from its own, beyond their stated error
 SURE = 0.85
+STOPPED = 0.1  # of its flexural rigidity lower down: what is left of a line above a wall that stops is no wall
 # Braces, squat walls, infill and slender columns all shear and hardly bend. Only the building's system tells which.
 SHEARING_KINDS = {"": "braced", "S1": "frame", "C1": "frame", "S2": "braced", "S3": "braced"}
 
@@ -55,7 +56,9 @@ def _kinds(building: Building, shear: Floats, bending: Floats, restraint: Floats
     wall, braced = (priors.proportions(kind, heights.sum(), heights.mean())[0] for kind in ("wall", "braced"))
     lengths = np.log(bending / shear / (wall * braced + heights**2 / 12))[:, framed <= max(framed.min(), 0.5)]
     sheared = ndtr(np.median(lengths, axis=1) / PROPORTION_SD).mean()
-    chances = {"frame": framed, "wall": (1 - framed) * (1 - sheared), "braced": 0 * framed}
+    typical = np.median(bending * heights, axis=0)
+    unframed = (1 - framed) * (typical > STOPPED * np.maximum.accumulate(typical))
+    chances = {"frame": framed, "wall": unframed * (1 - sheared), "braced": 0 * framed}
     shearing = SHEARING_KINDS.get(bare_type(building.system) if building.system else "", "wall")
-    chances[shearing] = chances[shearing] + (1 - framed) * sheared
+    chances[shearing] = chances[shearing] + unframed * sheared
     return np.select([chance >= SURE for chance in chances.values()], list(chances), "storey").tolist()
