@@ -13,6 +13,7 @@ from afterquake.core.evidence import Evidence, Scores
 from afterquake.core.hazus import GRAVITY
 from afterquake.core.record import sensor_record
 from afterquake.pipeline.assess import examine
+from afterquake.pipeline.screen import screen
 from tests import kit
 from tests.kit.cantilevers import RATE, Structure
 from tests.mishaps import without_rows
@@ -31,6 +32,15 @@ def test_rows_deleted_from_the_shaking_are_a_gap(site, learnt, first):
     assessment = afterquake.assess(site.references()[not learnt], record)
     assert (assessment.verdict, "a gap in the shaking" in assessment.reason) == ("inconclusive", True)
     assert f"F0 jumps at {first:.1f} s" in assessment.sensors[0].detail
+
+
+def test_a_jolt_in_a_real_ground_motion_is_no_deleted_row():
+    rng = np.random.default_rng(88)
+    structure = kit.draw(141, storeys=6, feature="isolation")
+    for floors, pattern in (("agency", "x"), ([6], "x")):
+        instruments = kit.instrument(structure, rng, floors, pattern=pattern, base="xyy")
+        record = kit.earthquake(structure, kit.real_motion(41), drift=0.001).record(instruments, rng)
+        assert "gapped" not in {one.problem for one in screen(record, instruments.building).problems}
 
 
 def test_rows_deleted_from_the_quiet_cost_nothing(site):

@@ -62,7 +62,11 @@ def _with_splices_as_gaps(screened: Screened, event: Event) -> Screened:
     """Rows that were deleted from an earthquake may have held its peak, and the jump would pass for drift."""
     measurement, rate = screened.measurement, screened.measurement.sample_rate
     first, last = round(max(event.onset - SPLICE_MARGIN, 0) * rate), round((event.strong_end + SPLICE_MARGIN) * rate)
-    splices = first + find_splices(measurement.acceleration[measurement.horizontal, first:last])
+    # The ground may truly jolt, so its sensors have one vote between them.
+    voters = measurement.horizontal & (
+        measurement.above | (np.cumsum(measurement.horizontal & ~measurement.above) == 1)
+    )
+    splices = first + find_splices(measurement.acceleration[voters, first:last])
     if event.steady or not splices.size:
         return screened
     values, reach = measurement.acceleration.copy(), int(SHORT_GAP * rate / 2) + 1

@@ -8,8 +8,11 @@ from afterquake.signals.gaps import bridge_gaps, runs
 
 ORDER = 3  # of the differences, which are small for any motion that the samples resolve
 BESIDE = 30  # samples on each side
-ABRUPT = 5.0  # times the rougher side's RMS. Real earthquakes reach 2, and simulated buildings that yield reach 3
-LEAST_JUMP = 0.02  # of a channel's peak; a coarse sensor's steps are smaller
+ABRUPT = 4.0  # times the rougher side's RMS. Real earthquakes reach 2, and simulated buildings that yield about 3
+LEAST_JUMP = (
+    0.05  # of a channel's peak. A coarse sensor's steps are smaller, and so is a jolt that the ground passes up
+)
+STEP_ENERGY = 6  # the sum of the squared differences of a unit step
 
 
 def find_splices(values: Floats) -> Integers:
@@ -29,7 +32,7 @@ def find_splices(values: Floats) -> Integers:
     count = totals.shape[1] - span
     edges = [totals[:, first : first + count] for first in (0, BESIDE, span - BESIDE, span)]
     before, across, after = np.diff(edges, axis=0)
-    least = (LEAST_JUMP * largest(values - values.mean(axis=1, keepdims=True))[:, None]) ** 2
+    least = STEP_ENERGY * (LEAST_JUMP * largest(values - values.mean(axis=1, keepdims=True))[:, None]) ** 2
     excess = across - np.maximum(ABRUPT**2 * np.maximum(before, after) * (ORDER + 1) / BESIDE, least)
     middles = np.add(*runs(quantile(excess.T, 0.5) > 0)) // 2 + BESIDE + ORDER + 1
     return middles[[present[:, sample - BESIDE : sample + BESIDE].all() for sample in middles]]
