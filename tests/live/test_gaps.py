@@ -12,6 +12,7 @@ import pytest
 import afterquake
 from afterquake.live import faults
 from afterquake.live.gaps import HARMLESS_SECONDS, note_gap
+from afterquake.live.latency import Latency
 from afterquake.live.packets import packets_of
 from afterquake.live.seedlink_server import Handler, Server
 from afterquake.store.database import Store
@@ -77,6 +78,28 @@ def test_a_lost_link_that_the_server_makes_good_and_a_brief_gap_need_no_clearanc
     ):
         wait(lambda: reached(store, 360) and health(store) == "ok")
     assert (shown(store), len(asked), ask(store, "SELECT * FROM alerts")) == ([("Town hall", CLEAR)], 2, [])
+
+
+def test_a_watcher_that_was_stopped_gives_no_all_clear_until_it_has_caught_up(hall_baseline, tmp_path):
+    record, store, sent = quiet(740), tmp_path / "s", [130]
+    server = Server(lambda: packets_of(between(record, 0, sent[0]), T0), 0, FAST, "si")
+    with server.running() as address:
+        for sent[0], verdict in ((130, CLEAR), (370, "inconclusive"), (740, CLEAR)):
+            with watch_command(hall_baseline, store=store, seedlink=address, window=WINDOW) as wait_until:
+                wait_until(lambda: reached(store, sent[0] // WINDOW * WINDOW))
+                now = time.time()
+                wait_until(lambda now=now: ask(store, "SELECT watched_at FROM heartbeats")[0][0] > now)
+                assert shown(store) == [("Town hall", verdict)]
+            with Store(store) as opened:  # as if it had first been stopped ten minutes ago
+                sql = "UPDATE heartbeats SET heard_at = heard_at - ?1, latency = latency - ?1"
+                opened.execute(sql, 600 * (sent[0] == 130))
+
+
+@pytest.mark.parametrize(("pace", "late_for"), [(10, 387), (2, 3480), (1, 61), (0.5, 4000)])
+def test_a_stream_is_late_until_it_has_made_up_its_hour_or_keeps_pace_with_the_clock(pace, late_for):
+    latency = Latency(5.0, 120)
+    late = [latency.is_late(3605 + second, 3605 + second, pace * second) for second in range(4000)]
+    assert sum(late) == pytest.approx(late_for, abs=2)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from afterquake.store.database import Row
 from afterquake.store.queries import dated
 
 UNTIL_CLEARED = "It stands until someone runs `afterquake clear`."
+CATCHING_UP = "The watcher is catching up with its data."
 MISDATED = (
     "These data are dated before the building was last cleared, but came after it. If their date is right, run "
     "`afterquake clear` again. If it is not, the logger's clock is wrong: have the building inspected."

@@ -12,7 +12,7 @@ from afterquake.errors import InputError
 from afterquake.live.buffer import JUMP_SECONDS, Buffer, Samples
 from afterquake.live.job_queue import JobQueue
 from afterquake.live.jobs import Assessor, Job
-from afterquake.live.messages import moment
+from afterquake.live.messages import CATCHING_UP, moment
 from afterquake.live.schedule import Look, Schedule
 from afterquake.live.seedlink_client import Session
 from afterquake.live.settings import Settings
@@ -113,7 +113,7 @@ class Monitor:
         if self.schedule and self.schedule.onset and not self.schedule.shaking_end and self._heard < math.inf:
             return f"It has been shaking since {moment(self.schedule.onset)}."
         if self.queue.is_behind or self.buffer.is_lagging:
-            return "The watcher is catching up with its data."
+            return CATCHING_UP
         return None
 
     def _buffer(self, since: float, listened: float) -> Buffer:
@@ -140,7 +140,8 @@ class Monitor:
         self._take(self.schedule)
         self._queue([replace(one, kind="final") if one.kind == "cut" else one for one in self._closing_looks()], False)
         self._start(start, self.schedule.trigger.background, listened)
-        self.site.heard_through, self._strayed, self._heard = start, None, listened
+        self.site.heard_at, self.site.heard_through, self.site.latency.usual = time.time(), start, None
+        self._strayed, self._heard = None, listened
         for channel, packet in strays:
             self.buffer.add(channel, packet, listened)
 

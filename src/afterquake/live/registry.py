@@ -9,12 +9,13 @@ from typing import Any
 from afterquake.core.building import Building
 from afterquake.core.serialisation import to_plain
 from afterquake.live import faults
-from afterquake.live.messages import plain
+from afterquake.live.messages import CATCHING_UP, plain
 from afterquake.live.seed_names import SEED_NAME
 from afterquake.live.settings import Settings
 from afterquake.live.subjects import Subject
 from afterquake.store.contents import described
 from afterquake.store.database import Row, Store
+from afterquake.store.statuses import UNWATCHED_SECONDS
 
 log = logging.getLogger("afterquake")
 
@@ -38,6 +39,9 @@ def register(store: Store, subjects: Sequence[Subject], settings: Settings) -> l
         if row and row["name"] != name:
             log.warning("%s", plain(f"{row['name']!r} is now named {name!r}. It keeps its history and its verdict."))
             absent = [pair for pair in absent if pair[0] is not row]
+        away = "SELECT 1 FROM heartbeats WHERE building = ? AND watched_at < ?"
+        if row and store.row(away, row["id"], time.time() - UNWATCHED_SECONDS):  # until its first sign of life
+            wanted[row["id"], "waiting"] = CATCHING_UP
         numbers.append(number := _enter(store, subject, row, settings))
         # One that was added beside the other is another building, however alike they are.
         doubted = row is None or store.row("SELECT 1 FROM faults WHERE building = ? AND kind = 'renamed'", number)

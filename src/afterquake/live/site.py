@@ -16,6 +16,7 @@ from afterquake.core.shaking import Shaking
 from afterquake.errors import InputError
 from afterquake.live import messages, subjects
 from afterquake.live.faults import Wanted
+from afterquake.live.latency import Latency
 from afterquake.live.ledger import Ledger, Quake, Result
 from afterquake.live.policy import Occasion, Test, needs_confirming
 from afterquake.pipeline.examination import Examination
@@ -27,6 +28,7 @@ from afterquake.store.database import Store
 log = logging.getLogger("afterquake")
 
 MOST_WARNINGS = 100
+LATE_SECONDS = 120.0
 DAMAGING_GROUND = 0.2 * GRAVITY  # a peak that ranks with a drift at its limit
 
 
@@ -58,9 +60,10 @@ class Site:
         self.ledger = Ledger(store, row["id"], subjects.digest_of(self.reference))
         self._source, self._stale_after, self._added_at = row["source"], row["stale_after"], row["added_at"]
         # By the wall clock, and by a stream's own time.
-        self.heard_at, through = store.row(
-            "SELECT heard_at, heard_through FROM heartbeats WHERE building = ?", row["id"]
+        self.heard_at, through, usual = store.row(
+            "SELECT heard_at, heard_through, latency FROM heartbeats WHERE building = ?", row["id"]
         )
+        self.latency = Latency(usual, max(self._stale_after, LATE_SECONDS))
         self.heard_through: float = -math.inf if through is None else through
         self.unstored_gap = math.inf  # where one begins: until it is stored, what follows must not count as heard
         was_stale = store.row("SELECT 1 FROM faults WHERE building = ? AND kind = 'stale'", row["id"])
@@ -91,14 +94,18 @@ class Site:
         return Result(occasion, assessment, strict, test.needed, *span, digest, quake, attachments, sparse)
 
     def beat(self, now: float, faults: dict[str, str | None]) -> Wanted:
-        """Record that the building is watched. Gives its source's `faults`, with that of silence."""
+        """Record that the building is watched. Gives its source's `faults`, with those of silence and delay."""
         through = min(self.heard_through, self.unstored_gap) if math.isfinite(self.heard_through) else None
-        sql = "UPDATE heartbeats SET watched_at = ?, heard_at = ?, heard_through = ? WHERE building = ?"
-        self.store.execute(sql, now, self.heard_at, through, self.ledger.number)
+        streams = not self.folders and through is not None and self.heard_at
+        is_late = streams and self.latency.is_late(now, self.heard_at, self.heard_through)
+        sql = "UPDATE heartbeats SET watched_at = ?, heard_at = ?, heard_through = ?, latency = ? WHERE building = ?"
+        self.store.execute(sql, now, self.heard_at, through, self.latency.usual, self.ledger.number)
         stale = None
         if now - max(self.heard_at or self._added_at, self.listening_since) > self._stale_after:
             stale = (
                 f"No usable data have come from {self._source} for over {duration(self._stale_after)}. "
                 "An earthquake now would not be seen."
             )
+        elif is_late and not faults.get("waiting"):
+            faults = faults | {"waiting": messages.CATCHING_UP}
         return {(self.ledger.number, kind): reason for kind, reason in ({"stale": stale} | faults).items()}

@@ -38,7 +38,8 @@ CREATE TABLE IF NOT EXISTS heartbeats (
     building INTEGER PRIMARY KEY REFERENCES buildings,
     watched_at REAL,
     heard_at REAL,
-    heard_through REAL
+    heard_through REAL,
+    latency REAL
 );
 
 CREATE TABLE IF NOT EXISTS assessments (

@@ -48,7 +48,7 @@ def migrate(connection: sqlite3.Connection) -> None:
         old, new = ({row["name"] for row in run(f"PRAGMA table_info({name})")} for name in (f"old_{table}", table))
         columns = {name: name for name in old & new} | added
         run(f"INSERT INTO {table} ({', '.join(columns)}) SELECT {', '.join(columns.values())} FROM old_{table} AS old")
-    run("INSERT INTO heartbeats SELECT id, NULL, heard_at, heard_through FROM old_buildings")
+    run("INSERT INTO heartbeats SELECT id, NULL, heard_at, heard_through, NULL FROM old_buildings")
     run("UPDATE alerting SET addressed = coalesce((SELECT state != 'unaddressed' FROM alerts ORDER BY id DESC), 0)")
     for building in track(run("SELECT * FROM old_buildings").fetchall(), "Upgrading the store"):
         # Schema 1 did not keep the azimuth: its x_azimuth = 0 only stood in, so that oblique sensors could be written.
