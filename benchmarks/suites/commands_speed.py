@@ -2,18 +2,20 @@
 
 import compileall
 import shutil
+import sqlite3
 from collections import deque
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import afterquake
-from afterquake.store.database import Store
 from benchmarks.measure import ROOT, Figure, in_fresh_process, once
-from tests.building_text import building_text
+from benchmarks.release import released_file
 from tests.kit.plane import Truth, shear_building
 
 SIZES = {  # storeys, channels, seconds
@@ -75,7 +77,7 @@ def drawn(folder, storeys, channels):
     building = shear_building(storeys, np.linspace(storeys, 1, channels).round().astype(int).tolist())
     sensors = tuple(replace(sensor, channel=str(n + 1)) for n, sensor in enumerate(building.sensors))
     building = replace(building, sensors=sensors, units="m/s2", sample_rate=50)
-    (folder / "building.toml").write_text(building_text(building))
+    (folder / "building.toml").write_text(released_file(building, building.sample_rate))
     rng = np.random.default_rng(2000 + storeys)
     return Truth.drawn(building, rng), folder / "building.toml", rng
 
@@ -83,6 +85,7 @@ def drawn(folder, storeys, channels):
 def every_job(folder, storeys, channels, duration):
     truth, building, rng = drawn(folder, storeys, channels)
     healthy, after, baseline, out = (folder / name for name in ("healthy.npy", "after.npy", "b.aq", "out.npy"))
+    quake, report = folder / "quake.npy", folder / "report.html"
     for path, losses in ((healthy, {}), (after, {2: 0.4})):
         np.save(path, truth.damaged(losses).ambient(duration, rng).values.T.astype(np.float32))
     return {
@@ -95,6 +98,12 @@ def every_job(folder, storeys, channels, duration):
         ),
         "learn": (("learn", building, healthy, "--out", baseline), lambda: afterquake.learn(building, healthy)),
         "assess": (("assess", baseline, after), lambda: afterquake.assess(baseline, after)),
+        "simulate an earthquake": (("simulate", building, "--out", quake, "--magnitude", 6.5, "--seed", 1), None),
+        "assess it, with a report": (
+            ("assess", baseline, quake, "--report", report),
+            lambda: afterquake.write_report(afterquake.assess(baseline, quake), report),
+        ),
+        "assess it with no baseline": (("assess", building, quake), lambda: afterquake.assess(building, quake)),
         "plan": (("plan", building), lambda: afterquake.plan(building)),
     }
 
@@ -117,14 +126,25 @@ def long_jobs(folder, duration):
     }
 
 
-def store_jobs(folder, count):
-    """The store that the tests keep, with its assessments repeated."""
+def released_store_jobs(folder, count=0):
+    """On the release's store that the tests keep, with its assessments repeated up to `count`."""
     path = shutil.copy(ROOT / "tests" / "fixtures" / "store-1.db", folder / f"{count}.db")
-    with Store(path) as store, store.transaction():
-        rows, name = store.rows("SELECT * FROM assessments"), store.row("SELECT name FROM buildings")[0]
-        for number in range(len(rows), count):
-            store.insert("assessments", **dict(rows[number % len(rows)]) | {"id": None})
+    with closing(sqlite3.connect(path)) as store, store:
+        (name,) = store.execute("SELECT name FROM buildings").fetchone()
+        rows = [(None, *row[1:]) for row in store.execute("SELECT * FROM assessments")]
+        insert = f"INSERT INTO assessments VALUES ({', '.join('?' * len(rows[0]))})"
+        store.executemany(insert, islice(cycle(rows), len(rows), count))
     return {
         "history": (("history", path, "--json"), lambda: deque(afterquake.history(path), 0)),
         "clear": (("clear", path, name, "--note", "Inspected"), lambda: afterquake.clear(path, name, "Inspected")),
+    }
+
+
+def store_jobs(folder, count):
+    jobs = released_store_jobs(folder, count)
+    _, path, name, *_ = jobs["clear"][0]
+    afterquake.status(path)  # upgrades it, which is done once and is not what is timed
+    return jobs | {
+        "prune": (("prune", path, "--before", "2030-01-01"), lambda: afterquake.prune(path, "2030-01-01")),
+        "retire": (("retire", path, name), lambda: afterquake.retire(path, name)),
     }
