@@ -22,6 +22,11 @@ def test_the_version_is_printed(cli):
     assert cli("--version").stdout == f"afterquake {version('afterquake')}\n"
 
 
+def test_the_commands_are_listed_without_loading_numpy():
+    script = "import sys, afterquake.cli; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
 def test_no_module_needs_unix_in_order_to_load():
     for path in [*Path(afterquake.__file__).parent.rglob("*.py"), *Path(__file__).parent.rglob("*.py")]:
         for node in ast.parse(path.read_bytes()).body:

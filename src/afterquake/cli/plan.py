@@ -3,10 +3,12 @@
 import json
 import textwrap
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from click import argument, command, option
 
-from afterquake.core.building import Building, Sensor
+if TYPE_CHECKING:
+    from afterquake.core.building import Building, Sensor
 
 OUT_OF_REACH = 0.95
 
@@ -45,7 +47,7 @@ def plan(building: Path, sensors: int | None, as_json: bool) -> None:
         print(f"\nThe sensor to add next: {_entry(result.next_sensor, result.building)}")
 
 
-def _entry(sensor: Sensor, building: Building) -> str:
+def _entry(sensor: "Sensor", building: "Building") -> str:
     """As the building file takes it, in that file's units of length."""
     from afterquake.readers.units import METRES
 

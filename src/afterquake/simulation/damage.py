@@ -70,9 +70,12 @@ def _names(part: Part) -> list[str]:
 
 def _choices(parts: tuple[Part, ...]) -> str:
     directions = sorted({f"S1{part.direction}" for part in parts if part.direction != "twist"})
-    choices = [f"storeys S1 to S{max(part.storey for part in parts)}", f"their measured directions ({_or(directions)})"]
+    choices = [
+        f"storeys S1 to S{max(part.storey for part in parts)}",
+        f"their measured directions ({' or '.join(directions)})",
+    ]
     if sides := sorted({f"S1{part.direction}{part.side}" for part in parts if part.side}):
-        choices.append(f"their sides ({_or(sides)})")
+        choices.append(f"their sides ({' or '.join(sides)})")
     ranges: dict[str, list[str]] = {}
     for part in parts:
         if part.span or part.name == f"{part.line}:{part.storey}":
@@ -82,7 +85,3 @@ def _choices(parts: tuple[Part, ...]) -> str:
     return "; ".join(choices) + (
         "" if ranges else ". Members need a [frame] in the building file, and named lines need [[lateral]]"
     )
-
-
-def _or(names: list[str]) -> str:
-    return " or ".join(names)
