@@ -65,7 +65,7 @@ def test_the_fits_gradient_is_exact():
     step = 1e-6 * np.random.default_rng(0).standard_normal(sum(model.parameter_counts[name] for name in FITTED))
     step *= fit_covariance(model, replace(site.instruments.building, model=imported)).diagonal() > 0
     up, down = (np.log(Misfit(changed(model, way), eigenvalues, shapes).variances).sum() / 2 for way in (step, -step))
-    assert Misfit(model, eigenvalues, shapes).normal_equations()[1] @ step == pytest.approx((up - down) / 2, 1e-4)
+    assert Misfit(model, eigenvalues, shapes).normal_equations[1] @ step == pytest.approx((up - down) / 2, 1e-4)
 
 
 def test_periods_and_masses_serve_without_shapes():

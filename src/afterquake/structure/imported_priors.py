@@ -1,7 +1,6 @@
 """What is assumed of an engineer's model: how freely ours may follow it, and how far the building may be from it."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
 
 from afterquake.core.arrays import Floats
@@ -60,31 +59,28 @@ def narrowed(
 def fit_covariance(model: Model, building: Building) -> Floats:
     """The prior of `modal_fit.FITTED`. It is wide storey by storey, so that a podium or a soft storey is kept."""
     parts, radius = model.parts, radius_of_gyration(building)
-    storeys = np.array([part.storey for part in parts])
+    storeys = np.array([part.storey for part in parts]) - 1
     changes = np.diff(np.log(floor_masses(building)))
     changes[-1:] = 0  # a roof is often light
     levels = np.cumsum([0, 0, *(1 + (changes / LIKE_FLOORS) ** 2)])
-    middle = (levels - levels[len(levels) // 2])[storeys]
+    middle = (levels - levels[len(levels) // 2])[1:]
     walk = (abs(middle) + abs(middle[:, None]) - abs(middle - middle[:, None])) / 2
-    same = {key: _same([getattr(part, key) for part in parts]) for key in ("direction", "line", "action", "kind")}
-    alone, stiffness = _same(storeys), np.zeros(walk.shape)
-    for keys, (whole, step, own) in FIT_SDS.items():
-        shared = np.all([same[key] for key in ("direction", *keys)], axis=0)
-        stiffness += shared * (whole**2 + step**2 * walk + own**2 * alone)
-    restraint = np.array([part.action == "restraint" for part in parts])
-    stiffness += OUTRIGGER_SD**2 * (same["direction"] & same["action"] & alone & restraint)
     twisting = "twist" in model.motions and bool(building.model and building.model.modes_along("twist"))
     sided = {part.line for part in parts if part.side} - {line.name for line in building.lateral}
     lines = [
         (FIT_LINE_SD * radius) ** 2 * (name in sided and twisting) for name in sorted({part.line for part in parts})
     ]
     centres = _centre_covariance(model, building) * radius**2 * twisting
-    return block_diag(stiffness * np.outer(storeys > 0, storeys > 0), centres, np.diag(lines))
-
-
-def _same(labels: ArrayLike) -> np.ndarray:
-    codes = np.unique(labels, return_inverse=True)[1]
-    return codes == codes[:, None]
+    covariance = block_diag(np.zeros((len(parts),) * 2), centres, np.diag(lines))
+    for keys, (whole, step, own) in FIT_SDS.items():
+        by_storey = whole**2 + step**2 * walk + own**2 * np.eye(len(walk))
+        labels = np.array([str([getattr(part, key) for key in ("direction", *keys)]) for part in parts])
+        for label in np.unique(labels):
+            rows = np.flatnonzero((labels == label) & (storeys >= 0))
+            outrigger = keys == ("action",) and "restraint" in label
+            block = by_storey + outrigger * OUTRIGGER_SD**2 * np.eye(len(walk))
+            covariance[np.ix_(rows, rows)] += block[np.ix_(storeys[rows], storeys[rows])]
+    return covariance
 
 
 def _centre_covariance(model: Model, building: Building) -> Floats:
@@ -98,4 +94,4 @@ def _centre_covariance(model: Model, building: Building) -> Floats:
     steps = np.hstack([steps - np.average(steps, 0, masses), np.full((len(masses), 1), CENTRE_STEP_SD)])
     sways = (model.twist_dofs[: len(model.masses)] >= 0) & (model.floors > 0)
     root = steps[model.floors - 1] * sways[:, None]
-    return root @ root.T * _same(model.motions)
+    return root @ root.T * (model.motions == model.motions[:, None])

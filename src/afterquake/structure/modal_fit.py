@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve, inv
 
 from afterquake.core.arrays import Floats, Integers
 from afterquake.core.model import Model
@@ -20,6 +20,7 @@ from afterquake.core.model import Model
 FITTED = ("stiffness", "centre", "line arm")  # of `Model.parameter_counts`
 CLOSEST = 0.01  # the least misfit that is expected of a mode, as a share of its strain
 POOLING = 0.3  # of the modes' mean misfit is added to each one's, so that the fit does not settle for only a few
+ROWS_AT_ONCE = 256  # of the largest matrix, so that a tall building needs no second copy of it
 HELD = 1e-9  # the standard deviation of a parameter that stays as it is
 PERIOD_STEPS, PERIOD_SD = 12, 0.01  # with no shapes; the error is that of a log period
 MOST_STEPS, SETTLED = 50, 0.001  # the gain at which to stop, in the modes' mean log misfit
@@ -41,8 +42,9 @@ class Misfit:
         own = (self.residuals**2).sum(1)
         return CLOSEST**2 + own + POOLING * own.mean()
 
+    @cached_property
     def normal_equations(self) -> tuple[Floats, Floats]:
-        """Gauss-Newton's matrix and the gradient of half the sum of log `variances`, by the `FITTED` parameters.
+        """The lower triangle of Gauss-Newton's matrix, and the gradient of half the sum of log `variances`.
 
         A residual's slope by a spring is the product of the spring's strains in the two modes, and its slope by a
         centre of mass is the sum of two such products. So their blocks are elementwise products of two small Gram
@@ -70,14 +72,18 @@ class Misfit:
         whole = np.concatenate([by_line, [self.residuals * weights]])
         mixed = np.vecdot(in_own @ whole.mT, in_given)
         flat = whole.reshape(len(whole), -1)
+        mixed[:, -2 * moving : -moving] += mixed[:, -moving:]
 
-        products = in_own @ in_own.T
-        products *= in_given @ in_given.T
-        for rows in (products, products.T, mixed.T):
-            rows[-2 * moving : -moving] += rows[-moving:]
-        mixed = mixed[:, :-moving]
-        matrix = np.block([[products[:-moving, :-moving], mixed.T], [mixed, flat @ flat.T]])
-        return matrix[:-1, :-1], matrix[-1, :-1]
+        size, springs = len(in_own) - moving, len(strains)
+        matrix = np.zeros((size + len(whole),) * 2)
+        matrix[size:] = np.hstack([mixed[:, :size], flat @ flat.T])
+        by_centre = (in_own[springs:] @ in_own.T * (in_given[springs:] @ in_given.T)).reshape(2, moving, -1).sum(0)
+        by_centre[:, springs:size] += by_centre[:, size:]
+        matrix[springs:size, :size] = by_centre[:, :size]
+        for first in range(0, springs, ROWS_AT_ONCE):
+            last = min(first + ROWS_AT_ONCE, springs)
+            matrix[first:last, :last] = strains[first:last] @ strains[:last].T * (forces[first:last] @ forces[:last].T)
+        return matrix[:-1, :-1], matrix[-1, :-1].copy()
 
 
 def changed(model: Model, values: Floats) -> Model:
@@ -98,7 +104,7 @@ def fitted_changes(model: Model, eigenvalues: Floats, shapes: Floats, covariance
     eigenvalues, shapes : array
         The modes' squared circular frequencies in rad2/s2, and their shapes at any scale (DOFs with mass by modes).
     covariance : array
-        The prior's. A parameter of no variance stays as it is.
+        The prior's, which is overwritten. A parameter of no variance stays as it is.
 
     Returns
     -------
@@ -106,20 +112,24 @@ def fitted_changes(model: Model, eigenvalues: Floats, shapes: Floats, covariance
     misfit : float
         What is left, as a mean share of the modes' strain.
     """
-    covariance = covariance + np.diag(HELD**2 * (covariance.diagonal() == 0))
-    precision = np.linalg.inv(covariance) / model.floors.max()  # a mode tells of every floor
+    held = np.flatnonzero(covariance.diagonal() == 0)
+    covariance[held, held] = 1
+    precision = inv(covariance.T, overwrite_a=True, check_finite=False).T
+    precision /= model.floors.max()  # a mode tells of every floor
+    precision[held, held] = HELD**-2
 
     def cost(misfit: Misfit, values: Floats) -> float:
         return float(np.log(misfit.variances).sum() + values @ precision @ values) / 2
 
-    values, misfit, damping, gain = np.zeros(len(covariance)), Misfit(model, eigenvalues, shapes), 1.0, np.inf
-    for _ in range(MOST_STEPS):
-        if gain > 0:
-            matrix, gradient = misfit.normal_equations()
+    def step(values: Floats, damping: float, matrix: Floats, gradient: Floats) -> Floats:
         damped = (1 + damping) * precision
         damped += matrix
         factor = cho_factor(damped.T, overwrite_a=True, check_finite=False)
-        tried = values - cho_solve(factor, gradient + precision @ values, check_finite=False)
+        return cho_solve(factor, gradient + precision @ values, check_finite=False)
+
+    values, misfit, damping = np.zeros(len(precision)), Misfit(model, eigenvalues, shapes), 1.0
+    for _ in range(MOST_STEPS):
+        tried = values - step(values, damping, *misfit.normal_equations)
         other = Misfit(changed(model, tried), eigenvalues, shapes)
         gain = (cost(misfit, values) - cost(other, tried)) / len(eigenvalues)
         if gain > 0:
