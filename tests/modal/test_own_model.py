@@ -9,12 +9,14 @@ from click.testing import CliRunner
 import afterquake
 from afterquake.cli import app
 from afterquake.core.building import Building, Sensor
+from afterquake.core.imported_model import ImportedMode, ImportedModel
 from afterquake.core.mac import mac
 from afterquake.structure.builder import building_model
 from afterquake.structure.imported_priors import fit_covariance
 from afterquake.structure.imported_start import on_floors
 from afterquake.structure.modal_fit import FITTED, Misfit, changed
 from afterquake.structure.spots import spots_along
+from afterquake.updating.imported_prior import _has_shapes
 from afterquake.updating.model_updating import posterior
 from tests import kit, own_model
 from tests.building_text import building_text
@@ -100,6 +102,14 @@ def test_a_wrong_or_turned_model_is_said_and_changes_nothing(angle, mend, podium
     assert (f"turn it by {mend} degrees" if angle else "another building") in peaks[0].remark
     for peak, other in zip(peaks, inferred, strict=True):
         np.testing.assert_array_equal(peak.model.stiffness(), other.model.stiffness())
+
+
+def test_a_model_whose_sway_is_all_coupled_with_twist_still_has_shapes():
+    shapes = ((1.0, 0.0, 0.0),), ((0.0, 1.0, 0.1),), ((0.0, 1.0, -0.1),)
+    imported = ImportedModel("coupled", tuple(ImportedMode(n, 1 / n, None, one) for n, one in enumerate(shapes, 1)))
+    building = Building("Core", 1, (Sensor("x", 1), Sensor("y", 1, "y")), model=imported)
+    assert not imported.modes_along("y") and _has_shapes(building)
+    assert not _has_shapes(replace(building, model=replace(imported, modes=imported.modes[:1])))
 
 
 def test_sensors_of_unstated_position_may_stand_either_way_round(podium):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from afterquake.core.building import Building
+from afterquake.core.imported_model import MOTIONS
 from afterquake.core.mode import Mode
 from afterquake.core.model import Model
 from afterquake.structure.builder import building_model
@@ -80,8 +81,10 @@ def _either_way_round(building: Building, modes: Sequence[Mode]) -> list[Sequenc
 
 
 def _has_shapes(building: Building) -> bool:
-    """Along each direction that has sensors."""
-    return all(any(mode.shape for mode in imported_of(building).modes_along(axis)) for axis in unframed_axes(building))
+    """Along each direction that has sensors. Where sway and twist are coupled, twist may lead in every such mode."""
+    imported = imported_of(building)
+    moved = sum((imported.energies(mode) for mode in imported.modes if mode.shape), np.zeros(len(MOTIONS)))
+    return all(moved[MOTIONS.index(axis)] > 0.5 for axis in unframed_axes(building))
 
 
 def _is_unrivalled(found: Search) -> bool:
