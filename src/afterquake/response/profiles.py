@@ -72,7 +72,7 @@ class Listed(NamedTuple):
         # A wall may be listed in pieces, one on top of the other.
         tops = sorted(last for last in lasts if last < building.storeys and last + 1 not in firsts)
         feet = sorted(first - 1 for first in firsts if first > 1 and first - 1 not in lasts)
-        kinds = {line.kind for line in lines if line.storeys[1] == building.storeys}
+        kinds: set[str] = {line.kind for line in lines if line.storeys[1] == building.storeys}
         named = kinds or set(SYSTEM_KINDS.get(bare_type(building.system) if building.system else "", ()))
         odds = FRAME_ODDS if named == {"frame"} else WALL_ODDS if named and "frame" not in named else 1.0
         return cls(odds, tuple(tops), tuple(feet))
