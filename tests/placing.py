@@ -8,7 +8,7 @@ import numpy as np
 import afterquake
 from tests import kit
 
-TUNING, REPORTING = range(60), range(1120, 1180)
+TUNING, REPORTING = range(60), range(1180, 1240)
 LAYOUTS = ("agency", "every")
 FEATURES = (None, "podium", None, "setback", None, "basement")
 SURE = 0.9
