@@ -40,6 +40,7 @@ class TrackedMode(Mode):
     spread: Floats
     shape_sd: float
     misfit: float = 1.0  # of its band's spectrum to one resonance, as a mean square; infinite beside a forced peak
+    sways: bool = False  # read from the ground's motion, and yet a mode of the building on its swaying footing
 
     @property
     def shape_error(self) -> float:

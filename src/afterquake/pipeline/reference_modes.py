@@ -10,6 +10,7 @@ from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.mode import FUNDAMENTALS, Mode, TrackedMode
 from afterquake.oma.automatic import building_modes
+from afterquake.oma.tracking.soil import ON_ROCK, sway_of
 from afterquake.pipeline.screen import Screened
 from afterquake.pipeline.split import split
 from afterquake.quality.shapes import WORST_SHAPE_ERROR
@@ -49,6 +50,9 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
     alike = [sample for sample in samples if _is_earthquake(sample) == shaken]
     parts = [_horizontal(sample) for sample in alike]
     most = MOST_MODES_A_DIRECTION * len({sensor.axis for sensor in building.sensors if sensor.floor} - {"z"})
+    if not shaken and _stands_on_soil(cleanest, building):
+        # With the base's motion as input, some of the modes found would be those of a footing that cannot sway.
+        parts = [part.without([sensor.channel for sensor in part.sensors if not sensor.floor]) for part in parts]
     sets = [_identified([part], building) for part in parts]
     if shaken:
         sets = [_with_first_modes(modes, part, building)[:most] for modes, part in zip(sets, parts, strict=True)]
@@ -67,7 +71,9 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
         repeated = votes > max(len(sets) / 2, 1) if shaken else votes > 1 or len(kept) < FUNDAMENTALS < len(sets)
         if found and (shaken or _is_faithful(_typical(found), mode)):
             kept.append(_typical(found))
-        elif found or repeated:
+        elif found:
+            kept.append(_with_footing(mode, _typical(found)))
+        elif repeated:
             kept.append(replace(mode, from_ground=shaken and not cleanest.measurement.above.all()))
     return tuple(sorted(kept, key=lambda mode: mode.frequency))
 
@@ -85,6 +91,21 @@ def model_modes(building: Building) -> tuple[Mode, ...]:
 
 def _is_earthquake(sample: Screened) -> bool:
     return bool(sample.event and not sample.event.steady)
+
+
+def _stands_on_soil(sample: Screened, building: Building) -> bool:
+    if sample.measurement.above.all():
+        return False
+    modes = _identified([_horizontal(sample)], building)[: 2 * FUNDAMENTALS]
+    sways = [sway_of(found[0], building.sensors) for found in _tracked(modes, [sample], building) if found]
+    return 2 * sum(sway > ON_ROCK for sway in sways) > len(sways)
+
+
+def _with_footing(identified: Mode, tracked: Mode) -> Mode:
+    """Only tracking gives a shape its entries at the footing."""
+    scale = np.nansum(identified.shape**2) / (np.nansum(identified.shape * tracked.shape) or 1)
+    shape = np.where(np.isnan(identified.shape), scale * tracked.shape, identified.shape)
+    return replace(identified, shape=shape, from_ground=tracked.from_ground)
 
 
 def _horizontal(sample: Screened) -> Measurement:

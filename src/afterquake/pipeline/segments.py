@@ -50,7 +50,8 @@ class SegmentTracker:
 
     def fall_from(self, first: float) -> Fall | None:
         part = self._from(first)
-        fall = last_fall(part.acceleration[part.above], part.sample_rate, _as_seen(self.known, part, self._building))
+        seen = _as_seen(self.known, _rows(part, self._building)[part.above], part.synchronised)
+        fall = last_fall(part.acceleration[part.above], part.sample_rate, seen)
         return fall and fall._replace(seconds=first + fall.seconds)
 
     def ambient_from(self, first: float) -> Segment:
@@ -93,10 +94,16 @@ def _rows(part: Measurement, building: Building) -> Integers:
     return np.array([place[channel] for channel in part.channels])
 
 
-def _as_seen(known: Sequence[Mode], part: Measurement, building: Building) -> list[Mode]:
-    """With shapes over the sensors above the ground."""
-    rows = _rows(part, building)[part.above]
-    return [replace(mode, shape=mode.shape[rows] * (1 if part.synchronised else np.nan)) for mode in known]
+def _as_seen(known: Sequence[Mode], rows: Integers, synchronised: bool) -> list[Mode]:
+    """With shapes over these of the building's sensors."""
+    return [
+        replace(
+            mode,
+            shape=mode.shape[rows] * (1 if synchronised else np.nan),
+            quadrature=None if mode.quadrature is None else mode.quadrature[rows],
+        )
+        for mode in known
+    ]
 
 
 def _tracked(
@@ -110,7 +117,9 @@ def _tracked(
             stops[long], minlength=len(silent) + 1
         )
         values = values[:, np.cumsum(edges)[:-1] == 0]
-    above, rows, seen = part.above, _rows(part, building), _as_seen(known, part, building)
+    above = part.above
+    rows = _rows(part, building)[np.argsort(~above, kind="stable")]
+    seen = _as_seen(known, rows, part.synchronised)
     ground = replace(part, acceleration=values).ground()
     found = track_modes(
         values if above.all() else values[above], part.sample_rate, seen, ground, shaken, values[~above]
@@ -118,7 +127,7 @@ def _tracked(
 
     def placed(entries: Floats, blank: float) -> Floats:
         everywhere = np.full((len(building.sensors), *entries.shape[1:]), blank)
-        everywhere[np.append(rows[above], rows[~above])] = entries
+        everywhere[rows] = entries
         return everywhere
 
     modes = [

@@ -1,40 +1,68 @@
-"""The known modes among those that an earthquake and its measured ground motion show."""
+"""The known modes, found in an earthquake with the ground's measured motion as its input."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from afterquake.core.arrays import Floats
 from afterquake.core.mac import mac
-from afterquake.core.mode import FUNDAMENTALS
-from afterquake.oma.tracking.joint_fit import fit_band
+from afterquake.core.mode import FUNDAMENTALS, Mode
+from afterquake.oma.tracking.joint_fit import JointFit
 from afterquake.oma.tracking.shapes import ShapeFit
+from afterquake.oma.tracking.soil import ON_ROCK
 from afterquake.oma.tracking.spectra import Spectra
+from afterquake.oma.tracking.swaying import swaying_mode
+from afterquake.oma.whittle import MOST_DAMPING
 
 GROUP, MARGIN = 1.35, 1.3  # ratios of frequency: across the modes that share a band, and from them to its edges
 FEWEST_BINS = 50
 BY_FREQUENCY = 2.0  # the weight of log frequency in a mismatch, beside one less the MAC
 WORST_MISMATCH, WORST_MIXED = 0.35, 0.6  # damage to one side mixes the shapes of the first modes
+WORST_SWAYING = 0.15  # such a mode is made as like the healthy one as it can be
 
 
-def input_output_modes(spectra: Spectra, shapes: Floats, healthy: Floats, starts: Floats) -> list[ShapeFit | None]:
-    """One for each known mode, or None. Each is sought at its `healthy` frequency and at its start, both in Hz."""
-    found: list[ShapeFit | None] = [None] * len(shapes)
-    limits = np.where(np.arange(len(shapes)) < FUNDAMENTALS, WORST_MIXED, WORST_MISMATCH)[:, None]
-    channels = np.vstack([spectra.response, spectra.footing])
-    for rows, band in _bands(starts, spectra.frequencies):
-        fits = fit_band(spectra.frequencies[band], channels[:, band], spectra.ground[:, band])
-        if not (fits := [fit for fit in fits if not fit.pole.loose]):
-            continue
+def input_output_modes(spectra: Spectra, known: Sequence[Mode], starts: Floats) -> list[ShapeFit | None]:
+    """One for each known mode, or None. Each is sought at its healthy frequency and at its start, in Hz."""
+    found: list[ShapeFit | None] = [None] * len(known)
+    channels, floors = np.vstack([spectra.response, spectra.footing]), len(spectra.response)
+    shapes = np.nan_to_num([mode.shape + 1j * (0 if mode.quadrature is None else mode.quadrature) for mode in known])
+    sways = (abs(shapes[:, floors:].real) > ON_ROCK).any(1) & [not mode.from_ground for mode in known]
+    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-300
+    healthy = np.array([mode.frequency for mode in known])
+    limits = np.where(np.arange(len(known)) < FUNDAMENTALS, WORST_MIXED, np.where(sways, WORST_SWAYING, WORST_MISMATCH))
+
+    def margins(fits: list[ShapeFit]) -> Floats:
+        """Known modes by fits: how far the mismatch is past its limit."""
         frequencies = np.array([fit.pole.frequency for fit in fits])
         distances = np.minimum(*(abs(np.log(frequencies / each[:, None])) for each in (healthy, starts)))
-        mismatch = 1 - mac(shapes, np.array([fit.shape[: shapes.shape[1]] for fit in fits])) + BY_FREQUENCY * distances
-        mismatch += [np.linalg.norm(fit.scatter) / 2 for fit in fits]
-        for row, column in zip(*linear_sum_assignment(np.minimum(mismatch - limits, 0)), strict=True):
-            if row in rows and mismatch[row, column] < limits[row]:
-                found[row] = fits[column]
+        unlike = 1 - mac(shapes[:, :floors].real, np.array([fit.shape[:floors] for fit in fits]))
+        errors = [np.linalg.norm(fit.scatter) / 2 for fit in fits]
+        return unlike + BY_FREQUENCY * distances + errors - limits[:, None]
+
+    for rows, band in _bands(starts, spectra.frequencies):
+        frequencies = spectra.frequencies[band]
+        if not (fit := JointFit.of(frequencies, channels[:, band], spectra.ground[:, band])):
+            continue
+        if held := list(_held_modes(fit, frequencies)):
+            costs = np.minimum(margins(held), 0) * ~sways[:, None]
+            for row, column in zip(*linear_sum_assignment(costs), strict=True):
+                if row in rows and costs[row, column] < 0:
+                    found[row] = held[column]
+        for row in (row for row in rows if sways[row]):
+            mode = swaying_mode(fit, shapes[row], floors, starts[row] * np.exp(1j * known[row].damping))
+            if frequencies[0] < mode.pole.frequency < frequencies[-1] and margins([mode])[row, 0] < 0:
+                found[row] = mode
     return found
+
+
+def _held_modes(fit: JointFit, frequencies: Floats) -> Iterator[ShapeFit]:
+    """Those that the building would have if its footing could not sway."""
+    for mode, (root, shape) in enumerate(zip(fit.roots, fit.shapes, strict=True)):
+        if 0 < np.angle(root) < 0.9 * MOST_DAMPING and frequencies[0] < abs(root) < frequencies[-1]:
+            sd, errors = fit.mode_errors(mode)
+            if not (found := ShapeFit.of_complex(root, sd, shape, errors, 0 * shape, fit.shapes[:0])).pole.loose:
+                yield found
 
 
 def _bands(starts: Floats, frequencies: Floats) -> Iterator[tuple[list[int], slice]]:

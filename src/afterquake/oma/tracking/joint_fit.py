@@ -1,163 +1,188 @@
-"""All the modes in a band of an earthquake's spectrum, fitted together to the ground's motion as input.
+"""The transfer from the ground to the floors in one band of an earthquake's spectrum, as a sum of modes.
 
 Two components of one motion drive every mode, so close modes move in step and no filter parts them. And on soil the
-floors' spectra have no peak at the modes. So the modal model itself is fitted: each channel is the sum of shapes times
-modal coordinates, and each coordinate is a resonance driven by the ground and by its own state at the record's ends.
+floors' spectra have no peaks at these modes. So all are fitted together: each channel is the sum of shapes times modal
+coordinates, and each coordinate is a resonance driven by the ground and by its own state at the record's ends.
 Modes are added one at a time (matching pursuit), and refined by variable projection (Kaufman 1975).
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from afterquake.core.arrays import Complexes, Floats
-from afterquake.oma.tracking.shapes import ShapeFit
-from afterquake.oma.whittle import MOST_DAMPING, Pole
+from afterquake.core.mac import mac
 
 MOST_MODES, MOST_STEPS = 9, 8
+SMOOTH_TERMS = 3  # for each input
 TRIAL_DAMPING = 0.04
-SIGNIFICANT = 20.0  # what a further mode must explain, in bins' worth of the residual
-WORTHWHILE = 0.15  # and as a share of it
+# What a further mode must explain: in bins' worth of the residual, and as a share of it.
+SIGNIFICANT, WORTHWHILE = 20.0, 0.15
 # Shares of the response's energy. More is left where other forces act, or the building is far from linear.
 EXACT, MOST_UNEXPLAINED = 1e-5, 0.1
 SMEARED_MAC, SMEARED_WIDTHS = 0.85, 4.0
 
 
-@dataclass(frozen=True, eq=False)
 class _Band:
     """Arrays have a row a bin. Smooth terms stand in for the modes outside the band, and are projected out."""
 
-    squares: Floats  # of the frequencies, over the middle one's
-    inputs: Complexes  # the last is constant
-    smooth: Complexes  # orthonormal
-    response: Complexes
+    def __init__(self, frequencies: Floats, response: Complexes, ground: Complexes) -> None:
+        self.middle = float(np.sqrt(frequencies[0] * frequencies[-1]))
+        self.ratios, self.response = frequencies / self.middle, response.T
+        inputs = np.vstack([ground, np.ones(len(frequencies))]).T  # the last stands for the record's ends
+        self.inputs = inputs / (np.linalg.norm(inputs, axis=0) + 1e-300)
+        self.smooth = _smooth_terms(self.ratios, self.inputs)
+        self.smoother = _solver(self.smooth)
+        self.resonant = self.projected(self.response)
+        self.spare = len(frequencies) - self.smooth.shape[1]
 
     def projected(self, columns: Complexes) -> Complexes:
-        return columns - self.smooth @ (self.smooth.conj().T @ columns)
-
-    def driven(self, poles: Complexes) -> Complexes:
-        """Each pole's response to each input: bins by poles by inputs."""
-        return self.inputs[:, None] / (self.squares[:, None] - poles)[:, :, None]
+        return columns - self.smooth @ (self.smoother @ columns)
 
 
-class _Fit:
-    """The shapes that suit these poles (complex squared frequencies) and participation factors best."""
+class JointFit:
+    """The shapes that suit these poles and participation factors best. A pole is a squared, complex ratio."""
 
     def __init__(self, band: _Band, poles: Complexes, factors: Complexes) -> None:
-        self.band, self.poles, self.factors = band, poles, factors
-        self.driven = band.driven(poles)
-        self.whole = np.einsum("bmi,mi->bm", self.driven, factors)
-        self.coordinates = band.projected(self.whole)
-        self.solver = _inverse(self.coordinates.conj().T @ self.coordinates) @ self.coordinates.conj().T
-        self.shapes = self.solver @ band.response
-        self.residual = band.response - self.coordinates @ self.shapes
-        self.cost = float(np.vdot(self.residual, self.residual).real)
+        self._band, self._poles, self._factors = band, poles, factors
+        self._whole = self._coordinates(band.ratios, band.inputs)
+        self._resonant = band.projected(self._whole)
+        self._solver = _solver(self._resonant)
+        self.shapes = self._solver @ band.resonant
+        self._residual = band.resonant - self._resonant @ self.shapes
+        self._cost = float(np.vdot(self._residual, self._residual).real)
+
+    @classmethod
+    def of(cls, frequencies: Floats, response: Complexes, ground: Complexes) -> "JointFit | None":
+        """Fit one band; None where modes and the ground do not explain it.
+
+        Parameters
+        ----------
+        frequencies : array, (bins,)
+            In Hz.
+        response, ground : array, (channels, bins) and (inputs, bins)
+            Fourier coefficients, with no taper.
+        """
+        band = _Band(frequencies, response, ground)
+        trials = np.exp(np.arange(*2 * np.log(band.ratios[[0, -1]]), 2 * TRIAL_DAMPING)) * (1 + 2j * TRIAL_DAMPING)
+        driven = band.projected(_driven(band.ratios, band.inputs, trials).reshape(len(frequencies), -1))
+        fit = more = cls(band, trials[:0], np.zeros((0, band.inputs.shape[1])))
+        energy = needed = fit._cost
+        # A mode may not tell while others are still missing, so the search goes on a little past the best fit.
+        while len(more.shapes) < min(MOST_MODES, band.spare // 3, len(fit.shapes) + 2) and fit._cost > EXACT * energy:
+            more = more._with_another(trials, driven)._refined(0.05)
+            needed /= 1 + max(SIGNIFICANT / more._spare, WORTHWHILE)
+            if more._cost < needed and not more._is_smeared:
+                fit, needed = more, more._cost
+        return fit._refined(0.1 / band.spare) if fit._cost < MOST_UNEXPLAINED * energy else None
+
+    @property
+    def roots(self) -> Complexes:
+        """Each mode's frequency in Hz, as a complex number whose angle is its damping ratio."""
+        return self._band.middle * np.sqrt(self._poles)
+
+    def mode_errors(self, mode: int) -> tuple[float, Complexes]:
+        """The standard deviation of a mode's log frequency; and what each bin adds to its shape's error."""
+        by_pole = self._steps[:, mode * (1 + self._factors.shape[1])] / (2 * self._poles[mode])
+        return self._widening * float(np.linalg.norm(by_pole)), self._errors(self._solver[mode], 0)
+
+    def transfer(self, frequencies: Complexes) -> Complexes:
+        """The response to each input, at some scale: frequencies (Hz) by inputs by channels."""
+        band, count = self._band, self._factors.shape[1]
+        ratios = np.repeat(frequencies / band.middle, count - 1)
+        inputs = np.tile(np.eye(count - 1, count), (len(frequencies), 1))
+        response = _smooth_terms(ratios, inputs) @ self._smooth_part + self._coordinates(ratios, inputs) @ self.shapes
+        return response.reshape(len(frequencies), count - 1, -1)
+
+    def transfer_errors(self, frequency: complex, inputs: Complexes) -> Complexes:
+        """What each bin adds to the error of the response to these inputs."""
+        at = np.array([frequency / self._band.middle]), np.append(inputs, 0)[None]
+        smooth = _smooth_terms(*at)[0] @ self._band.smoother
+        weights = smooth + (self._coordinates(*at)[0] - smooth @ self._whole) @ self._solver
+        return self._errors(weights, self._slopes(*at)[0])
+
+    def _errors(self, weights: Complexes, slopes: Complexes | float) -> Complexes:
+        """The sandwich estimator, of a sum over the bins that also has these slopes of its own."""
+        through_modes = self._steps * (slopes - weights @ self._slopes(self._band.ratios, self._band.inputs))
+        return self._widening * (weights[:, None] * self._residual + through_modes @ self._unknowns_shapes)
 
     @cached_property
-    def linearised(self) -> tuple[Complexes, Complexes, Complexes]:
-        """What each bin adds to the Gauss-Newton step; how the shapes take up each unknown; and its mode's shape."""
-        by_pole = self.whole / (self.band.squares[:, None] - self.poles)
-        slopes = self.band.projected(np.dstack([by_pole, self.driven]).reshape(len(by_pole), -1))
-        taken_up = self.solver @ slopes
-        sizes = np.linalg.norm(slopes, axis=0)
-        slopes = slopes - self.coordinates @ taken_up
-        shapes = np.repeat(self.shapes, 1 + self.factors.shape[1], axis=0)
-        gram = (slopes.conj().T @ slopes) * (shapes.conj() @ shapes.T)
-        inverse = _inverse(gram, (sizes * np.linalg.norm(shapes, axis=1)) ** 2)
-        return (slopes.conj() * (self.residual @ shapes.conj().T)) @ inverse.T, taken_up, shapes
+    def _widening(self) -> float:
+        """What the fit misses is correlated from bin to bin when it is packed into a few seconds of the record."""
+        in_time = abs(np.fft.ifft(self._residual, axis=0)) ** 2 + 1e-100
+        concentration = max(len(in_time) * (in_time**2).sum() / (in_time.sum(0) ** 2).sum() / 2, 1)
+        return float(np.sqrt(concentration / 2)) * len(in_time) / self._spare
 
-    def refined(self, settled: float) -> "_Fit":
+    @cached_property
+    def _smooth_part(self) -> Complexes:
+        return self._band.smoother @ (self._band.response - self._whole @ self.shapes)
+
+    @property
+    def _spare(self) -> int:
+        return self._band.spare - 2 * len(self._poles)
+
+    @property
+    def _unknowns_shapes(self) -> Complexes:
+        return np.repeat(self.shapes, 1 + self._factors.shape[1], axis=0)
+
+    def _coordinates(self, ratios: Floats | Complexes, inputs: Floats | Complexes) -> Complexes:
+        return inputs @ self._factors.T / (ratios[:, None] ** 2 - self._poles)
+
+    def _slopes(self, ratios: Floats | Complexes, inputs: Complexes) -> Complexes:
+        """Of each coordinate, by its pole and its factors."""
+        by_pole = self._coordinates(ratios, inputs) / (ratios[:, None] ** 2 - self._poles)
+        return np.dstack([by_pole, _driven(ratios, inputs, self._poles)]).reshape(len(ratios), -1)
+
+    @cached_property
+    def _steps(self) -> Complexes:
+        """What each bin adds to the Gauss-Newton step."""
+        slopes, shapes = self._band.projected(self._slopes(self._band.ratios, self._band.inputs)), self._unknowns_shapes
+        sizes = (np.linalg.norm(slopes, axis=0) * np.linalg.norm(shapes, axis=1)) ** 2
+        slopes -= self._resonant @ (self._solver @ slopes)
+        gram = (slopes.conj().T @ slopes) * (shapes.conj() @ shapes.T) + np.diag(1e-10 * sizes + 1e-300)
+        return (slopes.conj() * (self._residual @ shapes.conj().T)) @ np.linalg.inv(gram).T
+
+    def _refined(self, settled: float) -> "JointFit":
         fit = self
         for _ in range(MOST_STEPS):
-            step = fit.linearised[0].sum(0).reshape(len(fit.poles), -1)
-            step[:, 0] /= np.maximum(1, abs(step[:, 0]) / (abs(fit.poles.imag) + 0.02))
-            trials = (_Fit(fit.band, fit.poles + by * step[:, 0], fit.factors + by * step[:, 1:]) for by in (1, 0.3))
-            before, fit = fit, next((trial for trial in trials if trial.cost < fit.cost), fit)
-            if fit.cost > (1 - settled) * before.cost:
+            step = fit._steps.sum(0).reshape(len(fit._poles), -1)
+            by_pole, by_factors = step[:, 0], step[:, 1:]
+            by_pole /= np.maximum(1, abs(by_pole) / (abs(fit._poles.imag) + 0.02))
+            trials = (JointFit(fit._band, fit._poles + n * by_pole, fit._factors + n * by_factors) for n in (1, 0.3))
+            before, fit = fit, next((trial for trial in trials if trial._cost < fit._cost), fit)
+            if fit._cost > (1 - settled) * before._cost:
                 break
         return fit
 
-    def with_another(self, trials: Complexes, driven: Complexes) -> "_Fit":
+    def _with_another(self, trials: Complexes, driven: Complexes) -> "JointFit":
         """With the trial pole that explains most of the residual."""
-        columns = (driven - self.coordinates @ (self.solver @ driven)).T.reshape(len(trials), -1, len(driven))
-        adjoint = columns.conj()
-        gram = adjoint @ columns.transpose(0, 2, 1)
-        whitener = np.linalg.inv(np.linalg.cholesky(gram + 1e-9 * gram * np.eye(gram.shape[1])))
-        explained = whitener @ (adjoint @ self.residual)
-        gains, directions = np.linalg.eigh(explained @ explained.conj().transpose(0, 2, 1))
+        columns = (driven - self._resonant @ (self._solver @ driven)).T.reshape(len(trials), -1, len(driven))
+        gram = columns.conj() @ columns.mT
+        whitener = np.linalg.inv(np.linalg.cholesky(gram + (1e-9 * gram + 1e-300) * np.eye(gram.shape[1])))
+        explained = whitener @ (columns.conj() @ self._residual)
+        gains, directions = np.linalg.eigh(explained @ explained.conj().mT)
         best = gains[:, -1].argmax()
         factors = whitener[best].conj().T @ directions[best, :, -1]
-        return _Fit(self.band, np.append(self.poles, trials[best]), np.vstack([self.factors, factors]))
+        return JointFit(self._band, np.append(self._poles, trials[best]), np.vstack([self._factors, factors]))
 
     @property
-    def is_smeared(self) -> bool:
+    def _is_smeared(self) -> bool:
         """A mode whose frequency slides with its amplitude splits into poles of one shape."""
-        roots = np.sqrt(self.poles)
+        roots = self.roots
         widths = np.maximum(abs(roots.imag), 0.02 * roots.real)
         near = abs(roots.real[:, None] - roots.real) < SMEARED_WIDTHS * np.minimum(widths[:, None], widths)
-        units = self.shapes / np.linalg.norm(self.shapes, axis=1, keepdims=True)
-        return bool(np.triu(near & (abs(units.conj() @ units.T) ** 2 > SMEARED_MAC), 1).any())
+        return bool(np.triu(near & (mac(self.shapes, self.shapes) > SMEARED_MAC), 1).any())
 
 
-def fit_band(frequencies: Floats, response: Complexes, ground: Complexes) -> list[ShapeFit]:
-    """The modes that one band shows; none where they and the ground do not explain it.
-
-    Parameters
-    ----------
-    frequencies : array, (bins,)
-        In Hz.
-    response, ground : array, (channels, bins) and (inputs, bins)
-        Fourier coefficients, with no taper.
-    """
-    middle = float(np.sqrt(frequencies[0] * frequencies[-1]))
-    inputs = np.vstack([ground, np.ones(len(frequencies))]).T
-    inputs = inputs / (np.linalg.norm(inputs, axis=0) + 1e-300)
-    powers = np.vander(frequencies / middle - 1, 3)
-    smooth = np.linalg.qr((inputs[:, None] * powers[:, :, None]).reshape(len(inputs), -1))[0]
-    values = response.T - smooth @ (smooth.conj().T @ response.T)
-    band = _Band((frequencies / middle) ** 2, inputs, smooth, values)
-    logs = np.log(band.squares[[0, -1]])
-    trials = np.exp(np.arange(*logs, 2 * TRIAL_DAMPING)) * (1 + 2j * TRIAL_DAMPING)
-    driven = band.projected(band.driven(trials).reshape(len(inputs), -1))
-    fit = empty = _Fit(band, trials[:0], np.zeros((0, inputs.shape[1])))
-    spare = len(inputs) - smooth.shape[1]
-    more, needed = fit, fit.cost
-    # A mode may not tell while others are still missing, so the search goes on a little past the best fit.
-    while len(more.poles) < min(MOST_MODES, spare // 3, len(fit.poles) + 2) and fit.cost > EXACT * empty.cost:
-        more = more.with_another(trials, driven).refined(0.05)
-        needed /= 1 + max(SIGNIFICANT / (spare - 2 * len(more.poles)), WORTHWHILE)
-        if more.cost < needed and not more.is_smeared:
-            fit, needed = more, more.cost
-    if fit.cost >= MOST_UNEXPLAINED * empty.cost:
-        return []
-    fit = fit.refined(0.1 / spare)
-    return _modes(fit, middle, (spare - 2 * len(fit.poles)) / len(inputs))
+def _driven(ratios: Floats | Complexes, inputs: Complexes, poles: Complexes) -> Complexes:
+    """Each pole's response to each input: bins by poles by inputs."""
+    return inputs[:, None] / (ratios[:, None] ** 2 - poles)[:, :, None]
 
 
-def _modes(fit: _Fit, middle: float, spare: float) -> list[ShapeFit]:
-    """Errors come from what each bin's residual adds to the estimates (the sandwich estimator)."""
-    # What the fit misses is correlated from bin to bin when it is packed into a few seconds of the record.
-    in_time = abs(np.fft.ifft(fit.residual, axis=0)) ** 2 + 1e-100
-    concentration = max(len(in_time) * (in_time**2).sum() / (in_time.sum(0) ** 2).sum() / 2, 1)
-    widening = np.sqrt(concentration / 2) / spare
-    steps, taken_up, shapes = fit.linearised
-    modes = []
-    for row, (pole, shape) in enumerate(zip(fit.poles, fit.shapes, strict=True)):
-        root = np.sqrt(pole)
-        damping = float(root.imag / abs(root))
-        if not (0 < damping < 0.9 * MOST_DAMPING and fit.band.squares[0] < abs(pole) < fit.band.squares[-1]):
-            continue
-        sd = float(widening * np.linalg.norm(steps[:, row * len(shapes) // len(fit.poles)]) / (2 * abs(pole)))
-        real = (shape * np.exp(-0.5j * np.angle(shape @ shape))).real
-        real /= np.linalg.norm(real)
-        errors = (fit.solver[row][:, None] * fit.residual - (steps * taken_up[row]) @ shapes) / (real @ shape)
-        shape = shape / (real @ shape)
-        errors = widening * (errors - np.outer(errors @ real, shape)).T
-        found = Pole(middle * float(abs(root)), damping, sd, sd, clear=True, from_ground=True)
-        modes.append(ShapeFit(found, shape.real, shape.imag, 0 * shape, np.hstack([errors.real, errors.imag])))
-    return modes
+def _smooth_terms(ratios: Floats | Complexes, inputs: Floats | Complexes) -> Complexes:
+    return (inputs[:, None] * np.vander(ratios - 1, SMOOTH_TERMS)[:, :, None]).reshape(len(ratios), -1)
 
 
-def _inverse(gram: Complexes, sizes: Floats | None = None) -> Complexes:
-    return np.linalg.inv(gram + np.diag(1e-10 * (gram.diagonal() if sizes is None else sizes) + 1e-300))
+def _solver(design: Complexes) -> Complexes:
+    gram = design.conj().T @ design
+    return np.linalg.inv(gram + np.diag(1e-12 * gram.diagonal() + 1e-300)) @ design.conj().T

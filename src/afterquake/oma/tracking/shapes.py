@@ -25,6 +25,27 @@ class ShapeFit:
     quadrature: Floats
     slope: Complexes  # of the ratio at the pole, by the pole's denominator
     scatter: Floats  # what each bin adds to the shape's error
+    mixing: Floats | None = None  # columns: changes of the shape that the data leave open, by their likely sizes
+
+    @classmethod
+    def of_complex(
+        cls, root: complex, sd: float, shape: Complexes, errors: Complexes, slope: Complexes, mixing: Complexes
+    ) -> "ShapeFit":
+        """From a fit to the ground's motion, with a shape at any scale and phase.
+
+        `root` is the complex frequency in Hz, `sd` is of its logarithm, and `slope` is the shape's by that logarithm.
+        `errors` and `mixing` have a row for each independent change of the shape.
+        """
+        real = (shape * np.exp(-0.5j * np.angle(shape @ shape))).real
+        real /= np.linalg.norm(real)
+        unit = shape / (real @ shape)
+
+        def rescaled(changes: Complexes) -> Complexes:
+            return (changes - np.multiply.outer(changes @ real, unit)) / (real @ shape)
+
+        scatter, open_ = (np.vstack([rows.real, rows.imag]).T for rows in map(rescaled, (errors, mixing)))
+        pole = Pole(float(abs(root)), float(np.angle(root)), float(sd), float(sd), clear=True, from_ground=True)
+        return cls(pole, unit.real, unit.imag, -rescaled(slope) / 2, scatter, open_)
 
     def errors(self) -> tuple[Floats, float]:
         """The `spread` and `shape_sd` of a tracked mode."""
@@ -32,6 +53,9 @@ class ShapeFit:
         # The last direction is the shape's own scale, which has no error.
         rest = variances[MOST_DIRECTIONS:-1].mean() if len(variances) > MOST_DIRECTIONS + 1 else 0.0
         own = (directions * np.sqrt(np.maximum(variances - rest, 0)))[:, :MOST_DIRECTIONS]
+        if self.mixing is not None and self.mixing.size:
+            directions, sizes, _ = np.linalg.svd(np.hstack([own, self.mixing]), full_matrices=False)
+            own = (directions * sizes)[:, : own.shape[1]]
         # An error in the pole moves the point at which the ratio is read.
         allowance = APPROXIMATION * self.pole.damping
         by_frequency = np.append(1, -2 * self.slope.real) * self.pole.log_frequency_sd

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from afterquake.core.arrays import Booleans, Floats
+from afterquake.core.arrays import Floats
 from afterquake.core.building import Sensor
 from afterquake.core.mode import FUNDAMENTALS, Mode, TrackedMode
 
@@ -25,12 +25,13 @@ def like_for_like(
     """The modes that were found, each carried over to the set of its known mode, or left out where it cannot be."""
     modes: list[TrackedMode | None] = []
     axes = np.array([[sensor.axis == axis for sensor in sensors] for axis in "xy"])
-    base, parted, size = axes & [not sensor.floor for sensor in sensors], False, 0.0
+    parted, size = False, 0.0
     for row, (mode, before) in enumerate(zip(found, known, strict=True)):
-        if mode is None or mode.from_ground == before.from_ground:
+        if mode is None or mode.sways or mode.from_ground == before.from_ground:
+            size = sway_of(before, sensors) if mode and mode.sways else size
             modes.append(mode)
             continue
-        sway = _sway(mode if before.from_ground else before, base)
+        sway = _sway(mode if before.from_ground else before, sensors)
         # A known mode may lack the footing's entries, and then it is taken to sway more than those below it.
         size = 2 * size if sway is None else float(np.linalg.norm(sway))
         parted = row >= FUNDAMENTALS and (parted or size > UNLIKE)
@@ -41,8 +42,15 @@ def like_for_like(
     return tuple(modes)
 
 
-def _sway(mode: Mode, base: Booleans) -> Floats | None:
+def sway_of(mode: Mode, sensors: Sequence[Sensor]) -> float:
+    """The footing's, as a share of the shape's largest entry; zero unless it was measured beyond its own error."""
+    sway = _sway(mode, sensors)
+    return 0.0 if sway is None else float(np.linalg.norm(sway))
+
+
+def _sway(mode: Mode, sensors: Sequence[Sensor]) -> Floats | None:
     """The footing's, along x and y, where it is beyond its own error. None if it was not measured."""
+    base = np.array([[sensor.axis == axis and not sensor.floor for sensor in sensors] for axis in "xy"])
     if not (base := base & np.isfinite(mode.shape)).any():
         return None
     weights = base / np.maximum(base.sum(1, keepdims=True), 1)

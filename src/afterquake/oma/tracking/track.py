@@ -44,7 +44,7 @@ def track_modes(
     sample_rate : float
         In Hz.
     known : sequence of Mode
-        By rising frequency, with shapes over the channels. If those are all NaN, only frequencies are tracked.
+        By rising frequency, with shapes over the channels and then the footing. If those are all NaN, only frequencies are tracked.
     ground : array, (inputs, samples)
         In m/s2. It may have no rows.
     earthquake : bool
@@ -64,17 +64,17 @@ def track_modes(
         for n, mode in enumerate(known)
         if duration * mode.frequency > FEWEST_CYCLES
         and mode.frequency < 0.48 * sample_rate
-        and not (abs(mode.shape) < FAINT).all()
+        and not (abs(mode.shape[: len(acceleration)]) < FAINT).all()
     ]
     if not usable or not acceleration.any():
         return found
     modes = [known[n] for n in usable]
-    shapes = unit_length(np.array([mode.shape for mode in modes]))
+    shapes = unit_length(np.array([mode.shape[: len(acceleration)] for mode in modes]))
     poles = [Pole(mode.frequency, max(mode.damping, 1e-3)) for mode in modes]
     footing = acceleration[:0] if footing is None else footing
     spectra = transform(acceleration, sample_rate, ground, footing, earthquake, shapes, poles)
 
-    tracked = _from_input(spectra, shapes, poles)
+    tracked = _from_input(spectra, modes, shapes, poles)
     if not all(tracked[:FUNDAMENTALS]):
         tracked = [
             one or other for one, other in zip(tracked, _from_peaks(spectra, shapes, poles, duration), strict=True)
@@ -84,12 +84,11 @@ def track_modes(
     return found
 
 
-def _from_input(spectra: Spectra, shapes: Floats, healthy: list[Pole]) -> list[TrackedMode | None]:
+def _from_input(spectra: Spectra, known: list[Mode], shapes: Floats, healthy: list[Pole]) -> list[TrackedMode | None]:
     if not (spectra.earthquake and len(spectra.ground) and shapes.any()):
         return [None] * len(healthy)
-    frequencies = np.array([pole.frequency for pole in healthy])
-    fits = input_output_modes(spectra, shapes, frequencies, spectra.search(shapes, healthy, {}))
-    return [fit and _tracked(fit.pole, fit, len(fit.shape)) for fit in fits]
+    fits = input_output_modes(spectra, known, spectra.search(shapes, healthy, {}))
+    return [fit and replace(_tracked(fit.pole, fit, len(fit.shape)), sways=bool(fit.slope.any())) for fit in fits]
 
 
 def _from_peaks(spectra: Spectra, shapes: Floats, healthy: list[Pole], duration: float) -> list[TrackedMode | None]:
