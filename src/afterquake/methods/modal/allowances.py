@@ -14,7 +14,7 @@ from afterquake.methods.modal.reading import Reading
 WEATHER, WEATHER_AFTER_A_YEAR = 0.01, 0.003
 EACH_MODE = 0.0015
 LEAST_INEXPERIENCE = 0.25
-PER_LOG_AMPLITUDE = 0.004  # in calm, beyond the amplitudes learnt
+PER_LOG_AMPLITUDE = 0.004  # beyond the amplitudes learnt
 SOFTENING = 0.045  # in strong shaking
 HALF_SOFTENING_AMPLITUDE = 0.04  # m/s2
 UNRECOVERED_SHARE = 0.3  # of the softening, in the calm just after it
@@ -45,7 +45,7 @@ def allowances_for(reading: Reading, healthy: Healthy, learnt_shaken: bool) -> A
     other_kind = reading.from_ground[healthy.reliable] - healthy.from_ground
     common = [
         weather,
-        PER_LOG_AMPLITUDE * min(beyond, 3) * (not reading.shaken),
+        PER_LOG_AMPLITUDE * min(beyond, 3) * (not (reading.shaken and learnt_shaken)),
         softening * max(unlearnt, LEARNT_SHARE),
         OTHER_FOUNDATION * min(other_kind[0], 0),
     ]

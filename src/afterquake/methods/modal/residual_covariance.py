@@ -1,5 +1,7 @@
 """Setting one reading against the healthy building."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats, Integers
@@ -20,6 +22,7 @@ OVERLAPPING = 0.2  # damping over spacing, from which a peak may be a whole half
 STRAY_CHANGE, STRAY_RATIO = 0.08, 5.0
 FEWEST_TRUSTED = 3  # modes of each direction, however few the sensors
 HIDDEN_FLOOR = 0.5  # as `BLIND_FLOOR`: the share of a shape's error that may lie in any direction
+OTHER_KIND_SD = 0.003  # of a unit shape in any direction: ambient data and earthquakes are not biased alike
 KEPT_SHAPE = 0.9  # MAC
 WORST_SHAPE_ERROR = 0.35
 
@@ -31,7 +34,9 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     if not (found := np.isfinite(logs)).any():
         return None
     allowances, density = allowances_for(reading, healthy, learnt_shaken), healthy.density
-    covariates = healthy.covariates([reading])
+    # Only earthquakes tell how frequencies go on with amplitude. A slope in ambient data is mostly noise.
+    level = reading.amplitude if learnt_shaken and reading.shaken else np.clip(reading.amplitude, *healthy.amplitudes)
+    covariates = healthy.covariates([replace(reading, amplitude=float(level))])
     variances = reading.frequency_variances[reliable] + allowances.each_mode**2
     regime = int(density.log_densities(logs[None], np.diag(variances) + allowances.common**2, covariates).argmax())
     expected = density.expected(covariates)[regime, 0]
@@ -47,7 +52,8 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     like, everywhere = np.zeros(reading.table[:, 1:].shape), np.zeros(reading.table[:, 1:].shape, bool)
     like[reliable], everywhere[reliable] = healthy.shapes[regime], used
     now, covariance = (values[reliable] for values in reading.aligned(like, everywhere))
-    shapes = unit_rows(healthy.shapes[regime] * used)
+    known = healthy.shapes[regime]  # a mode that this reading does not show still mixes with those that it does
+    shapes = unit_rows(known * used)
     found &= ~_other_peaks(((now[:, 1:] * shapes).sum(1) ** 2), found & used.any(1))
     covariance[:, 1:, 1:] += healthy.shape_covariance / density.shares[regime]
     covariance *= inflation[reliable, None, None]
@@ -62,14 +68,15 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     # Among the higher modes lie others that are not known, and each load leaves its own trace of them in a shape.
     even = np.maximum(blind * BLIND_FLOOR, HIDDEN_FLOOR * (reliable >= 2 * FUNDAMENTALS))
     floor = even**2 * np.trace(covariance[:, 1:, 1:], 0, 1, 2) / np.maximum(used.sum(1), 1)
+    floor += (reading.shaken != learnt_shaken) * OTHER_KIND_SD**2
     covariance[:, 1:, 1:] += floor[:, None, None] * np.eye(used.shape[1])
-    covariance[:, 1:, 1:] += (shapes.T * mixing[:, None] ** 2) @ shapes
+    covariance[:, 1:, 1:] += (known.T * mixing[:, None] ** 2) @ known
     used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2
     # The margin makes sure of every pair whose mixing the tracker took as it was.
-    unmeasured = under_one_peak(np.exp(expected), healthy.damping, shapes, margin=1.3)
+    unmeasured = under_one_peak(np.exp(expected), healthy.damping, known, margin=1.3)
     # An earthquake may drive two near modes in step. If only one of them shows, it can be a blend of both.
     blended = reading.shaken & ~np.isfinite(logs) & (spacing < BLENDING_WIDTHS * healthy.damping)
-    covariance[:, 1:, 1:] += (shapes.T * (unmeasured | blended)[:, None]) @ shapes * UNMEASURED_MIXING**2
+    covariance[:, 1:, 1:] += (known.T * (unmeasured | blended)[:, None]) @ known * UNMEASURED_MIXING**2
     covariance[:, 0, 0] += (UNMEASURED_MIXING * np.where(blended, spacing, 0).max(1)) ** 2
 
     # With fewer sensors than modes no filter can part them, and another load lets a neighbour pull at a frequency.

@@ -27,7 +27,7 @@ def input_output_modes(spectra: Spectra, known: Sequence[Mode], starts: Floats) 
     found: list[ShapeFit | None] = [None] * len(known)
     channels, floors = np.vstack([spectra.response, spectra.footing]), len(spectra.response)
     shapes = np.nan_to_num([mode.shape + 1j * (0 if mode.quadrature is None else mode.quadrature) for mode in known])
-    sways = (abs(shapes[:, floors:].real) > ON_ROCK).any(1) & [not mode.from_ground for mode in known]
+    sways = (abs(shapes[:, floors:].real) > ON_ROCK).any(1) & ~np.array([mode.from_ground for mode in known])
     shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-300
     healthy = np.array([mode.frequency for mode in known])
     limits = np.where(np.arange(len(known)) < FUNDAMENTALS, WORST_MIXED, np.where(sways, WORST_SWAYING, WORST_MISMATCH))

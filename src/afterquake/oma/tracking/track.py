@@ -88,7 +88,9 @@ def _from_input(spectra: Spectra, known: list[Mode], shapes: Floats, healthy: li
     if not (spectra.earthquake and len(spectra.ground) and shapes.any()):
         return [None] * len(healthy)
     fits = input_output_modes(spectra, known, spectra.search(shapes, healthy, {}))
-    return [fit and replace(_tracked(fit.pole, fit, len(fit.shape)), sways=bool(fit.slope.any())) for fit in fits]
+    return [
+        replace(_tracked(fit.pole, fit, len(fit.shape)), sways=bool(fit.slope.any())) if fit else None for fit in fits
+    ]
 
 
 def _from_peaks(spectra: Spectra, shapes: Floats, healthy: list[Pole], duration: float) -> list[TrackedMode | None]:
