@@ -132,15 +132,17 @@ def drawn_damages(structure, case, rng):
     return (structure.random_damage(rng, shares[case]),) if case in shares else ()
 
 
-def place_trial(seed, cases=CASES, **site):
+def place_trial(seed, cases=CASES, triggered=(), **site):
     """One building, learnt once: an `Outcome` for each case. `site` goes to `Site.drawn`.
 
     A case is "healthy"; "half" or "quarter" of one storey's stiffness lost, on one side or both; "two" places that
-    lose half; or "soil" that is 30% softer, which a building on a fixed base skips.
+    lose half; or "soil" that is 30% softer, which a building on a fixed base skips. The cases in `triggered` follow,
+    and their records are earthquakes whatever was learnt.
     """
     site = Site.drawn(seed, **site)
     baseline, outcomes = site.learnt(np.random.default_rng([seed, 3])), []
-    for number, case in enumerate(cases):
+    for number, case in enumerate((*cases, *triggered)):
+        site = replace(site, earthquakes=site.earthquakes or number >= len(cases))
         rng = np.random.default_rng([seed, 4, number])
         if case != "soil" or site.structure.soil is not None:
             outcomes.append(site.outcome(baseline, rng, case, *drawn_damages(site.structure, case, rng)))

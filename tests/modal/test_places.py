@@ -99,6 +99,16 @@ def test_an_earthquake_on_soil_is_not_set_against_ambient_modes_as_it_stands(wal
     assert assessment.verdict == "no-damage-found"
 
 
+@pytest.mark.parametrize("motion", range(3))
+def test_a_triggered_record_on_soil_shows_a_loss_to_an_ambient_baseline(walls_on_soil, motion):
+    site = walls_on_soil
+    damaged = site.structure.damaged(Damage(4, "y", "+x", 0.5))
+    response = earthquake(damaged, real_motion(motion, 50), rate=50, drift=0.001)
+    assessment = afterquake.assess(site.baseline, response.record(site.instruments, np.random.default_rng(motion)))
+    assert assessment.verdict == "damaged"
+    assert (4, "y", "+x") in map(where, assessment.places[:2])
+
+
 def test_the_commissioning_note_names_the_structure_and_its_fit(walls_on_soil):
     fit = walls_on_soil.baseline.model_fit
     assert "walls" in fit.form

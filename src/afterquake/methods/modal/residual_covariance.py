@@ -22,7 +22,6 @@ OVERLAPPING = 0.2  # damping over spacing, from which a peak may be a whole half
 STRAY_CHANGE, STRAY_RATIO = 0.08, 5.0
 FEWEST_TRUSTED = 3  # modes of each direction, however few the sensors
 HIDDEN_FLOOR = 0.5  # as `BLIND_FLOOR`: the share of a shape's error that may lie in any direction
-OTHER_KIND_SD = 0.003  # of a unit shape in any direction: ambient data and earthquakes are not biased alike
 KEPT_SHAPE = 0.9  # MAC
 WORST_SHAPE_ERROR = 0.35
 
@@ -68,7 +67,6 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     # Among the higher modes lie others that are not known, and each load leaves its own trace of them in a shape.
     even = np.maximum(blind * BLIND_FLOOR, HIDDEN_FLOOR * (reliable >= 2 * FUNDAMENTALS))
     floor = even**2 * np.trace(covariance[:, 1:, 1:], 0, 1, 2) / np.maximum(used.sum(1), 1)
-    floor += (reading.shaken != learnt_shaken) * OTHER_KIND_SD**2
     covariance[:, 1:, 1:] += floor[:, None, None] * np.eye(used.shape[1])
     covariance[:, 1:, 1:] += (known.T * mixing[:, None] ** 2) @ known
     used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2

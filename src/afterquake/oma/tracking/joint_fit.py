@@ -64,7 +64,8 @@ class JointFit:
             Fourier coefficients, with no taper.
         """
         band = _Band(frequencies, response, ground)
-        trials = np.exp(np.arange(*2 * np.log(band.ratios[[0, -1]]), 2 * TRIAL_DAMPING)) * (1 + 2j * TRIAL_DAMPING)
+        lowest, highest = np.log(band.ratios[[0, -1]])
+        trials = np.exp(2 * np.arange(lowest, highest, TRIAL_DAMPING)) * (1 + 2j * TRIAL_DAMPING)
         driven = band.projected(_driven(band.ratios, band.inputs, trials).reshape(len(frequencies), -1))
         fit = more = cls(band, trials[:0], np.zeros((0, band.inputs.shape[1])))
         energy = needed = fit._cost
@@ -79,7 +80,7 @@ class JointFit:
     @property
     def roots(self) -> Complexes:
         """Each mode's frequency in Hz, as a complex number whose angle is its damping ratio."""
-        return self._band.middle * np.sqrt(self._poles)
+        return np.sqrt(self._poles) * complex(self._band.middle)
 
     def mode_errors(self, mode: int) -> tuple[float, Complexes]:
         """The standard deviation of a mode's log frequency; and what each bin adds to its shape's error."""

@@ -1,0 +1,61 @@
+"""Modes from an earthquake and its measured ground motion, against the eigenvalues of buildings from OpenSees."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import afterquake
+from afterquake.core.mac import mac
+from afterquake.core.mode import Mode
+from afterquake.oma.tracking.joint_fit import JointFit
+from afterquake.pipeline.screen import screen
+from afterquake.pipeline.split import split
+from tests.kit import Damage, draw, earthquake, instrument, real_motion
+from tests.placing import Site
+
+HELD = [1e4, 1e4, 1, 1, 1]  # the soil's springs against sway, twist and rocking
+COUNT = 6
+
+
+def true_modes(structure, instruments, from_ground):
+    modes = structure.modes
+    shapes = (instruments.rows @ modes.shapes).T[:COUNT]
+    return [
+        Mode(frequency, 0.0, damping, shape / shape[abs(shape).argmax()], from_ground=from_ground)
+        for frequency, damping, shape in zip(modes.frequencies, modes.damping, shapes, strict=False)
+    ]
+
+
+@pytest.mark.parametrize("motion", range(3))
+@pytest.mark.parametrize("held", [True, False], ids=["footing held", "footing swaying"])
+def test_either_set_of_modes_on_soil_comes_from_one_earthquake(held, motion):
+    structure, rng = draw(702, "frames", 12, soil=True, lines=2), np.random.default_rng(motion)
+    instruments = instrument(structure, rng)
+    known = true_modes(replace(structure, soil=structure.soil * HELD) if held else structure, instruments, held)
+    record = earthquake(structure, real_motion(motion), drift=0.001).record(instruments, rng)
+    screened = screen(record, instruments.building)
+    # The search starts from frequencies that are wrong, so that it cannot pass by staying where it is.
+    off = [replace(mode, frequency=1.05 * mode.frequency) for mode in known]
+    found = split(screened.measurement, instruments.building, screened.event, off).segments[-1].modes
+    assert [mode.frequency for mode in found] == pytest.approx([mode.frequency for mode in known], rel=0.01)
+    assert np.median([mac(mode.shape, true.shape) for mode, true in zip(found, known, strict=True)]) > 0.999
+
+
+def test_a_response_that_the_ground_does_not_drive_is_not_fitted_to_it():
+    rng, frequencies = np.random.default_rng(0), np.linspace(1, 3, 120)
+    ground, wind = rng.normal(size=(2, 2, 120)) + 1j * rng.normal(size=(2, 2, 120))
+    resonance = np.outer([0.4, 0.8, 1.0], 1 / (4 + 0.2j - frequencies**2))
+    assert JointFit.of(frequencies, resonance * ground[0], ground).roots == pytest.approx([np.sqrt(4 + 0.2j)], 1e-3)
+    assert JointFit.of(frequencies, resonance * wind[0], ground) is None
+
+
+def test_a_building_on_soil_that_is_learnt_from_earthquakes_shows_a_loss_on_one_side():
+    site, rng = Site.drawn(703, "agency", True, kind="frames", storeys=9, soil=True), np.random.default_rng(0)
+    baseline = afterquake.learn(site.instruments.building, [site.record(rng) for _ in range(5)])
+    assert site.outcome(baseline, rng, "healthy").cleared
+    outcome = site.outcome(baseline, rng, "half", Damage(3, "y", "+x", 0.5))
+    assert outcome.found
+    first = outcome.places[0]
+    assert (first.direction, first.side) == ("y", "+x")
+    assert first.storey in (2, 3, 4)  # between the sensors on floors 1 and 4
