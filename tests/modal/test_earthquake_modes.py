@@ -59,3 +59,5 @@ def test_a_building_on_soil_that_is_learnt_from_earthquakes_shows_a_loss_on_one_
     first = outcome.places[0]
     assert (first.direction, first.side) == ("y", "+x")
     assert first.storey in (2, 3, 4)  # between the sensors on floors 1 and 4
+    assert first.probability < 0.98
+    assert outcome.among_first(3)

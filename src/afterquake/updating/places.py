@@ -1,6 +1,7 @@
 """Where stiffness was lost: the storey, the direction, the side and the line, each as far as the samples agree."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ SLIGHT_LOSS = 0.05  # counts only where no loss is more than twice as large
 LEAST_PROBABILITY = 0.02
 AGREED = 0.55  # of the samples
 ONE_SIDED = 0.75  # the share of the summed losses that makes them one side's, or one line's
+MISPLACED = 0.03  # how often the model's errors of form put a loss one storey off, past a floor with no sensor
 
 
 def places_of(samples: Samples, building: Building) -> tuple[Place, ...]:
@@ -29,7 +31,24 @@ def places_of(samples: Samples, building: Building) -> tuple[Place, ...]:
         for columns in storeys.values()
         if (present := damaged[:, columns].any(1)).mean() >= LEAST_PROBABILITY
     ]
-    return tuple(sorted(places, key=lambda place: (-min(place.probability, 0.95), -place.loss)))
+    if not building.frame:
+        places = _with_next_storeys(places, building)
+    return tuple(sorted(places, key=lambda place: (-min(place.probability, 0.95 - MISPLACED), -place.loss)))
+
+
+def _with_next_storeys(places: list[Place], building: Building) -> list[Place]:
+    """Only the model tells two storeys apart that no sensor parts, so neither can be certain on its word."""
+    watched = {(sensor.floor, sensor.axis) for sensor in building.sensors}
+    spread = {(place.storey, place.direction): place for place in places}
+    for place in places:
+        for floor, storey in ((place.storey - 1, place.storey - 1), (place.storey, place.storey + 1)):
+            if 0 < floor < building.storeys and (floor, place.direction) not in watched:
+                own = spread[place.storey, place.direction]
+                other = spread.get((storey, place.direction), replace(place, storey=storey, probability=0.0))
+                moved = MISPLACED * place.probability * (1 - other.probability)
+                spread[place.storey, place.direction] = replace(own, probability=own.probability - moved)
+                spread[storey, place.direction] = replace(other, probability=other.probability + moved)
+    return [place for place in spread.values() if place.probability >= LEAST_PROBABILITY]
 
 
 def _place(samples: Samples, columns: list[int], present: Booleans, building: Building) -> Place:

@@ -44,7 +44,8 @@ def track_modes(
     sample_rate : float
         In Hz.
     known : sequence of Mode
-        By rising frequency, with shapes over the channels and then the footing. If those are all NaN, only frequencies are tracked.
+        By rising frequency, with shapes over the channels and then the footing. If those are all NaN, only
+        frequencies are tracked.
     ground : array, (inputs, samples)
         In m/s2. It may have no rows.
     earthquake : bool
