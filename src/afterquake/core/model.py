@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from afterquake.core.arrays import Floats, Integers, Strings
+from afterquake.core.arrays import Booleans, Floats, Integers, Strings
 
 FIXED = -1
 
@@ -63,6 +63,14 @@ class Model:
     def motions(self) -> Strings:
         """Of each DOF with mass."""
         return np.array([dof.motion for dof in self.dofs[: len(self.masses)]])
+
+    @property
+    def footing_sways(self) -> Booleans:
+        """Which parts are the soil's springs against the footing's sway along x or y."""
+        sways = (
+            part.kind == "foundation" and part.action == "sway" and part.direction != "twist" for part in self.parts
+        )
+        return np.fromiter(sways, bool)
 
     def scaled(self, stiffness: Floats | float = 1.0, masses: Floats | float = 1.0) -> Self:
         """The model with each part's stiffness and each mass multiplied."""

@@ -112,8 +112,7 @@ def _peak(search: Search) -> UpdatedModel:
 
 
 def _sway_held(model: Model) -> Model:
-    held = [part.kind == "foundation" and part.action == "sway" and part.direction != "twist" for part in model.parts]
-    return model.scaled(np.where(held, HELD, 1))
+    return model.scaled(np.where(model.footing_sways, HELD, 1))
 
 
 def _with_basements(tried: Callable[[Iterable[str]], list[Search]], forms: list[str], depths: range) -> list[Search]:

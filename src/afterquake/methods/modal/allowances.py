@@ -20,6 +20,7 @@ HALF_SOFTENING_AMPLITUDE = 0.04  # m/s2
 UNRECOVERED_SHARE = 0.3  # of the softening, in the calm just after it
 LEARNT_SHARE = 0.5  # of the softening, that stays allowed where such shaking was learnt
 OTHER_FOUNDATION = 0.025  # input-output frequencies leave out the soil's sway, and output-only ones include it
+UNMEASURED_SWAY = 0.5  # of the soil's log stiffness against sway, which an earthquake does not show
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Allowances:
     each_storey: float
     inexperience: float  # the share of the fixed allowances that varied healthy data have not replaced
     storey_trend: float  # the lower storeys against the upper ones
+    footing_sway: float
 
 
 def allowances_for(reading: Reading, healthy: Healthy, learnt_shaken: bool) -> Allowances:
@@ -61,6 +63,7 @@ def allowances_for(reading: Reading, healthy: Healthy, learnt_shaken: bool) -> A
         each_storey=0.3 * uneven,
         inexperience=inexperience,
         storey_trend=1.5 * uneven,
+        footing_sway=0.0 if alike else UNMEASURED_SWAY,
     )
 
 

@@ -128,7 +128,8 @@ class Comparison:
         # Where the model's directions are apart, what a mode shows across its own is not the model's to explain.
         used = used & (abs(solver.intact.seen[solver.intact.at(labels)]) > 1e-9 * abs(solver.intact.seen).max())
         groups, storeys = storey_groups(model), np.array([part.storey for part in model.parts])
-        by_storey = solver.intact.by_stiffness(solver.intact.at(labels), healthy[:, 1:], used) @ groups
+        by_part = solver.intact.by_stiffness(solver.intact.at(labels), healthy[:, 1:], used)
+        by_storey = by_part @ groups
         heights = storeys @ groups / groups.sum(0) / storeys.max()
         values, vectors = np.linalg.eigh(self.drift[rows][:, rows] + self.risen**2)
         by_frequency = np.zeros((*healthy.shape, len(values)))
@@ -146,6 +147,7 @@ class Comparison:
             by_frequency,
             # Weather acts on the structure and on the soil apart.
             by_storey @ (heights == 0)[:, None] * 2 * self.allowances.common,
+            by_part[:, :, model.footing_sways] * self.allowances.footing_sway,
         ]
         return Change(now, healthy, used, covariance, np.concatenate(causes, 2)), labels
 
