@@ -50,6 +50,15 @@ def test_a_response_that_the_ground_does_not_drive_is_not_fitted_to_it():
     assert JointFit.of(frequencies, resonance * wind[0], ground) is None
 
 
+def test_softer_soil_in_a_triggered_record_is_not_blamed_on_the_first_storey():
+    site = Site.drawn(1209)
+    baseline, shaken = site.learnt(np.random.default_rng([1209, 3])), replace(site, earthquakes=True)
+    for number in (19, 21):
+        outcome = shaken.outcome(baseline, np.random.default_rng([1209, 4, number]), "soil")
+        assert outcome.verdict == "inspect"
+        assert outcome.places[0].storey == 0
+
+
 def test_a_building_on_soil_that_is_learnt_from_earthquakes_shows_a_loss_on_one_side():
     site, rng = Site.drawn(703, "agency", True, kind="frames", storeys=9, soil=True), np.random.default_rng(0)
     baseline = afterquake.learn(site.instruments.building, [site.record(rng) for _ in range(5)])

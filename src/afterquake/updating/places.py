@@ -15,6 +15,7 @@ SLIGHT_LOSS = 0.05  # counts only where no loss is more than twice as large
 LEAST_PROBABILITY = 0.02
 AGREED = 0.55  # of the samples
 ONE_SIDED = 0.75  # the share of the summed losses that makes them one side's, or one line's
+LOWEST_STOREYS, BESIDE_SOIL = 2, 0.3  # the chance that a loss in those is real, where the soil has softened too
 MISPLACED = 0.03  # how often the model's errors of form put a loss one storey off, past a floor with no sensor
 
 
@@ -26,11 +27,14 @@ def places_of(samples: Samples, building: Building) -> tuple[Place, ...]:
     storeys = defaultdict(list)
     for n, part in enumerate(samples.elements):
         storeys[part.storey, part.direction].append(n)
-    places = [
-        _place(samples, columns, present, building)
-        for columns in storeys.values()
-        if (present := damaged[:, columns].any(1)).mean() >= LEAST_PROBABILITY
-    ]
+    # Unless it is measured, the footing's rocking is known so roughly that its change can pass for a loss just above.
+    rocked = damaged[:, ~above].any(1) & all(sensor.axis != "z" or sensor.floor for sensor in building.sensors)
+    places = []
+    for (storey, _), columns in storeys.items():
+        present = damaged[:, columns].any(1)
+        chance = float((present * np.where(rocked & (0 < storey <= LOWEST_STOREYS), BESIDE_SOIL, 1)).mean())
+        if chance >= LEAST_PROBABILITY:
+            places.append(_place(samples, columns, present, chance, building))
     if not building.frame:
         places = _with_next_storeys(places, building)
     return tuple(sorted(places, key=lambda place: (-min(place.probability, 0.95 - MISPLACED), -place.loss)))
@@ -51,7 +55,7 @@ def _with_next_storeys(places: list[Place], building: Building) -> list[Place]:
     return [place for place in spread.values() if place.probability >= LEAST_PROBABILITY]
 
 
-def _place(samples: Samples, columns: list[int], present: Booleans, building: Building) -> Place:
+def _place(samples: Samples, columns: list[int], present: Booleans, chance: float, building: Building) -> Place:
     parts, kinds = [samples.elements[n] for n in columns], np.array(samples.kinds)[columns]
     losses, stiffness = np.maximum(samples.losses[present][:, columns], 0), samples.stiffness[present][:, columns]
 
@@ -75,4 +79,4 @@ def _place(samples: Samples, columns: list[int], present: Booleans, building: Bu
         lost = lost[losses @ within > losses.sum(1) / 3]
     low, high = np.quantile(lost, [0.05, 0.95]).tolist()
     loss = float(np.median(lost))
-    return Place(parts[0].storey, parts[0].direction, side, line, kind, float(present.mean()), loss, (low, high))
+    return Place(parts[0].storey, parts[0].direction, side, line, kind, chance, loss, (low, high))
