@@ -15,6 +15,7 @@ from afterquake.errors import InputError
 from afterquake.methods.modal.calibration import calibrated
 from afterquake.methods.modal.healthy import Healthy, summarise
 from afterquake.methods.modal.reading import readings_of
+from afterquake.oma.tracking.soil import ON_ROCK, sway_of
 from afterquake.updating.damage_inference import Solver, solver_of
 from afterquake.updating.model_updating import posterior
 
@@ -73,7 +74,9 @@ def _updated(building: Building, healthy: Healthy) -> tuple[UpdatedModel, ...]:
     modes = [Mode(*values) for values in zip(frequencies, sds, healthy.damping, shapes, strict=True)]
     errors = np.sqrt(np.trace(healthy.shape_covariance, 0, 1, 2))
     ranks = np.cumsum(healthy.reliable) * healthy.reliable
+    # Where the known modes are ambient ones, an earthquake is read for those, and the footing sways in them.
+    held = [sway_of(mode, building.sensors) for mode in modes] <= ON_ROCK * abs(healthy.shapes[regime]).max(1)
     return tuple(
         replace(peak, labels=tuple(("", *peak.labels)[rank] for rank in ranks))
-        for peak in posterior(building, modes, errors, from_base=bool(healthy.from_ground.mean() > 0.5))
+        for peak in posterior(building, modes, errors, from_base=bool((healthy.from_ground * held).mean() > 0.5))
     )
