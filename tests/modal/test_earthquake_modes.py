@@ -11,7 +11,8 @@ from afterquake.core.mode import Mode
 from afterquake.oma.tracking.joint_fit import JointFit
 from afterquake.pipeline.screen import screen
 from afterquake.pipeline.split import split
-from tests.kit import Damage, draw, earthquake, instrument, real_motion
+from afterquake.updating.sensitivity import Solution
+from tests.kit import Damage, ambient, draw, earthquake, instrument, real_motion
 from tests.placing import Site
 
 HELD = [1e4, 1e4, 1, 1, 1]  # the soil's springs against sway, twist and rocking
@@ -42,6 +43,16 @@ def test_either_set_of_modes_on_soil_comes_from_one_earthquake(held, motion):
     assert np.median([mac(mode.shape, true.shape) for mode, true in zip(found, known, strict=True)]) > 0.999
 
 
+@pytest.mark.parametrize("motion", [4, 8, 46])
+def test_a_peak_of_the_ground_below_the_first_mode_is_not_taken_for_it(motion):
+    site = Site.drawn(703, "agency", kind="frames", storeys=9, soil=True)
+    building, known = site.instruments.building, true_modes(site.structure, site.instruments, False)
+    response = earthquake(site.structure, real_motion(motion, 50), rate=50, drift=5e-4)
+    screened = screen(response.record(site.instruments, np.random.default_rng(motion)), building)
+    first = split(screened.measurement, building, screened.event, known).segments[-1].modes[0]
+    assert first.frequency == pytest.approx(known[0].frequency, rel=0.02)
+
+
 def test_a_response_that_the_ground_does_not_drive_is_not_fitted_to_it():
     rng, frequencies = np.random.default_rng(0), np.linspace(1, 3, 120)
     ground, wind = rng.normal(size=(2, 2, 120)) + 1j * rng.normal(size=(2, 2, 120))
@@ -70,3 +81,11 @@ def test_a_building_on_soil_that_is_learnt_from_earthquakes_shows_a_loss_on_one_
     assert first.storey in (2, 3, 4)  # between the sensors on floors 1 and 4
     assert first.probability < 0.98
     assert outcome.among_first(3)
+
+
+def test_the_model_keeps_its_swaying_footing_where_earthquakes_outnumber_the_ambient_records():
+    site, rng = Site.drawn(703, "agency", True, kind="frames", storeys=9, soil=True), np.random.default_rng(0)
+    records = [*(site.record(rng) for _ in range(4)), ambient(site.structure, site.instruments, 600, rng)]
+    solution = Solution.of(afterquake.learn(site.instruments.building, records).fit.models[0].model)
+    shape, true = solution.seen[3], true_modes(site.structure, site.instruments, False)[3]
+    assert abs(shape[0]) / abs(shape).max() == pytest.approx(abs(true.shape[0]), rel=0.3)

@@ -51,7 +51,9 @@ def input_output_modes(spectra: Spectra, known: Sequence[Mode], starts: Floats) 
                     found[row] = held[column]
         for row in (row for row in rows if sways[row]):
             mode = swaying_mode(fit, shapes[row], floors, starts[row] * np.exp(1j * known[row].damping))
-            if frequencies[0] < mode.pole.frequency < frequencies[-1] and margins([mode])[row, 0] < 0:
+            # Far below a mode the floors follow the ground, much in a first mode's shape, and tell no frequency.
+            sure = frequencies[0] < mode.pole.frequency < frequencies[-1] and not mode.pole.loose
+            if sure and margins([mode])[row, 0] < 0:
                 found[row] = mode
     return found
 
