@@ -89,3 +89,18 @@ def test_the_model_keeps_its_swaying_footing_where_earthquakes_outnumber_the_amb
     solution = Solution.of(afterquake.learn(site.instruments.building, records).fit.models[0].model)
     shape, true = solution.seen[3], true_modes(site.structure, site.instruments, False)[3]
     assert abs(shape[0]) / abs(shape).max() == pytest.approx(abs(true.shape[0]), rel=0.3)
+
+
+@pytest.mark.parametrize("earthquakes", [True, False], ids=["learnt from earthquakes", "learnt from ambient data"])
+def test_with_a_dead_ground_axis_an_earthquake_neither_clears_a_loss_nor_condemns_a_sound_building(earthquakes):
+    site, rng = Site.drawn(703, "agency", True, kind="frames", storeys=9, soil=True), np.random.default_rng(0)
+    healthy = [replace(site, earthquakes=earthquakes).record(rng) for _ in range(5)]
+    baseline = afterquake.learn(site.instruments.building, healthy)
+    working = [[bool(sensor.floor) or sensor.axis == "x"] for sensor in site.instruments.sensors]
+
+    def verdicts(*damages):
+        records = (site.record(rng, *damages) for _ in range(4))
+        return {afterquake.assess(baseline, replace(each, values=each.values * working)).verdict for each in records}
+
+    assert "damaged" not in verdicts()
+    assert "no-damage-found" not in verdicts(Damage(2, "y", None, 0.6))

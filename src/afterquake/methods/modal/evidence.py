@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from afterquake.core.arrays import Booleans
 from afterquake.core.baseline import Baseline
 from afterquake.core.evidence import Evidence, Observation, Scores
 from afterquake.core.mode import FUNDAMENTALS, first_modes
@@ -24,11 +25,16 @@ from afterquake.updating.damage_inference import Explanation, Solver, solver_of
 from afterquake.updating.model_errors import can_place
 
 POOR_FIT = "The change is not placed, since no model fits the healthy building well enough."
+NO_GROUND = (
+    "A ground sensor is not working, and without it an earthquake shows the modes too roughly to clear the building. "
+    "A few minutes of ambient vibration would settle it."
+)
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 AGREEMENT = 3.0  # standard deviations
 WORSE_MISFIT = 3.0
 VAGUE_SD = 0.04  # of a log frequency: a mode that is known no better may have been pulled anywhere already
 FORCED_ERROR = 4.0  # times the stated errors
+UNSEEN_SWAY = 0.06  # what the footing's sway on soil may do to a log frequency, and to each entry of a unit shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +44,7 @@ class _Scored:
     explained: Explained
     score: float
     others: tuple[UpdatedModel, ...]  # the less probable peaks of the model's posterior
+    ground_lost: bool
 
     @property
     def has_first_modes(self) -> bool:
@@ -109,8 +116,9 @@ def _scored(reading: Reading, baseline: Baseline, solver: Solver, conditions: li
     if comparison is None or not len(comparison.modes):
         raise CannotSay("None of the modes that were learnt shows in this record. A longer one would settle it.")
     found = explained(comparison, solver, condition.scatter, baseline.building.sensors)
-    odds = _odds(comparison, found.explanation, solver, condition, reading)
-    return _Scored(condition, comparison, found, 2 * odds, baseline.fit.models[1:])
+    lost = _ground_lost(reading, baseline)[comparison.modes]
+    odds = _odds(comparison, found.explanation, solver, condition, reading, lost)
+    return _Scored(condition, comparison, found, 2 * odds, baseline.fit.models[1:], bool(lost.any()))
 
 
 def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: float) -> Evidence:
@@ -128,6 +136,8 @@ def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: flo
             cannot_say="The building's lowest mode does not show in this record, and it may have moved far. "
             "A longer record, or an inspection, would settle it.",
         )
+    if not evidence.changed and scored.ground_lost:
+        return replace(evidence, cannot_say=NO_GROUND)
     if found.explanation is None or not can_place(solver.updated):
         return replace(evidence, notes=(POOR_FIT,) * evidence.changed)
     if not evidence.changed:
@@ -138,7 +148,12 @@ def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: flo
 
 
 def _odds(
-    comparison: Comparison, explanation: Explanation | None, solver: Solver, condition: Condition, reading: Reading
+    comparison: Comparison,
+    explanation: Explanation | None,
+    solver: Solver,
+    condition: Condition,
+    reading: Reading,
+    lost: Booleans,
 ) -> float:
     """An alarm must stand under each rival reading of the same modes. One that does not is still a doubt."""
     odds = comparison.odds(explanation, solver, condition.scatter)
@@ -151,11 +166,22 @@ def _odds(
         if len(comparison.modes) == 1:
             return UNCONFIRMED_ODDS
         rivals.append(comparison.without(int(abs(comparison.now - comparison.healthy)[:, 0].argmax())))
+    if condition.shaken and lost.any():
+        sway = UNSEEN_SWAY**2 * lost[:, None, None] * np.eye(comparison.covariance.shape[1])
+        rivals.append(replace(comparison, covariance=comparison.covariance + sway))
     # A change that no damage explains must show in the lowest modes, since the higher ones are easily mistaken.
     unexplained = explanation is None or explanation.damage_odds < 0 or explanation.misfit > UNEXPLAINED_MISFIT
     if unexplained and len(comparison.modes) > 2 * FUNDAMENTALS:
         rivals.append(comparison.without(slice(2 * FUNDAMENTALS, None)))
     return min([odds, *(max(rival.first_odds(solver, condition.scatter), UNCONFIRMED_ODDS) for rival in rivals)])
+
+
+def _ground_lost(reading: Reading, baseline: Baseline) -> Booleans:
+    """The modes of a shaken reading along an axis whose ground sensors were all left out of it."""
+    sensors, read = baseline.building.sensors, np.isfinite(reading.table[:, 1:]).any(0)
+    lost = {sensor.axis for sensor in sensors if not sensor.floor and reading.shaken and read.any()}
+    lost -= {sensor.axis for sensor, seen in zip(sensors, read, strict=True) if seen and not sensor.floor}
+    return np.array([mode.axis(sensors) in lost for mode in baseline.modes])
 
 
 def _is_forced(reading: Reading, condition: Condition, comparison: Comparison) -> bool:
