@@ -8,6 +8,7 @@ import numpy as np
 from afterquake.core.arrays import Floats
 from afterquake.core.mode import FUNDAMENTALS
 from afterquake.core.model import Model, UpdatedModel
+from afterquake.structure.imported_priors import IMPORTED
 
 # Of `UpdatedModel.misfit`. A model of exactly the right form leaves the first, and all errors widen beyond that.
 EXACT_FORM, GOOD_FIT, WORST_FIT = 0.85, 1.1, 2.0
@@ -39,13 +40,16 @@ class ModelErrors:
 MEMBERS = ModelErrors(size=0.015, pattern=0.005, nearby=0, artefact=0)
 SPRINGS = ModelErrors(size=0.02, pattern=0.02, nearby=0, artefact=0.1)
 LINES = ModelErrors(size=0.27, pattern=0.1, nearby=0.2, artefact=0.9)
+# An engineer's modes narrow the posterior, and still do not tell flexible beams from flexible columns.
+IMPORTED_LINES = replace(LINES, size=0.38)
 
 
 def errors_of(updated: UpdatedModel) -> ModelErrors:
     """Those of one peak of the posterior."""
     parts = updated.model.parts
     lines, members = any(part.action == "bending" for part in parts), any(part.span for part in parts)
-    return (MEMBERS if members else LINES if lines else SPRINGS).widened(updated.misfit)
+    of_lines = IMPORTED_LINES if updated.form == IMPORTED else LINES
+    return (MEMBERS if members else of_lines if lines else SPRINGS).widened(updated.misfit)
 
 
 def can_place(updated: UpdatedModel) -> bool:
