@@ -96,10 +96,34 @@ def test_a_watcher_that_was_stopped_gives_no_all_clear_until_it_has_caught_up(ha
 
 
 @pytest.mark.parametrize(("pace", "late_for"), [(10, 387), (2, 3480), (1, 61), (0.5, 4000)])
-def test_a_stream_is_late_until_it_has_made_up_its_hour_or_keeps_pace_with_the_clock(pace, late_for):
+def test_a_stream_is_catching_up_until_it_has_made_up_its_hour_or_keeps_pace_with_the_clock(pace, late_for):
     latency = Latency(5.0, 120)
     late = [latency.is_late(3605 + second, 3605 + second, pace * second) for second in range(4000)]
     assert sum(late) == pytest.approx(late_for, abs=2)
+    assert bool(latency.faults().get("late")) == (pace == 1)
+
+
+LAGS = {  # the usual latency, the one that it keeps now, whether it is a replay, and the fault's figure
+    "a slow link from the first": (None, 630, False, "10 min"),
+    "a link that became slow": (5, 630, False, "10 min"),
+    "the same, with a fast clock": (-3600, -2970, False, "10 min"),
+    "the same, with a wrong date": (1e8, 1e8 + 630, False, "10 min"),
+    "a little late": (5, 100, False, None),
+    "a wrong date": (None, 1e8, False, None),
+    "a replay": (None, 630, True, None),
+    "the watcher's clock put right": (-3600, 5, False, None),
+}
+
+
+@pytest.mark.parametrize("case", LAGS)
+def test_a_standing_lag_is_a_fault_until_it_is_made_good(case):
+    usual, kept, is_replay, figure = LAGS[case]
+    latency = Latency(usual, 120, is_replay)
+    late = [latency.is_late(now, now, now - kept) for now in range(200)]
+    reason = latency.faults()["late"]
+    assert (late[-1], reason and reason.split(" late")[0]) == (False, figure and f"Its data keep coming over {figure}")
+    latency.is_late(900, 900, 900 - (usual or 5))
+    assert latency.faults() == {"late": None}
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterquake.errors import InputError
-from afterquake.live import faults, messages
+from afterquake.live import faults, messages, standing
+from afterquake.live.blind_times import Span, holes_of
 from afterquake.live.folder import Stamp, may_be_a_record, stamp_of
+from afterquake.live.gaps import note_holes
 from afterquake.live.ledger import Quake, Result
 from afterquake.live.policy import Test
 from afterquake.live.settings import Settings
@@ -16,17 +18,28 @@ from afterquake.live.site import Site, digest_of, is_earthquake
 from afterquake.pipeline.assess import examine
 from afterquake.readers.sources import Source, read_source
 from afterquake.store import queries
+from afterquake.store.contents import unpack_json
 from afterquake.store.database import Row
 
 log = logging.getLogger("afterquake")
 
 FUTURE_SECONDS = 86400.0  # a record dated further ahead has no usable date: it would hide all that follow it
 RESET_YEARS = (1970, 1980, 2000)  # in whose January a clock that has lost its date starts again
+# Of an earthquake that has several records, only the fullest counts.
+UNSETTLED = """
+SELECT * FROM assessments AS later INDEXED BY assessments_in_order WHERE building = ? AND id > ? AND stored_at > ?
+AND finding = 'inconclusive' AND NOT lasting
+AND (event IS NULL OR id = (SELECT assessment FROM events WHERE id = later.event)) ORDER BY id DESC
+"""
 
 
 class Drop(NamedTuple):
     source: Source
     stamps: dict[Path, Stamp]
+
+    @property
+    def written(self) -> float:
+        return max(modified for _, modified in self.stamps.values()) / 1e9
 
 
 class Drops:
@@ -60,6 +73,7 @@ class Drops:
     def take(self, drop: Drop) -> bool:
         """Assess a record, and store it with its files. False if they changed meanwhile, and nothing was stored."""
         site, store, number, result, error = self.site, self.site.store, self.site.ledger.number, None, None
+        holes: list[Span] = []
         entries = [self._entry(path) for path in drop.stamps]
         digests = [_digest(path) for path in drop.stamps]
         copies = [
@@ -74,13 +88,15 @@ class Drops:
         )
         if not all(copies):
             try:
-                result = self._assess(drop, self._event_key(grown) or min(digests))
+                result, holes = self._assess(drop, self._event_key(grown) or min(digests))
             except Exception as failure:
                 error = str(failure) if isinstance(failure, InputError) else f"{drop.source.name}: {failure!r}"
                 error = messages.plain(error)
         if any(stamp_of(path) != stamp for path, stamp in drop.stamps.items()):
             return False
         with store.transaction():
+            if result:
+                note_holes(store, number, result.began, result.ended, holes)
             assessment = site.ledger.note(result, grown) if result else None
             for (path, stamp), entry, digest, copy in zip(drop.stamps.items(), entries, digests, copies, strict=True):
                 failed_before = error and entry and entry["error"] and entry["digest"] == digest
@@ -89,7 +105,7 @@ class Drops:
                     taken_at=entry["taken_at"] if entry and failed_before else time.time(),
                     assessment=copy["assessment"] if all(copies) else assessment, error=error,
                 )  # fmt: skip
-            faults.reconcile(store, {(number, "file"): self.unread()})
+            faults.reconcile(store, {(number, "file"): self.unread(), (number, "backdated"): self._backdated()})
             if result and store.row("SELECT cleared FROM assessments WHERE id = ?", assessment)[0]:
                 shows = f"{drop.source.name}, of {messages.moment(result.began)}, gives {result.strict.verdict}."
                 faults.reconcile(store, {(number, "misdated"): f"{shows} {messages.MISDATED}"})
@@ -99,6 +115,22 @@ class Drops:
             self._tried.update(drop.stamps)
             log.warning("Skipped %s", error)
         return True
+
+    def _backdated(self) -> str | None:
+        """An all-clear settles shaking or a suspected change only if it is the later both by its date and in coming."""
+        store, number = self.site.store, self.site.ledger.number
+        latest = standing.newest(store, number)
+        if latest is None or latest["finding"] != "no-damage-found":
+            return None
+        for row in store.rows(UNSETTLED, number, latest["id"], faults.cleared_at(store, number)):
+            printed = unpack_json(row["body"])
+            if printed["shaking"] or row["verdict"] != row["finding"]:
+                return (
+                    f"{printed['record']} is dated {messages.moment(row['began'])}, before the data that were found "
+                    f"sound, but came after them, at {messages.moment(row['stored_at'])}. {standing.reason_of(row)} "
+                    "A newer sound record settles it. So does `afterquake clear`, if its date is right."
+                )
+        return None
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self._root).as_posix().encode(errors="backslashreplace").decode()
@@ -111,22 +143,23 @@ class Drops:
         sql = "SELECT key FROM assessments JOIN events ON events.id = event WHERE assessments.id = ?"
         return next((row["key"] for number in assessments if (row := self.site.store.row(sql, number))), None)
 
-    def _assess(self, drop: Drop, key: str) -> Result | None:
-        """None if the same samples have come before, in other files."""
+    def _assess(self, drop: Drop, key: str) -> tuple[Result | None, list[Span]]:
+        """With the times of its holes. None if the same samples have come before, in other files."""
         site, now, record = self.site, time.time(), read_source(drop.source, self.site.building)
         digest, began = digest_of(record), record.time.timestamp() + record.start if record.time else float("inf")
         if dated := _is_a_date(began, now):
             ended = began + record.duration
             if any(site.ledger.holds(kind, began, ended, digest) for kind in ("file", "final")):
-                return None
+                return None, []
         else:
-            written = max(modified for _, modified in drop.stamps.values()) / 1e9
-            began = ended = min(now, written) if _is_a_date(written, now) else now
+            began = ended = min(now, drop.written) if _is_a_date(drop.written, now) else now
         examined, quake = examine(record, site.reference), None
         if examined.shaking and is_earthquake(examined.shaking):
             quake = Quake(key, began + examined.shaking.event.onset * dated, now, dated)
         test = Test.of_file(record.duration, self._settings.false_alarms_per_year)
-        return site.result(examined, "final" if quake else "file", test, (began, ended), digest, quake)
+        start = ended - record.duration
+        holes = [(start + first, start + last) for first, last in holes_of(examined, site.building)]
+        return site.result(examined, "final" if quake else "file", test, (began, ended), digest, quake), holes
 
 
 def _is_a_date(seconds: float, now: float) -> bool:

@@ -29,6 +29,8 @@ KINDS = {
     "neighbours": Kind("others were shaken, and it sent nothing", 60.0, clearable=True),
     "gap": Kind("some of its data are lost", 60.0),  # `gaps.vouch` lifts it
     "misdated": Kind("a record is dated before its last clearance", clearable=True),
+    "backdated": Kind("a record that was not cleared came after the all-clear", clearable=True),
+    "late": Kind("its data keep coming late", clearable=True),
     "upgraded": Kind("", math.inf, clearable=True),  # the watcher settles it as it starts
     "remeasured": Kind("an earlier earthquake was not cleared by today's rules", clearable=True),
     "waiting": Kind("its data wait to be assessed", 900.0),

@@ -94,9 +94,13 @@ class FolderFeed:
             queued = {path: stamp for _, drop in self._queues[site] for path, stamp in drop.stamps.items()}
             if stamps := {path: stamp for path, stamp in folder.finished().items() if queued.get(path) != stamp}:
                 self._peaks.pop(site, None)
-                for source in self._sources(list(stamps), site):
-                    if own := {path: stamps[path] for path in source.paths if path in stamps}:
-                        self._queues[site].append((folder, Drop(source, own)))
+                drops = [
+                    Drop(source, own)
+                    for source in self._sources(list(stamps), site)
+                    if (own := {path: stamps[path] for path in source.paths if path in stamps})
+                ]
+                # In the order of their writing, since a name or a date may come from a wrong clock.
+                self._queues[site].extend((folder, drop) for drop in sorted(drops, key=lambda drop: drop.written))
 
     def _sources(self, paths: list[Path], site: Site) -> list[Source]:
         """StationXML beside the files calibrates them too. Should grouping fail, each file gets its own answer."""

@@ -1,4 +1,4 @@
-"""Times that a stream never sent, and which could hide an earthquake. The caller holds the transaction.
+"""Times in a stream or a file at which an earthquake would not have been seen. The caller holds the transaction.
 
 The data that follow show whether stiffness was lost, but not how far the building drifted. So such a gap withholds the
 all-clear until a person, or the neighbours, vouch for that time. A gap that ends before it began is a clock set back.
@@ -13,16 +13,35 @@ from afterquake.store.database import Row, Store
 
 HARMLESS_SECONDS = 15  # damaging shaking lasts longer, so it would show at one of the gap's edges
 EXCURSION_SECONDS = 3600.0  # of data, within which a clock that jumped may come right again
+BRIEF = "It was brief."
 HIDING = f"ended - began NOT BETWEEN 0 AND {HARMLESS_SECONDS}"
 
 
 def note_gap(store: Store, building: int, began: float, ended: float) -> None:
+    last = store.row("SELECT * FROM gaps WHERE building = ? ORDER BY rowid DESC", building)
+    is_open = last and (last["vouched"] is None or last["vouched"] == BRIEF)
+    if is_open and last["began"] <= began <= last["ended"] and began < ended:  # it goes on
+        began, ended = last["began"], max(ended, last["ended"])
     harmless = 0 <= ended - began <= HARMLESS_SECONDS
-    store.insert("gaps", building=building, began=began, ended=ended, vouched="It was brief." if harmless else None)
+    store.insert("gaps", building=building, began=began, ended=ended, vouched=BRIEF if harmless else None)
     if not harmless:
         for jump in _excursion(store, building):
             store.execute("DELETE FROM gaps WHERE rowid = ?", jump["rowid"])
         _settle(store, building)
+
+
+def note_holes(store: Store, building: int, began: float, ended: float, holes: list[tuple[float, float]]) -> None:
+    """Of a file that is about to be stored. Any record of that time fills a hole, whichever of the two came first."""
+    sql = "SELECT began, ended FROM gaps WHERE building = ? AND vouched IS NULL AND began >= ? AND ended <= ?"
+    for first, last in store.rows(sql, building, began, ended):
+        if first < last and not any(hole[0] < last and first < hole[1] for hole in holes):
+            store.execute("DELETE FROM gaps WHERE building = ? AND began = ?", building, first)
+            _settle(store, building)
+    for first, last in holes:
+        if not store.row(
+            "SELECT 1 FROM assessments WHERE building = ? AND ended >= ? AND began <= ?", building, last, first
+        ):
+            note_gap(store, building, first, last)
 
 
 def vouch(store: Store, building: int, words: str, began: float | None = None) -> None:
@@ -50,7 +69,7 @@ def _settle(store: Store, building: int) -> None:
 def _reason(gaps: list[Row]) -> str:
     (began, ended), others = gaps[0], len(gaps) - 1
     first = (
-        f"No data came for {duration(ended - began)}, from {moment(began)} to {moment(ended)}."
+        f"No usable data came for {duration(ended - began)}, from {moment(began)} to {moment(ended)}."
         if began < ended
         else f"Its clock went back from {moment(began)} to {moment(ended)}, so it may have stopped for a time."
     )

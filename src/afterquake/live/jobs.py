@@ -1,19 +1,21 @@
 """Taking one look at a stream, and storing what it shows together with the stream's position."""
 
 import math
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from afterquake.core.record import Record
 from afterquake.core.shaking import Shaking
 from afterquake.errors import InputError, failure_of
+from afterquake.live.blind_times import Span, unseen_by_survivors
 from afterquake.live.buffer import Buffer
 from afterquake.live.calibration import NAME
 from afterquake.live.gaps import note_gap
 from afterquake.live.ledger import Quake, Result
 from afterquake.live.messages import moment
-from afterquake.live.policy import Occasion, Test, is_unjudged
+from afterquake.live.policy import Occasion, Test, is_deaf, is_unjudged
 from afterquake.live.schedule import STEP_SECONDS, Look, Schedule
 from afterquake.live.seed_names import Form
 from afterquake.live.settings import Settings
@@ -81,13 +83,14 @@ class Assessor:
         store, ledger, look = self.site.store, self.site.ledger, job.look
         assessed = look.onset is not None or (look.kind == "sliding" and self.site.baseline)
         result = self._result(job) if assessed and look.last > look.first else None
+        gaps = self._gaps(job, result)
         with store.transaction():
             if result:
                 ledger.note(result)
             if look.kind == "final":
                 ledger.close_event(job.quake)
-            elif look.kind in ("gap", "rewind"):
-                note_gap(store, ledger.number, look.first, look.last)
+            for began, ended in gaps:
+                note_gap(store, ledger.number, began, ended)
             if look.kind == "rewind":
                 store.execute("UPDATE buildings SET era = era + 1, changed_windows = 0 WHERE id = ?", ledger.number)
             if job.position:
@@ -97,6 +100,20 @@ class Assessor:
             self._judged_through = look.last if look.kind == "sliding" else -math.inf
         if result and look.kind == "sliding":
             self.faults["window"] = result.assessment.reason if is_unjudged(result.assessment) else None
+
+    def _gaps(self, job: Job, result: Result | None) -> list[Span]:
+        look = job.look
+        if look.kind == "rewind" or (look.kind == "sliding" and result and is_deaf(result.assessment)):
+            return [(look.first, look.last)]
+        if look.silent_from is None:
+            return []
+        gaps: list[Span] = [(look.first, look.silent_from)]
+        with suppress(Exception):  # what cannot be checked stays a gap
+            part = self._record(replace(job, look=replace(look, last=look.silent_from)))
+            start = part.time.timestamp() if part.time else look.first
+            blind = unseen_by_survivors(part, self.site.building, shaking_is_judged=look.judged_after)
+            gaps = [(round(start + began), round(start + ended)) for began, ended in blind]
+        return [(began, ended) for began, ended in (*gaps, (look.silent_from, look.last)) if began < ended]
 
     def _record(self, job: Job) -> Record:
         held = list(traces(job.buffer, job.look.first, job.look.last))

@@ -150,6 +150,8 @@ class Monitor:
             self._queue(looks)
         if schedule.heard > max(self.site.heard_through, schedule.origin):
             self.site.heard_at, self.site.heard_through = time.time(), schedule.heard
+            self.site.latency.is_replay = bool(self._session and self._session.form)
+        self.site.unchecked_from = schedule.few_since or math.inf
 
     def _closing_looks(self) -> list[Look]:
         """What can be said if no more data come. The schedule stays as it is."""

@@ -101,9 +101,10 @@ def _has_data(store: Store, building: Row, onset: float) -> bool:
 
     if exists("events WHERE building = ? AND onset BETWEEN ? AND ?", onset - TOGETHER, onset + 2 * TOGETHER):
         return True
+    if exists("gaps WHERE building = ? AND began < ? AND ended > ?", onset + SHAKING, onset):
+        return False
     if building["streamed"]:
-        in_gap = exists("gaps WHERE building = ? AND began < ? AND ended > ?", onset + SHAKING, onset)
-        return (building["heard_through"] or 0) >= onset + SHAKING and not in_gap
+        return (building["heard_through"] or 0) >= onset + SHAKING
     first = store.row("SELECT min(ended) FROM assessments WHERE building = ?", building["id"])[0]
     # A file with no date has only the time at which it was written.
     return (

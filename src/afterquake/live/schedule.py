@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from afterquake.live.trigger import SILENCE, SPAN, Trigger
 
@@ -16,7 +16,7 @@ STEP_SECONDS = 20
 
 # shaking: peaks and drifts only. interim: a verdict on the data so far. final: the event's last verdict.
 # cut: as final, because the data stopped; it may yet be followed by others. mark: only the position is saved.
-# gap: no data came. rewind: the logger's clock was set back from `first` to `last`.
+# gap: few channels worked, or none. rewind: the logger's clock was set back from `first` to `last`.
 Kind = Literal["sliding", "shaking", "interim", "final", "cut", "mark", "gap", "rewind"]
 
 
@@ -27,7 +27,13 @@ class Look:
     last: int
     onset: int | None = None
     judged_before: bool = False  # other looks cover the data up to its start, so it may start in a coda
-    judged_after: bool = False
+    judged_after: bool = False  # in a gap: the trigger has found any shaking in it
+    silent_from: int | None = None  # in a gap: from here on no channel worked
+
+
+def are_few(working: Any, channels: int) -> Any:
+    """Whether so few channels work, in one count or an array of them, that their silence proves nothing."""
+    return 2 * working <= channels
 
 
 @dataclass
@@ -41,6 +47,7 @@ class Schedule:
     onset: int | None = None  # of the earthquake being followed
     shaking_end: int | None = None
     after_shaking: bool = False  # whether `origin` is the end of an earthquake, and not the start of data
+    few_since: int | None = None  # few channels have worked since then, and no look has checked them
 
     def saved(self) -> str:
         return json.dumps(asdict(self))
@@ -61,14 +68,25 @@ class Schedule:
         With no `step`, it is the usual one, and the time between looks at an earthquake doubles each time.
         """
         second, self.cursor, gaps = self.cursor, self.cursor + 1, []
-        if has_data := any(level > SILENCE for level in levels):
-            if second - self.heard >= SHORTEST_GAP:
-                gaps = [Look("gap", self.heard, second)]
+        working = len([level for level in levels if level > SILENCE])
+        if has_data := working > 0:
+            gaps = self._gaps(second, are_few(working, len(levels)), window)
             if self.onset is None and second - self.heard > window / 2:
                 self.origin, self.after_shaking = second, False
             self.heard = self.cursor
         change = self.trigger.step(second, levels, floors)
         return gaps + self._looks(change, has_data, window, step or STEP_SECONDS, step is None)
+
+    def _gaps(self, second: int, few: bool, window: int) -> list[Look]:
+        """Before a second with data. While few channels work, they are checked a window at a time."""
+        first = self.heard if self.few_since is None else self.few_since
+        if few and second - self.heard < SHORTEST_GAP and second - first < window:
+            self.few_since = first
+            return []
+        self.few_since = second if few else None
+        if second - first < SHORTEST_GAP:
+            return []
+        return [Look("gap", first, second, judged_after=self.onset is not None, silent_from=self.heard)]
 
     def _looks(self, change: str | None, has_data: bool, window: int, step: int, sparse: bool) -> list[Look]:
         # Windows lag by the trigger's span, so that none ends inside an earthquake that is not yet declared.
@@ -103,7 +121,8 @@ class Schedule:
     def needed_from(self, window: int) -> int:
         """The oldest data that a later look can use."""
         oldest = self.cursor - SPAN - max(window, BEFORE_SHAKING)
-        return max(self.origin, oldest if self.onset is None else min(oldest, self.onset - BEFORE_SHAKING))
+        oldest = max(self.origin, oldest if self.onset is None else min(oldest, self.onset - BEFORE_SHAKING))
+        return oldest if self.few_since is None else min(oldest, self.few_since)
 
     def _begin(self) -> Iterator[Look]:
         assert self.trigger.onset is not None

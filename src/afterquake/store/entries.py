@@ -12,7 +12,8 @@ class BuildingStatus:
     """`verdict` is the worse of `standing`, which lasts until it is cleared, and what the newest data show.
 
     It is no all-clear while there are `faults`, which say what was due from the building and has not been judged.
-    `verdict_since` is the time of the data that gave it, and `loss` the stiffness lost by the standing verdict.
+    `verdict_since` is the time of the data that gave it, which for an all-clear is no later than when they came.
+    `loss` is the stiffness lost by the standing verdict.
     """
 
     id: int

@@ -18,7 +18,8 @@ COLUMNS = """
     id, name, source, retired_at, watched, standing, standing_reason, standing_at, standing_assessment, severity, loss,
     grade, demand, current, current_reason, latest_assessment, assessed_through, sensor_problems, unfinished,
     watched_at, heard_at, (SELECT max(onset) FROM events WHERE events.building = buildings.id) AS last_event,
-    (SELECT baseline = 'unknown' FROM assessments WHERE assessments.id = latest_assessment) AS is_inherited
+    (SELECT baseline = 'unknown' FROM assessments WHERE assessments.id = latest_assessment) AS is_inherited,
+    (SELECT min(ended, stored_at) FROM assessments WHERE assessments.id = latest_assessment) AS seen_through
 """
 
 
@@ -85,6 +86,6 @@ def _status(row: Row, faults: dict[str, str]) -> BuildingStatus:
         standing_since=dated(row["standing_at"]),
         data=data,
         assessment=row["standing_assessment"] if stands else row["latest_assessment"] if current else None,
-        verdict_since=dated(row["standing_at"] if stands else row["assessed_through"] if current else None),
+        verdict_since=dated(row["standing_at"] if stands else row["seen_through"] if current else None),
         faults=doubts,
     )
