@@ -43,7 +43,8 @@ def unseen_by_survivors(part: Record, building: Building, shaking_is_judged: boo
     if screened.event and not shaking_is_judged:  # too few felt it for the trigger
         return [(0.0, part.duration)]
     sound = screened.measurement
-    return _spans(~np.isfinite(sound.acceleration[sound.above & sound.horizontal]).any(axis=0), part.sample_rate)
+    feeling = np.isfinite(sound.acceleration[sound.above & sound.horizontal]).sum(axis=0)
+    return _spans(feeling == 0, part.sample_rate)
 
 
 def _spans(mask: Booleans, rate: float) -> list[Span]:
