@@ -113,10 +113,10 @@ def _tracked(
     if (silent := values[0] == 0).any():
         starts, stops = runs(silent & ~values.any(axis=0))
         long = stops - starts > LONG_GAP_SECONDS * part.sample_rate
-        edges = np.bincount(starts[long], minlength=len(silent) + 1) - np.bincount(
-            stops[long], minlength=len(silent) + 1
-        )
-        values = values[:, np.cumsum(edges)[:-1] == 0]
+        firsts, lasts = np.append(0, stops[long]), np.append(starts[long], len(silent))
+        pieces = [values[:, first:last] for first, last in zip(firsts, lasts, strict=True)]
+        # Ambient pieces can be joined. Across a join, an earthquake's response no longer follows from the ground.
+        values = max(pieces, key=lambda piece: piece.size) if shaken else np.hstack(pieces)
     above = part.above
     rows = _rows(part, building)[np.argsort(~above, kind="stable")]
     seen = _as_seen(known, rows, part.synchronised)

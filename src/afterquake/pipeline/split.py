@@ -95,7 +95,7 @@ def _after(
             return (_without_mistaken(ambient, shaken, tracker.known) if brief else ambient, shaken), None
 
     # A weaker pulse can finish what the strongest began.
-    if not slid and late < coda_start and any(mode and mode.from_ground for mode in shaken.modes):
+    if not slid and late < coda_start and shaken.modes and not tracker.measurement.above.all():
         coda = tracker.shaken(coda_start, end)
         if coda.modes[0] and coda.modes[0].from_ground and _has_fallen(coda, shaken, FUNDAMENTALS):
             return (coda,), None

@@ -178,10 +178,10 @@ def _odds(
 
 def _ground_lost(reading: Reading, baseline: Baseline) -> Booleans:
     """The modes of a shaken reading along an axis whose ground sensors were all left out of it."""
-    sensors, read = baseline.building.sensors, np.isfinite(reading.table[:, 1:]).any(0)
+    sensors, read = baseline.building.sensors, np.asarray(np.isfinite(reading.table[:, 1:]).any(0))
     lost = {sensor.axis for sensor in sensors if not sensor.floor and reading.shaken and read.any()}
-    lost -= {sensor.axis for sensor, seen in zip(sensors, read, strict=True) if seen and not sensor.floor}
-    return np.array([mode.axis(sensors) in lost for mode in baseline.modes])
+    working = {sensor.axis for sensor, seen in zip(sensors, read, strict=True) if seen and not sensor.floor}
+    return np.array([mode.axis(sensors) in lost - working for mode in baseline.modes])
 
 
 def _is_forced(reading: Reading, condition: Condition, comparison: Comparison) -> bool:
