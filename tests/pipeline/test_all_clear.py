@@ -279,3 +279,14 @@ def test_a_fragment_at_the_end_of_a_file_is_no_sign_of_damage(site):
     record = shaken(site)[0]
     verdicts = {afterquake.assess(site.baseline, between(record, 0, QUIET + t)).verdict for t in np.arange(1, 8, 0.5)}
     assert verdicts <= {"inconclusive", "inspect"}
+
+
+def test_a_loss_after_an_aftershocks_peak_shows_in_its_coda(site):
+    structure, rng = site.structure, np.random.default_rng(3)
+    # The ground shakes evenly, but for an early pulse that gives the floors their peak before anything is lost.
+    motion = rng.normal(size=round(40 * RATE)) * np.interp(
+        np.arange(40 * RATE) / RATE, [0, 2, 3, 5, 20, 40], [0, 2, 2, 1, 1, 0]
+    )
+    ground = starting_at(structure.drifting(motion, LIMIT / 4), QUIET)
+    record = structure.record(QUIET + 45, rng, ground=ground, losses=[(QUIET + 15, {1: 0.5})])
+    assert afterquake.assess(site.baseline, record).verdict in ("damaged", "inspect")

@@ -23,7 +23,7 @@ APART = 4.0  # a score that is worth a closer look
 CLEAR_MAJORITY, WORTH_HEARING = 0.6, 0.15  # shares of the windows
 LIKE_AMPLITUDE = 2.0
 MOST_ROUNDS = 4
-WITNESSES = 3  # windows of the majority, since any one may have been misread
+WITNESSES = 2, 3  # the fewest and most windows of the majority, since any one may have been misread
 # A smaller change can be a season's or the sun's, and has to be learnt or it would raise alarms for ever.
 STOREY_LOSS, MEMBER_LOSS = 0.05, 0.2
 
@@ -53,10 +53,11 @@ def outliers(windows: Sequence[HealthyWindow], of_all: Baseline, learner: Learne
         softer = few[0] in left and rises.mean() < 0
         # A sound building is softer in stronger shaking, so like is held against like.
         gaps = np.abs(np.log([_softening_level(window) / _softening_level(few[0]) for window in core]))
-        alike = [core[row] for row in np.argsort(gaps)[:WITNESSES] if gaps[row] < np.log(LIKE_AMPLITUDE)]
+        alike = int(np.count_nonzero(gaps < np.log(LIKE_AMPLITUDE)))
+        witnesses = [core[row] for row in np.argsort(gaps)[: np.clip(alike, *WITNESSES)]]
         if group != largest and alike and not (frost or softer):
             of_few = learner(few)
-            if all(_looks_damaged(window, of_few) for window in alike):
+            if all(_looks_damaged(window, of_few) for window in witnesses):
                 raise _no_majority(few[0], core[0])
     return left
 

@@ -86,7 +86,8 @@ def track_modes(
 
 
 def _from_input(spectra: Spectra, known: list[Mode], shapes: Floats, healthy: list[Pole]) -> list[TrackedMode | None]:
-    if not (spectra.earthquake and len(spectra.ground) and shapes.any()):
+    # With no more channels than inputs, enough poles fit any response, and no shape tells which are modes.
+    if not (spectra.earthquake and 0 < len(spectra.ground) < len(spectra.response) and shapes.any()):
         return [None] * len(healthy)
     fits = input_output_modes(spectra, known, spectra.search(shapes, healthy, {}))
     return [
