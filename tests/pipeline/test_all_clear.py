@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -12,11 +13,12 @@ from hypothesis import strategies as st
 import afterquake
 from afterquake.core.building import Building, Sensor
 from afterquake.core.record import sensor_record
+from benchmarks.suites.all_clear import motions
 from tests.kit.cantilevers import RATE, Structure
 from tests.kit.histories import linear, real_motions
 from tests.kit.plane import synthetic_motion
 from tests.mishaps import FILLS, between, gapped, pushed, starting_at, tone
-from tests.ordeals import LIMIT, QUIET, Site, strong_part, whole_records
+from tests.ordeals import LIMIT, QUIET, Site, spoilt_records, strong_part, whole_records
 
 CLEAR = "no-damage-found"
 REFERENCES = ("modal", "cvae", "kdme", "none")
@@ -281,12 +283,9 @@ def test_a_fragment_at_the_end_of_a_file_is_no_sign_of_damage(site):
     assert verdicts <= {"inconclusive", "inspect"}
 
 
-def test_a_loss_after_an_aftershocks_peak_shows_in_its_coda(site):
-    structure, rng = site.structure, np.random.default_rng(3)
-    # The ground shakes evenly, but for an early pulse that gives the floors their peak before anything is lost.
-    motion = rng.normal(size=round(40 * RATE)) * np.interp(
-        np.arange(40 * RATE) / RATE, [0, 2, 3, 5, 20, 40], [0, 2, 2, 1, 1, 0]
-    )
-    ground = starting_at(structure.drifting(motion, LIMIT / 4), QUIET)
-    record = structure.record(QUIET + 45, rng, ground=ground, losses=[(QUIET + 15, {1: 0.5})])
-    assert afterquake.assess(site.baseline, record).verdict in ("damaged", "inspect")
+def test_a_loss_after_the_floors_peak_in_an_aftershock_shows_in_its_coda(data):
+    # The aftershock holds the building in both states, so that the ground explains only its coda.
+    rng, motion = np.random.default_rng(2082), next(islice(motions(), 82, None))
+    site = Site.drawn(rng)
+    record = dict(spoilt_records(site, rng, motion))["a loss in an aftershock"]
+    assert afterquake.assess(site.baseline, record).verdict == "damaged"
