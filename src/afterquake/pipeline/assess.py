@@ -106,13 +106,14 @@ def _examined(record: Record, found: Survey, reference: Baseline | Building, ear
     screened = screened.besides(scores.sensors if scores else ())
     shaking = steps.run("measuring the shaking", respond, replace(found, screened=screened), reference)
     softening, tracks, stiffness = steps.run("following the stiffness", _followed, screened, building) or ((), (), ())
+    whole = all(lapse.is_brief for lapse in found.lapses)
     return Examination(
         record,
         reference,
         screened,
         window,
         scores,
-        own_scores(softening, event, not found.lapses, bool(shaking and shaking.drift_past_limit)),
+        own_scores(softening, event, whole, bool(shaking and shaking.drift_past_limit)),
         shaking,
         earlier,
         tracks,

@@ -31,7 +31,7 @@ def own_scores(found: Sequence[Softening], event: Event | None, whole: bool, pas
     event
         The earthquake, if there is one.
     whole
-        Whether all of the shaking was recorded. A fragment can mimic a loss.
+        Whether the shaking was recorded with no more than a brief gap. A fragment can mimic a loss.
     past_limit
         Whether a drift passed its limit, which makes a small loss in one storey believable.
     """

@@ -43,6 +43,11 @@ class Lapse:
     last: float
     earthquake: bool  # the ground moved, and it was felt or cut the data; or else it may be a lorry, a gust or a blow
 
+    @property
+    def is_brief(self) -> bool:
+        """It may hide a peak, and still leaves the building's states before and after the shaking to be seen."""
+        return self.kind == "gap" and self.last - self.first <= 2 * SHORT_GAP
+
     def sentence(self, start: float) -> str:
         where = {
             "start": "The record starts after the shaking did",
