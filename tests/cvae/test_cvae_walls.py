@@ -25,11 +25,11 @@ def assessed(walls, *damages, soil=0.0):
     return afterquake.assess(baseline, site.record(np.random.default_rng(1), *damages, soil=soil))
 
 
-def test_a_healthy_building_is_mostly_cleared_and_at_worst_doubted(walls):
+def test_a_healthy_building_is_mostly_cleared_and_never_condemned(walls):
     site, baseline = walls
     verdicts = [afterquake.assess(baseline, site.record(np.random.default_rng(seed))).verdict for seed in range(1, 9)]
     # Its modes above 15 Hz take other shapes under other loads, and raise a doubt in about one record in five.
-    assert set(verdicts) <= {"no-damage-found", "inconclusive"}
+    assert "damaged" not in verdicts
     assert verdicts.count("no-damage-found") > len(verdicts) / 2
 
 

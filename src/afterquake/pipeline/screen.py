@@ -54,8 +54,13 @@ def screen(record: Record, building: Building) -> Screened:
         screened = screened.besides(_costly_gaps(screened.measurement))
     if (event := find_event(screened.measurement, building)) is None:
         return screened
-    screened = _with_splices_as_gaps(replace(screened, event=event), event)
-    return screened.besides(check_against_ground(screened.measurement))
+    gapped = _with_splices_as_gaps(replace(screened, event=event), event)
+    problems = check_against_ground(gapped.measurement)
+    if problems and gapped.measurement is not screened.measurement:
+        # A sudden failure can pass for a splice, and either the jump or its gap can make a sound sensor look faulty.
+        named = {problem.channel for problem in check_against_ground(screened.measurement)}
+        return gapped.besides([problem for problem in problems if problem.channel in named])
+    return gapped.besides(problems)
 
 
 def _with_splices_as_gaps(screened: Screened, event: Event) -> Screened:
