@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from afterquake.core.arrays import Booleans, Floats
+from afterquake.core.arrays import Booleans, Complexes, Floats
 from afterquake.core.building import Axis, Sensor
 from afterquake.core.mac import mac
 
@@ -48,6 +48,11 @@ class TrackedMode(Mode):
         used = np.isfinite(self.shape)
         variance = (self.spread[1:][used] ** 2).sum() + used.sum() * self.shape_sd**2
         return float(np.sqrt(variance / (self.shape[used] ** 2).sum())) if used.any() else np.inf
+
+
+def nearest_real(shape: Complexes) -> Floats:
+    """The nearest shape in which all channels move in phase or in opposition."""
+    return (shape * np.exp(-0.5j * np.angle(shape @ shape))).real
 
 
 def first_modes(modes: Sequence[Mode], sensors: Sequence[Sensor]) -> Booleans:

@@ -7,6 +7,7 @@ import numpy as np
 
 from afterquake.core.arrays import Complexes, Floats, Integers
 from afterquake.core.mac import mac
+from afterquake.core.mode import nearest_real
 from afterquake.oma.subspace import Subspace
 
 HIGHEST_DAMPING = 0.15
@@ -27,8 +28,7 @@ class StablePole:
 
     @property
     def real_shape(self) -> Floats:
-        """The nearest shape in which all channels move in phase or in opposition."""
-        return (self.shape * np.exp(-0.5j * np.angle(self.shape @ self.shape))).real
+        return nearest_real(self.shape)
 
 
 def stable_poles(

@@ -65,6 +65,8 @@ def screen(record: Record, building: Building) -> Screened:
 
 def _with_splices_as_gaps(screened: Screened, event: Event) -> Screened:
     """Rows that were deleted from an earthquake may have held its peak, and the jump would pass for drift."""
+    if event.steady:
+        return screened
     measurement, rate = screened.measurement, screened.measurement.sample_rate
     first, last = round(max(event.onset - SPLICE_MARGIN, 0) * rate), round((event.strong_end + SPLICE_MARGIN) * rate)
     # The ground may truly jolt, so its sensors have one vote between them.
@@ -72,7 +74,7 @@ def _with_splices_as_gaps(screened: Screened, event: Event) -> Screened:
         measurement.above | (np.cumsum(measurement.horizontal & ~measurement.above) == 1)
     )
     splices = first + find_splices(measurement.acceleration[voters, first:last])
-    if event.steady or not splices.size:
+    if not splices.size:
         return screened
     values, reach = measurement.acceleration.copy(), int(SHORT_GAP * rate / 2) + 1
     for sample in splices:

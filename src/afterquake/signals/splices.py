@@ -9,9 +9,8 @@ from afterquake.signals.gaps import bridge_gaps, runs
 ORDER = 3  # of the differences, which are small for any motion that the samples resolve
 BESIDE = 30  # samples on each side
 ABRUPT = 4.0  # times the rougher side's RMS. Real earthquakes reach 2, and simulated buildings that yield about 3
-LEAST_JUMP = (
-    0.05  # of a channel's peak. A coarse sensor's steps are smaller, and so is a jolt that the ground passes up
-)
+# Of a channel's peak. A coarse sensor's steps are smaller, and so is a jolt that the ground passes up.
+LEAST_JUMP = 0.05
 STEP_ENERGY = 6  # the sum of the squared differences of a unit step
 
 

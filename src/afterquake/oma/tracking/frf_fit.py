@@ -78,11 +78,17 @@ def fit_frf(frequencies: Floats, response: Complexes, ground: Complexes, start: 
     most = MOST_UNEXPLAINED if earthquake else MOST_UNEXPLAINED_AMBIENT
     if not inside or _energy(residual) >= most * spare * _energy(resonance):
         return None
-    # What the fit misses is correlated from bin to bin when it is packed into a few seconds of the record.
-    in_time = abs(np.fft.ifft(residual)) ** 2 + 1e-100
-    concentration = max(len(in_time) * (in_time @ in_time) / in_time.sum() ** 2 / 2, 1)
-    sd = np.sqrt(abs(_inverse(slopes) @ slopes) ** 2 @ abs(residual) ** 2 / 2 * concentration) / spare
+    sd = np.sqrt(abs(_inverse(slopes) @ slopes) ** 2 @ abs(residual) ** 2 / 2 * concentration(residual)) / spare
     return Pole(pole.frequency, pole.damping, float(sd[0]), float(sd[1]), clear=True, from_ground=True)
+
+
+def concentration(residual: Complexes) -> float:
+    """What a fit misses is correlated from bin to bin when it is packed into a few seconds of the record.
+
+    This is the factor by which that raises the fit's variances. The bins are on the first axis.
+    """
+    in_time = abs(np.fft.ifft(residual, axis=0)) ** 2 + 1e-100
+    return max(float(len(in_time) * (in_time**2).sum() / (in_time.sum(0) ** 2).sum() / 2), 1)
 
 
 def _strongest(ground: Complexes, force: Complexes) -> Complexes:

@@ -12,6 +12,7 @@ import numpy as np
 
 from afterquake.core.arrays import Complexes, Floats
 from afterquake.core.mac import mac
+from afterquake.oma.tracking.frf_fit import concentration
 
 MOST_MODES, MOST_STEPS = 9, 8
 SMOOTH_TERMS = 3  # for each input
@@ -109,10 +110,7 @@ class JointFit:
 
     @cached_property
     def _widening(self) -> float:
-        """What the fit misses is correlated from bin to bin when it is packed into a few seconds of the record."""
-        in_time = abs(np.fft.ifft(self._residual, axis=0)) ** 2 + 1e-100
-        concentration = max(len(in_time) * (in_time**2).sum() / (in_time.sum(0) ** 2).sum() / 2, 1)
-        return float(np.sqrt(concentration / 2)) * len(in_time) / self._spare
+        return float(np.sqrt(concentration(self._residual) / 2)) * len(self._residual) / self._spare
 
     @cached_property
     def _smooth_part(self) -> Complexes:

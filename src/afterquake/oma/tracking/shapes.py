@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from afterquake.core.arrays import Complexes, Floats
+from afterquake.core.mode import nearest_real
 from afterquake.oma.whittle import Pole
 
 MOST_DIRECTIONS = 12
@@ -36,7 +37,7 @@ class ShapeFit:
         `root` is the complex frequency in Hz, `sd` is of its logarithm, and `slope` is the shape's by that logarithm.
         `errors` and `mixing` have a row for each independent change of the shape.
         """
-        real = (shape * np.exp(-0.5j * np.angle(shape @ shape))).real
+        real = nearest_real(shape)
         real /= np.linalg.norm(real)
         unit = shape / (real @ shape)
 
