@@ -57,18 +57,18 @@ def blow(seconds, at):
 def pushed(structure, seconds, rng, floor, force, times, **conditions):
     """With a force on one floor that makes the roof's RMS this many `times` what it would be."""
     seed = rng.integers(2**32)
-    calm, loud = (
+    ambient, loud = (
         structure.record(seconds, np.random.default_rng(seed), push=push, **conditions)
         for push in (None, (floor, force))
     )
     added, roof = (
-        loud.values - calm.values,
+        loud.values - ambient.values,
         [sensor.floor for sensor in structure.building.sensors].index(
             max(sensor.floor for sensor in structure.building.sensors)
         ),
     )
-    size = np.sqrt(times**2 - 1) * calm.values[roof].std() / added[roof].std()
-    return replace(calm, values=calm.values + size * added)
+    size = np.sqrt(times**2 - 1) * ambient.values[roof].std() / added[roof].std()
+    return replace(ambient, values=ambient.values + size * added)
 
 
 def disturbed(structure, kind, rng, seconds=300, **conditions):

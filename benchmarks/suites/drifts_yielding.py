@@ -14,7 +14,7 @@ from tests.demands import Compared, residuals_held, shaking_of, true_drifts
 from tests.kit.yielding import FORMS, REPORTING, yielded
 
 YIELDED = 0.006  # a peak drift under which few of the bank yield at all
-LEANING = 0.002
+LARGE_RESIDUAL = 0.002
 # What the sensors are, and what is done to their record.
 VARIANTS = {
     "force-balance": ({}, {}),
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
     passed_over: bool  # no limit was said to be passed, or in doubt
     cleared: bool
     residuals: list[bool]
-    lean: float
+    true_residual: float
 
 
 def trial(seed):
@@ -65,10 +65,12 @@ def run():
     yield Figure("intervals that hold, in the worst group, %", min(_figures(each)[2] for each in groups.values()), 85)
     yield Figure("records with a storey that was not measured", sum(one.drifts is None for one in outcomes))
     for variant in ("force-balance", "tilting"):
-        held, leaning = ([one.residuals for one in groups[variant] if one.lean > lean] for lean in (-1, LEANING))
+        held, large = (
+            [one.residuals for one in groups[variant] if one.true_residual > least] for least in (-1, LARGE_RESIDUAL)
+        )
         yield Figure(f"{variant}: residuals' intervals that hold, %", percent(np.concatenate(held)), at_least=85)
         yield Figure("  records in which one is given, %", percent(map(bool, held)))
-        yield Figure(f"  of the {len(leaning)} left leaning by over {LEANING:.1%}, %", percent(map(bool, leaning)))
+        yield Figure(f"  of the {len(large)} left leaning by over {LARGE_RESIDUAL:.1%}, %", percent(map(bool, large)))
 
 
 def _figures(group):

@@ -24,9 +24,9 @@ def run():
     moments = np.random.default_rng(0).uniform(120, record.duration - 100, 17)
     kills = (*moments[:14], 140, 150, 480, 490, 880, 900)  # the last six as an earthquake comes
     with TemporaryDirectory() as name, Webhook() as hook:
-        calm = in_peace(baseline, record, Path(name, "calm.db"))
+        undisturbed = in_peace(baseline, record, Path(name, "undisturbed.db"))
         troubled = in_trouble(baseline, record, Path(name), hook, kills, (*moments[14:], 485), (135, 700), speed=40)
-        expected, found = essence(stored(calm)), essence(stored(troubled))
+        expected, found = essence(stored(undisturbed)), essence(stored(troubled))
         yield Figure("assessments of a watcher left in peace", len(expected))
         yield Figure("of them missing or different", sum(one not in found for one in expected), at_most=0)
         yield Figure("assessments repeated or extra", len(found) - sum(one in found for one in expected), at_most=0)

@@ -33,7 +33,7 @@ def long_record(shocks=(), loss=0.0):
     return TRUTH.record(values + np.outer([1, -2, 3, 1], np.linspace(0, 0.02, values.shape[1])))
 
 
-def test_a_calm_record_is_judged_by_its_end(baseline):
+def test_an_ambient_record_is_judged_by_its_end(baseline):
     assessment = afterquake.assess(baseline, long_record())
     assert (assessment.verdict, assessment.end, assessment.shaking) == ("no-damage-found", HOURS * 3600, None)
     assert "--window" in assessment.unseen[-1]

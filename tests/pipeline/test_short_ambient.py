@@ -1,4 +1,4 @@
-"""Half a minute of calm after an earthquake holds few cycles, and the ground is still ringing."""
+"""Half a minute of ambient vibration after an earthquake holds few cycles, and the ground is still ringing."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from tests.kit.plane import Truth, shear_building, synthetic_motion
 
 
 def cut_short(seed, number, damage=None):
-    """The assessment of a building's earthquake of that number, with 30 s of calm after it."""
+    """The assessment of a building's earthquake of that number, with 30 s of ambient vibration after it."""
     rng = np.random.default_rng([55, seed])
     storeys = int(rng.integers(2, 8))
     truth = Truth.drawn(shear_building(storeys, floors=range(storeys + 1)), rng)

@@ -54,7 +54,7 @@ def test_strong_shaking_with_no_ground_sensor_is_not_cleared(baseline):
     assert assessment.verdict in ("inspect", "inconclusive")
 
 
-def test_the_calm_before_an_earthquake_does_not_speak_for_after(baseline):
+def test_ambient_vibration_before_an_earthquake_does_not_speak_for_after(baseline):
     rng = np.random.default_rng(33)
     quake = TRUTH.earthquake(synthetic_motion(rng, 50, 0.3), rng, damage={2: 0.3})
     assessment = afterquake.assess(baseline, TRUTH.record(np.hstack([TRUTH.ambient(500, rng).values, quake.values])))

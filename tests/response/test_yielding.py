@@ -25,7 +25,7 @@ def one_sided(storeys, frequency, hardening=0.0):
 
 
 @pytest.mark.parametrize(("storeys", "frequency", "hardening"), [(1, 4.0, 0.0), (5, 1.6, 0.03), (10, 0.7, 0.0)])
-def test_the_lean_of_a_yielded_storey_counts_in_its_drift(storeys, frequency, hardening):
+def test_the_residual_drift_of_a_yielded_storey_counts_in_its_drift(storeys, frequency, hardening):
     response = one_sided(storeys, frequency, hardening)
     shaking = shake(*response.measured(noise=1e-3, gains=0.01))
     worst = shaking.drifts[response.drifts.argmax()]
@@ -49,7 +49,7 @@ def test_the_bound_takes_all_the_yielding_between_two_sensors_as_one_storeys():
 
 
 @pytest.mark.parametrize("noise", [1e-4, 1e-2])
-def test_elastic_buildings_are_given_no_lean(noise):
+def test_elastic_buildings_are_given_no_residual_drift(noise):
     shaking = shake(*linear(PULSE, 100.0).drifting(0.0047).measured(noise=noise, gains=0.01))
     assert not shaking.exceeded
     assert not any(drift.inelastic or drift.residual for drift in shaking.drifts)
@@ -66,15 +66,15 @@ def tilting(response, share):
 @pytest.mark.parametrize("share", [0.0, 0.1])
 def test_a_frame_left_leaning_says_by_how_much(share):
     response = one_sided(5, 1.6).drifting(0.035)
-    leans = np.abs(np.diff(response.displacement[:, -100:].mean(axis=1))) / 3.5
+    residuals = np.abs(np.diff(response.displacement[:, -100:].mean(axis=1))) / 3.5
     shaking = shake(*tilting(response, share).measured(noise=1e-3, gains=0.01))
-    worst = shaking.drifts[leans.argmax()]
-    assert worst.residual == pytest.approx(leans.max(), rel=0.15)
-    assert 0.02 < worst.residual_interval[0] < leans.max() < worst.residual_interval[1]
+    worst = shaking.drifts[residuals.argmax()]
+    assert worst.residual == pytest.approx(residuals.max(), rel=0.15)
+    assert 0.02 < worst.residual_interval[0] < residuals.max() < worst.residual_interval[1]
     assert any("leaning" in sentence for sentence in shaking.severe)
 
 
-def test_a_filtered_record_says_that_it_cannot_show_a_lean():
+def test_a_filtered_record_says_that_it_cannot_show_residual_drift():
     response = one_sided(5, 1.6)
     padded = np.pad(response.acceleration, ((0, 0), (2000, 2000)))
     filtered = sosfiltfilt(butter(2, 0.2, "highpass", fs=100, output="sos"), padded)[:, 2000:-2000]
@@ -83,7 +83,7 @@ def test_a_filtered_record_says_that_it_cannot_show_a_lean():
     assert any("Residual drift was not resolved" in note for note in shaking.notes)
 
 
-def test_isolators_that_slide_between_two_sensors_leave_no_lean_on_the_storeys_above():
+def test_isolators_that_slide_between_two_sensors_leave_no_residual_drift_on_the_storeys_above():
     ground = earthquake(4, 4.0, lasts=20.0)
     sliding = yielding(ground, 100.0, 1, 0.8, 4.0, 0.02)
     # A stiff superstructure follows its base slab, and drifts a little with the slab's acceleration.
@@ -105,7 +105,7 @@ def test_isolators_that_slide_between_two_sensors_leave_no_lean_on_the_storeys_a
 
 @pytest.mark.parametrize(("number", "storeys", "frequency", "overload"), [(178, 10, 0.7, 2.57), (190, 2, 5.0, 2.16)])
 def test_a_storey_that_ratchets_in_small_steps_is_not_cleared(data, number, storeys, frequency, overload):
-    """The fit of plastic drift finds less than half of its lean."""
+    """The fit of plastic drift finds less than half of its residual drift."""
     _, ground, rate = list(real_motions(data, number))[1]
     response = yielding(resample_poly(ground, 100, round(rate)), 100.0, storeys, frequency, overload, seed=number)
     assert shake(*response.drifting(0.006).measured(noise=1e-3, gains=0.01, seed=number)).exceeded

@@ -65,23 +65,23 @@ def stiffness_clues(evidence: Evidence, building: Building) -> Iterator[Clue]:
 
 
 def drift_clues(shaking: Shaking, building: Building) -> Iterator[Clue]:
-    """Storeys that may have passed their limit, that were left leaning, or that Hazus expects to be damaged."""
+    """Storeys that may have passed their limit, that have residual drift, or that Hazus expects to be damaged."""
     rows = {(row.storey, row.direction): row for row in shaking.damage_states if row.name == STRUCTURE}
     for drift in fixed_drifts(shaking.drifts, building):
-        row, leaning = rows.get((drift.storey, drift.direction)), (drift.residual or 0) > residual_limit(building)
-        doubtful = not (drift.demand > drift.limit or leaning or (row and row.most_likely))
+        row, residual = rows.get((drift.storey, drift.direction)), (drift.residual or 0) > residual_limit(building)
+        doubtful = not (drift.demand > drift.limit or residual or (row and row.most_likely))
         if doubtful and drift.demand_interval[1] <= drift.limit:
             continue
-        probability = 1.0 if leaning else row.probabilities[0] if row else _chance_of_damage(drift)
-        look_for = signs.structural_signs(building) + f"; {signs.RESIDUAL_SIGNS}" * leaning
+        probability = 1.0 if residual else row.probabilities[0] if row else _chance_of_damage(drift)
+        look_for = signs.structural_signs(building) + f"; {signs.RESIDUAL_SIGNS}" * residual
         why = f"drift of {drift.demand:.2%} {drift_place(drift, building)}"
         if doubtful:
             why += f", and perhaps {drift.demand_interval[1]:.2%}"
-        if leaning:
+        if residual:
             why += f", of which {drift.residual:.2%} stayed"
-        slight = not leaning and (row.most_likely <= 1 if row else drift.demand < MODERATE_MULTIPLE * drift.limit)
+        slight = not residual and (row.most_likely <= 1 if row else drift.demand < MODERATE_MULTIPLE * drift.limit)
         visit = Visit(drift.storey, drift.storey, drift.side, look_for, probability, why)
-        yield Clue(visit, probability * (1 + log2(max(drift.demand / drift.limit, 1)) + leaning), slight, doubtful)
+        yield Clue(visit, probability * (1 + log2(max(drift.demand / drift.limit, 1)) + residual), slight, doubtful)
     if (travel := shaking.travel) and any(past_travel(travel)):
         visit = Visit(travel.storey, travel.storey, None, signs.ISOLATOR_SIGNS, None, f"travel of {travel.peak:.2f} m")
         yield Clue(visit, len(DAMAGE_STATES))

@@ -59,8 +59,8 @@ def past_severe(drifts: Sequence[Drift], building: Building) -> Iterator[str]:
     if passed := [(drift, limit) for drift, limit in limits if limit and drift.demand > limit]:
         worst, limit = max(passed, key=lambda pair: pair[0].demand / pair[1])
         yield f"Storey {worst.storey}'s drift of {worst.demand:.2%} is past the {limit:.2%} that is taken as damage."
-    if leaning := [drift for drift in drifts if (drift.residual or 0) > residual_limit(building)]:
-        worst = max(leaning, key=lambda drift: drift.residual or 0)
+    if passed_residual := [drift for drift in drifts if (drift.residual or 0) > residual_limit(building)]:
+        worst = max(passed_residual, key=lambda drift: drift.residual or 0)
         yield (
             f"Storey {worst.storey} was left leaning by {worst.residual:.2%} {along(building, worst.direction)}, past "
             f"the limit of {residual_limit(building):.2%} for residual drift."

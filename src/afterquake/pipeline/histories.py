@@ -58,7 +58,7 @@ def _when(times: Floats, lost: Floats) -> tuple[float, float] | None:
 
 
 def _loops(softening: Softening) -> tuple[Floats, Floats]:
-    """Each run's drift and shear around the greatest sway. Both pass the same filter, which leaves out any lean."""
+    """Each run's drift and shear around the greatest sway. Both pass one filter, which removes residual drift."""
     motions, (low, high) = softening.motions, np.multiply(LOOP_BAND, softening.after.frequency)
     if not motions.usable.any():
         return np.empty((len(softening.floors), 0)), np.empty((len(softening.floors), 0))

@@ -10,7 +10,7 @@ import numpy as np
 
 from afterquake.core.arrays import Floats
 from afterquake.response.nonlinearity import LINEAR_MISFIT, nonlinear_displacement
-from afterquake.response.plastic_drift import PlasticDrift, fit_plastic_drift, unexplained_lean
+from afterquake.response.plastic_drift import PlasticDrift, fit_plastic_drift, unexplained_residual
 from afterquake.response.quasi_static_fit import QuasiStaticProblem
 from afterquake.signals.envelope import largest
 from afterquake.signals.integration import SineSeries, high_pass
@@ -52,7 +52,7 @@ class RelativeDisplacement:
     sd: Floats  # of the peak, from noise and from what is not known of the differences in gain
     nonlinear: Floats  # by fewer samples: what no linear building would have done
     plastic: dict[int, PlasticDrift]  # by pair, where it was found
-    unexplained: Floats  # the lean that the lowest frequencies may hold beyond that
+    unexplained: Floats  # the residual drift that the lowest frequencies may hold beyond that
 
 
 def relative_displacement(
@@ -106,7 +106,7 @@ def relative_displacement(
         histories[pair] = max(total, histories[pair], key=largest)
 
     leaked = elastic.leak_sds @ largest(shared.displacement(corner))
-    sd, unexplained = np.hypot(noise, leaked / 2), unexplained_lean(misfit, slow)
+    sd, unexplained = np.hypot(noise, leaked / 2), unexplained_residual(misfit, slow)
     return RelativeDisplacement(histories, channels.sample_rate, corner, sd, nonlinear, yielding, unexplained)
 
 

@@ -119,8 +119,8 @@ def fit_plastic_drift(
     }
 
 
-def unexplained_lean(misfit: Floats, series: SineSeries) -> Floats:
-    """In metres: the lean that each pair's misfit of the lowest terms of `series` would be, were it no noise."""
+def unexplained_residual(misfit: Floats, series: SineSeries) -> Floats:
+    """In metres: the residual drift that would explain each pair's misfit of the lowest terms of `series`."""
     unit = _unit_increment(series)[:LOWEST_TERMS]
     return np.sqrt(2) * np.linalg.norm(misfit[:, :LOWEST_TERMS], axis=1) / np.linalg.norm(unit)
 

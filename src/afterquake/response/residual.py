@@ -12,7 +12,7 @@ from afterquake.response.sway import MeasuredSway
 from afterquake.signals.envelope import largest
 
 # What the fit's own standard deviation leaves out, as shares: of the peak displacement; of what the lowest frequencies
-# left unconfirmed; and of a neighbouring run's lean the other way, which an error in the sensor between them gives.
+# left unconfirmed; and of a neighbour's opposite residual drift, which an error in the sensor between them gives.
 PEAK_SD, UNCONFIRMED_SD, OPPOSED_SD = 0.07, 0.25, 0.5
 RESOLVING_SDS = 2.2
 FEIGNED = 0.002  # the residual drift ratio that sensors can feign by tilting to and fro with a wall
@@ -27,13 +27,13 @@ def residual_drifts(sway: MeasuredSway, building: Building) -> dict[int, tuple[f
     if not sway.plastic:
         return {}
     peaks, heights, found = largest(sway.by_run(sway.pairs.histories)), storey_heights(building), {}
-    leans, variances = np.zeros(peaks.shape), (PEAK_SD * peaks.astype(float)) ** 2
+    residuals, variances = np.zeros(peaks.shape), (PEAK_SD * peaks.astype(float)) ** 2
     for place, each in sway.plastic.items():
-        leans[place] = each.residual
+        residuals[place] = each.residual
         variances[place] += each.residual_sd**2 + (UNCONFIRMED_SD * sway.by_run(sway.pairs.unexplained)[place]) ** 2
-    padded = np.pad(leans, ((0, 0), (1, 1)))
-    opposed = np.clip(-np.sign(leans) * [padded[:, :-2], padded[:, 2:]], 0, np.abs(leans)).max(axis=0)
-    sizes, sds = np.abs(leans), np.sqrt(variances + (OPPOSED_SD * opposed) ** 2)
+    padded = np.pad(residuals, ((0, 0), (1, 1)))
+    opposed = np.clip(-np.sign(residuals) * [padded[:, :-2], padded[:, 2:]], 0, np.abs(residuals)).max(axis=0)
+    sizes, sds = np.abs(residuals), np.sqrt(variances + (OPPOSED_SD * opposed) ** 2)
     for run, line in enumerate(sizes.argmax(axis=0)):
         size, margin, storeys = sizes[line, run], Z_90 * sds[line, run], np.flatnonzero(sway.runs[run]).tolist()
         if building.isolation and building.isolation.storey - 1 in storeys:

@@ -28,7 +28,7 @@ SOFT_SDS, SOFTEST = 5.0, 0.3  # the most that a soft storey adds: in kriging err
 RESOLVED_LENGTHS = np.array([np.inf, 0.55, 0.35])  # by band, as shares of the height: such a run hides what it shows
 MOST_ALIASED = 7.0  # times what it shows
 LOST = 1.4  # the share of a run's peak that a filter or a tilt may have changed, over its misfit
-# A lean that the fit missed, as a share of a run's peak, over the square of its own misfit: what an agency's filter may
+# Residual drift that the fit missed, as a share of a run's peak, over the square of its own misfit: what a filter may
 # have removed, what noise may hide, and the most that the lowest frequencies are believed to hold.
 FILTERED, DROWNED, BELIEVED = 10.0, 30.0, 150.0
 MOST_UNSEEN = 4.0  # of the peak: lowest frequencies that hold more than this are noise
@@ -119,7 +119,7 @@ def _twist_sd(sway: MeasuredSway, measured: Floats) -> Floats:
 
 
 def _yielding(sway: MeasuredSway, building: Building, reached: Floats) -> tuple[Floats, Floats, Floats]:
-    """As shares of each run's peak: the integration's error, a lean that it missed, and what one storey may hold."""
+    """As shares of each run's peak: integration error, residual drift that was missed, and one storey's part."""
     misfits = sway.by_run(sway.pairs.nonlinear) / reached[..., None]
     whole, own = np.maximum(np.array([largest(misfits), own_misfit(misfits)]) - LINEAR_MISFIT, 0)
     fitted, doubt = np.zeros((2, *reached.shape))

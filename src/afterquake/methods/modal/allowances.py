@@ -17,7 +17,7 @@ LEAST_INEXPERIENCE = 0.25
 PER_LOG_AMPLITUDE = 0.004  # beyond the amplitudes learnt
 SOFTENING = 0.045  # in strong shaking
 HALF_SOFTENING_AMPLITUDE = 0.04  # m/s2
-UNRECOVERED_SHARE = 0.3  # of the softening, in the calm just after it
+UNRECOVERED_SHARE = 0.3  # of the softening, in the ambient vibration just after it
 LEARNT_SHARE = 0.5  # of the softening, that stays allowed where such shaking was learnt
 OTHER_FOUNDATION = 0.025  # input-output frequencies leave out the soil's sway, and output-only ones include it
 UNMEASURED_SWAY = 0.5  # of the soil's log stiffness against sway, which an earthquake does not show
@@ -43,15 +43,15 @@ def allowances_for(reading: Reading, healthy: Healthy, learnt_shaken: bool) -> A
         softening = max(softening, expected_softening(float(np.sqrt(least * most))))
     # The share of this softening that no healthy reading has shown.
     alike = learnt_shaken == reading.shaken
-    unlearnt = min(1.0, 3 / (3 + float(healthy.count)) + beyond / 2) if alike and reading.shaken else 1.0
+    unobserved = min(1.0, 3 / (3 + float(healthy.count)) + beyond / 2) if alike and reading.shaken else 1.0
     other_kind = reading.from_ground[healthy.reliable] - healthy.from_ground
     common = [
         weather,
         PER_LOG_AMPLITUDE * min(beyond, 3) * (not (reading.shaken and learnt_shaken)),
-        softening * max(unlearnt, LEARNT_SHARE),
+        softening * max(unobserved, LEARNT_SHARE),
         OTHER_FOUNDATION * min(other_kind[0], 0),
     ]
-    uneven = softening * unlearnt
+    uneven = softening * unobserved
     # Each earthquake is another day and another load; ambient windows in a row are not.
     occasions = float(healthy.count) if learnt_shaken else min(float(healthy.days) / 7, float(healthy.count))
     inexperience = max((1 + occasions / 5) ** -0.5, LEAST_INEXPERIENCE) if alike else 1.0

@@ -67,8 +67,8 @@ def score(observation: Observation, baseline: Baseline) -> Scores:
     solver, conditions = unpacked(baseline.fit)
     latest, *earlier = readings_of(observation)
     scored = [_scored(latest, baseline, solver, conditions)]
-    # The earthquake itself shows the modes more sharply. It counts where the calm after it bears it out.
-    # So does the whole of a calm whose last part was read apart: less data must not hide what more data show.
+    # The earthquake itself shows the modes more sharply. It counts where the ambient vibration after it agrees.
+    # So does all the ambient vibration if its end was read apart: less data must not hide what more data show.
     if earlier and (latest.after_fall or _agree(latest, earlier[0])):
         with suppress(CannotSay):
             scored.append(_scored(earlier[0], baseline, solver, conditions))
@@ -97,9 +97,9 @@ def _evidence(scored: list[_Scored], baseline: Baseline, solver: Solver, false_a
     return evidence
 
 
-def _agree(calm: Reading, shaken: Reading) -> bool:
-    differences = (calm.table - shaken.table)[:, 0] / np.sqrt(
-        calm.frequency_variances + shaken.frequency_variances + 1e-30
+def _agree(ambient: Reading, shaken: Reading) -> bool:
+    differences = (ambient.table - shaken.table)[:, 0] / np.sqrt(
+        ambient.frequency_variances + shaken.frequency_variances + 1e-30
     )
     differences = differences[np.isfinite(differences)]
     excess = (differences**2).sum() - len(differences)

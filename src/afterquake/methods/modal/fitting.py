@@ -19,7 +19,7 @@ from afterquake.oma.tracking.soil import ON_ROCK, sway_of
 from afterquake.updating.damage_inference import Solver, solver_of
 from afterquake.updating.model_updating import posterior
 
-CONDITIONS = ("calm", "shaken")
+CONDITIONS = ("calm", "shaken")  # the baseline file's names for ambient vibration and for earthquakes
 MOST_READINGS = 6000  # past this, evenly spaced ones stand for the rest
 
 

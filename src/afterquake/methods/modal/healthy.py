@@ -1,4 +1,4 @@
-"""The healthy building's modes in one kind of condition, calm or shaken: their mean, and how they vary."""
+"""The healthy building's modes in one kind of condition, ambient or shaken: their mean, and how they vary."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
