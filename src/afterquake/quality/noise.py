@@ -5,7 +5,7 @@ from itertools import compress, count, takewhile
 import numpy as np
 from scipy.fft import prev_fast_len, rfft
 
-from afterquake.core.arrays import Booleans, Complexes, Floats, Integers
+from afterquake.core.arrays import Complexes, Floats, Integers
 from afterquake.core.measurement import Measurement
 from afterquake.core.problem import SensorProblem
 from afterquake.core.shaking import FELT_RMS
@@ -35,11 +35,10 @@ def noise_channels(measurement: Measurement, rows: list[int], variances: Floats)
     # A short piece clears most sensors.
     for samples in sorted({min(FIRST_SAMPLES, values.shape[1]), values.shape[1]}):
         if doubted:
-            doubted = list(compress(doubted, ~_resonate(_spectra(values[doubted, -samples:]))))
+            doubted = list(compress(doubted, _resonance(_spectra(values[doubted, -samples:])) == 0))
     found = {}
     for row in doubted:
-        sensor, peers = sensors[row], [peer for peer in rows if peer != row]
-        peers.sort(key=lambda peer: (sensors[peer].axis != sensor.axis, abs(sensors[peer].floor - sensor.floor)))
+        sensor, peers = sensors[row], nearest_peers(measurement, row, rows)
         if not peers or not _coheres(_spectra(values[[row, *peers[:4]]])):
             detail = f"{sensor.channel} holds only noise, with no trace of the building's motion, and was left out."
             found[row] = SensorProblem(sensor.channel, "noise", detail)
@@ -69,6 +68,22 @@ def deaf_grounds(
     return found
 
 
+def nearest_peers(measurement: Measurement, row: int, rows: list[int]) -> list[int]:
+    """The other `rows`, from the one that should share most with this sensor."""
+    sensors, own = measurement.sensors, measurement.sensors[row]
+    peers = (peer for peer in rows if peer != row)
+    return sorted(peers, key=lambda peer: (sensors[peer].axis != own.axis, abs(sensors[peer].floor - own.floor)))
+
+
+def clearness(pieces: Floats, peers: Floats, highest: float) -> Floats:
+    """How far the building shows beyond chance in each piece of a channel, as a sum of logs of power over bands.
+
+    `peers` are another sensor's pieces of the same times, and `highest` is a frequency as a share of the sample rate.
+    """
+    own, other = (_spectra(values)[:, : int(highest * values.shape[1])] for values in (pieces, peers))
+    return _resonance(own) + _coherence(own, other, CHANCE)
+
+
 def _spectra(values: Floats) -> Complexes:
     values = bridge_gaps(values)[:, : prev_fast_len(values.shape[1], real=True)]
     values = values - values.mean(axis=1, keepdims=True)
@@ -87,20 +102,25 @@ def _band_sums(values: np.ndarray, edges: Integers) -> np.ndarray:
     return np.add.reduceat(values[..., : edges[-1]], edges[:-1], axis=-1)
 
 
-def _resonate(spectra: Complexes) -> Booleans:
-    """Some band stands clear of a valley on each side. Noise of any colour, filtered or not, only slopes."""
+def _resonance(spectra: Complexes) -> Floats:
+    """How far bands stand clear of a valley on each side. Noise of any colour, filtered or not, only slopes."""
     edges = _band_edges(spectra.shape[1])
     bins = np.diff(edges)
     level = np.log(_band_sums(np.abs(spectra) ** 2, edges) / bins + 1e-300).T
     floor, ceiling = level - 3.0 / np.sqrt(bins)[:, None], level + 3.5 / np.sqrt(bins)[:, None]
     valleys = np.maximum(np.minimum.accumulate(ceiling), np.minimum.accumulate(ceiling[::-1])[::-1])
-    return np.any(floor > valleys, axis=0)
+    return np.maximum(floor - valleys, 0).sum(axis=0)
 
 
 def _coheres(spectra: Complexes) -> bool:
     """The first with any of the others."""
-    own, peers, edges = spectra[0], spectra[1:], _band_edges(spectra.shape[1])
+    return bool(_coherence(spectra[0], spectra[1:], CHANCE / (len(spectra) - 1)).any())
+
+
+def _coherence(own: Complexes, peers: Complexes, chance: float) -> Floats:
+    """How far the power that each pair shares passes what noise would reach with that `chance`."""
+    edges = _band_edges(peers.shape[1])
     powers = _band_sums(np.abs(own) ** 2, edges) * _band_sums(np.abs(peers) ** 2, edges)
     coherence = np.abs(_band_sums(own.conj() * peers, edges)) ** 2 / (powers + 1e-300)
-    chance = (1 - np.minimum(coherence, 1)) ** (np.diff(edges) - 1)
-    return bool(chance.min() < CHANCE / chance.size)
+    by_chance = np.log((len(edges) - 1) / chance) / (np.diff(edges) - 1)
+    return np.maximum(-np.log(np.maximum(1 - coherence, 1e-9)) - by_chance, 0).sum(axis=1)
