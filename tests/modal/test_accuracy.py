@@ -34,6 +34,23 @@ def test_members_are_named_and_measured(frame, losses):
     assert all(member.probability > 0.9 for member, loss in outcome.members() if loss)
 
 
+def test_a_slight_loss_that_only_the_high_modes_show_is_found_where_every_joint_is_watched(frame):
+    (truth, baseline), rng = frame, np.random.default_rng(5)
+    assert all(trials.outcome(baseline, truth, 328, rng, {name: 0.2}).damaged for name in ("C2-2", "C5-3"))
+
+
+def test_other_loads_raise_no_alarm_where_every_joint_is_watched(frame):
+    (truth, baseline), rng = frame, np.random.default_rng(6)
+    for count in range(1, 7):
+        record = replace(truth, loaded=rng.choice(30, count, replace=False)).ambient(328, rng)
+        assert afterquake.assess(baseline, record).verdict != "damaged"
+
+
+def test_a_third_mode_that_few_sensors_part_from_its_neighbours_may_carry_an_alarm():
+    outcomes = trials.member_trial(4, damaged=10, sensors=5, minutes=30)
+    assert sum(outcome.damaged for outcome in outcomes) >= 4
+
+
 def test_damage_done_by_an_earthquake_is_placed_with_no_ground_sensor(frame):
     (truth, baseline), rng = frame, np.random.default_rng(2)
     record = truth.earthquake(synthetic_motion(rng, truth.rate, 0.3), rng, quiet=140, damage={"C4-2": 0.5})

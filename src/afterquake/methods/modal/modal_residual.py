@@ -12,6 +12,7 @@ from afterquake.updating.candidates import storey_groups
 from afterquake.updating.change import Change
 from afterquake.updating.damage_inference import Explanation, Solver
 from afterquake.updating.hypotheses import LOG_LOSS_SD
+from afterquake.updating.model_errors import GOOD_FIT
 from afterquake.updating.samples import ONE_SIDED_95
 from afterquake.updating.sensitivity import by_gain, unit_rows
 
@@ -37,12 +38,13 @@ class Comparison:
     drift: Floats  # the covariance of the log frequencies' slow variation
     allowances: Allowances
     risen: float  # how far the typical log frequency is above the healthy one, if it is
-    unproven: bool  # whether even the third mode may be mistaken: few sensors, or shaking where none was learnt
+    unproven: Booleans  # which may be mistaken, from the third up: for few sensors, or shaking where none was learnt
+    hidden: Floats  # the variance of each shape's entries from modes that nothing is known of
 
     def without(self, rows: int | slice | Integers) -> "Comparison":
         kept = np.delete(np.arange(len(self.modes)), rows)
-        left = {name: getattr(self, name)[kept] for name in ("modes", "now", "healthy", "used", "covariance")}
-        return replace(self, drift=self.drift[kept][:, kept], **left)
+        names = "modes", "now", "healthy", "used", "covariance", "unproven", "hidden"
+        return replace(self, drift=self.drift[kept][:, kept], **{name: getattr(self, name)[kept] for name in names})
 
     def above_isolators(self, solver: Solver) -> "Comparison":
         """Isolators soften without harm. So the modes that mostly strain them are left out, and the rest may follow."""
@@ -66,7 +68,8 @@ class Comparison:
         if explanation is None or odds <= UNCONFIRMED_ODDS:
             return odds
         rows = np.flatnonzero(solver.labels[self.modes] != "")
-        if not (higher := rows >= (2 if self.unproven else 2 * FUNDAMENTALS)).any():
+        sure = np.inf if _hides_no_mode(solver) else 2 * FUNDAMENTALS
+        if not (higher := rows >= np.where(self.unproven[rows], 2, sure)).any():
             return odds
         others = self.without(int(rows[higher][explanation.support[higher].argmax()]))
         return min(odds, max(others._odds(others._first_explanation(solver, scatter)), UNCONFIRMED_ODDS))
@@ -138,7 +141,7 @@ class Comparison:
         healthy = healthy * (now != 0)
         for table in (now, healthy):
             table[:, 1:] = unit_rows(table[:, 1:])
-        covariance = covariance + _leakage(solver, labels, used)
+        covariance = covariance + _leakage(solver, labels, used, self.hidden[rows] * (not _hides_no_mode(solver)))
         causes = [
             by_storey * scatter[0] * self.allowances.inexperience,
             by_gain(healthy) * scatter[1] * self.allowances.inexperience,
@@ -162,8 +165,11 @@ def isolator_modes(solver: Solver) -> int:
     return max(firsts, default=1) * any(part.kind == "isolator" for part in solver.updated.model.parts)
 
 
-def _leakage(solver: Solver, labels: Strings, used: Booleans) -> Floats:
-    """The covariance of each row, from the model's modes near it that were never measured. Each load adds its own."""
+def _leakage(solver: Solver, labels: Strings, used: Booleans, unknown: Floats) -> Floats:
+    """The covariance of each row, from the modes near it that were never measured. Each load adds its own.
+
+    Those of the model lie along its shapes, and any others leave the variance `unknown` in every entry.
+    """
     intact = solver.intact
     gaps = abs(intact.log_frequencies[intact.at(labels), None] - intact.log_frequencies)
     near = (gaps < FAR) & ~np.isin(intact.labels, solver.labels)
@@ -171,7 +177,15 @@ def _leakage(solver: Solver, labels: Strings, used: Booleans) -> Floats:
     lengths = np.linalg.norm(intact.seen[intact.at(labels)] * used, axis=1)[:, None] + 1e-30
     shares = near[:, hidden] * LEAKAGE / np.maximum(gaps[:, hidden], FAR / 3) / lengths
     roots = np.pad(intact.seen[hidden].T * used[:, :, None] * shares[:, None], ((0, 0), (1, 0), (0, 0)))
-    return roots @ roots.transpose(0, 2, 1)
+    return roots @ roots.mT + np.multiply.outer(unknown, np.diag(np.arange(roots.shape[1]) > 0))
+
+
+def _hides_no_mode(solver: Solver) -> bool:
+    """Whether the model is a frame that fits member by member, with a sensor at every joint."""
+    model = solver.intact.model
+    watched = (model.sensor_map != 0).sum(1) == 1
+    members = any(part.span for part in model.parts)
+    return bool(members and solver.updated.misfit < GOOD_FIT and model.sensor_map[watched].any(0).all())
 
 
 def _uniform_prior(sd: float) -> float:

@@ -10,7 +10,8 @@ from afterquake.methods.modal.allowances import WEATHER, allowances_for
 from afterquake.methods.modal.healthy import Healthy
 from afterquake.methods.modal.modal_residual import SAME_SHAPE, Comparison
 from afterquake.methods.modal.reading import Reading
-from afterquake.oma.tracking.modal_filter import families_of, under_one_peak
+from afterquake.oma.tracking.modal_filter import families_of, modal_filters, under_one_peak
+from afterquake.oma.whittle import Pole
 from afterquake.updating.sensitivity import unit_rows
 
 MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
@@ -22,6 +23,7 @@ OVERLAPPING = 0.2  # damping over spacing, from which a peak may be a whole half
 STRAY_CHANGE, STRAY_RATIO = 0.08, 5.0
 FEWEST_TRUSTED = 3  # modes of each direction, however few the sensors
 HIDDEN_FLOOR = 0.5  # as `BLIND_FLOOR`: the share of a shape's error that may lie in any direction
+LEAK = 0.2  # of a neighbour, through a mode's filter
 KEPT_SHAPE = 0.9  # MAC
 WORST_SHAPE_ERROR = 0.35
 
@@ -64,10 +66,10 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     slopes = density.coefficients[regime, 1] * healthy.covariate_sds[0]
     sliding = np.maximum(np.sqrt(density.variation[regime].diagonal() + slopes**2) - WEATHER, 0) * learnt_shaken
     mixing = np.minimum(np.hypot(blur, SLIDING_MIXING * sliding * reading.shaken)[:, None] / spacing, 0.1)
+    even = np.trace(covariance[:, 1:, 1:], 0, 1, 2) / np.maximum(used.sum(1), 1)
+    covariance[:, 1:, 1:] += (blind * BLIND_FLOOR**2 * even)[:, None, None] * np.eye(used.shape[1])
     # Among the higher modes lie others that are not known, and each load leaves its own trace of them in a shape.
-    even = np.maximum(blind * BLIND_FLOOR, HIDDEN_FLOOR * (reliable >= 2 * FUNDAMENTALS))
-    floor = even**2 * np.trace(covariance[:, 1:, 1:], 0, 1, 2) / np.maximum(used.sum(1), 1)
-    covariance[:, 1:, 1:] += floor[:, None, None] * np.eye(used.shape[1])
+    hidden = HIDDEN_FLOOR**2 * (reliable >= 2 * FUNDAMENTALS) * even
     covariance[:, 1:, 1:] += (known.T * mixing[:, None] ** 2) @ known
     used &= np.trace(covariance[:, 1:, 1:], 0, 1, 2)[:, None] < WORST_SHAPE_ERROR**2
     # The margin makes sure of every pair whose mixing the tracker took as it was.
@@ -78,9 +80,9 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     covariance[:, 0, 0] += (UNMEASURED_MIXING * np.where(blended, spacing, 0).max(1)) ** 2
 
     # With fewer sensors than modes no filter can part them, and another load lets a neighbour pull at a frequency.
-    crowded = watching <= np.bincount(families).max() / 2
-    nearest = np.where(families == families[:, None], spacing, np.inf).min(1)
-    overlap = np.minimum(healthy.damping / nearest / OVERLAPPING, 1)
+    gaps = np.where(families == families[:, None], spacing, np.inf)
+    crowded = (watching <= np.bincount(families).max() / 2) & _unparted(known, np.exp(expected), healthy.damping, gaps)
+    overlap = np.minimum(healthy.damping / gaps.min(1) / OVERLAPPING, 1)
     covariance[:, 0, 0] += crowded * (allowances.inexperience * healthy.damping * overlap**2) ** 2
 
     design = np.append(1, covariates[0])
@@ -102,8 +104,16 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
         drift[found][:, found],
         allowances,
         risen,
-        bool(crowded or (reading.shaken and not learnt_shaken)),
+        (crowded | (reading.shaken and not learnt_shaken))[found],
+        hidden[found],
     )
+
+
+def _unparted(shapes: Floats, frequencies: Floats, damping: Floats, gaps: Floats) -> Booleans:
+    """The modes that share a peak with one of their two nearest neighbours, or whose modal filter lets one through."""
+    filters = modal_filters(shapes, list(map(Pole, frequencies, damping)))
+    mingled = (abs(filters @ shapes.T) > LEAK) | (gaps < BLENDING_WIDTHS * damping[:, None]) | ~shapes.any(1)
+    return np.take_along_axis(mingled, gaps.argsort(1)[:, :2], 1).any(1) | ~shapes.any(1)
 
 
 def _other_peaks(macs: Floats, shaped: Booleans) -> Booleans:
