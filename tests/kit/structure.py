@@ -81,6 +81,13 @@ class Structure:
         springs = None if self.soil is None else self.soil * (1 - soil)
         return replace(self, lines=lines, soil=springs, weather=self.weather * weather)
 
+    def squared(self, stiffer=1.0):
+        """Square in plan, with its lines along x also along y, so that its sways come in pairs of one frequency."""
+        along_x = [line for line in self.lines if line.direction == "x"]
+        along_y = [replace(line, direction="y", modulus=line.modulus * stiffer) for line in along_x]
+        soil = None if self.soil is None else self.soil[[0, 0, 2, 3, 3]]
+        return replace(self, lines=(*along_x, *along_y), plans=self.plans[:, [1, 1, 3, 3]], soil=soil)
+
     def loss(self, damage, side):
         """The true share of stiffness that `damage` takes from one side of its storey, or with None from all of it.
 

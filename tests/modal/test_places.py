@@ -50,6 +50,15 @@ def test_a_loss_between_sensors_is_placed_by_storey_direction_and_side(kind):
     assert first.kind in site.baseline.model_fit.form
 
 
+@pytest.mark.parametrize(("kind", "soil"), [("frames", False), ("dual", True)])
+def test_a_square_building_whose_sways_share_their_frequencies_is_cleared_and_placed_along_either_axis(kind, soil):
+    site = Monitored(draw(702, kind, 8, soil=soil, lines=2).squared(), floors=[1, 4, 6, 8])
+    assert {site.assess().verdict for _ in range(4)} == {"no-damage-found"}
+    for direction in "xy":
+        assessment = site.assess(Damage(3, direction))
+        assert (assessment.verdict, *where(assessment.places[0])[:2]) == ("damaged", 3, direction)
+
+
 @pytest.mark.parametrize(
     ("kind", "system", "named"),
     [("wall", None, "wall"), ("frame", None, "frame"), ("braced", None, "braced"), ("braced", "C2", "wall")],

@@ -56,12 +56,15 @@ def nearest_real(shape: Complexes) -> Floats:
 
 
 def first_modes(modes: Sequence[Mode], sensors: Sequence[Sensor]) -> Booleans:
-    """Which of these modes, by rising frequency, is the lowest along its axis.
+    """Which of these modes, by rising frequency, is the first along x, and along y.
 
+    Twisting can spread a sway over several modes, so it is the one that takes their shares of it past a half.
     With no shapes to tell two axes apart, any of the lowest few may be.
     """
-    both_ways = {"x", "y"} <= {sensor.axis for sensor in sensors if sensor.floor}
-    if both_ways and not any(np.isfinite(mode.shape).any() for mode in modes):
-        return np.arange(len(modes)) < FUNDAMENTALS
-    axes = [mode.axis(sensors) for mode in modes]
-    return np.array([axis not in axes[:row] for row, axis in enumerate(axes)], bool)
+    rows, along_y = np.arange(len(modes)), np.array([sensor.axis == "y" for sensor in sensors])
+    squares = np.reshape([mode.shape**2 for mode in modes], (len(modes), len(sensors)))
+    if not np.isfinite(squares).any():
+        return rows < (FUNDAMENTALS if {"x", "y"} <= {sensor.axis for sensor in sensors if sensor.floor} else 1)
+    largest = np.array([np.fmax.reduce(squares * along, axis=1) for along in (~along_y, along_y)])
+    reached = np.nancumsum(largest / largest.sum(0), axis=1) > 0.5
+    return np.isin(rows, reached.argmax(1)[reached.any(1)])

@@ -11,6 +11,7 @@ from afterquake.core.measurement import Measurement
 from afterquake.core.mode import FUNDAMENTALS, Mode, TrackedMode
 from afterquake.oma.automatic import building_modes
 from afterquake.oma.tracking.soil import ON_ROCK, sway_of
+from afterquake.oma.tracking.twins import along_the_axes
 from afterquake.pipeline.screen import Screened
 from afterquake.pipeline.split import split
 from afterquake.quality.shapes import WORST_SHAPE_ERROR
@@ -119,7 +120,9 @@ def _identified(parts: list[Measurement], building: Building) -> list[Mode]:
             yield replace(part, acceleration=part.acceleration / size)
 
     modes = building_modes(levelled, building) if parts[0].above.any() else ()
-    return [mode if parts[0].synchronised else replace(mode, shape=np.nan * mode.shape) for mode in modes]
+    if parts[0].synchronised:
+        return along_the_axes(modes, building.sensors)
+    return [replace(mode, shape=np.nan * mode.shape) for mode in modes]
 
 
 def _agreeing(parts: list[Measurement], sets: list[list[Mode]]) -> list[int]:
