@@ -110,10 +110,10 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
 
 
 def _unparted(shapes: Floats, frequencies: Floats, damping: Floats, gaps: Floats) -> Booleans:
-    """The modes that share a peak with one of their two nearest neighbours, or whose modal filter lets one through."""
+    """The modes that share a peak with one of their four nearest others, or whose modal filter lets one through."""
     filters = modal_filters(shapes, list(map(Pole, frequencies, damping)))
     mingled = (abs(filters @ shapes.T) > LEAK) | (gaps < BLENDING_WIDTHS * damping[:, None]) | ~shapes.any(1)
-    return np.take_along_axis(mingled, gaps.argsort(1)[:, :2], 1).any(1) | ~shapes.any(1)
+    return np.take_along_axis(mingled, gaps.argsort(1)[:, :4], 1).any(1) | ~shapes.any(1)
 
 
 def _other_peaks(macs: Floats, shaped: Booleans) -> Booleans:
