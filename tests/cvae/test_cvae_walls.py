@@ -25,12 +25,10 @@ def assessed(walls, *damages, soil=0.0):
     return afterquake.assess(baseline, site.record(np.random.default_rng(1), *damages, soil=soil))
 
 
-def test_a_healthy_building_is_mostly_cleared_and_never_condemned(walls):
+def test_a_healthy_building_is_cleared_though_its_highest_modes_change_with_the_load(walls):
     site, baseline = walls
-    verdicts = [afterquake.assess(baseline, site.record(np.random.default_rng(seed))).verdict for seed in range(1, 9)]
-    # Its modes above 15 Hz take other shapes under other loads, and raise a doubt in about one record in five.
-    assert "damaged" not in verdicts
-    assert verdicts.count("no-damage-found") > len(verdicts) / 2
+    found = [afterquake.assess(baseline, site.record(np.random.default_rng(seed))) for seed in (*range(1, 9), 32)]
+    assert [one.reason for one in found if one.verdict != "no-damage-found"] == []
 
 
 @pytest.mark.parametrize("damage", [Damage(1, "x", None, 0.6), Damage(4, "y", "+x", 0.6)])

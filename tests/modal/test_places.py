@@ -13,6 +13,7 @@ from afterquake.structure import builder, priors
 from afterquake.structure.line_kinds import with_kinds
 from tests.kit import Damage, ambient, draw, earthquake, instrument, real_motion
 from tests.kit.plane import shear_building
+from tests.placing import place_trial
 
 
 class Monitored:
@@ -179,3 +180,8 @@ def test_a_core_wall_that_hinges_is_placed_in_its_first_storey(data):
     first = assessment.places[0]
     assert (assessment.verdict, first.storey, first.direction) == ("damaged", 1, "x")
     assert first.interval[0] < 0.65 < first.interval[1]
+
+
+def test_the_grounds_trace_in_the_highest_modes_is_no_softer_foundation():
+    outcomes = place_trial(1310, ("healthy",) * 3, storeys=12)
+    assert [outcome.reason for outcome in outcomes if not outcome.cleared] == []

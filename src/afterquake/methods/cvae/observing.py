@@ -9,10 +9,11 @@ from afterquake.core.window import Window
 from afterquake.errors import CannotSay
 from afterquake.methods import modal
 from afterquake.methods.cvae.bands import COUPLED, VISIBLE, band_modes, bands_around, shaking_seconds
-from afterquake.methods.cvae.shapes import partner
+from afterquake.methods.cvae.shapes import LEAST_MAC, partner
 from afterquake.methods.cvae.tracked import observation_arrays, tracked_observation
 
 FEWEST_BINS = 8  # of the spectrum in a band
+PURE_MAC = 0.98  # with the tracked shape, in ambient vibration; an earthquake always biases TDD more
 
 
 def observe(window: Window) -> Observation:
@@ -47,8 +48,8 @@ def observe(window: Window) -> Observation:
         if not (rows and (along := np.flatnonzero((shares > COUPLED) & resolved).tolist())):
             continue
         for row, mode in zip(along, band_modes(measurement.acceleration[rows], rate, bands[along]), strict=True):
-            # A stronger neighbour or a machine in the band would pass for the mode.
-            if partner(mode, tracked[row, [0, *columns]][None]) is not None:
+            # A stronger neighbour or a machine in the band would pass for the mode, or bend its shape.
+            if partner(mode, tracked[row, [0, *columns]][None], LEAST_MAC if shaken else PURE_MAC) is not None:
                 features[row, columns] = mode[1:] * np.nansum(mode[1:] * tracked[row, columns])
                 features[row, 0] = mode[0] if shares[row] > 0.5 or np.isnan(features[row, 0]) else features[row, 0]
     seconds = shaking_seconds(measurement.acceleration[measurement.above], rate)

@@ -32,9 +32,9 @@ def completed(modes: Floats, healthy: Floats) -> Floats:
     return np.where(np.isfinite(modes), modes, filler)
 
 
-def partner(mode: Floats, candidates: Floats) -> int | None:
+def partner(mode: Floats, candidates: Floats, least_mac: float = LEAST_MAC) -> int | None:
     """The candidate that is the same mode, if one is."""
     gaps = np.abs(np.log(candidates[:, 0] / mode[0]))
     alike = mac(mode[1:], candidates[:, 1:])
-    near = np.flatnonzero((gaps < WIDEST_PAIR) & (alike > LEAST_MAC))
+    near = np.flatnonzero((gaps < WIDEST_PAIR) & (alike > least_mac))
     return int(near[np.argmin((gaps - alike)[near])]) if len(near) else None

@@ -22,6 +22,7 @@ EACH_MODE_ALONE = 0.007
 UNIFORM_SHARE, ANY_PATTERN_SHARE = 0.05, 0.02
 UNCONFIRMED_ODDS = 3.5  # logarithmic: enough for doubt, and short of an alarm
 LEAKAGE, FAR = 0.01, 0.2  # a shape takes in this much of an unknown mode's, over their spacing, if that is not far
+GROUND_TRACE = 0.1  # of a higher mode's unit shape
 ISOLATOR_SD = 0.7  # of log stiffness
 NO_SIGN = -10.0  # log odds
 
@@ -142,6 +143,10 @@ class Comparison:
         for table in (now, healthy):
             table[:, 1:] = unit_rows(table[:, 1:])
         covariance = covariance + _leakage(solver, labels, used, self.hidden[rows] * (not _hides_no_mode(solver)))
+        # The ground's own motion leaves a trace in a higher mode's shape, like that of a footing that sways.
+        trace = by_part[:, 1:, model.footing_sways] * (self.modes[rows] >= 2 * FUNDAMENTALS)[:, None, None]
+        trace *= GROUND_TRACE / np.maximum(np.linalg.norm(trace, axis=(1, 2), keepdims=True), 1e-30)
+        covariance[:, 1:, 1:] += trace @ trace.mT
         causes = [
             by_storey * scatter[0] * self.allowances.inexperience,
             by_gain(healthy) * scatter[1] * self.allowances.inexperience,

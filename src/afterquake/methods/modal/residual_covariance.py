@@ -16,6 +16,7 @@ from afterquake.updating.sensitivity import unit_rows
 
 MIXING = 0.03  # a shape takes in this much of another mode's, times its damping over their spacing
 UNMEASURED_MIXING = 0.3
+ALIASED_MIXING = 0.03  # and this much of every mode of its family, where too few sensors tell them apart
 BLENDING_WIDTHS = 2.5
 SLIDING_MIXING = 0.4
 BLIND_MIXING, BLIND_FLOOR = 10.0, 0.06
@@ -44,8 +45,9 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     families = families_of(healthy.shapes[regime])
     found &= ~_strays(logs - expected, np.sqrt(variances), families)
     # A few sensors cannot tell the higher modes apart, and another load puts other peaks in their places.
-    watching = (healthy.used & (abs(healthy.shapes[regime]) > 0.05)).sum(1).max(initial=0)
-    found &= np.tril(families == families[:, None]).sum(1) <= max(FEWEST_TRUSTED, watching + 1)
+    moving, kin = (healthy.used & (abs(healthy.shapes[regime]) > 0.05)).sum(1), families == families[:, None]
+    watching, ranks = moving.max(initial=0), np.tril(kin).sum(1)
+    found &= ranks <= max(FEWEST_TRUSTED, watching + 1)
     if not found.any():
         return None
 
@@ -66,6 +68,8 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     slopes = density.coefficients[regime, 1] * healthy.covariate_sds[0]
     sliding = np.maximum(np.sqrt(density.variation[regime].diagonal() + slopes**2) - WEATHER, 0) * learnt_shaken
     mixing = np.minimum(np.hypot(blur, SLIDING_MIXING * sliding * reading.shaken)[:, None] / spacing, 0.1)
+    aliased = ranks > np.maximum(FEWEST_TRUSTED, moving[families] + 1)
+    mixing = np.maximum(mixing, ALIASED_MIXING * (aliased[:, None] & kin & np.isfinite(spacing)))
     even = np.trace(covariance[:, 1:, 1:], 0, 1, 2) / np.maximum(used.sum(1), 1)
     covariance[:, 1:, 1:] += (blind * BLIND_FLOOR**2 * even)[:, None, None] * np.eye(used.shape[1])
     # Among the higher modes lie others that are not known, and each load leaves its own trace of them in a shape.
@@ -80,7 +84,7 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     covariance[:, 0, 0] += (UNMEASURED_MIXING * np.where(blended, spacing, 0).max(1)) ** 2
 
     # With fewer sensors than modes no filter can part them, and another load lets a neighbour pull at a frequency.
-    gaps = np.where(families == families[:, None], spacing, np.inf)
+    gaps = np.where(kin, spacing, np.inf)
     crowded = (watching <= np.bincount(families).max() / 2) & _unparted(known, np.exp(expected), healthy.damping, gaps)
     overlap = np.minimum(healthy.damping / gaps.min(1) / OVERLAPPING, 1)
     covariance[:, 0, 0] += crowded * (allowances.inexperience * healthy.damping * overlap**2) ** 2
