@@ -59,14 +59,14 @@ def seconds(job: Callable[[], object], repeats: int = 3) -> float:
     return min(once(job) for _ in range(repeats))
 
 
-def in_fresh_process(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak resident megabytes of `python ARGUMENTS`, or of its largest child."""
+def in_fresh_process(*arguments: object, source: Path = ROOT / "src") -> tuple[float, float]:
+    """The processor seconds of `python ARGUMENTS` with that Afterquake, and the peak MB of its largest process."""
     # A child inherits its parent's peak, so a small go-between starts it.
     go_between = (
-        "import resource, subprocess, sys, time; started = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-        "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(sum(used[:2]), used.ru_maxrss / 1024)"
     )
     command = [sys.executable, "-c", go_between, sys.executable, *map(str, arguments)]
-    elapsed, megabytes = subprocess.run(command, stdout=subprocess.PIPE, cwd=ROOT, check=True).stdout.split()
-    return float(elapsed), float(megabytes)
+    environment = os.environ | {"PYTHONPATH": str(source)}
+    used, megabytes = subprocess.check_output(command, cwd=ROOT, env=environment).split()
+    return float(used), float(megabytes)

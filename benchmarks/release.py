@@ -5,12 +5,15 @@ import os
 import resource
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from afterquake.core.building import Building
 from benchmarks.measure import ROOT
+from tests.building_text import building_text
 
 RELEASE = "8754e16"
+NEW_KEYS = ("length_units", "design_level", "synchronised", "outline")
 
 
 def sources(folder: Path) -> tuple[Path, Path]:
@@ -30,12 +33,7 @@ def python(source: Path, *arguments: object) -> tuple[bytes, float]:
     return done.stdout, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def released_file(building: Building, sample_rate: float) -> str:
-    """A building's file, with only the keys that the release knows."""
-    sensors = "".join(
-        f'{{ channel = "{one.channel}", floor = {one.floor}, direction = "{one.axis}"'
-        + (f", position = {[*one.position]} }}," if one.position else " },")
-        for one in building.sensors
-    )
-    records = f'[records]\nunits = "m/s2"\nsample_rate = {sample_rate}\n'
-    return f'name = "Timed"\nstorey_heights = {[*building.storey_heights]}\nsensors = [{sensors}]\n{records}'
+def released_file(building: Building, sample_rate: float | None = None) -> str:
+    """A building's file, with only the keys that the release knows. With a sample rate, its records are in m/s2."""
+    told = replace(building, units="m/s2", sample_rate=sample_rate) if sample_rate else building
+    return "\n".join(line for line in building_text(told).splitlines() if line.partition(" = ")[0] not in NEW_KEYS)

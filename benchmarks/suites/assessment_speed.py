@@ -1,4 +1,4 @@
-"""A whole assessment beside pyOMA2's SSI alone, and a very large frame."""
+"""A whole assessment beside pyOMA2's SSI alone, and a very large frame beside the first release."""
 
 import tempfile
 from pathlib import Path
@@ -7,9 +7,11 @@ import numpy as np
 
 import afterquake
 from benchmarks.measure import Figure, in_fresh_process, seconds
+from benchmarks.release import released_file, sources
 from benchmarks.ssi_peer import pyoma2
-from tests.building_text import building_text
 from tests.kit.plane import Truth, frame_building
+
+TOWER = 40, 8  # storeys and bays
 
 
 def run():
@@ -26,18 +28,21 @@ def run():
             at_least=10,
         )
 
-    tower = Truth.drawn(frame_building(40, 8), rng)
+    tower = Truth.drawn(frame_building(*TOWER), rng)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "tower.toml").write_text(
-            building_text(tower.building) + '\n[records]\nunits = "m/s2"\nsample_rate = 50\n'
-        )
+        both = sources(folder)
+        (folder / "tower.toml").write_text(released_file(tower.building, 50))
         np.save(folder / "healthy.npy", tower.ambient(1800, rng).values.T.astype(np.float32))
         np.save(folder / "after.npy", tower.damaged({"C4-10": 0.6}).ambient(600, rng).values.T.astype(np.float32))
-        for verb, *arguments in (
-            ("learn", folder / "tower.toml", folder / "healthy.npy", "--out", folder / "tower.aq"),
-            ("assess", folder / "tower.aq", folder / "after.npy"),
-        ):
-            elapsed, megabytes = in_fresh_process("-m", "afterquake", verb, *arguments)
-            yield Figure(f"40 storeys by 8 bays, 360 sensors: {verb}, s", elapsed)
-            yield Figure("  peak memory, MB", megabytes, at_most=2000)
+        baseline = folder / "tower.aq"
+        jobs = (
+            ("learn", folder / "tower.toml", folder / "healthy.npy", "--out", baseline),
+            ("assess", baseline, folder / "after.npy"),
+        )
+        now, before = ([in_fresh_process("-m", "afterquake", *job, source=source) for job in jobs] for source in both)
+    for verb, ours, theirs, most in zip(("learn", "assess"), now, before, (1 / 3, 2), strict=True):
+        title = f"{len(tower.building.sensors)} sensors on a frame: {verb}"
+        yield Figure(f"{title}, processor s", ours[0])
+        yield Figure(f"{title}, over the release's", ours[0] / theirs[0], at_most=most)
+        yield Figure(f"{title}, peak MB", ours[1], at_most=2000)

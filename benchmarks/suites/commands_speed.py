@@ -1,21 +1,22 @@
-"""Every batch command and its Python twin, on inputs from small to large. The live ones are in `live_speed`."""
+"""Every batch command and its Python twin, from small inputs to large, beside the first release. In processor time."""
 
-import compileall
 import shutil
 import sqlite3
+import timeit
 from collections import deque
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
+from time import process_time
 
 import numpy as np
 
 import afterquake
-from benchmarks.measure import ROOT, Figure, in_fresh_process, once
-from benchmarks.release import released_file
+from benchmarks.measure import ROOT, Figure, in_fresh_process
+from benchmarks.release import released_file, sources
 from tests.kit.plane import Truth, shear_building
 
 SIZES = {  # storeys, channels, seconds
@@ -23,42 +24,44 @@ SIZES = {  # storeys, channels, seconds
     "12 storeys, 12 channels, 10 minutes": (12, 12, 600),
     "60 storeys, 200 channels, 10 minutes": (60, 200, 600),
 }
+MOST_OVER_THE_RELEASE = {"60 storeys, 200 channels, 10 minutes: plan": 1 / 3}  # and 2 for any other job
 WEEK, WINDOW = 7 * 86400, 600
 QUICK_SECONDS = 2.5  # a job as quick as this is run twice, since the first run may fill caches
 STORED = 30_000  # assessments: a week of one building, every 20 s
 
 
 def run():
-    # As any installation does, whatever PYTHONDONTWRITEBYTECODE says.
-    compileall.compile_dir(Path(afterquake.__file__).parent, quiet=1)
-    imports = min(in_fresh_process("-c", "import numpy, scipy.fft, scipy.linalg, scipy.special")[0] for _ in range(3))
-    yield Figure("Importing NumPy and SciPy, s", imports)
-    yield Figure("--help, as a share of that", command("--help")[0] / imports, at_most=0.5)
+    groups = {title: partial(every_job, storeys=s, channels=c, duration=d) for title, (s, c, d) in SIZES.items()}
+    groups |= {"A small store": released_store_jobs, "No input": jobs_without_input}
     with TemporaryDirectory() as name:
         folder = Path(name)
-        for title, size in SIZES.items():
-            for verb, (arguments, twin) in every_job(folder, *size).items():
-                elapsed, _ = yield from measured(f"{title}: {verb}", arguments, twin)
-                if verb == "assess" and size[1] < 200:
-                    yield Figure("  the command over importing NumPy and SciPy", elapsed / imports, at_most=1.75)
+        _, release = sources(folder)
+        imports = min(in_fresh_process("-c", "import numpy, scipy.fft, scipy.linalg, scipy.special") for _ in range(3))
+        yield Figure("Importing NumPy and SciPy, s", imports[0])
+        for title, jobs in groups.items():
+            now, before = (jobs(Path(mkdtemp(dir=folder))) for _ in range(2))
+            for verb, (arguments, twin) in now.items():
+                used, _ = yield from measured(job := f"{title}: {verb}", arguments, twin)
+                if "--export" not in arguments:  # the release has none
+                    ratio = used / command(*before[verb][0], source=release)[0]
+                    yield Figure(f"{job}, over the release's", ratio, at_most=MOST_OVER_THE_RELEASE.get(job, 2))
         yield from growth("3 channels for a week", partial(long_jobs, folder), WEEK)
         yield from growth(f"a store of {STORED:,} assessments", partial(store_jobs, folder), STORED)
-        yield from measured("demo", ("demo", "--report", folder / "demo.html"))
 
 
-def command(*arguments):
-    first = in_fresh_process("-m", "afterquake", *arguments)
-    return first if first[0] > QUICK_SECONDS else min(first, in_fresh_process("-m", "afterquake", *arguments))
+def command(*arguments, **source):
+    cost = partial(in_fresh_process, "-m", "afterquake", *arguments, **source)
+    return first if (first := cost())[0] > QUICK_SECONDS else min(first, cost())
 
 
 def measured(title, arguments, twin=None):
-    elapsed, megabytes = command(*arguments)
-    yield Figure(f"{title}: command, s", elapsed)
+    used, megabytes = command(*arguments)
+    yield Figure(f"{title}: command, s", used)
     yield Figure("  its peak memory, MB", megabytes)
     if twin:
-        first = once(twin)
-        yield Figure("  Python, warm, s", first if first > QUICK_SECONDS else min(first, once(twin)))
-    return elapsed, megabytes
+        cost = partial(timeit.timeit, twin, timer=process_time, number=1)
+        yield Figure("  Python, warm, s", first if (first := cost()) > QUICK_SECONDS else min(first, cost()))
+    return used, megabytes
 
 
 def growth(title, jobs, size):
@@ -67,9 +70,9 @@ def growth(title, jobs, size):
     for verb, (arguments, twin) in jobs(size // 10).items():
         tenths[verb] = yield from measured(f"A tenth of {title}: {verb}", arguments, twin)
     for verb, (arguments, _) in jobs(size).items():
-        elapsed, megabytes = yield from measured(f"All of {title}: {verb}", arguments)
-        yield Figure("  time over ten times the tenth's", elapsed / (10 * tenths[verb][0]), at_most=1.5)
-        yield Figure("  memory over the tenth's", megabytes / tenths[verb][1], at_most=1.5)
+        used, megabytes = yield from measured(f"All of {title}: {verb}", arguments)
+        yield Figure(f"  {verb}: time over ten times the tenth's", used / (10 * tenths[verb][0]), at_most=1.5)
+        yield Figure(f"  {verb}: memory over the tenth's", megabytes / tenths[verb][1], at_most=1.5)
 
 
 def drawn(folder, storeys, channels):
@@ -104,8 +107,16 @@ def every_job(folder, storeys, channels, duration):
             lambda: afterquake.write_report(afterquake.assess(baseline, quake), report),
         ),
         "assess it with no baseline": (("assess", building, quake), lambda: afterquake.assess(building, quake)),
+        "assess it, with an export": (
+            ("assess", baseline, quake, "--export", folder / "export"),
+            lambda: afterquake.write_export(afterquake.assess(baseline, quake), folder / "export"),
+        ),
         "plan": (("plan", building), lambda: afterquake.plan(building)),
     }
+
+
+def jobs_without_input(folder):
+    return {"--help": (("--help",), None), "demo": (("demo", "--report", folder / "demo.html"), None)}
 
 
 def long_jobs(folder, duration):

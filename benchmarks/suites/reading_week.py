@@ -1,7 +1,4 @@
-"""A week of 30-channel miniSEED through `afterquake learn`: memory, and time against a tenth of it.
-
-With `AFTERQUAKE_RELEASED` naming a checkout of the first release, that is timed on the same files.
-"""
+"""A week of 30-channel miniSEED through `afterquake learn`, beside a tenth of it and beside the first release."""
 
 import os
 import resource
@@ -20,10 +17,11 @@ from pymseed import DataEncoding, MS3TraceList
 
 import afterquake
 from benchmarks.measure import ROOT, Figure
-from tests.building_text import building_text
+from benchmarks.release import released_file, sources
 
 START = 1_700_006_400  # a midnight
 COUNTS_IN_ONE = 2e4
+SIZES = (("tenth", 25, 1), ("week", 36, 7))  # a name, the repeats in a day, and the days
 
 
 def write_miniseed(folder: Path, counts: np.ndarray, rate: float, repeats: int, days: int) -> None:
@@ -41,13 +39,13 @@ def write_miniseed(folder: Path, counts: np.ndarray, rate: float, repeats: int, 
                 (folder / f"XX.TALL.{number:02}.HNE.{day}").write_bytes(b"".join(records))
 
 
-def learn(*arguments: object, checkout: Path = ROOT) -> tuple[float, float]:
+def learn(source: Path, *arguments: object) -> tuple[float, float]:
     """CPU seconds, and the most megabytes that the command and its workers held at once."""
     before, peak = resource.getrusage(resource.RUSAGE_CHILDREN), 0
     command = psutil.Popen(
         [sys.executable, "-m", "afterquake", "learn", *map(str, arguments)],
         stdout=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": str(checkout / "src")},
+        env=os.environ | {"PYTHONPATH": str(source)},
     )
     while command.poll() is None:
         with suppress(psutil.NoSuchProcess):
@@ -70,23 +68,18 @@ def run() -> Iterator[Figure]:
     )
     with TemporaryDirectory() as name:
         folder, results = Path(name), []
-        (folder / "building.toml").write_text(building_text(replace(building, sensors=tuple(sensors))))
-        for label, repeats, days in (("tenth", 25, 1), ("week", 36, 7)):
+        today, release = sources(folder)
+        (folder / "building.toml").write_text(released_file(replace(building, sensors=tuple(sensors))))
+        for label, repeats, days in SIZES:
             write_miniseed(folder / label, counts, record.sample_rate, repeats, days)
-            results.append(learn(folder / "building.toml", folder / label, "--out", folder / f"{label}.baseline"))
-        if released := os.environ.get("AFTERQUAKE_RELEASED"):
-            lines = (folder / "building.toml").read_text().splitlines()
-            known = (line for line in lines if not line.startswith(("length_units", "design_level")))
-            (folder / "first.toml").write_text("\n".join(known))
-            then = learn(
-                folder / "first.toml", folder / "week", "--out", folder / "first.baseline", checkout=Path(released)
-            )
-            yield Figure("CPU time for a week, the first release over this one", then[0] / results[1][0], at_least=3)
-            yield Figure("Peak MB of all processes, the first release", then[1])
-        learnt = afterquake.load_baseline(folder / "week.baseline").seconds
+            results.append(learn(today, folder / "building.toml", folder / label, "--out", folder / f"{label}.aq"))
+        then = learn(release, folder / "building.toml", folder / "week", "--out", folder / "first.aq")
+        learnt = afterquake.load_baseline(folder / "week.aq").seconds
     (tenth_seconds, tenth_megabytes), (week_seconds, week_megabytes) = results
     yield Figure("Days learnt, of 30 channels at 50 Hz", learnt / 86400, at_least=6.99)
     yield Figure("Peak MB of all processes, a week", week_megabytes, at_most=631)
     yield Figure("Peak MB of all processes, a tenth of a week", tenth_megabytes)
     yield Figure("CPU seconds, a week", week_seconds)
+    yield Figure("  times faster than the first release", then[0] / week_seconds, at_least=3)
+    yield Figure("Peak MB of all processes, the first release", then[1])
     yield Figure("CPU time a sample, a week over a tenth", week_seconds / tenth_seconds * 25 / (36 * 7), at_most=1.5)

@@ -9,7 +9,7 @@ import afterquake
 from afterquake.studies.eltouny_liang.records import healthy_record, study_building
 from benchmarks.concrete_frame import earthquake_record
 from benchmarks.measure import Figure
-from benchmarks.suites.kdme import experiment
+from benchmarks.suites.study_eltouny_liang import experiment
 
 NOISE = 1e-4  # m/s2 RMS: a tenth of the study's ambient ground motion
 HEALTHY_STEP = 6  # one ten-minute record from each healthy hour
