@@ -1,11 +1,12 @@
 """The known modes, found in an earthquake with the ground's measured motion as its input."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations, product
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Complexes, Floats
 from afterquake.core.mac import mac
 from afterquake.core.mode import FUNDAMENTALS, Mode
 from afterquake.oma.tracking.joint_fit import JointFit
@@ -19,6 +20,7 @@ GROUP, MARGIN = 1.35, 1.3  # ratios of frequency: across the modes that share a 
 FEWEST_BINS = 50
 BY_FREQUENCY = 2.0  # the weight of log frequency in a mismatch, beside one less the MAC
 WORST_MISMATCH, WORST_MIXED = 0.35, 0.6  # damage to one side mixes the shapes of the first modes
+SAME_PLANE = 0.8  # MAC of a healthy shape with the nearest blend of two
 WORST_SWAYING = 0.15  # such a mode is made as like the healthy one as it can be
 
 
@@ -44,7 +46,8 @@ def input_output_modes(spectra: Spectra, known: Sequence[Mode], starts: Floats) 
         frequencies = spectra.frequencies[band]
         if not (fit := JointFit.of(frequencies, channels[:, band], spectra.ground[:, band])):
             continue
-        if held := list(_held_modes(fit, frequencies)):
+        twins = [shapes[pair, :floors].real for pair in np.argwhere(np.triu(spectra.close)) if set(pair) & set(rows)]
+        if held := list(_held_modes(fit, frequencies, twins)):
             costs = np.minimum(margins(held), 0) * ~sways[:, None]
             for row, column in zip(*linear_sum_assignment(costs), strict=True):
                 if row in rows and costs[row, column] < 0:
@@ -58,13 +61,30 @@ def input_output_modes(spectra: Spectra, known: Sequence[Mode], starts: Floats) 
     return found
 
 
-def _held_modes(fit: JointFit, frequencies: Floats) -> Iterator[ShapeFit]:
-    """Those that the building would have if its footing could not sway."""
-    for mode, (root, shape) in enumerate(zip(fit.roots, fit.shapes, strict=True)):
-        if 0 < np.angle(root) < 0.9 * MOST_DAMPING and frequencies[0] < abs(root) < frequencies[-1]:
-            sd, errors = fit.mode_errors(mode)
-            if not (found := ShapeFit.of_complex(root, sd, shape, errors, 0 * shape, fit.shapes[:0])).pole.loose:
-                yield found
+def _held_modes(fit: JointFit, frequencies: Floats, twins: list[Floats]) -> Iterator[ShapeFit]:
+    """Those that the building would have if its footing could not sway. `twins` are pairs of healthy shapes."""
+    roots = fit.roots
+    rows = np.flatnonzero((np.angle(roots) > 0) & (np.angle(roots) < 0.9 * MOST_DAMPING))
+    rows = rows[(frequencies[0] < abs(roots[rows])) & (abs(roots[rows]) < frequencies[-1])]
+    blends = _blends(roots, fit.shapes, rows.tolist(), twins)
+    for blend, shares in zip(blends[rows], (blends * np.linalg.inv(blends).T)[rows], strict=True):
+        sd, errors = fit.mode_errors(shares, blend)
+        shape = blend @ fit.shapes
+        if not (found := ShapeFit.of_complex(shares @ roots, sd, shape, errors, 0 * shape, fit.shapes[:0])).pole.loose:
+            yield found
+
+
+def _blends(roots: Complexes, shapes: Complexes, rows: list[int], twins: list[Floats]) -> Complexes:
+    """The slightest change turns two modes that lie under one peak, so their mixing is taken as it was when healthy."""
+    blends, free = np.eye(len(roots), dtype=complex), set(rows)
+    for healthy, pair in product(twins, map(list, combinations(rows, 2))):
+        if free.issuperset(pair) and abs(np.log(abs(roots[pair[0]] / roots[pair[1]]))) < np.angle(roots[pair]).sum():
+            found = shapes[pair, : healthy.shape[1]]
+            blend = healthy @ np.linalg.pinv(found)
+            if mac(blend @ found, healthy).diagonal().min() > SAME_PLANE:
+                blends[np.ix_(pair, pair)] = blend
+                free -= set(pair)
+    return blends
 
 
 def _bands(starts: Floats, frequencies: Floats) -> Iterator[tuple[list[int], slice]]:

@@ -83,10 +83,10 @@ class JointFit:
         """Each mode's frequency in Hz, as a complex number whose angle is its damping ratio."""
         return np.sqrt(self._poles) * complex(self._band.middle)
 
-    def mode_errors(self, mode: int) -> tuple[float, Complexes]:
-        """The standard deviation of a mode's log frequency; and what each bin adds to its shape's error."""
-        by_pole = self._steps[:, mode * (1 + self._factors.shape[1])] / (2 * self._poles[mode])
-        return self._widening * float(np.linalg.norm(by_pole)), self._errors(self._solver[mode], 0)
+    def mode_errors(self, shares: Complexes, blend: Complexes) -> tuple[float, Complexes]:
+        """For so much of each root and of each shape: the log frequency's sd, and what each bin adds to the shape's."""
+        by_pole = self._steps[:, :: 1 + self._factors.shape[1]] @ (shares / (2 * self._poles))
+        return self._widening * float(np.linalg.norm(by_pole)), self._errors(blend @ self._solver, 0)
 
     def transfer(self, frequencies: Complexes) -> Complexes:
         """The response to each input, at some scale: frequencies (Hz) by inputs by channels."""
