@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -99,10 +99,13 @@ def building_modes(
         Shapes follow the building's sensors. They are NaN on floor 0, and for a sensor that was not used.
     """
     first = next(iter(measurements()))
-    rows = [building.sensors.index(sensor) for sensor in first.sensors if sensor.floor]
+    places = {sensor.channel: row for row, sensor in enumerate(building.sensors)}
+    rows = [places[sensor.channel] for sensor in first.sensors if sensor.floor]
 
     def stretches() -> Iterator[Floats]:
-        return (np.vstack([each.acceleration[each.above], each.ground()]) for each in measurements())
+        for each in measurements():
+            above = each.above
+            yield each.acceleration if above.all() else np.vstack([*compress(each.acceleration, above), *each.ground()])
 
     modes = pooled_modes(stretches, len(rows), first.sample_rate, method) if rows else ()
     shapes = np.full((len(modes), len(building.sensors)), np.nan)

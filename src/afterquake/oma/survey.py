@@ -29,11 +29,16 @@ class Survey:
 
     def scaled(self) -> Iterator[tuple[int, Floats]]:
         """Each stretch with its number, the fullest first: the channels in use, over their RMS."""
-        used = np.isfinite(self.scales)
-        yield self.fullest[0], self.fullest[1][used] / self.scales[used, None]
+        yield self.fullest[0], self._scaled(self.fullest[1])
         for number, stretch in enumerate(self.stretches() if len(self.powers) > 1 else ()):
             if number != self.fullest[0]:
-                yield number, stretch[used] / self.scales[used, None]
+                yield number, self._scaled(stretch)
+
+    def _scaled(self, stretch: Floats) -> Floats:
+        used = np.isfinite(self.scales)
+        kept = stretch[used].astype(float, copy=False)
+        kept /= self.scales[used, None]
+        return kept
 
 
 def surveyed(stretches: Stretches, responses: int) -> Survey:

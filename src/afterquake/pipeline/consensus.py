@@ -12,6 +12,7 @@ from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay, InputError
 from afterquake.methods import method_named
 from afterquake.methods.modal.pairing import pair_score
+from afterquake.methods.modal.reading import readings_of
 from afterquake.pipeline.healthy_range import FROST
 from afterquake.pipeline.healthy_window import HealthyWindow
 
@@ -140,7 +141,9 @@ def _groups(observations: list[Observation], baseline: Baseline) -> Integers:
 
 
 def _group(one: Observation, typical: Observation, baseline: Baseline) -> int:
-    if abs(fall := typical.features[0, 0, 0] - one.features[0, 0, 0]) > FALLEN:
+    # A few minutes hold so few cycles of a tall building that its first frequency differs as much by chance.
+    sd = np.sqrt(sum(readings_of(each)[0].frequency_variances[0] for each in (one, typical)))
+    if abs(fall := typical.features[0, 0, 0] - one.features[0, 0, 0]) > max(FALLEN, 3 * sd):
         return 1 if fall > 0 else 2
     if one is typical:
         return 0

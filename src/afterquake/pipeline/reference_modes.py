@@ -27,6 +27,7 @@ SAME_FREQUENCY = 0.02
 FAITHFUL_SHAPE, SAME_SHAPE, ALIKE_SHAPE = 0.98, 0.9, 0.6  # MAC
 WANDERING = 0.04
 MODEL_DAMPING = 0.05
+LEVELLED_BY = 32  # channels at most
 
 
 def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mode, ...]:
@@ -115,9 +116,10 @@ def _horizontal(sample: Screened) -> Measurement:
 
 def _identified(parts: list[Measurement], building: Building) -> list[Mode]:
     def levelled() -> Iterator[Measurement]:
-        for part in parts:
-            size = np.nanstd(part.acceleration, axis=1).mean()
-            yield replace(part, acceleration=part.acceleration / size)
+        if len(parts) == 1:
+            return iter(parts)
+        sizes = (np.nanstd(part.acceleration[:: 1 + len(part.sensors) // LEVELLED_BY], axis=1).mean() for part in parts)
+        return (replace(part, acceleration=part.acceleration / size) for part, size in zip(parts, sizes, strict=True))
 
     modes = building_modes(levelled, building) if parts[0].above.any() else ()
     if parts[0].synchronised:

@@ -12,7 +12,7 @@ from afterquake.core.arrays import Complexes, Floats
 from afterquake.core.mode import nearest_real
 from afterquake.oma.whittle import Pole
 
-MOST_DIRECTIONS = 12
+MOST_DIRECTIONS, MOST_SOUGHT = 12, 32  # of a shape's error: those that are kept, and those that they are chosen from
 FOLDS = 4
 ROWS_A_TERM = 4
 # The fitted ratio is only an approximation: allow this share of its change across the peak as an error.
@@ -52,7 +52,8 @@ class ShapeFit:
         """The `spread` and `shape_sd` of a tracked mode."""
         variances, directions = _held_out_eigen(self.scatter)
         # The last direction is the shape's own scale, which has no error.
-        rest = variances[MOST_DIRECTIONS:-1].mean() if len(variances) > MOST_DIRECTIONS + 1 else 0.0
+        total, others = np.vdot(self.scatter, self.scatter), len(self.shape) - MOST_DIRECTIONS - 1
+        rest = max(total - variances[:MOST_DIRECTIONS].sum(), 0) / others if others > 0 else 0.0
         own = (directions * np.sqrt(np.maximum(variances - rest, 0)))[:, :MOST_DIRECTIONS]
         if self.mixing is not None and self.mixing.size:
             directions, sizes, _ = np.linalg.svd(np.hstack([own, self.mixing]), full_matrices=False)
@@ -63,7 +64,7 @@ class ShapeFit:
         by_slope = [2 * self.slope.real * allowance, 2 * self.slope.imag * np.hypot(self.pole.damping_sd, allowance)]
         shape_only = np.column_stack([*by_slope, own])
         spread = np.column_stack([by_frequency, np.vstack([np.zeros(shape_only.shape[1]), shape_only])])
-        return spread, float(np.sqrt(max(rest, 1e-3 * variances.mean(), 1e-10 * np.mean(self.shape**2))))
+        return spread, float(np.sqrt(max(rest, 1e-3 * total / len(self.shape), 1e-10 * np.mean(self.shape**2))))
 
 
 def fit_shape(
@@ -102,13 +103,27 @@ def fit_shape(
 
 
 def _held_out_eigen(errors: Floats) -> tuple[Floats, Floats]:
-    """Eigenvalues (descending) and vectors of `errors @ errors.T`, without the smallest being too small.
+    """The leading eigenvalues (descending) and vectors of `errors @ errors.T`, without the smallest being too small.
 
     Directions are found on some columns and their variance is measured on the others.
     """
     parts = [np.ascontiguousarray(errors[:, fold::FOLDS]) for fold in range(FOLDS)]
     folds = np.array([part @ part.T for part in parts])
-    directions = np.linalg.eigh(folds.sum(0) - folds)[1]
+    directions = _leading_eigen(folds.sum(0) - folds)[1]
     variances = (directions * (folds @ directions)).sum(1)
-    values, vectors = np.linalg.eigh(((directions * variances[:, None]) @ directions.transpose(0, 2, 1)).sum(0))
-    return np.maximum(values[::-1], 0), vectors[:, ::-1]
+    # What a fold holds outside its directions is spread evenly, but for the shape's own scale.
+    outside = len(errors) - directions.shape[2]
+    even = bool(outside) * (np.trace(folds, 0, 1, 2) - variances.sum(1)) / max(outside - 1, 1)
+    roots = np.hstack(list(directions * np.sqrt(np.maximum(variances - even[:, None], 0))[:, None]))
+    values, vectors = _leading_eigen(roots @ roots.T)
+    return np.maximum(values[::-1] + even.sum(), 0), vectors[:, ::-1]
+
+
+def _leading_eigen(matrices: Floats) -> tuple[Floats, Floats]:
+    """As `eigh`, but for the largest `MOST_SOUGHT` only (Halko, Martinsson and Tropp 2011)."""
+    if matrices.shape[-1] <= MOST_SOUGHT:
+        return np.linalg.eigh(matrices)
+    probes = np.random.default_rng(0).uniform(-1, 1, (matrices.shape[-1], MOST_SOUGHT))
+    basis = np.linalg.qr(matrices @ (matrices @ probes)).Q
+    values, vectors = np.linalg.eigh(basis.mT @ matrices @ basis)
+    return values, basis @ vectors
