@@ -12,6 +12,7 @@ from afterquake.core.record import Record
 from afterquake.errors import InputError
 from afterquake.parallel import ordered_map
 from afterquake.pipeline.healthy_window import HealthyWindow
+from afterquake.pipeline.screen import Screened, screen
 from afterquake.pipeline.thinning import Thinning, stride_for
 from afterquake.pipeline.windows import with_tail_joined
 from afterquake.progress import track
@@ -19,8 +20,8 @@ from afterquake.readers.sources import Opened, Source, open_source
 
 SAMPLES = 8  # windows that the reference modes come from
 
-Observer = Callable[[Record], HealthyWindow]
-Task = Record | tuple[Source, Thinning]
+Observer = Callable[[Record, Screened], HealthyWindow]
+Task = tuple[Record, Screened | None] | tuple[Source, Thinning]
 
 
 class HealthyRecords:
@@ -30,7 +31,7 @@ class HealthyRecords:
     """
 
     def __init__(self, sources: list[Source], building: Building, seconds: float, thinned: bool) -> None:
-        self.samples: list[Record] = []
+        self.samples: list[tuple[Record, Screened]] = []
         self.failures: list[str] = []
         self.passed_over = 0.0
         self._building, self._seconds = building, seconds
@@ -39,13 +40,15 @@ class HealthyRecords:
         chosen = set(np.linspace(0, len(sources) - 1, min(SAMPLES, len(sources))).astype(int).tolist())
         lengths = []
         for index in sorted(chosen):
-            self._work[index] = []
+            self._work[index], first = [], []
             with _noting(self.failures):
                 opened = open_source(sources[index], building)
                 windows = _windows(opened, building, seconds, self._thinnings[index], self.failures)
-                self.samples += (first := list(islice(windows, SAMPLES // len(chosen))))
-                self._work[index] = chain(first, windows)
+                first = list(islice(windows, SAMPLES // len(chosen)))
+                self._work[index] = ((window, None) for window in windows)
                 lengths.append(max(1, round(opened.seconds / seconds)))
+            self.samples += (screened := [(window, screen(window, building)) for window in first])
+            self._work[index] = chain(screened, self._work[index])
         usual = round(np.mean(lengths or [1]))
         stride = stride_for(usual * len(sources)) if thinned else 1
         for index, thinning in enumerate(self._thinnings):
@@ -65,12 +68,13 @@ class HealthyRecords:
 def _observed(
     observer: Observer, building: Building, seconds: float, task: Task
 ) -> tuple[list[HealthyWindow], list[str], float]:
-    if isinstance(task, Record):
-        return [observer(task)], [], 0.0
+    if isinstance(task[0], Record):
+        return [observer(task[0], task[1] or screen(task[0], building))], [], 0.0
     (source, thinning), windows = task, []
     failures: list[str] = []
     with _noting(failures):
-        windows = list(map(observer, _windows(open_source(source, building), building, seconds, thinning, failures)))
+        records = _windows(open_source(source, building), building, seconds, thinning, failures)
+        windows = [observer(record, screen(record, building)) for record in records]
     return windows, failures, thinning.passed_over
 
 

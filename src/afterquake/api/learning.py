@@ -16,7 +16,6 @@ from afterquake.parallel import one_blas_thread
 from afterquake.pipeline.healthy_window import SHORTEST_EARTHQUAKE_SECONDS, healthy_window
 from afterquake.pipeline.learn import baseline_from
 from afterquake.pipeline.reference_modes import model_modes, reference_modes
-from afterquake.pipeline.screen import screen
 from afterquake.readers.sources import Source, find_sources
 from afterquake.store.baseline_file import baseline_output, save_baseline
 
@@ -103,16 +102,16 @@ def _check(building: Building, earlier: Baseline | None, method: str, options: d
 
 
 def _modes(records: HealthyRecords, building: Building, method: str) -> tuple[Mode, ...]:
-    if not (samples := records.samples):
+    if not records.samples:
         if records.failures:
             raise InputError(records.failures[0])
         return model_modes(building)
+    samples, screened = zip(*records.samples, strict=True)
     longest = max(samples, key=lambda sample: sample.duration)
     if longest.duration < SHORTEST_EARTHQUAKE_SECONDS:
         raise InputError(
             f"{longest.name}: too short to learn from, at {longest.duration:.3g} s. Give a minute or more."
         )
-    screened = [screen(sample, building) for sample in samples]
     modes = reference_modes(screened, building)
     if not modes and method == "modal":
         faults = " ".join(problem.detail for problem in screened[0].problems[:3])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afterquake.core.mac import mac
+from afterquake.core.arrays import Complexes, Floats
 from afterquake.oma.clustering import StablePole
 from afterquake.oma.screening import Screen
 
@@ -23,11 +23,11 @@ def is_merged(pole: StablePole, poles: list[StablePole], screen: Screen, earthqu
     gap = sorted([*gaps, np.inf])[1]  # the first is to itself
     high = sum(other.frequency < pole.frequency for other in poles) >= UNCROWDED
     looseness, blur = pole.relative_sd / pole.damping, pole.relative_sd / screen.least_sd(pole)
-    out_of_phase = _mpc(pole) < OUT_OF_PHASE * max(map(_mpc, poles))
+    out_of_phase = _mpc(pole.shape) < OUT_OF_PHASE * _mpc(np.array([other.shape for other in poles])).max()
     if high and gap < OVERLAPPING and looseness > LOOSE_IF_OVERLAPPING and blur > BLURRED and out_of_phase:
         return True
     crowded = high and earthquake
-    return (
+    return bool(
         screen.loading is None
         and gap < CLOSE
         and looseness > LOOSE
@@ -36,6 +36,6 @@ def is_merged(pole: StablePole, poles: list[StablePole], screen: Screen, earthqu
     )
 
 
-def _mpc(pole: StablePole) -> float:
+def _mpc(shapes: Complexes) -> Floats:
     """The modal phase collinearity (MPC; Pappa, Elliott and Schenk, 1993): 1 for a real shape."""
-    return float(mac(pole.shape, pole.shape.conj()))
+    return (abs((shapes**2).sum(-1)) / np.vecdot(shapes, shapes).real) ** 2

@@ -26,7 +26,7 @@ class Screen:
         self.frequencies, self.spacing = rfftfreq(size, 1 / sample_rate), sample_rate / size
         self.spectra = spectra[:responses]
         self.loading = _tapered_power(spectra[responses:]).sum(axis=0) if len(sample) > responses else None
-        edges = band_edges((abs(spectra) ** 2).sum(axis=0, dtype=float)) if self.loading is None else []
+        edges = band_edges((spectra.real**2 + spectra.imag**2).sum(axis=0, dtype=float)) if self.loading is None else []
         self.band_edges = self.spacing * np.array(edges)
 
     def passes(self, pole: StablePole) -> bool:
@@ -52,7 +52,7 @@ class Screen:
         """The modal coordinate's power, over the ground's, falls clearly on both sides."""
         width = max(pole.damping, 0.004, min(0.2, 7 * self.spacing / pole.frequency))
         edges = np.searchsorted(self.frequencies, pole.frequency * np.exp(width * FLANKS))
-        power = _tapered_power(pole.shape.conj() @ self.spectra[:, edges[0] : edges[-1]])
+        power = _tapered_power(pole.shape.conj().astype(np.complex64) @ self.spectra[:, edges[0] : edges[-1]])
         if self.loading is not None:
             power /= self.loading[edges[0] : edges[-1]] + 1e-30
         # Medians pass over the single lines of tones.

@@ -31,7 +31,7 @@ class SsiBand:
         self.sample_rate, self.channels = sample_rate, len(sample) - inputs
         self.burstiness, self.earthquake = burstiness, earthquake
         rows = min(MOST_ROWS, int(samples / (1 if inputs else burstiness) / SAMPLES_A_ROW))
-        self.sample = np.nan_to_num(sample)
+        self.sample = np.nan_to_num(sample) if np.isnan(sample[0]).any() else sample
         self.basis = coloured_components(
             self.sample[: self.channels], min(MOST_OUTPUTS, max(1, rows // FEWEST_BLOCK_ROWS))
         )

@@ -11,7 +11,7 @@ from afterquake.core.evidence import Evidence, Observation
 from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay, InputError
 from afterquake.methods import method_named
-from afterquake.methods.modal.pairing import pair_score
+from afterquake.methods.modal.pairing import pair_scores
 from afterquake.methods.modal.reading import readings_of
 from afterquake.pipeline.healthy_range import FROST
 from afterquake.pipeline.healthy_window import HealthyWindow
@@ -147,7 +147,7 @@ def _group(one: Observation, typical: Observation, baseline: Baseline) -> int:
         return 1 if fall > 0 else 2
     if one is typical:
         return 0
-    worse, better = pair_score(one, typical, baseline), pair_score(typical, one, baseline)
+    worse, better = pair_scores(one, typical, baseline)
     return 0 if max(worse, better) <= APART else 1 if worse > better else 2
 
 

@@ -16,7 +16,7 @@ from afterquake.core.shaking import FELT_RMS
 from afterquake.errors import CannotSay
 from afterquake.methods import method_named
 from afterquake.pipeline.plausibility import out_of_scale
-from afterquake.pipeline.screen import screen, window_of
+from afterquake.pipeline.screen import Screened, window_of
 from afterquake.pipeline.spectrum import spectrum_of
 
 SHORTEST_AMBIENT_SECONDS, SHORTEST_EARTHQUAKE_SECONDS = 30.0, 8.0
@@ -49,7 +49,9 @@ def linked(windows: Iterable[HealthyWindow]) -> Iterator[HealthyWindow]:
         last = window
 
 
-def healthy_window(record: Record, building: Building, method: str, modes: Sequence[Mode]) -> HealthyWindow:
+def healthy_window(
+    record: Record, screened: Screened, building: Building, method: str, modes: Sequence[Mode]
+) -> HealthyWindow:
     name = f"{record.name} at {record.start:.0f} s" if record.start else record.name
     healthy = HealthyWindow(
         name,
@@ -58,7 +60,7 @@ def healthy_window(record: Record, building: Building, method: str, modes: Seque
         warnings=record.warnings,
         sensitivities=tuple((each.name, each.sensitivity) for each in record.channels if each.sensitivity),
     )
-    screened, window = window_of(screen(record, building), building, modes)
+    screened, window = window_of(screened, building, modes)
     if implausible := out_of_scale(screened.matched, screened.event, learnt=True):
         return replace(healthy, remark=implausible)
     shaken = screened.event or window.amplitude > FELT_RMS

@@ -52,10 +52,14 @@ def reference_modes(samples: Sequence[Screened], building: Building) -> tuple[Mo
     alike = [sample for sample in samples if _is_earthquake(sample) == shaken]
     parts = [_horizontal(sample) for sample in alike]
     most = MOST_MODES_A_DIRECTION * len({sensor.axis for sensor in building.sensors if sensor.floor} - {"z"})
-    if not shaken and _stands_on_soil(cleanest, building):
+    own = _identified([_horizontal(cleanest)], building)
+    if on_soil := not shaken and _stands_on_soil(cleanest, own, building):
         # With the base's motion as input, some of the modes found would be those of a footing that cannot sway.
         parts = [part.without([sensor.channel for sensor in part.sensors if not sensor.floor]) for part in parts]
-    sets = [_identified([part], building) for part in parts]
+    sets = [
+        own if sample is cleanest and not on_soil else _identified([part], building)
+        for sample, part in zip(alike, parts, strict=True)
+    ]
     if shaken:
         sets = [_with_first_modes(modes, part, building)[:most] for modes, part in zip(sets, parts, strict=True)]
         tried = [
@@ -95,11 +99,11 @@ def _is_earthquake(sample: Screened) -> bool:
     return bool(sample.event and not sample.event.steady)
 
 
-def _stands_on_soil(sample: Screened, building: Building) -> bool:
+def _stands_on_soil(sample: Screened, modes: list[Mode], building: Building) -> bool:
     if sample.measurement.above.all():
         return False
-    modes = _identified([_horizontal(sample)], building)[: 2 * FUNDAMENTALS]
-    sways = [sway_of(found[0], building.sensors) for found in _tracked(modes, [sample], building) if found]
+    tracked = _tracked(modes[: 2 * FUNDAMENTALS], [sample], building)
+    sways = [sway_of(found[0], building.sensors) for found in tracked if found]
     return 2 * sum(sway > ON_ROCK for sway in sways) > len(sways)
 
 
@@ -115,11 +119,13 @@ def _horizontal(sample: Screened) -> Measurement:
 
 
 def _identified(parts: list[Measurement], building: Building) -> list[Mode]:
+    sizes = [np.nanstd(part.acceleration[:: 1 + len(part.sensors) // LEVELLED_BY], axis=1).mean() for part in parts]
+
     def levelled() -> Iterator[Measurement]:
-        if len(parts) == 1:
-            return iter(parts)
-        sizes = (np.nanstd(part.acceleration[:: 1 + len(part.sensors) // LEVELLED_BY], axis=1).mean() for part in parts)
-        return (replace(part, acceleration=part.acceleration / size) for part, size in zip(parts, sizes, strict=True))
+        """To the first one's size."""
+        yield parts[0]
+        for part, size in zip(parts[1:], sizes[1:], strict=True):
+            yield replace(part, acceleration=part.acceleration * (sizes[0] / size))
 
     modes = building_modes(levelled, building) if parts[0].above.any() else ()
     if parts[0].synchronised:

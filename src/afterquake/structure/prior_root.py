@@ -35,6 +35,7 @@ class PriorRoot:
         return changes
 
     def by_cause(self, slopes: Floats) -> Floats:
-        """From rows of derivatives by the parameters."""
-        slopes = slopes.astype(np.float32)
-        return np.hstack([slopes @ self.shared, slopes[:, self.alone] * self.own[self.alone]], dtype=float)
+        """From derivatives by the parameters, along the last axis."""
+        rows = slopes.reshape(-1, len(self.own))
+        by_cause = np.hstack([rows @ self.shared, rows.take(self.alone, 1) * self.own[self.alone]])
+        return by_cause.reshape(*slopes.shape[:-1], self.count)

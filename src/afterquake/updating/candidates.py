@@ -48,7 +48,7 @@ class Candidates:
 
     def summed(self, values: Floats) -> Floats:
         """Values whose first axis runs over the parts, summed within each candidate."""
-        sums = np.empty((len(self.shares), *values.shape[1:]))
+        sums = np.empty((len(self.shares), *values.shape[1:]), values.dtype)
         for which, parts in self._by_size:
             sums[which] = values[parts].sum(1)
         return sums

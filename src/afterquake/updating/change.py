@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dtrtri
 
 from afterquake.core.arrays import Booleans, Floats, Integers
@@ -28,18 +28,19 @@ class Change:
         scale = self.now * np.column_stack([np.zeros(len(kept)), self.used])
         covariance = self.covariance * kept[:, None] * kept[:, :, None] + scale[:, None] * scale[:, :, None]
         factors = np.linalg.cholesky(covariance + ~kept[:, None] * np.eye(kept.shape[1]))
-        return np.reshape([dtrtri(factor, lower=True)[0] for factor in factors], factors.shape) * kept[:, None]
+        inverses = np.array([dtrtri(factor.T, overwrite_c=True)[0].T for factor in factors], np.float32)
+        return inverses.reshape(factors.shape) * kept[:, None]
 
     def whitened(self, tables: Floats) -> Floats:
-        """From modes by entries by columns, to a row for each column."""
-        whitened = np.empty((tables.shape[2], *self.now.shape))
-        np.matmul(tables.mT, self.whitener.mT, out=whitened.swapaxes(0, 1))
+        """From modes by entries by columns, to a row for each column. Single precision is ample beside unit errors."""
+        whitened = np.empty((tables.shape[2], *self.now.shape), np.float32)
+        np.matmul(tables.astype(np.float32, copy=False).mT, self.whitener.mT, out=whitened.swapaxes(0, 1))
         return whitened.reshape(len(whitened), self.now.size)
 
     @cached_property
     def causes(self) -> Floats:
         """The variation, whitened."""
-        return self.whitened(self.variation[:, :, self.variation.any((0, 1))])
+        return self.whitened(self.variation)[self.variation.any((0, 1))]
 
     @property
     def dofs(self) -> Floats:
@@ -87,16 +88,17 @@ class LinearProblem:
         """
         roots = np.repeat(np.sqrt(weights), len(self.data) // len(weights))
         causes, identity = self.causes * roots, np.eye(len(self.causes))
-        solve = partial(solve_triangular, lower=True, check_finite=False)
         factor = np.linalg.cholesky(causes @ causes.T + identity)
-        into, out = solve(factor, causes), solve(factor + identity, causes)
-        known = np.vstack([self.slopes, self.data])
-        known *= roots
-        known -= known @ into.T @ out
-        regression = Regression(known[:-1], known[-1])
+        # These rows are at most of unit length, so single precision serves from here until the columns are multiplied.
+        into = dtrmm(1.0, dtrtri(factor, lower=True)[0], causes.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+        into, onward = into.astype(np.float32), np.linalg.solve(factor + identity, factor).astype(np.float32)
+        known = np.vstack([self.slopes, self.data], dtype=np.float32)
+        known *= roots.astype(np.float32)
+        known -= known @ into.T @ onward @ into
+        regression = Regression(known[:-1].astype(float), known[-1].astype(float))
 
         def misfits(unknowns: Floats) -> Floats:
-            left = regression.data - unknowns @ regression.columns
-            return (((left - out @ left @ into) / roots) ** 2).reshape(len(weights), -1).sum(1)
+            left = (regression.data - unknowns @ regression.columns).astype(np.float32)
+            return (((left - onward @ (into @ left) @ into) / roots) ** 2).reshape(len(weights), -1).sum(1)
 
         return regression, misfits

@@ -68,7 +68,8 @@ def member_losses(drawn: Samples, explanation: Explanation, model: Model) -> tup
     index = np.flatnonzero([part.span is not None for part in drawn.elements])
     parts, alone = [drawn.elements[n] for n in index], explanation.candidates.sizes == 1
     pieces = (explanation.candidates.parts * alone).argmax(1)[[part.span is not None for part in model.parts]]
-    gram = explanation.regression.overlaps(pieces)[:, pieces]
+    columns = explanation.regression.columns[pieces]
+    gram = columns @ columns.T
     if not gram.any():
         return ()
     samples = drawn.losses[:, index]

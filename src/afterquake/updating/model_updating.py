@@ -130,7 +130,9 @@ def _with_basements(tried: Callable[[Iterable[str]], list[Search]], forms: list[
 def _advanced(searches: list[Search]) -> list[Search]:
     # Starts are cheap in a low building, and with its few modes the early stages say less of which will win.
     spare = 2 if searches[0].building.storeys <= LOW_RISE else 1
-    for rank, steps, by_frequency, worst, kept in STAGES:
+    # The early stages choose among the starts and pair the modes, which a lone start may not need.
+    plain = len(searches) == 1 and searches[0].pairs_plainly
+    for rank, steps, by_frequency, worst, kept in STAGES[-1:] if plain else STAGES:
         for search in searches:
             search.settle(steps, rank, by_frequency, worst)
         searches = sorted(searches, key=lambda search: search.best.cost)[: kept * spare]

@@ -22,6 +22,7 @@ DRAWS = 32
 LOW_ORDERS = 3
 LONGEST_STEP = 1.0  # of any parameter, in the prior's standard deviations
 SETTLED = 0.5  # the log evidence that one more step promises
+PLAINLY_ALIKE, PLAINLY_UNLIKE = 0.15, 0.6
 UNPAIRED_FREQUENCY_SD, UNPAIRED_SHAPE_SD = 0.2, 0.4
 
 
@@ -29,6 +30,7 @@ class Ridge:
     """Regression with a standard normal prior, through the smaller of its two Gram matrices."""
 
     def __init__(self, design: Floats) -> None:
+        design = design.astype(float)
         self.design, self.wide = design, len(design) < design.shape[1]
         self.gram = design @ design.T if self.wide else design.T @ design
         self.factor = self._factor(1.0)
@@ -41,7 +43,9 @@ class Ridge:
         return 2 * float(np.log(self.factor[0].diagonal()).sum())
 
     def _factor(self, precision: float) -> tuple[Floats, bool]:
-        return cho_factor(self.gram + precision * np.eye(len(self.gram)), check_finite=False)
+        shifted = self.gram.T.copy("F")
+        shifted[np.diag_indices_from(shifted)] += precision
+        return cho_factor(shifted, overwrite_a=True, check_finite=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +116,13 @@ class Search:
                 break
 
     @property
+    def pairs_plainly(self) -> bool:
+        """Whether each measured mode is already much like one of the model's, and unlike all its others."""
+        solution = Solution.of(self.model.adjusted(self.root.changes(self.causes)))
+        mismatch = np.sort(solution.mismatch(self.measured.table, self.measured.used))
+        return bool((mismatch[:, :1] < PLAINLY_ALIKE).all() and (mismatch[:, 1:] > PLAINLY_UNLIKE).all())
+
+    @property
     def misfit(self) -> float:
         best = self.best
         square = (best.residual @ best.residual + best.causes @ best.causes) / max(len(best.residual), 1)
@@ -146,17 +157,21 @@ class Search:
         inflation, losses = 1 + squares / np.maximum(counts, 1) / 2, np.zeros(len(rows))
         losses[rows] = 4 * np.log(frequency_sds / measured.frequency_sds[rows]) + counts * np.log(inflation)
         whitener = whitener / np.sqrt(inflation)[:, None, None]
-        table = np.concatenate([residual[:, :, None], solution.by_parameters(*arguments)], 2)
-        table[:, 0] /= frequency_sds[:, None]
-        table[:, 1:] = whitener @ table[:, 1:]
         kept = np.column_stack([np.ones(len(used), bool), used & (counts > 0)[:, None]])
-        residual, ridge = table[kept, 0], Ridge(self.root.by_cause(table[kept, 1:]))
+
+        def whitened(tables: Floats) -> Floats:
+            tables[:, 0] /= frequency_sds[:, None]
+            tables[:, 1:] = whitener.astype(tables.dtype) @ tables[:, 1:]
+            return tables
+
+        table = whitened(residual[:, :, None])[:, :, 0]
+        residual, ridge = table[kept], Ridge(whitened(self.root.by_cause(solution.by_parameters(*arguments)))[kept])
         log_sds = (
             -np.log(whitener.diagonal(0, 1, 2), where=used, out=np.zeros(used.shape)).sum(1) * counts / (counts + 1)
         )
         # However rough a mode is, no model may gain by lacking it.
         costs = unpaired * active
-        own = np.vecdot(table[:, :, 0] ** 2, kept) / 2 + np.log(frequency_sds) + log_sds
+        own = np.vecdot(table**2, kept) / 2 + np.log(frequency_sds) + log_sds
         costs[rows] = np.minimum(own, costs[rows])
         cost = costs.sum() + (causes @ causes + ridge.log_determinant()) / 2 + self.odds_against
         return Point(causes, solution, paired, residual, ridge, float(cost), losses)

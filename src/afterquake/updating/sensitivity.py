@@ -19,9 +19,11 @@ COINCIDENT = 0.02  # eigenvalues this close lie under one peak, and how they mix
 
 def by_reading(table: Floats, changes: Floats) -> Floats:
     """A table's derivatives (modes by entries by sensors), where each sensor's reading moves by `changes`."""
-    shapes = table[:, 1:]
-    kept_at_unit_length = np.eye(shapes.shape[1]) - shapes[:, :, None] * shapes[:, None]
-    return np.pad(kept_at_unit_length * changes[:, None], ((0, 0), (1, 0), (0, 0)))
+    shapes, sensors = table[:, 1:], np.arange(changes.shape[1])
+    slopes = np.zeros((*table.shape, len(sensors)))
+    np.multiply(shapes[:, :, None], (-shapes * changes)[:, None], out=slopes[:, 1:])  # the shape stays of unit length
+    slopes[:, 1 + sensors, sensors] += changes
+    return slopes
 
 
 def by_gain(table: Floats) -> Floats:
@@ -84,8 +86,8 @@ class Solution:
         """The table's derivatives by each part's log stiffness (modes by entries by parts)."""
         if new := [mode for mode in dict.fromkeys(modes.tolist()) if mode not in self._by_stiffness]:
             forces = self.model.spring_stiffness * self.strains[new]
-            by_spring = np.tensordot(self._influence(np.array(new)), self.strains, 1) * forces[:, None]
-            self._by_stiffness.update(zip(new, self.model.by_part(by_spring), strict=True))
+            for mode, influence, own in zip(new, self._influence(np.array(new)), forces, strict=True):
+                self._by_stiffness[mode] = influence @ self.model.by_part(self.strains * own)
         size = len(modes), 1 + len(self.model.sensor_map), len(self.model.parts)
         return self._as_table(np.reshape([self._by_stiffness[mode] for mode in modes], size), modes, like, used)
 
@@ -96,24 +98,27 @@ class Solution:
         return self._as_table(self._influence(modes), modes, like, used) @ moving * -inertia[:, None]
 
     def by_parameters(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
-        """The table's derivatives by all that `Model.adjusted` changes."""
+        """The table's derivatives by all that `Model.adjusted` changes, in single precision."""
         model, table, moving = self.model, self.table(modes, like, used), self.shapes[: len(self.eigenvalues)].T
         influence = self._as_table(self._influence(modes), modes, like, used)
         turned = replace(model, spring_weights=model.spring_arms(1.0)).deformations(self.shapes).T
         lines = model.spring_stiffness[:, None] * (model.spring_lines[:, None] == np.unique(model.spring_lines))
         by_line = self.strains @ (turned[modes, :, None] * lines) + turned @ (self.strains[modes, :, None] * lines)
         twist_dofs = model.twist_dofs[: len(moving)]
-        twists = np.where(twist_dofs >= 0, moving[:, np.maximum(twist_dofs, 0)], 0)
-        by_centre = influence @ twists * moving[modes, None] + influence @ moving * twists[modes, None]
+        by_centre, sways = np.zeros((*table.shape, len(moving))), np.flatnonzero(twist_dofs >= 0)
+        own, twists = moving[:, sways], moving[:, twist_dofs[sways]]
+        by_centre[:, :, sways] = (influence @ twists * own[modes, None] + influence @ own * twists[modes, None]) * (
+            model.masses[sways] * self.eigenvalues[modes, None, None]
+        )
         slopes = [
             self.by_stiffness(modes, like, used),
             self.by_mass(modes, like, used),
             by_gain(table),
             by_reading(table, moving[modes] @ model.sensor_arms(1.0).T * self._scales(modes, like, used)),
             influence @ by_line,
-            by_centre * model.masses * self.eigenvalues[modes, None, None],
+            by_centre,
         ]
-        return np.concatenate(slopes, 2)
+        return np.concatenate(slopes, 2, dtype=np.float32)
 
     def _influence(self, modes: Integers) -> Floats:
         """The change of log frequency and of `seen` for a unit generalised force on each of the model's modes."""

@@ -15,6 +15,7 @@ from afterquake.errors import InputError
 from afterquake.methods.modal.calibration import calibrated
 from afterquake.methods.modal.healthy import Healthy, summarise
 from afterquake.methods.modal.reading import readings_of
+from afterquake.methods.modal.threshold import FEWEST_SCORES
 from afterquake.oma.tracking.soil import ON_ROCK, sway_of
 from afterquake.updating.damage_inference import Solver, solver_of
 from afterquake.updating.model_updating import posterior
@@ -49,7 +50,7 @@ def fit(
     state: Arrays = {}
     scores = []
     for name, group in groups.items():
-        inflation, scatter, held_out = calibrated(group, solver)
+        inflation, scatter, held_out = calibrated(group, solver, len(readings) >= FEWEST_SCORES)
         misfit = np.quantile([reading.misfit for reading in group], 0.75, axis=0, method="lower")
         arrays = summaries[name].arrays() | {"inflation": inflation, "scatter": scatter, "misfit": misfit}
         state |= {f"{name}.{key}": value for key, value in arrays.items()}

@@ -1,6 +1,6 @@
 """The healthy building's modes in one kind of condition, ambient or shaken: their mean, and how they vary."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from afterquake.core.arrays import Arrays, Booleans, Floats
-from afterquake.methods.modal.reading import Reading
+from afterquake.methods.modal.reading import Reading, covariance_of
 from afterquake.novelty.density import Density, fit_density
 from afterquake.updating.sensitivity import unit_rows
 
@@ -16,6 +16,7 @@ from afterquake.updating.sensitivity import unit_rows
 SLOPE_SDS = np.array([0.02, 0.002])
 FEWEST_FOR_SLOPES = 8
 LEAST_SEEN = 0.5  # a mode or a sensor that shows in a smaller share of the readings is not relied on
+BATCH = 32  # readings
 STRAY = 6.0  # standard deviations
 
 
@@ -114,12 +115,12 @@ def _mean_shapes(
     like = np.linalg.svd(shapes.swapaxes(0, 1), full_matrices=False)[2][:, 0]
     shapes *= np.sign((shapes * like).sum(2, keepdims=True))
 
-    def covariances() -> Iterator[Floats]:
+    def errors_of(n: int) -> tuple[Floats, Floats]:
         """Made anew each time: those of a week of a tall building would not fit in memory."""
-        for reading, row in zip(readings, whole, strict=True):
-            yield reading.aligned(like, used & row[:, None])[1][:, 1:, 1:]
+        _, spread, variances = readings[n].aligned(like, used & whole[n, :, None])
+        return spread[:, 1:], variances[:, 1:]
 
-    errors = np.array([np.trace(covariance, 0, 1, 2) for covariance in covariances()])
+    errors = np.array([(spread**2).sum((1, 2)) + own.sum(1) for spread, own in map(errors_of, range(len(readings)))])
     # A reading far from the others counts for little, however sure of itself it is.
     distances = (
         (shapes - np.ma.median(np.ma.masked_array(shapes, ~whole[:, :, None] | np.zeros_like(used)), axis=0).filled(0))
@@ -131,5 +132,10 @@ def _mean_shapes(
         + 1e-30
     )
     weights /= np.maximum(weights.sum(0), 1e-300)
-    covariance = sum(weight[:, None, None] ** 2 * each for weight, each in zip(weights, covariances(), strict=True))
-    return unit_rows(np.einsum("gk,km,kms->gms", belonging + 1e-6, weights, shapes)), np.asarray(covariance)
+    covariance = np.zeros((*like.shape, like.shape[1]))
+    for batch in np.array_split(range(len(readings)), 1 + len(readings) // BATCH):
+        spreads, variances = zip(*map(errors_of, batch), strict=True)
+        covariance += covariance_of(
+            np.dstack(list(weights[batch, :, None, None] * spreads)), (weights[batch, :, None] ** 2 * variances).sum(0)
+        )
+    return unit_rows(np.einsum("gk,km,kms->gms", belonging + 1e-6, weights, shapes)), covariance

@@ -34,16 +34,22 @@ class Reading:
     def frequency_variances(self) -> Floats:
         return self.spread[:, 0, 0] ** 2
 
-    def aligned(self, like: Floats, used: Booleans) -> tuple[Floats, Floats]:
-        """The table with unit shapes over the sensors `used`, signed as `like`; and each row's covariance."""
+    def aligned(self, like: Floats, used: Booleans) -> tuple[Floats, Floats, Floats]:
+        """The table with unit shapes over the sensors `used`, signed as `like`; its spread; and its entries' own
+        variances beside that."""
         shapes = np.where(used, self.table[:, 1:], 0)
         lengths = np.linalg.norm(shapes, axis=1, keepdims=True)
         scales = used * np.where((shapes * like).sum(1, keepdims=True) < 0, -1, 1) / np.maximum(lengths, 1e-30)
         factors = np.column_stack([np.ones(len(shapes)), scales])
-        spread = self.spread * factors[:, :, None]
         floor = np.column_stack([np.zeros(len(shapes)), scales * self.shape_sd[:, None]]) ** 2
-        covariance = spread @ spread.transpose(0, 2, 1) + floor[:, None] * np.eye(floor.shape[1])
-        return np.column_stack([self.table[:, 0], shapes * scales]), covariance
+        return np.column_stack([self.table[:, 0], shapes * scales]), self.spread * factors[:, :, None], floor
+
+
+def covariance_of(spread: Floats, variances: Floats) -> Floats:
+    """Of each row of a table."""
+    covariance = spread @ spread.mT
+    np.einsum("mee->me", covariance)[:] += variances
+    return covariance
 
 
 def observe(window: Window) -> Observation:

@@ -9,7 +9,7 @@ from afterquake.core.mode import FUNDAMENTALS
 from afterquake.methods.modal.allowances import WEATHER, allowances_for
 from afterquake.methods.modal.healthy import Healthy
 from afterquake.methods.modal.modal_residual import SAME_SHAPE, Comparison
-from afterquake.methods.modal.reading import Reading
+from afterquake.methods.modal.reading import Reading, covariance_of
 from afterquake.oma.tracking.modal_filter import families_of, modal_filters, under_one_peak
 from afterquake.oma.whittle import Pole
 from afterquake.updating.sensitivity import unit_rows
@@ -54,7 +54,8 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     used = healthy.used & np.isfinite(reading.table[reliable, 1:])
     like, everywhere = np.zeros(reading.table[:, 1:].shape), np.zeros(reading.table[:, 1:].shape, bool)
     like[reliable], everywhere[reliable] = healthy.shapes[regime], used
-    now, covariance = (values[reliable] for values in reading.aligned(like, everywhere))
+    now, *errors = (values[reliable] for values in reading.aligned(like, everywhere))
+    covariance = covariance_of(*errors)
     known = healthy.shapes[regime]  # a mode that this reading does not show still mixes with those that it does
     shapes = unit_rows(known * used)
     found &= ~_other_peaks(((now[:, 1:] * shapes).sum(1) ** 2), found & used.any(1))
@@ -71,7 +72,7 @@ def compare(reading: Reading, healthy: Healthy, learnt_shaken: bool, inflation: 
     aliased = ranks > np.maximum(FEWEST_TRUSTED, moving[families] + 1)
     mixing = np.maximum(mixing, ALIASED_MIXING * (aliased[:, None] & kin & np.isfinite(spacing)))
     even = np.trace(covariance[:, 1:, 1:], 0, 1, 2) / np.maximum(used.sum(1), 1)
-    covariance[:, 1:, 1:] += (blind * BLIND_FLOOR**2 * even)[:, None, None] * np.eye(used.shape[1])
+    np.einsum("mee->me", covariance)[:, 1:] += (blind * BLIND_FLOOR**2 * even)[:, None]
     # Among the higher modes lie others that are not known, and each load leaves its own trace of them in a shape.
     hidden = HIDDEN_FLOOR**2 * (reliable >= 2 * FUNDAMENTALS) * even
     covariance[:, 1:, 1:] += (known.T * mixing[:, None] ** 2) @ known
@@ -117,7 +118,7 @@ def _unparted(shapes: Floats, frequencies: Floats, damping: Floats, gaps: Floats
     """The modes that share a peak with one of their four nearest others, or whose modal filter lets one through."""
     filters = modal_filters(shapes, list(map(Pole, frequencies, damping)))
     mingled = (abs(filters @ shapes.T) > LEAK) | (gaps < BLENDING_WIDTHS * damping[:, None]) | ~shapes.any(1)
-    return np.take_along_axis(mingled, gaps.argsort(1)[:, :4], 1).any(1) | ~shapes.any(1)
+    return np.asarray(np.take_along_axis(mingled, gaps.argsort(1)[:, :4], 1).any(1) | ~shapes.any(1))
 
 
 def _other_peaks(macs: Floats, shaped: Booleans) -> Booleans:

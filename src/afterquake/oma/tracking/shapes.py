@@ -10,6 +10,7 @@ import numpy as np
 
 from afterquake.core.arrays import Complexes, Floats
 from afterquake.core.mode import nearest_real
+from afterquake.oma.components import leading_eigen
 from afterquake.oma.whittle import Pole
 
 MOST_DIRECTIONS, MOST_SOUGHT = 12, 32  # of a shape's error: those that are kept, and those that they are chosen from
@@ -109,21 +110,11 @@ def _held_out_eigen(errors: Floats) -> tuple[Floats, Floats]:
     """
     parts = [np.ascontiguousarray(errors[:, fold::FOLDS]) for fold in range(FOLDS)]
     folds = np.array([part @ part.T for part in parts])
-    directions = _leading_eigen(folds.sum(0) - folds)[1]
+    directions = leading_eigen(folds.sum(0) - folds, MOST_SOUGHT)[1]
     variances = (directions * (folds @ directions)).sum(1)
     # What a fold holds outside its directions is spread evenly, but for the shape's own scale.
     outside = len(errors) - directions.shape[2]
     even = bool(outside) * (np.trace(folds, 0, 1, 2) - variances.sum(1)) / max(outside - 1, 1)
     roots = np.hstack(list(directions * np.sqrt(np.maximum(variances - even[:, None], 0))[:, None]))
-    values, vectors = _leading_eigen(roots @ roots.T)
+    values, vectors = leading_eigen(roots @ roots.T, MOST_SOUGHT)
     return np.maximum(values[::-1] + even.sum(), 0), vectors[:, ::-1]
-
-
-def _leading_eigen(matrices: Floats) -> tuple[Floats, Floats]:
-    """As `eigh`, but for the largest `MOST_SOUGHT` only (Halko, Martinsson and Tropp 2011)."""
-    if matrices.shape[-1] <= MOST_SOUGHT:
-        return np.linalg.eigh(matrices)
-    probes = np.random.default_rng(0).uniform(-1, 1, (matrices.shape[-1], MOST_SOUGHT))
-    basis = np.linalg.qr(matrices @ (matrices @ probes)).Q
-    values, vectors = np.linalg.eigh(basis.mT @ matrices @ basis)
-    return values, basis @ vectors

@@ -37,8 +37,8 @@ def read_npy(file: File) -> Content:
         return table_content("NumPy", array_columns(_column_major(array)))
     with parsing("a NumPy array"):
         array = np.load(file.path, mmap_mode="r")
-    columns = array_columns(np.asarray(array))
-    return table_content("NumPy", [replace(one, values=_Mapped(one.values, array.base)) for one in columns])
+    columns, held = array_columns(np.asarray(array)), set[int]()
+    return table_content("NumPy", [replace(one, values=_Mapped(one.values, array.base, held)) for one in columns])
 
 
 def _column_major(array: Any) -> Any:
@@ -57,6 +57,7 @@ class _Mapped:
 
     column: Any
     mapping: Any
+    held: set[int]  # where the pages that are still held begin, roughly; shared by the file's columns
 
     def __len__(self) -> int:
         return len(self.column)
@@ -66,9 +67,12 @@ class _Mapped:
         values = np.empty(len(wanted))
         rows = max(1, MAPPED_BYTES // abs(wanted.strides[0]))
         for begin in range(0, len(wanted), rows):
-            values[begin : begin + rows] = wanted[begin : begin + rows]
-            if hasattr(mmap, "MADV_DONTNEED"):  # not on Windows
+            # The next column of a table lies in the same pages. Windows cannot give them back.
+            if (place := wanted[begin:].ctypes.data >> 20) not in self.held and hasattr(mmap, "MADV_DONTNEED"):
                 self.mapping.madvise(mmap.MADV_DONTNEED)
+                self.held.clear()
+                self.held.add(place)
+            values[begin : begin + rows] = wanted[begin : begin + rows]
         return values
 
 
