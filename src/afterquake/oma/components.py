@@ -6,6 +6,7 @@ from afterquake.core.arrays import Floats
 from afterquake.oma.subspace import NOISE_FLOOR
 
 LAGS = 8
+SPARE_COMPONENTS = 32
 ENOUGH_SAMPLES = 6000  # to choose among the channels' combinations
 LEAST_BOX_PIERCE = 60.0  # Box and Pierce's statistic, which is about LAGS for white noise
 
@@ -23,7 +24,7 @@ def leading_eigen(matrices: Floats, count: int) -> tuple[Floats, Floats]:
 def principal_components(values: Floats, most: int) -> Floats:
     """The strongest orthonormal combinations of the channels (channels by combinations) that do not repeat others."""
     products = values @ values.T
-    powers, directions = leading_eigen(products, 2 * most)
+    powers, directions = leading_eigen(products, most + SPARE_COMPONENTS)
     return directions[:, powers > NOISE_FLOOR * products.trace()][:, ::-1][:, :most]
 
 
