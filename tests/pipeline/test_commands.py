@@ -166,4 +166,5 @@ def test_the_default_assessment_loads_no_heavy_library(folder):
     command = [sys.executable, "-X", "importtime", "-m", "afterquake", "assess", "block.aq", "after.csv"]
     loaded = set(subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stderr.split())
     assert "numpy" in loaded
-    assert not {"numba", "jax", "sklearn", "scipy.signal", "scipy.stats", "pandas", "pydantic", "rich"} & loaded
+    assert not {"numba", "jax", "sklearn", "pandas", "pydantic", "rich"} & loaded
+    assert not {"scipy.optimize", "scipy.signal", "scipy.stats"} & loaded

@@ -39,6 +39,7 @@ def environment(package: str | None = None) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # folding constants takes longer than it saves
     )
     templates.filters.update({each.__name__: each for each in (percent, figures, acceleration, duration, pointing)})
     templates.filters.update(

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from afterquake.core.arrays import Complexes, Floats
 from afterquake.core.mac import mac
@@ -26,6 +25,8 @@ WORST_SWAYING = 0.15  # such a mode is made as like the healthy one as it can be
 
 def input_output_modes(spectra: Spectra, known: Sequence[Mode], starts: Floats) -> list[ShapeFit | None]:
     """One for each known mode, or None. Each is sought at its healthy frequency and at its start, in Hz."""
+    from scipy.optimize import linear_sum_assignment  # a slow import, which ambient records do not need
+
     found: list[ShapeFit | None] = [None] * len(known)
     channels, floors = np.vstack([spectra.response, spectra.footing]), len(spectra.response)
     shapes = np.nan_to_num([mode.shape + 1j * (0 if mode.quadrature is None else mode.quadrature) for mode in known])
