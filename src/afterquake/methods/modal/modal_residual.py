@@ -113,9 +113,9 @@ class Comparison:
         return float(np.logaddexp(uniform, np.log(ANY_PATTERN_SHARE / chance) if fell else -np.inf))
 
     def has_fallen(self) -> bool:
-        """Whether the lowest mode, or most of the others, fell by more than can be put down to measurement."""
+        """Whether one of the first modes, or most of the others, fell by more than can be put down to measurement."""
         fell = self.healthy[:, 0] - self.now[:, 0] > 3 * np.sqrt(self.covariance[:, 0, 0])
-        return bool(fell[0] or fell.mean() > 0.5)
+        return bool(fell[0] or fell[self.modes < FUNDAMENTALS].any() or fell.mean() > 0.5)
 
     def detectable_loss(self, threshold: float, modes: Booleans) -> float:
         """The loss in all storeys that these modes would show 95 times in 100."""

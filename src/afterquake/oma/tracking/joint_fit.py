@@ -45,7 +45,8 @@ class JointFit:
     """The shapes that suit these poles and participation factors best. A pole is a squared, complex ratio."""
 
     def __init__(self, band: _Band, poles: Complexes, factors: Complexes) -> None:
-        self._band, self._poles, self._factors = band, poles, factors
+        # The shapes take up any scale of the factors, which could otherwise grow at each step.
+        self._band, self._poles, self._factors = band, poles, factors / np.linalg.norm(factors, axis=1, keepdims=True)
         self._whole = self._coordinates(band.ratios, band.inputs)
         self._resonant = band.projected(self._whole)
         self._solver = _solver(self._resonant)
