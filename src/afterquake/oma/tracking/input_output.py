@@ -10,7 +10,6 @@ from afterquake.core.mac import mac
 from afterquake.core.mode import FUNDAMENTALS, Mode
 from afterquake.oma.tracking.joint_fit import JointFit
 from afterquake.oma.tracking.shapes import ShapeFit
-from afterquake.oma.tracking.soil import ON_ROCK
 from afterquake.oma.tracking.spectra import Spectra
 from afterquake.oma.tracking.swaying import swaying_mode
 from afterquake.oma.whittle import MOST_DAMPING
@@ -30,7 +29,7 @@ def input_output_modes(spectra: Spectra, known: Sequence[Mode], starts: Floats) 
     found: list[ShapeFit | None] = [None] * len(known)
     channels, floors = np.vstack([spectra.response, spectra.footing]), len(spectra.response)
     shapes = np.nan_to_num([mode.shape + 1j * (0 if mode.quadrature is None else mode.quadrature) for mode in known])
-    sways = (abs(shapes[:, floors:].real) > ON_ROCK).any(1) & ~np.array([mode.from_ground for mode in known])
+    sways = spectra.sways
     shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-300
     healthy = np.array([mode.frequency for mode in known])
     limits = np.where(np.arange(len(known)) < FUNDAMENTALS, WORST_MIXED, np.where(sways, WORST_SWAYING, WORST_MISMATCH))

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.building import Sensor
 from afterquake.core.mode import FUNDAMENTALS, Mode, TrackedMode
 
@@ -40,6 +40,11 @@ def like_for_like(
             mode = _carried_over(mode, before, size, carried)
         modes.append(None if parted else mode)
     return tuple(modes)
+
+
+def swaying(known: Sequence[Mode], floors: int) -> Booleans:
+    """Which are modes of the building on a footing that sways. A shape's entries after `floors` are the footing's."""
+    return np.array([not mode.from_ground and (abs(mode.shape[floors:]) > ON_ROCK).any() for mode in known])
 
 
 def sway_of(mode: Mode, sensors: Sequence[Sensor]) -> float:

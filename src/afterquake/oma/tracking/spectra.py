@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -32,6 +31,7 @@ class Spectra:
     earthquake: bool
     concentration: float  # how many times shorter than the record its shaking is
     close: Booleans  # modes by modes: which lay under one peak when healthy, on different sensors
+    sways: Booleans  # which modes are of the building on a footing that sways
     limits: dict[int, tuple[float, float]] = field(default_factory=dict)  # in Hz, of a mode's band
 
     def without(self, peaks: dict[int, tuple[float, float]]) -> "Spectra":
@@ -54,64 +54,65 @@ class Spectra:
     def refine(self, shapes: Floats, starts: list[Pole], wanted: list[int]) -> tuple[list[Pole], list[ShapeFit | None]]:
         """Each `wanted` mode's pole and shape, from the coordinate that these shapes give it."""
         filters = modal_filters(shapes, starts)
-        shaped = bool(shapes.any())
-        leaks = ((abs(filters @ shapes.T) > 0.2) | (not shaped)).tolist()
-
-        def coordinate(row: int, band: slice) -> Complexes:
-            return _project(filters[row], self.response[:, band]).astype(complex)
-
+        leaks = (abs(filters @ shapes.T) > 0.2) | (not shapes.any())
         poles = [replace(start, clear=False) if n in wanted else start for n, start in enumerate(starts)]
         # A tone can have taken a mode's whole band with it.
-        rows = [n for n in wanted if np.count_nonzero(self.total[self._band(n, poles, leaks[n], 5)]) > BINS_A_SIDE]
-
-        def from_ground() -> None:
-            for row in rows if len(self.ground) and shaped else ():
-                band = self._band(row, poles, leaks[row], 6)
-                arguments = self.frequencies[band], coordinate(row, band), self.ground[:, band], poles[row]
-                if (pole := fit_frf(*arguments, self.earthquake)) and not pole.loose:
-                    # On soil the two differ, and ambient modes must be the same from one window to the next.
-                    apart = abs(math.log(pole.frequency / poles[row].frequency)) > 4 * poles[row].log_frequency_sd
-                    poles[row] = poles[row] if apart and poles[row].clear else pole
-
+        bands = self._bands(poles, leaks, 5)
+        rows = [n for n in wanted if np.count_nonzero(self.total[bands[n]]) > BINS_A_SIDE]
+        if not shapes.any():
+            return self._from_peaks(None, leaks, poles, rows), [None] * len(poles)
         # An earthquake's spectrum is too ragged to start from; ambient vibration's gives a good start.
         if self.earthquake:
-            from_ground()
-        if left := [row for row in rows if not poles[row].clear]:
-            bands = [self._band(row, poles, leaks[row], 10) for row in left]
-            load = self._ground_amplitude()
-            powers: list[tuple[Floats, Any]] = [
-                (
-                    self.frequencies[band],
-                    (abs(coordinate(row, band)) ** 2 if shaped else self.total[band]) / load[band],
-                )
-                for row, band in zip(left, bands, strict=True)
-            ]
-            for row, pole in zip(left, fit_peaks(powers, [poles[n] for n in left]), strict=True):
-                if pole.clear and not pole.loose:
-                    poles[row] = self._widened(pole) if self.earthquake else pole
-        if not self.earthquake:
-            from_ground()
-
+            poles = self._from_peaks(filters, leaks, self._from_ground(filters, leaks, poles, rows), rows)
+        else:
+            on_rock = [row for row in rows if not self.sways[row]]
+            poles = self._from_ground(filters, leaks, self._from_peaks(filters, leaks, poles, rows), on_rock)
+        bands, near = self._bands(poles, leaks, 5), _neighbours(poles)
         fits: list[ShapeFit | None] = [None] * len(poles)
-        for row in rows:
-            if poles[row].clear and shaped:
-                band = self._band(row, poles, leaks[row], 5)
-                near = _neighbours(poles, row)
-                # How two modes under one peak mix cannot be measured. It is taken as it was, which frees the rest.
-                across = [
-                    n
-                    for n in near
-                    if self.close[n, row] and _overlap(poles[n], poles[row]) and not (leaks[n][row] or leaks[row][n])
-                ]
-                response = self.response[:, band]
-                if across:
-                    response = response - _project(shapes[across].T @ filters[across], response)
-                response = np.vstack([response, self.footing[:, band]], dtype=complex)
-                neighbours = [poles[n] for n in near if n not in across]
-                fits[row] = fit_shape(
-                    self.frequencies[band], response, coordinate(row, band), poles[row], neighbours, not self.earthquake
-                )
+        for row in (row for row in rows if poles[row].clear):
+            # How two modes under one peak mix cannot be measured. It is taken as it was, which frees the rest.
+            parted = self.close[row] & ~(leaks[row] | leaks[:, row])
+            across = [n for n in near[row] if parted[n] and _overlap(poles[n], poles[row])]
+            band = bands[row]
+            response = self.response[:, band]
+            if across:
+                response = response - _project(shapes[across].T @ filters[across], response)
+            response = np.vstack([response, self.footing[:, band]], dtype=complex)
+            neighbours = [poles[n] for n in near[row] if n not in across]
+            coordinate = self._coordinate(filters[row], band)
+            fits[row] = fit_shape(
+                self.frequencies[band], response, coordinate, poles[row], neighbours, not self.earthquake
+            )
         return poles, fits
+
+    def _from_ground(self, filters: Floats, leaks: Booleans, starts: list[Pole], rows: list[int]) -> list[Pole]:
+        poles, bands = list(starts), self._bands(starts, leaks, 6)
+        for row in rows if len(self.ground) else ():
+            band, start = bands[row], starts[row]
+            coordinate = self._coordinate(filters[row], band)
+            pole = fit_frf(self.frequencies[band], coordinate, self.ground[:, band], start, self.earthquake)
+            if pole and not pole.loose:
+                # On soil the two differ, and ambient modes must be the same from one window to the next.
+                apart = abs(math.log(pole.frequency / start.frequency)) > 4 * start.log_frequency_sd
+                poles[row] = start if apart and start.clear else pole
+        return poles
+
+    def _from_peaks(self, filters: Floats | None, leaks: Booleans, starts: list[Pole], rows: list[int]) -> list[Pole]:
+        """Of those that are not clear yet. With no filters, all channels' power stands for each mode's."""
+        poles, bands, load = list(starts), self._bands(starts, leaks, 10), self._ground_amplitude()
+        powers = {}
+        for row in (row for row in rows if not starts[row].clear):
+            band = bands[row]
+            power = self.total[band] if filters is None else abs(self._coordinate(filters[row], band)) ** 2
+            powers[row] = self.frequencies[band], power / load[band]
+        fitted = fit_peaks(list(powers.values()), [starts[row] for row in powers]) if powers else []
+        for row, pole in zip(powers, fitted, strict=True):
+            if pole.clear and not pole.loose:
+                poles[row] = self._widened(pole) if self.earthquake else pole
+        return poles
+
+    def _coordinate(self, weights: Floats, band: slice) -> Complexes:
+        return _project(weights, self.response[:, band]).astype(complex)
 
     def is_forced(self, shape: Floats, pole: Pole, damping: float) -> bool:
         """Whether this peak is too steady to be a resonance with the healthy `damping`."""
@@ -133,34 +134,31 @@ class Spectra:
         sd = np.hypot(pole.log_frequency_sd * widening, UNKNOWN_INPUT_BIAS * pole.damping)
         return replace(pole, log_frequency_sd=float(sd), damping_sd=pole.damping_sd * widening)
 
-    def _band(self, row: int, poles: list[Pole], leaks: list[bool], half_widths: float) -> slice:
+    def _bands(self, poles: list[Pole], leaks: Booleans, half_widths: float) -> list[slice]:
         """So many half-power half-widths each way, stopping short of a mode that the filter lets through."""
-        pole, step = poles[row], self.step
+        (centres, damping), step = np.array([(pole.frequency, pole.damping) for pole in poles]).T, self.step
         # A peak is never narrower than a bin or two.
-        width = max(pole.damping, 0.002, 1.5 * step / pole.frequency)
-        reach = min(half_widths * width, 0.45) * pole.frequency
-        below, above, room = reach, reach, ROOM * pole.damping * pole.frequency
-        for other, leaking in zip(poles, leaks, strict=True):
-            if 0 < (gap := abs(other.frequency - pole.frequency)) < 2 * reach:
-                # A neighbour that the filter rejects must still leave room to see the peak, however close it is.
-                gap = 0.5 * gap if leaking else max(1.5 * gap, room)
-                below, above = (
-                    (min(below, gap), above) if other.frequency < pole.frequency else (below, min(above, gap))
-                )
-        least = max(2 * pole.damping * pole.frequency, BINS_A_SIDE * step)
-        below, above = max(below, least), max(above, least)
-        lowest, highest = self.limits.get(row, (0.0, np.inf))
-        below, above = min(below, pole.frequency - lowest), min(above, highest - pole.frequency)
-        last = min(int((pole.frequency + above) / step) + 2, len(self.frequencies))
-        last = max(last, 2 * BINS_A_SIDE)
-        return slice(max(min(int((pole.frequency - below) / step), last - 2 * BINS_A_SIDE), 1), last)
+        reach = np.minimum(half_widths * np.maximum(damping.clip(0.002), 1.5 * step / centres), 0.45) * centres
+        gaps = np.multiply.outer([-1, 1], centres - centres[:, None])  # below and above
+        # A neighbour that the filter rejects must still leave room to see the peak, however close it is.
+        stops = np.where(leaks, 0.5 * gaps, np.maximum(1.5 * gaps, (ROOM * damping * centres)[:, None]))
+        sides = np.minimum(np.where(gaps > 0, stops, np.inf).min(2), reach)
+        below, above = np.maximum(sides, np.maximum(2 * damping * centres, BINS_A_SIDE * step))
+        lowest, highest = np.array([self.limits.get(row, (0.0, np.inf)) for row in range(len(poles))]).T
+        first, last = np.array([np.maximum(centres - below, lowest), np.minimum(centres + above, highest)]) // step
+        last = np.maximum(np.minimum(last + 2, len(self.frequencies)), 2 * BINS_A_SIDE)
+        first = np.maximum(np.minimum(first, last - 2 * BINS_A_SIDE), 1)
+        return list(map(slice, first.astype(int).tolist(), last.astype(int).tolist()))
 
 
-def _neighbours(poles: list[Pole], row: int) -> list[int]:
-    """The modes so near that no polynomial stands in for them."""
-    own = poles[row]
-    distances = [abs(math.log(pole.frequency / own.frequency)) for pole in poles]
-    return [n for n in sorted(range(len(poles)), key=distances.__getitem__)[1:5] if distances[n] < 12 * own.damping]
+def _neighbours(poles: list[Pole]) -> list[list[int]]:
+    """For each mode, those so near that no polynomial stands in for them."""
+    logs = np.log([pole.frequency for pole in poles])
+    distances = abs(logs[:, None] - logs) + np.diag(np.full(len(poles), np.inf))
+    return [
+        [n for n in np.argsort(row)[:4].tolist() if row[n] < 12 * pole.damping]
+        for pole, row in zip(poles, distances, strict=True)
+    ]
 
 
 def _overlap(one: Pole, other: Pole) -> bool:

@@ -12,6 +12,7 @@ from afterquake.core.mode import FUNDAMENTALS, Mode, TrackedMode
 from afterquake.oma.tracking.input_output import input_output_modes
 from afterquake.oma.tracking.modal_filter import families_of, modal_filters, unit_length
 from afterquake.oma.tracking.shapes import ShapeFit
+from afterquake.oma.tracking.soil import swaying
 from afterquake.oma.tracking.spectra import Spectra
 from afterquake.oma.tracking.transform import transform
 from afterquake.oma.whittle import Pole
@@ -73,7 +74,8 @@ def track_modes(
     shapes = unit_length(np.array([mode.shape[: len(acceleration)] for mode in modes]))
     poles = [Pole(mode.frequency, max(mode.damping, 1e-3)) for mode in modes]
     footing = acceleration[:0] if footing is None else footing
-    spectra = transform(acceleration, sample_rate, ground, footing, earthquake, shapes, poles)
+    sways = swaying(modes, len(acceleration))
+    spectra = transform(acceleration, sample_rate, ground, footing, earthquake, shapes, poles, sways)
 
     tracked = _from_input(spectra, modes, shapes, poles)
     if not all(tracked[:FUNDAMENTALS]):

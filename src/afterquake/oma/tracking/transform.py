@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.fft import prev_fast_len, rfft
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.oma.tracking.modal_filter import under_one_peak
 from afterquake.oma.tracking.spectra import BINS_A_SIDE, Spectra
 from afterquake.oma.tracking.tones import tone_bins
@@ -22,6 +22,7 @@ def transform(
     earthquake: bool,
     shapes: Floats,
     poles: list[Pole],
+    sways: Booleans,
 ) -> Spectra:
     """An earthquake is transformed as it is. Ambient vibration is levelled and tapered, and loses its tones."""
     samples = prev_fast_len(acceleration.shape[1], real=False)
@@ -46,7 +47,8 @@ def transform(
         spectra[:, tones], total[tones] = 0, 0
     carried, inputs = np.split(spectra[len(acceleration) :].astype(complex), [len(footing)])
     close = under_one_peak(known, damping, shapes)
-    return Spectra(np.arange(len(total)) * step, response, carried, inputs, total, earthquake, concentration, close)
+    frequencies = np.arange(len(total)) * step
+    return Spectra(frequencies, response, carried, inputs, total, earthquake, concentration, close, sways)
 
 
 def _levelling_gain(response: Floats, sample_rate: float) -> Floats | float:
