@@ -22,6 +22,10 @@ class Mode:
     quadrature: Floats | None = field(default=None, kw_only=True)
     from_ground: bool = field(default=False, kw_only=True)  # found with the base's motion as its input
 
+    @property
+    def complex_shape(self) -> Complexes:
+        return self.shape + 1j * (0 if self.quadrature is None else self.quadrature)
+
     def axis(self, sensors: Sequence[Sensor]) -> Axis:
         """The direction in which it mostly moves these sensors, which its shape follows."""
         along_y = np.array([sensor.axis == "y" for sensor in sensors])

@@ -112,8 +112,8 @@ def _pairs(healthy: Sequence[Mode], found: Sequence[TrackedMode]) -> _Pairs | No
     uneven = np.maximum(changes.min(1) - 1.5 * sds, 0).max()
     rows, ranks = np.nonzero(changes <= changes.min(1, keepdims=True) + 0.02 + 3 * uneven)
     before, now = (
-        np.array([_complex(healthy[n]) for n in ranks.tolist()]),
-        np.array([_complex(found[n]) for n in rows.tolist()]),
+        np.array([healthy[n].complex_shape for n in ranks.tolist()]),
+        np.array([found[n].complex_shape for n in rows.tolist()]),
     )
     used = np.isfinite(before + now)
     before, now = (np.where(used, shapes, 0) for shapes in (before, now))
@@ -150,7 +150,3 @@ def gain_problem(channel: str, factor: float) -> SensorProblem:
     if factor < 0:
         return SensorProblem(channel, "reversed", f"{channel} points the other way than it did, and was left out.")
     return SensorProblem(channel, "gain", f"{channel} reads about {factor:.2g} times what it did, and was left out.")
-
-
-def _complex(mode: Mode) -> Complexes:
-    return mode.shape + 1j * (0 if mode.quadrature is None else mode.quadrature)

@@ -28,7 +28,7 @@ def input_output_modes(spectra: Spectra, known: Sequence[Mode], starts: Floats) 
 
     found: list[ShapeFit | None] = [None] * len(known)
     channels, floors = np.vstack([spectra.response, spectra.footing]), len(spectra.response)
-    shapes = np.nan_to_num([mode.shape + 1j * (0 if mode.quadrature is None else mode.quadrature) for mode in known])
+    shapes = np.nan_to_num([mode.complex_shape for mode in known])
     sways = spectra.sways
     shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-300
     healthy = np.array([mode.frequency for mode in known])

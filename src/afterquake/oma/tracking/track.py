@@ -77,44 +77,48 @@ def track_modes(
     sways = swaying(modes, len(acceleration))
     spectra = transform(acceleration, sample_rate, ground, footing, earthquake, shapes, poles, sways)
 
-    tracked = _from_input(spectra, modes, shapes, poles)
+    starts = spectra.search(shapes, poles, {})
+    tracked = _from_input(spectra, modes, starts) if shapes.any() else [None] * len(modes)
     if not all(tracked[:FUNDAMENTALS]):
-        tracked = [
-            one or other for one, other in zip(tracked, _from_peaks(spectra, shapes, poles, duration), strict=True)
-        ]
+        peaks = _from_peaks(spectra, shapes, poles, starts, duration)
+        tracked = [one or other for one, other in zip(tracked, peaks, strict=True)]
     for row, mode in zip(usable, tracked, strict=True):
         found[row] = mode
     return found
 
 
-def _from_input(spectra: Spectra, known: list[Mode], shapes: Floats, healthy: list[Pole]) -> list[TrackedMode | None]:
+def _from_input(spectra: Spectra, known: list[Mode], starts: Floats) -> list[TrackedMode | None]:
     # With no more channels than inputs, enough poles fit any response, and no shape tells which are modes.
-    if not (spectra.earthquake and 0 < len(spectra.ground) < len(spectra.response) and shapes.any()):
-        return [None] * len(healthy)
-    fits = input_output_modes(spectra, known, spectra.search(shapes, healthy, {}))
+    if not (spectra.earthquake and 0 < len(spectra.ground) < len(spectra.response)):
+        return [None] * len(known)
+    fits = input_output_modes(spectra, known, starts)
     return [
         replace(_tracked(fit.pole, fit, len(fit.shape)), sways=bool(fit.slope.any())) if fit else None for fit in fits
     ]
 
 
-def _from_peaks(spectra: Spectra, shapes: Floats, healthy: list[Pole], duration: float) -> list[TrackedMode | None]:
-    tracked, taken = _found(spectra, shapes, healthy, {}, duration)
+def _from_peaks(
+    spectra: Spectra, shapes: Floats, healthy: list[Pole], starts: Floats, duration: float
+) -> list[TrackedMode | None]:
+    tracked, taken = _found(spectra, shapes, healthy, starts, duration)
     # Damage to one side mixes the first modes' shapes, and then two of them can claim one peak and leave another.
     if taken := {row: frequency for row, frequency in taken.items() if row < FUNDAMENTALS}:
-        again = _found(spectra, shapes, healthy, taken, duration)[0]
+        starts = spectra.search(shapes, healthy, taken)
+        for row, frequency in taken.items():
+            # Modes that mix do not cross, so the lower peak is the lower mode's.
+            pair = np.union1d(
+                row, np.flatnonzero(abs(starts[:FUNDAMENTALS] / frequency - 1) < 2 * healthy[row].damping)
+            )
+            starts[pair] = np.sort(starts[pair])
+        again = _found(spectra, shapes, healthy, starts, duration)[0]
         tracked = max(tracked, again, key=lambda modes: sum(map(bool, modes[:FUNDAMENTALS])))
     return tracked
 
 
 def _found(
-    spectra: Spectra, shapes: Floats, healthy: list[Pole], taken: dict[int, float], duration: float
+    spectra: Spectra, shapes: Floats, healthy: list[Pole], starts: Floats, duration: float
 ) -> tuple[list[TrackedMode | None], dict[int, float]]:
     """The modes; and for each that landed on another's peak, that peak's frequency."""
-    starts = spectra.search(shapes, healthy, taken)
-    for row, frequency in taken.items():
-        # Modes that mix do not cross, so the lower peak is the lower mode's.
-        pair = np.union1d(row, np.flatnonzero(abs(starts[:FUNDAMENTALS] / frequency - 1) < 2 * healthy[row].damping))
-        starts[pair] = np.sort(starts[pair])
     started = [replace(pole, frequency=float(start)) for pole, start in zip(healthy, starts, strict=True)]
     fitted = _fitted(spectra, shapes, started, list(range(len(healthy))))
     poles, fits, current = _unforced(spectra, shapes, healthy, fitted)
