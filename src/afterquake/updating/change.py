@@ -26,8 +26,10 @@ class Change:
         kept = np.column_stack([np.ones(len(self.used), bool), self.used])
         # A shape's scale means nothing.
         scale = self.now * np.column_stack([np.zeros(len(kept)), self.used])
-        covariance = self.covariance * kept[:, None] * kept[:, :, None] + scale[:, None] * scale[:, :, None]
-        factors = np.linalg.cholesky(covariance + ~kept[:, None] * np.eye(kept.shape[1]))
+        covariance = scale[:, None] * scale[:, :, None]
+        np.add(covariance, self.covariance, out=covariance, where=kept[:, None] & kept[:, :, None])
+        np.einsum("mee->me", covariance)[:] += ~kept
+        factors = np.linalg.cholesky(covariance)
         inverses = np.array([dtrtri(factor.T, overwrite_c=True)[0].T for factor in factors], np.float32)
         return inverses.reshape(factors.shape) * kept[:, None]
 

@@ -35,6 +35,7 @@ HOPELESS = 60.0  # log evidence behind the best, once the third modes are in
 LOW_RISE = 10  # storeys
 LEAST_PROBABILITY, MOST_PEAKS = 0.1, 3
 HELD = 1e3
+PLAIN_STEP = 4.0  # in the prior's standard deviations
 
 
 def posterior(
@@ -131,7 +132,8 @@ def _advanced(searches: list[Search]) -> list[Search]:
     # Starts are cheap in a low building, and with its few modes the early stages say less of which will win.
     spare = 2 if searches[0].building.storeys <= LOW_RISE else 1
     # The early stages choose among the starts and pair the modes, which a lone start may not need.
-    plain = len(searches) == 1 and searches[0].pairs_plainly
+    if plain := len(searches) == 1 and searches[0].pairs_plainly:
+        searches[0].longest_step = PLAIN_STEP
     for rank, steps, by_frequency, worst, kept in STAGES[-1:] if plain else STAGES:
         for search in searches:
             search.settle(steps, rank, by_frequency, worst)

@@ -86,6 +86,7 @@ class Search:
         if inertia and len(by_inertia) and form != IMPORTED:
             cause = (by_inertia.sum(0) / np.linalg.norm(self.root.shared, axis=0)).argmax()
             self.causes[cause] = inertia / by_inertia[:, cause].max()
+        self.longest_step = LONGEST_STEP
         self.best: Point
 
     def step(self, rank: float, by_frequency: float, worst: float) -> bool:
@@ -101,7 +102,7 @@ class Search:
         drawn_in = point.causes / (1 + self.damping)
         step = point.ridge.solve(point.residual + point.ridge.design @ drawn_in, 1 + self.damping) - drawn_in
         length = (abs(self.root.changes(step)) / (self.root.sds + 1e-9)).max()
-        self.causes = point.causes + step / max(1, length / LONGEST_STEP)
+        self.causes = point.causes + step / max(1, length / self.longest_step)
         left, moved = point.residual - point.ridge.design @ step, point.causes + step
         promised = point.residual @ point.residual + point.causes @ point.causes - left @ left - moved @ moved
         return bool(promised / 2 < SETTLED)

@@ -20,7 +20,7 @@ COINCIDENT = 0.02  # eigenvalues this close lie under one peak, and how they mix
 def by_reading(table: Floats, changes: Floats) -> Floats:
     """A table's derivatives (modes by entries by sensors), where each sensor's reading moves by `changes`."""
     shapes, sensors = table[:, 1:], np.arange(changes.shape[1])
-    slopes = np.zeros((*table.shape, len(sensors)))
+    slopes = np.zeros((*table.shape, len(sensors)), np.float32)
     np.multiply(shapes[:, :, None], (-shapes * changes)[:, None], out=slopes[:, 1:])  # the shape stays of unit length
     slopes[:, 1 + sensors, sensors] += changes
     return slopes
@@ -83,11 +83,11 @@ class Solution:
         return np.column_stack([self.log_frequencies[modes], self.seen[modes] * self._scales(modes, like, used)])
 
     def by_stiffness(self, modes: Integers, like: Floats, used: Booleans) -> Floats:
-        """The table's derivatives by each part's log stiffness (modes by entries by parts)."""
+        """The table's derivatives by each part's log stiffness (modes by entries by parts), in single precision."""
         if new := [mode for mode in dict.fromkeys(modes.tolist()) if mode not in self._by_stiffness]:
             forces = self.model.spring_stiffness * self.strains[new]
             for mode, influence, own in zip(new, self._influence(np.array(new)), forces, strict=True):
-                self._by_stiffness[mode] = influence @ self.model.by_part(self.strains * own)
+                self._by_stiffness[mode] = (influence @ self.model.by_part(self.strains * own)).astype(np.float32)
         size = len(modes), 1 + len(self.model.sensor_map), len(self.model.parts)
         return self._as_table(np.reshape([self._by_stiffness[mode] for mode in modes], size), modes, like, used)
 
@@ -131,8 +131,8 @@ class Solution:
     def _as_table(self, changes: Floats, modes: Integers, like: Floats, used: Booleans) -> Floats:
         """Changes of log frequency and of `seen` (modes by entries by any), made those of `table` in place."""
         scales = self._scales(modes, like, used)
-        shapes, of_shapes = self.seen[modes] * scales, changes[:, 1:]
-        of_shapes *= scales[:, :, None]
+        shapes, of_shapes = (self.seen[modes] * scales).astype(changes.dtype), changes[:, 1:]
+        of_shapes *= scales[:, :, None].astype(changes.dtype)
         of_shapes -= shapes[:, :, None] * (shapes[:, None] @ of_shapes)
         return changes
 

@@ -86,7 +86,7 @@ def _detectable(regression: Regression, solver: Solver, threshold: float) -> Flo
     price = -2 * np.log(shares * np.minimum(own**-0.5 / LOG_LOSS_SD, 1))
     against_none = (np.sqrt(threshold + price) + ONE_SIDED_95) / np.sqrt(own)
     # It must also be told from a change of one sensor's gain.
-    shared = regression.overlaps(len(shares) + np.arange(len(gains)))[:, : len(shares)]
+    shared = regression.columns[len(shares) :] @ regression.columns[: len(shares)].T
     apart = np.maximum(own - (shared**2 / gains[:, None]).max(0), 1e-12)
     return -np.expm1(-np.maximum(against_none, (np.sqrt(threshold) + ONE_SIDED_95) / np.sqrt(apart)))
 

@@ -8,6 +8,7 @@ from scipy.special import chdtrc, log_ndtr
 from afterquake.core.arrays import Booleans, Floats, Integers, Strings
 from afterquake.core.mode import FUNDAMENTALS
 from afterquake.methods.modal.allowances import Allowances
+from afterquake.methods.modal.reading import covariance_of
 from afterquake.updating.candidates import storey_groups
 from afterquake.updating.change import Change
 from afterquake.updating.damage_inference import Explanation, Solver
@@ -133,7 +134,7 @@ class Comparison:
         used = used & (abs(solver.intact.seen[solver.intact.at(labels)]) > 1e-9 * abs(solver.intact.seen).max())
         groups, storeys = storey_groups(model), np.array([part.storey for part in model.parts])
         by_part = solver.intact.by_stiffness(solver.intact.at(labels), healthy[:, 1:], used)
-        by_storey = by_part @ groups
+        by_storey = by_part @ groups.astype(by_part.dtype)
         heights = storeys @ groups / groups.sum(0) / storeys.max()
         values, vectors = np.linalg.eigh(self.drift[rows][:, rows] + self.risen**2)
         by_frequency = np.zeros((*healthy.shape, len(values)))
@@ -149,7 +150,7 @@ class Comparison:
         covariance[:, 1:, 1:] += trace @ trace.mT
         causes = [
             by_storey * scatter[0] * self.allowances.inexperience,
-            by_gain(healthy) * scatter[1] * self.allowances.inexperience,
+            by_gain(healthy) * float(scatter[1] * self.allowances.inexperience),
             by_storey * self.allowances.each_storey,
             by_storey @ (heights - heights.mean())[:, None] * self.allowances.storey_trend,
             by_frequency,
@@ -157,7 +158,7 @@ class Comparison:
             by_storey @ (heights == 0)[:, None] * 2 * self.allowances.common,
             by_part[:, :, model.footing_sways] * self.allowances.footing_sway,
         ]
-        return Change(now, healthy, used, covariance, np.concatenate(causes, 2)), labels
+        return Change(now, healthy, used, covariance, np.concatenate(causes, 2, dtype=np.float32)), labels
 
     def _frequency_covariance(self) -> Floats:
         uneven = self.allowances.storey_trend / 10
@@ -182,7 +183,7 @@ def _leakage(solver: Solver, labels: Strings, used: Booleans, unknown: Floats) -
     lengths = np.linalg.norm(intact.seen[intact.at(labels)] * used, axis=1)[:, None] + 1e-30
     shares = near[:, hidden] * LEAKAGE / np.maximum(gaps[:, hidden], FAR / 3) / lengths
     roots = np.pad(intact.seen[hidden].T * used[:, :, None] * shares[:, None], ((0, 0), (1, 0), (0, 0)))
-    return roots @ roots.mT + np.multiply.outer(unknown, np.diag(np.arange(roots.shape[1]) > 0))
+    return covariance_of(roots, np.outer(unknown, np.arange(roots.shape[1]) > 0))
 
 
 def _hides_no_mode(solver: Solver) -> bool:
