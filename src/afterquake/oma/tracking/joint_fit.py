@@ -77,7 +77,8 @@ class JointFit:
             needed /= 1 + max(SIGNIFICANT / more._spare, WORTHWHILE)
             if more._cost < needed and not more._is_smeared:
                 fit, needed = more, more._cost
-        return fit._refined(0.1 / band.spare) if fit._cost < MOST_UNEXPLAINED * energy else None
+        noise = fit._incoherent
+        return fit._refined(0.1 / band.spare) if fit._cost - noise < MOST_UNEXPLAINED * (energy - noise) else None
 
     @property
     def roots(self) -> Complexes:
@@ -116,6 +117,13 @@ class JointFit:
     @cached_property
     def _smooth_part(self) -> Complexes:
         return self._band.smoother @ (self._band.response - self._whole @ self.shapes)
+
+    @property
+    def _incoherent(self) -> float:
+        """The cost that no channel shares with the others: the sensors' own noise, which may outweigh a high mode."""
+        products = self._residual.conj().T @ self._residual
+        floor = (1e-9 * self._cost + 1e-300) * np.eye(len(products))
+        return float((1 / np.linalg.inv(products + floor).diagonal().real).sum())
 
     @property
     def _spare(self) -> int:
