@@ -60,7 +60,7 @@ def lowering(structure, rng, fall):
 
 
 def spoilt_records(site, rng, motion):
-    """By name, records that must not be cleared. The first seven are of an earthquake that passed the limit."""
+    """By name, records that must not be cleared. All but the losses are of an earthquake that passed the limit."""
     structure, (sign, first, last, peak) = site.structure, QUIET + np.array(strong_part(motion))
     whole = site.earthquake(rng, motion, LIMIT * rng.uniform(1.3, 3))
     yield "ends in the shaking", between(whole, 0, rng.uniform(sign, max(peak, sign + 1)))
@@ -84,6 +84,7 @@ def spoilt_records(site, rng, motion):
         "a loss in an aftershock",
         structure.record(ground.shape[1] / RATE + rng.uniform(0, 20), rng, ground=ground, losses=struck),
     )
+    yield "all the strong motion deleted", without_rows(whole, rng.uniform(QUIET - 10, first), last + rng.uniform(0, 5))
 
 
 def whole_records(site, rng, motion):

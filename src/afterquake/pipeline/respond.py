@@ -48,6 +48,8 @@ def survey(record: Record, reference: Baseline | Building, context: Context = AL
     lapses = tuple(
         each for each in find_lapses(screened.measurement, screened.event, loudest) if not excused[each.kind]
     )
+    # However faint the motion beside a splice, nothing says how much was taken out.
+    lapses = lapses or tuple(Lapse("gap", second, second, False) for second in screened.splices)
     if any(lapse.earthquake for lapse in lapses):
         screened = replace(screened, event=_taking_in(screened.event, lapses, record.duration))
     implausible = out_of_scale(screened.measurement, screened.event, learnt)
@@ -60,7 +62,8 @@ def survey(record: Record, reference: Baseline | Building, context: Context = AL
 def respond(found: Survey, reference: Baseline | Building, urgent: bool = False) -> Shaking | None:
     """The shaking, if there is any."""
     measurement, event, implausible = found.screened.measurement, found.screened.event, found.implausible
-    unrecorded = found.lapses[0].sentence(measurement.start) if found.lapses else None
+    lapse = max(found.lapses, key=lambda each: each.kind == "gap", default=None)
+    unrecorded = lapse.sentence(measurement.start) if lapse else None
     if event is None:
         # What may be only a lorry costs the all-clear, but is no earthquake to measure or to raise an alert for.
         steady = Event(0.0, measurement.duration, measurement.duration, steady=True)

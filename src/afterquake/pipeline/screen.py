@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.mode import Mode
@@ -19,10 +20,13 @@ from afterquake.quality.shapes import check_shapes
 from afterquake.quality.signal_checks import check_signals
 from afterquake.response.coverage import SHORT_GAP
 from afterquake.response.event import find_event
+from afterquake.signals.envelope import block_length, block_moments, quantile
+from afterquake.signals.gaps import bridge_gaps
 from afterquake.signals.splices import find_splices
 
 MOST_CHANGED_SENSORS = 3
 SPLICE_MARGIN = 10.0  # seconds around the strong motion
+BRIEF_RISE = 25.0  # in energy, over the median second
 COSTLY_GAP = 0.2  # of the time that the other sensors recorded
 
 
@@ -32,6 +36,7 @@ class Screened:
     measurement: Measurement  # those that passed
     problems: tuple[SensorProblem, ...]
     event: Event | None
+    splices: tuple[float, ...] = ()  # the seconds at which rows were deleted from the shaking
 
     def besides(self, problems: Sequence[SensorProblem]) -> "Screened":
         named = {problem.channel for problem in problems}
@@ -52,9 +57,10 @@ def screen(record: Record, building: Building) -> Screened:
     screened = Screened(measurement, measurement, missing, None).besides(check_signals(measurement))
     if any(problem.problem == "gapped" and not problem.excluded for problem in screened.problems):
         screened = screened.besides(_costly_gaps(screened.measurement))
-    if (event := find_event(screened.measurement, building)) is None:
-        return screened
-    gapped = _with_splices_as_gaps(replace(screened, event=event), event)
+    event = find_event(screened.measurement, building)
+    gapped = _with_splices_as_gaps(replace(screened, event=event))
+    if event is None:
+        return gapped
     problems = check_against_ground(gapped.measurement)
     if problems and gapped.measurement is not screened.measurement:
         # A sudden failure can pass for a splice, and either the jump or its gap can make a sound sensor look faulty.
@@ -63,17 +69,16 @@ def screen(record: Record, building: Building) -> Screened:
     return gapped.besides(problems)
 
 
-def _with_splices_as_gaps(screened: Screened, event: Event) -> Screened:
+def _with_splices_as_gaps(screened: Screened) -> Screened:
     """Rows that were deleted from an earthquake may have held its peak, and the jump would pass for drift."""
-    if event.steady:
+    measurement, rate, sensors = screened.measurement, screened.measurement.sample_rate, screened.measurement.sensors
+    ground = [row for axis in "xy" for row in measurement.rows_along(axis)[:1] if not sensors[row].floor]
+    floors = sorted(np.flatnonzero(measurement.horizontal & measurement.above), key=lambda row: sensors[row].floor)
+    if not floors or not (strong := _strongest(measurement.acceleration[floors[-1]], rate, screened.event)):
         return screened
-    measurement, rate = screened.measurement, screened.measurement.sample_rate
-    first, last = round(max(event.onset - SPLICE_MARGIN, 0) * rate), round((event.strong_end + SPLICE_MARGIN) * rate)
-    # The ground may truly jolt, so its sensors have one vote between them.
-    voters = measurement.horizontal & (
-        measurement.above | (np.cumsum(measurement.horizontal & ~measurement.above) == 1)
-    )
-    splices = first + find_splices(measurement.acceleration[voters, first:last])
+    first, last = round(max(strong[0] - SPLICE_MARGIN, 0) * rate), round((strong[1] + SPLICE_MARGIN) * rate)
+    part = measurement.acceleration[:, first:last]
+    splices = first + find_splices(part[ground], part[floors])
     if not splices.size:
         return screened
     values, reach = measurement.acceleration.copy(), int(SHORT_GAP * rate / 2) + 1
@@ -81,7 +86,17 @@ def _with_splices_as_gaps(screened: Screened, event: Event) -> Screened:
         values[:, max(sample - reach, 0) : sample + reach] = np.nan
     when = f"at {measurement.start + splices[0] / rate:.1f} s, as if rows had been deleted, which was taken as a gap"
     problems = [SensorProblem(name, "gapped", f"{name} jumps {when}.", False) for name in measurement.channels]
-    return replace(screened, measurement=replace(measurement, acceleration=values)).besides(problems)
+    gapped = replace(measurement, acceleration=values)
+    return replace(screened, measurement=gapped, splices=tuple((splices / rate).tolist())).besides(problems)
+
+
+def _strongest(top: Floats, rate: float, event: Event | None) -> tuple[float, float] | None:
+    """The seconds of the strong motion. What is left of an earthquake can be too brief for an event, like a blow."""
+    if event:
+        return None if event.steady else (event.onset, event.strong_end)
+    energy = bridge_gaps(block_moments(top[None], rate)[1])[0]
+    second = float(energy.argmax() * block_length(len(top), rate) / rate)
+    return (second, second) if energy.max() > BRIEF_RISE * quantile(energy, 0.5) else None
 
 
 def window_of(screened: Screened, building: Building, healthy: Sequence[Mode]) -> tuple[Screened, Window]:

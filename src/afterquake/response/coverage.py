@@ -49,9 +49,11 @@ class Lapse:
         return self.kind == "gap" and self.last - self.first <= 2 * SHORT_GAP
 
     def sentence(self, start: float) -> str:
+        first, last = (f"{start + second:.1f}" for second in (self.first, self.last))
+        span = f"at {first}" if first == last else f"from {first} to {last}"
         where = {
             "start": "The record starts after the shaking did",
-            "gap": f"The record has a gap in the shaking, from {start + self.first:.1f} to {start + self.last:.1f} s",
+            "gap": f"The record has a gap in the shaking, {span} s",
             "end": f"The record ends at {start + self.first:.0f} s, before the shaking did",
         }[self.kind]
         return (

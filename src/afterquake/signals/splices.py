@@ -1,37 +1,85 @@
-"""Places where samples were taken out and the rest closed up, so that no gap shows."""
+"""Places where samples were taken out and the rest closed up, so that no gap shows.
+
+A floor's next sample follows from the floors' last few and from the ground's motion. Across a splice, neither side
+predicts the other.
+"""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from afterquake.core.arrays import Floats, Integers
-from afterquake.signals.envelope import largest, quantile
+from afterquake.core.shaking import STILL_GROUND
+from afterquake.signals.envelope import largest, running_mean
 from afterquake.signals.gaps import bridge_gaps, runs
 
-ORDER = 3  # of the differences, which are small for any motion that the samples resolve
-BESIDE = 30  # samples on each side
-ABRUPT = 4.0  # times the rougher side's RMS. Real earthquakes reach 2, and simulated buildings that yield about 3
-# Of a channel's peak. A coarse sensor's steps are smaller, and so is a jolt that the ground passes up.
-LEAST_JUMP = 0.05
-STEP_ENERGY = 6  # the sum of the squared differences of a unit step
+ORDER = 8  # of the vector autoregression
+ACROSS, BESIDE = 2, 30  # samples on each side: whose errors are tested, and whose errors set the scale
+FITTED_SAMPLES = 1000
+MOST_CHANNELS = 3  # of each half of the floors
+# Of a channel's range. A first arrival out of the quiet jumps less, and so does a jolt that the ground passes up.
+LEAST_ERROR, LEAST_JUMP = 0.001, 0.01
+RIDGE = 1e-9
+FLOORS_BREAK = 5.0  # their surprise. Whole records of real buildings reach 4.5
+ALL_BREAK = 60.0  # the floors' surprise times the square of the ground's. A sudden loss of stiffness seldom reaches it
+NO_GROUND = 2.0  # its surprise, where it is still or has no sensor
 
 
-def find_splices(values: Floats) -> Integers:
-    """The samples at which most channels jump at once. A blow or a fracture reaches them one after another.
+def find_splices(ground: Floats, floors: Floats) -> Integers:
+    """The first sample after each splice.
+
+    A knock or a glitch surprises only the lower floors or the upper ones, a jolt only the ground, and a fracture only
+    the floors. A splice surprises them all at one sample.
 
     Parameters
     ----------
-    values : array, (channels, samples)
-        NaN is a gap, whose edges are no splices.
+    ground, floors : array, (channels, samples)
+        The floors are in order of height. NaN is a gap, whose edges are no splices.
     """
-    span = 2 * BESIDE + ORDER + 1
-    if not len(values) or values.shape[1] <= span + ORDER:
+    if floors.shape[1] < 4 * BESIDE or not len(floors):
         return np.zeros(0, int)
+    lower, upper = np.split(floors, [len(floors) // 2])
+    surprise = _surprise(upper[-MOST_CHANNELS:], ground)
+    if surprise.max() > FLOORS_BREAK and len(lower):
+        surprise = np.minimum(surprise, _surprise(lower[-MOST_CHANNELS:], ground))
+    if surprise.max() <= FLOORS_BREAK:
+        return np.zeros(0, int)
+    ground_range, ranges = (np.ptp(bridge_gaps(each), axis=1) for each in (ground, upper))
+    below = _surprise(ground, ground[:0]) if ground_range.max(initial=0) > STILL_GROUND * ranges.max() else NO_GROUND
+    middles = np.add(*runs((surprise > FLOORS_BREAK) & (surprise * below**2 > ALL_BREAK))) // 2
+    present = np.isfinite(np.vstack([ground, floors])).all(axis=0)
+    return np.array(
+        [
+            sample
+            for sample in middles
+            if present[sample - ORDER : sample + ORDER].all()
+            and (largest(np.diff(upper[:, sample - 3 : sample + 3], 3)) > LEAST_JUMP * ranges).any()
+        ],
+        int,
+    )
+
+
+def _surprise(outputs: Floats, inputs: Floats) -> Floats:
+    """Before each sample: the error in predicting the outputs across that place, over the error beside it.
+
+    It is the geometric mean of this ratio forwards and backwards in time.
+    """
+    values = np.vstack([inputs, outputs])
     present = np.isfinite(values)
-    values = bridge_gaps(values)
-    totals = np.square(np.diff(values, ORDER)).cumsum(axis=1)
-    count = totals.shape[1] - span
-    edges = [totals[:, first : first + count] for first in (0, BESIDE, span - BESIDE, span)]
-    before, across, after = np.diff(edges, axis=0)
-    least = STEP_ENERGY * (LEAST_JUMP * largest(values - values.mean(axis=1, keepdims=True))[:, None]) ** 2
-    excess = across - np.maximum(ABRUPT**2 * np.maximum(before, after) * (ORDER + 1) / BESIDE, least)
-    middles = np.add(*runs(quantile(excess.T, 0.5) > 0)) // 2 + BESIDE + ORDER + 1
-    return middles[[present[:, sample - BESIDE : sample + BESIDE].all() for sample in middles]]
+    means = values.sum(axis=1, where=present) / np.maximum(present.sum(axis=1), 1)
+    values = np.where(present, values - means[:, None], 0.0)
+    values /= largest(values)[:, None] + 1e-300
+    lags = sliding_window_view(values, ORDER + 1, axis=1).transpose(2, 0, 1).reshape(len(values) * (ORDER + 1), -1)
+    # Rough stretches count for less, so that a splice does not shape the fit.
+    roughness = running_mean(np.square(np.diff(values, 3)).sum(axis=0), ORDER + 1)[ORDER // 2 - 1 :][: lags.shape[1]]
+    some = slice(None, None, max(lags.shape[1] // FITTED_SAMPLES, 1))
+    weighted = lags[:, some] / np.sqrt(roughness[some] + 0.01 * roughness.mean() + 1e-30)
+    products = weighted @ weighted.T
+    precision = np.linalg.inv(products + np.diag(RIDGE * products.diagonal() + 1e-30))
+    ratios = []
+    for predicted, way in ((slice(-len(outputs), None), 1), (slice(len(inputs), len(values)), -1)):
+        filters = np.linalg.solve(precision[predicted, predicted], precision[predicted])
+        totals = np.square(filters @ lags)[:, ::way].cumsum(axis=1)
+        earlier, here, later = totals[:, : -BESIDE - ACROSS], totals[:, BESIDE:-ACROSS], totals[:, BESIDE + ACROSS :]
+        ratio = (later - here) / ACROSS / ((here - earlier) / BESIDE + LEAST_ERROR**2)
+        ratios.append(np.pad(ratio.mean(axis=0), (ORDER + BESIDE + 1, ACROSS))[::way])
+    return np.sqrt(np.sqrt(ratios[0] * ratios[1]))
