@@ -20,6 +20,21 @@ def without_rows(record, first, last):
     return replace(record, values=np.delete(record.values, np.s_[round(first * rate) : round(last * rate)], axis=1))
 
 
+def overflowed(record, share):
+    """Wrapped round, as integers are, at this share of the largest sample."""
+    rail = share * np.abs(record.values).max()
+    return replace(record, values=(record.values + rail) % (2 * rail) - rail)
+
+
+def turned(record, rows, second, degrees):
+    """With the sensors in two `rows`, along x and along y, turning together for a third of a second."""
+    angle = np.radians(degrees) * np.clip(3 * (np.arange(record.values.shape[1]) / record.sample_rate - second), 0, 1)
+    values = record.values.copy()
+    motion = (values[rows[0]] + 1j * values[rows[1]]) * np.exp(-1j * angle)
+    values[rows] = motion.real, motion.imag
+    return replace(record, values=values)
+
+
 def gapped(record, first, last, fill="nan", rows=slice(None)):
     values = record.values.copy()
     start, stop = round(first * record.sample_rate), round(min(last * record.sample_rate, values.shape[1]))

@@ -10,10 +10,11 @@ from afterquake.quality.signal_checks import check_signals
 from benchmarks.measure import Figure, gathered, percent
 from tests.kit import FEATURES, MEMS_NOISE, draw, earthquake, instrument, real_motion
 from tests.kit.yielding import yielded
+from tests.mishaps import overflowed, turned
 
 SEEDS = range(1150, 1300)
 SOUND = ("whole", "cut off 2 s after the peak", "starting at the peak")
-FAULTS = ("reversed", "half or twice the gain", "0.2 s late", "swapped with the ground's")
+FAULTS = ("reversed", "half or twice the gain", "0.2 s late", "swapped with the ground's", "overflowed", "turned")
 
 
 def run():
@@ -49,11 +50,15 @@ def trial(seed):
 
     row = int(rng.integers(len(values)))
     ground, *_, roof = whole.rows_along(whole.sensors[row].axis)
+    across = min(whole.rows_along("xy".strip(whole.sensors[row].axis)), key=lambda other: abs(other - row))
+    crossed = turned(record, [row, across], peak, rng.uniform(20, 90)).values
     changes = (
         {row: -values[row]},
         {row: values[row] * rng.choice([0.5, 2])},
         {row: np.pad(values[row], (20, 0), "edge")[:-20]},
         {ground: values[roof], roof: values[ground]},
+        {row: overflowed(replace(record, values=values[row]), 0.6).values},
+        {row: crossed[row], across: crossed[across]},
     )
     for name, change in zip(FAULTS, changes, strict=True):
         faulty = np.array([change.get(n, channel) for n, channel in enumerate(values)])

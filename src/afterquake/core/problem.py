@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Problem = Literal[
-    "missing", "flat", "clipped", "noise", "copied", "reversed", "swapped", "gain", "late", "gapped", "offset"
+    "missing", "flat", "clipped", "noise", "copied", "reversed", "turned", "swapped", "gain", "late", "gapped", "offset"
 ]
 
 

@@ -10,6 +10,7 @@ from afterquake.quality.rigid_motion import Mismatch, compare_with_ground, rigid
 from afterquake.quality.shapes import swap_problems
 from afterquake.quality.slow_spectra import SlowSpectra
 from afterquake.quality.swaps import best_correlated, true_ground
+from afterquake.quality.turning import turned_rows
 from afterquake.signals.envelope import quantile
 from afterquake.signals.gaps import BRIDGEABLE_GAP, bridge_gaps, runs
 from afterquake.signals.integration import without_offset
@@ -27,7 +28,7 @@ ABRUPT = 1.5  # the RMS of the first second, over that of the record
 
 
 def check_against_ground(measurement: Measurement) -> tuple[SensorProblem, ...]:
-    """Name the sensors that are reversed, late, swapped, or wrong in gain or offset, with no baseline.
+    """Name the sensors that are reversed, turned, late, swapped, or wrong in gain or offset, with no baseline.
 
     Parameters
     ----------
@@ -77,7 +78,11 @@ def _check_along(measurement: Measurement, axis: str) -> list[SensorProblem]:
         others = without_offset(bridge_gaps(around[across]))
         if (row := _stand_in(values, others, rate)) is not None:
             return list(swap_problems(channels[0], measurement.channels[across[row]]))
-    return _blame(channels[0], judged, len(rows) - 1)
+    if problems := _blame(channels[0], judged, len(rows) - 1):
+        return problems
+    crosswise = [row for row in measurement.rows_along("xy".strip(axis))[:1] if not measurement.above[row]]
+    turned = turned_rows(values, without_offset(bridge_gaps(around[crosswise])), rate, floors[-1])
+    return [_turn_problem(channels[row]) for row in turned if np.isfinite(around[[*crosswise, rows[row]]]).all()]
 
 
 def _around_the_peak(measurement: Measurement, ground: int) -> Floats | None:
@@ -115,6 +120,11 @@ def _jumped(values: Floats, steps: list[Step], sample_rate: float) -> list[int]:
 def _jump_problem(channel: str) -> SensorProblem:
     detail = f"The offset of {channel} jumped, which would pass for drift, so it was left out. Check its mounting."
     return SensorProblem(channel, "offset", detail)
+
+
+def _turn_problem(channel: str) -> SensorProblem:
+    detail = f"{channel} does not point where the other sensors do, and was left out. Check its mounting and direction."
+    return SensorProblem(channel, "turned", detail)
 
 
 def _stand_in(values: Floats, others: Floats, sample_rate: float) -> int | None:
