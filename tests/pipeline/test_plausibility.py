@@ -9,7 +9,9 @@ import afterquake
 from afterquake.core.hazus import GRAVITY
 from tests.kit.cantilevers import Structure
 from tests.live.rehearsal import save_csv
-from tests.pipeline.test_all_clear import CLEAR, REFERENCES, shaken
+from tests.mishaps import between, starting_at
+from tests.ordeals import QUIET
+from tests.pipeline.test_all_clear import CLEAR, REFERENCES, motion_of, shaken
 
 
 def described(baseline, **changes):
@@ -46,6 +48,29 @@ def test_a_file_in_g_is_doubted_where_that_would_pass_a_limit(site, references, 
     assessment = afterquake.assess(baseline, strong)
     assert (assessment.verdict, "It may be in g" in assessment.reason) == ("inconclusive", True)
     assert "in g" not in afterquake.assess(baseline, weak).reason
+
+
+def test_a_few_quiet_seconds_give_away_a_file_in_g(site):
+    record = between(shaken(site, after=0)[0], QUIET - 6)
+    baseline = described(site.baseline, units="m/s2", sample_rate=100.0)
+    assert "It may be in g" in afterquake.assess(baseline, record.values.T / GRAVITY).reason
+    assert afterquake.assess(baseline, record.values.T / 2).verdict == CLEAR
+
+
+def test_a_baseline_that_has_seen_quiet_nights_doubts_a_file_in_g_sooner(site):
+    rng, building = np.random.default_rng(85), replace(site.structure.building, units="m/s2", sample_rate=100.0)
+    baseline = afterquake.learn(building, [site.structure.record(600, rng, level=level) for level in (0.4, 1, 2)])
+    ground = starting_at(site.structure.drifting(motion_of(0), 0.0067), QUIET)
+    in_g, at_night = (site.structure.record(160, rng, ground=ground / times, level=1 / times) for times in (1, 3))
+    assert "It may be in g" in afterquake.assess(baseline, in_g.values.T / GRAVITY).reason
+    assert afterquake.assess(baseline, at_night.values.T).verdict == CLEAR
+
+
+def test_a_file_of_velocities_is_doubted_against_a_baseline(site):
+    spectra = np.fft.rfft(shaken(site)[0].values)
+    velocities = np.fft.irfft(spectra / (2j * np.pi * np.fft.rfftfreq(2 * spectra.shape[1] - 2, 0.01) + 1))
+    assessment = afterquake.assess(described(site.baseline, units="m/s2", sample_rate=100.0), velocities.T)
+    assert (assessment.verdict, "Check the units" in assessment.reason) == ("inconclusive", True)
 
 
 def test_a_quiet_night_in_stated_units_is_cleared(site):

@@ -17,7 +17,8 @@ from afterquake.signals.gaps import bridge_gaps
 from afterquake.signals.spectra import tapered
 
 # How many times quieter than all that was learnt a record may be. A quiet night gives four.
-QUIETER_IF_UNITS_ASSUMED, QUIETER_IF_UNITS_STATED = 6.0, 30.0
+QUIETER_IF_UNITS_ASSUMED, QUIETER_IF_UNITS_STATED, QUIETER_THAN_A_NIGHT = 6.0, 30.0, 3.0
+SHORTEST_QUIET = 4.0  # seconds before the earthquake
 STEEPEST_SOURCE = 60.0  # the rise of amplitude in two octaves: 16 from the source, and the rest from the soil
 OCTAVES_SEARCHED, HIGHEST_SEARCHED = 8, 12.0  # Hz
 LIGHTLY_DAMPED = 2.0  # times the Fourier amplitude, that an oscillator's velocity may reach
@@ -88,11 +89,15 @@ def _filtered_away(part: Measurement, building: Building, fundamental: float) ->
 
 def _too_quiet(measurement: Measurement, shaking: Shaking, baseline: Baseline) -> str | None:
     """A quiet night is harmless, unless the shaking would pass a limit at the scale of the healthy records."""
-    building = baseline.building
+    building, healthy, onset = baseline.building, baseline.healthy, shaking.event.onset
+    # A baseline that spans a wide range of levels has seen some quiet nights.
+    night = max(QUIETER_IF_UNITS_ASSUMED * np.sqrt(healthy.quietest / healthy.loudest), QUIETER_THAN_A_NIGHT)
     for axis in dict.fromkeys(sensor.axis for sensor in measurement.sensors if sensor.axis != "z"):
-        quiet = floor_levels(measurement.without([one.channel for one in measurement.sensors if one.axis != axis]))[0]
-        ratio = baseline.healthy.quietest / quiet if quiet else 0.0
-        quieter = ratio > (QUIETER_IF_UNITS_ASSUMED if building.units else QUIETER_IF_UNITS_STATED)
+        along = measurement.without([sensor.channel for sensor in measurement.sensors if sensor.axis != axis])
+        parts = [along, along.between(0, onset)] if onset >= SHORTEST_QUIET else [along]
+        quiet = min(filter(None, (floor_levels(part)[0] for part in parts)), default=np.inf)
+        ratio = healthy.quietest / quiet
+        quieter = ratio > (night if building.units else QUIETER_IF_UNITS_STATED)
         if quieter and share_of_limit(shaking, building, axis) * max(ratio, GRAVITY) >= 1:
             return (
                 f"The record's quiet part along {axis} is {ratio:.0f} times weaker than any that was learnt, and at "
