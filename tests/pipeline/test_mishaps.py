@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import signal
 
 import afterquake
@@ -16,9 +18,9 @@ from afterquake.pipeline.assess import examine
 from afterquake.pipeline.screen import screen
 from tests import kit
 from tests.kit.cantilevers import RATE, Structure
-from tests.mishaps import without_rows
-from tests.ordeals import QUIET, strong_part
-from tests.pipeline.test_all_clear import CLEAR, any_site, motion_of, shaken
+from tests.mishaps import overflowed, turned, without_rows
+from tests.ordeals import LIMIT, QUIET, strong_part
+from tests.pipeline.test_all_clear import CLEAR, any_site, motion_of, seeds, shaken, shares, sites
 
 
 def spoilt(record, change):
@@ -32,6 +34,67 @@ def test_rows_deleted_from_the_shaking_are_a_gap(site, learnt, first):
     assessment = afterquake.assess(site.references()[not learnt], record)
     assert (assessment.verdict, "a gap in the shaking" in assessment.reason) == ("inconclusive", True)
     assert f"F0 jumps at {first:.1f} s" in assessment.sensors[0].detail
+
+
+@given(sites, seeds, st.booleans(), shares, shares)
+def test_deleting_the_strong_motion_never_clears_it(site, seed, learnt, one, other):
+    """The cut starts in the quiet or as the shaking builds, and the floors are still ringing where it ends."""
+    motion = kit.real_motion(seed)
+    _, first, last, _ = QUIET + np.array(strong_part(motion))
+    record = site.earthquake(np.random.default_rng(seed), motion, 2 * LIMIT)
+    assessment = afterquake.assess(
+        site.references()[not learnt], without_rows(record, first - 10 * one, last + 8 * other)
+    )
+    assert (assessment.verdict != CLEAR, assessment.failure) == (True, None)
+
+
+def test_floors_that_ring_with_no_cause_are_not_taken_for_a_blow(site):
+    motion = motion_of(0)[:, : round(8 * RATE)]
+    record = site.earthquake(np.random.default_rng(0), motion, 2 * LIMIT)
+    assessment = afterquake.assess(site.baseline, without_rows(record, QUIET - 1, QUIET + 10))
+    assert (assessment.verdict, "a gap in the shaking" in assessment.reason) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_knock_or_a_sudden_loss_in_the_shaking_is_no_deleted_row(site, seed):
+    knocked, peak = shaken(site, seed=seed)
+    knocked.values[-1, round(peak * RATE) :][:4] += 20, -15, 10, -5
+    for record in (knocked, shaken(site, seed=seed, losses=[(peak, {2: 0.5})])[0]):
+        assert not screen(record, site.structure.building).splices
+
+
+@pytest.mark.parametrize("share", [0.9, 0.6, 0.3])
+def test_a_sensor_that_overflowed_is_left_out(site, share):
+    whole = site.earthquake(np.random.default_rng(0), kit.real_motion(5), 0.0015)
+    record = overflowed(whole, share)
+    assessment = afterquake.assess(site.baseline, record)
+    wrapped = {f"F{floor}" for floor in np.flatnonzero(np.ptp(record.values - whole.values, axis=1) > 0.1)}
+    assert {one.channel for one in assessment.sensors if "overflowed" in one.detail} == wrapped != set()
+    assert assessment.verdict in (CLEAR, "inconclusive")
+
+
+@pytest.mark.parametrize(("floor", "degrees"), [(0, 30), (2, -15), (4, 90)])
+@pytest.mark.parametrize("late", [True, False])
+def test_a_sensor_that_turned_is_left_out(floor, degrees, late):
+    rng, motion = np.random.default_rng(89), kit.real_motion(7)
+    structure = kit.draw(89, "frames", 4, soil=False)
+    instruments = kit.instrument(structure, rng, "every", pattern="xy")
+    whole = kit.earthquake(structure, motion, drift=0.0015).record(instruments, rng, quiet=10)
+    record = turned(whole, [2 * floor, 2 * floor + 1], 10 + strong_part(motion)[-1] if late else -1, degrees)
+    assessment = afterquake.assess(instruments.building, record)
+    assert assessment.verdict in (CLEAR, "inconclusive")
+    if late:
+        assert {one.channel for one in assessment.sensors} == {f"F{floor}x", f"F{floor}y"}
+
+
+def test_an_isolated_building_under_a_jolt_is_cleared():
+    rng = np.random.default_rng(141)
+    structure = kit.draw(141, storeys=6, feature="isolation")
+    instruments = kit.instrument(structure, rng, pattern="x").telling(isolation=Isolation(1))
+    baseline = afterquake.learn(instruments.building, [kit.ambient(structure, instruments, 600, rng) for _ in range(2)])
+    response = kit.earthquake(structure, kit.real_motion(41), drift=0.001)
+    for quiet in (0, 40):
+        assert afterquake.assess(baseline, response.record(instruments, rng, quiet=quiet)).verdict == CLEAR
 
 
 def test_a_jolt_in_a_real_ground_motion_is_no_deleted_row():
@@ -122,6 +185,12 @@ def test_the_loss_in_one_storey_that_an_all_clear_admits_is_not_cleared(kind, fl
     for storey in (1, 2):
         record = structure.record(300, rng, losses=[(0, {storey: admitted / 100})])
         assert afterquake.assess(baseline, record).verdict != CLEAR
+
+
+def test_an_all_clear_says_why_one_storey_shows_sooner_than_all(site):
+    reason = afterquake.assess(site.baseline, site.structure.record(300, np.random.default_rng(0))).reason
+    one, every = re.search(r"up to (\d+)% of its .* harder to tell from weather: (\d+)% would", reason).groups()
+    assert int(one) <= int(every)
 
 
 def test_the_record_s_own_start_does_not_overrule_shapes_that_changed():

@@ -27,6 +27,7 @@ class Doubts:
     unexplained: str | None = None
     notes: tuple[str, ...] = ()  # these change no verdict
     starts_healthy: bool = False  # whether the record's own start can stand for the baseline
+    ground_lost: str | None = None
 
 
 def doubts_of(
@@ -50,7 +51,21 @@ def doubts_of(
     vouched = ends_healthy and bool(window.segments) and window.segments[0].shaken
     foreign = (None if vouched else risen_beyond(window, baseline)) or (rate if rate_assumed else None)
     fallen = fallen_beyond(window, baseline, lasting, firsts_only=vouched)
-    return Doubts(outdated, foreign, fallen, (rate,) if rate else (), healthy)
+    return Doubts(outdated, foreign, fallen, (rate,) if rate else (), healthy, _ground_lost(window))
+
+
+def _ground_lost(window: Window) -> str | None:
+    """Whether the modes were read in an earthquake along an axis whose ground sensors were all left out."""
+    listed, working = (
+        {sensor.axis for sensor in sensors if not sensor.floor} - {"z"}
+        for sensors in (window.building.sensors, window.measurement.sensors)
+    )
+    if listed == working or not (window.segments and window.segments[0].shaken):
+        return None
+    return (
+        "A ground sensor is not working, and without it an earthquake shows the modes too roughly to clear the "
+        "building. A few minutes of ambient vibration would settle it."
+    )
 
 
 def _late(window: Window, softening: Sequence[Softening]) -> str | None:

@@ -74,6 +74,7 @@ class Examination:
             unbelievable or self.wild,
             doubts.unexplained,
             failure,
+            doubts.ground_lost,
             believable=not unbelievable,
             assumptions=tuple(assumptions(record, self.reference, shaking, self.tracks)),
         )
@@ -123,20 +124,10 @@ class Examination:
         blind = why_blind(evidence)
         borne_out = not own.provisional or (own.confirmable and self.shaking and self.shaking.drift_past_limit)
         suspect = evidence.shapes_changed or (evidence.score or 0) > SIGN_OF_DAMAGE * (evidence.threshold or 0)
-        clears = blind and not (suspect or why_blind(own)) and self.doubts.starts_healthy and self._has_its_ground
+        clears = blind and not (suspect or why_blind(own)) and self.doubts.starts_healthy
         if (own.changed and (blind or borne_out)) or clears:
             return replace(own, notes=(*own.notes, BASELINE_SAYS_LESS))
         return evidence
-
-    @property
-    def _has_its_ground(self) -> bool:
-        """Whether a ground sensor still works along each axis that has one."""
-        working = self.screened.measurement.sensors if self.screened else ()
-        stated, left = (
-            {sensor.axis for sensor in sensors if not sensor.floor} - {"z"}
-            for sensors in (building_of(self.reference).sensors, working)
-        )
-        return stated == left
 
 
 def _changes(window: Window, healthy: Sequence[Mode]) -> tuple[ModeChange, ...]:

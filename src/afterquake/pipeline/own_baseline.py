@@ -81,7 +81,7 @@ def _weakest_storey(found: Sequence[Softening], allowance: float, threshold: flo
     if all(len(each.runs) == each.building.storeys > 1 for each in found):
         sds = [np.hypot(each.run_falls[1].max(), each.run_falls[1].min()) for each in found]
         fall = allowance + max(each.passing for each in found) / 2 + (threshold + Z_95) * max(sds)
-        yield f"One storey alone would have shown a loss of {-np.expm1(-fall):.0%}; a wall can lose more unseen."
+        yield f"In a frame, though not in a wall, these sensors would have shown {-np.expm1(-fall):.0%} in one storey."
 
 
 def _unseen_end(found: Sequence[Softening]) -> Iterator[str]:

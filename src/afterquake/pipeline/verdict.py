@@ -32,6 +32,7 @@ class Findings:
     implausible: str | None
     unexplained: str | None
     failure: str | None
+    ground_lost: str | None = None
     believable: bool = True  # False where the numbers are so implausible that they support no verdict
     assumptions: tuple[str, ...] = ()  # sentences on what an all-clear would rest on, that the data cannot check
 
@@ -102,12 +103,13 @@ def _doubts_beside_a_change(findings: Findings) -> tuple[str | None, ...]:
 
 def _unmet_conditions(findings: Findings, building: Building) -> tuple[str | None, ...]:
     """The five conditions of an all-clear. Each gives the reason why it does not hold, or None."""
+    too_few = _too_few(findings.problems, building) or findings.ground_lost
     return (
         _unrecorded(findings),  # All strong shaking was recorded and measured, from its start to its end.
         findings.outdated,  # The state that was judged is the one after the last of it.
         findings.implausible,  # The numbers are plausible as this building's accelerations.
         findings.unexplained,  # No measured change lies beyond the healthy scatter.
-        findings.failure or _too_few(findings.problems, building) or why_blind(findings.evidence),  # Every step ran.
+        findings.failure or too_few or why_blind(findings.evidence),  # Every step ran.
     )
 
 

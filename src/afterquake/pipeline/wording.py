@@ -47,10 +47,10 @@ def detectable_sentences(evidence: Evidence, building: Building) -> str:
 
     The model may be wrong about any one storey, so the storey that would show least speaks for all.
     """
-    everywhere = f"A loss of {evidence.detectable_loss:.0%} of the stiffness of every storey would have shown."
+    loss = evidence.detectable_loss or 0.0
+    everywhere = f"A loss of {loss:.0%} of the stiffness of every storey would have shown."
     if building.storeys > 1 and not (evidence.storeys or evidence.detectable_storeys):
         # Storeys add their flexibility, so one with an average share of it must gain as much as all would together.
-        loss = evidence.detectable_loss or 0.0
         typical = _at_most(building.storeys * loss / (1 + (building.storeys - 1) * loss))
         return f"{everywhere} One storey alone could have lost {typical} of its stiffness unseen; an upper one, more."
     if not (rows := evidence.detectable_storeys):
@@ -60,7 +60,10 @@ def detectable_sentences(evidence: Evidence, building: Building) -> str:
     sided = f", or one side of it {_at_most(side)}," if side > whole and whole <= NEARLY_ALL else ""
     if not side and whole <= NEARLY_ALL:
         sided = ", or a part of it more,"
-    return f"{everywhere} One storey alone could have lost {_at_most(whole)} of its stiffness{sided} without showing."
+    one = f"One storey alone could have lost {_at_most(whole)} of its stiffness{sided} without showing."
+    if whole < loss:
+        return f"{one} A loss in every storey at once is harder to tell from weather: {loss:.0%} would have shown."
+    return f"{everywhere} {one}"
 
 
 def _at_most(loss: float) -> str:
