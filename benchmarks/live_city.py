@@ -167,7 +167,7 @@ def serve(folder, port, structures, backlog):
                     self.request.sendall(frames.tobytes())
                 sent = due
 
-    server = Server(list, port, 1.0)
+    server = Server(list, port, 1.0, "counts")  # as a replay, since its dates are years old
     server.RequestHandlerClass = Copying
     server.serve_forever()
 

@@ -132,9 +132,9 @@ def watching(baselines, **settings):
             thread.join()
 
 
-def enter(store, *buildings, alerts=()):
+def enter(store, *buildings, alerts=(), digest="learnt"):
     """Make a store that watches these buildings, with no watcher."""
-    subjects = [Subject(one, one, "learnt", Calibration(one, {}, {})) for one in buildings]
+    subjects = [Subject(one, one, digest, Calibration(one, {}, {})) for one in buildings]
     with owning(store), Store(store) as opened, opened.transaction():
         register(opened, subjects, Settings(store, seedlink=("<b>",), alerts=alerts))
     return store

@@ -1,6 +1,7 @@
 """Dropped files that have holes or wrong dates."""
 
 import os
+import sys
 import time
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,12 +11,13 @@ import httpx
 import pytest
 
 import afterquake
-from afterquake.live import shard
+from afterquake.live import folder, shard
 from afterquake.web.serving import dashboard
 from tests.live.ordeal import ask
 from tests.live.rehearsal import START, earthquake, health, save_csv, save_miniseed, seeded, stored, watching
-from tests.live.test_monitor import with_noise
+from tests.live.test_dead_sensors import with_noise
 from tests.live.test_stream_faults import COUNT, quiet
+from tests.live.webhook import until
 from tests.mishaps import between, gapped
 
 CLEAR = "no-damage-found"
@@ -31,10 +33,10 @@ def on(day, record):
 
 
 @contextmanager
-def dropping(folder, baseline=None):
+def dropping(place, baseline=None):
     """Gives a function that drops a record, and returns what the building then shows."""
-    (inbox := folder / "inbox").mkdir(exist_ok=True)
-    store = folder / "s"
+    (inbox := place / "inbox").mkdir(exist_ok=True)
+    store = place / "s"
 
     def await_files():
         wait_until(lambda: len(stored(store)) == len(list(inbox.iterdir())))
@@ -74,20 +76,23 @@ def test_an_all_clear_does_not_settle_shaking_that_came_after_it_under_an_earlie
         assert drop(on(151, quiet(200, 7))).faults == []
 
 
-@pytest.mark.parametrize(("written", "verdict"), [(-60, CLEAR), (60, "inconclusive")])
-def test_files_that_wait_together_came_in_the_order_of_their_writing(written, verdict, doubtful, tmp_path):
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_sound_file_does_not_settle_shaking_that_waited_with_it(names, doubtful, tmp_path):
+    """A copy may keep the file times of a wrong clock, so nothing tells which of the two is the newer."""
     (inbox := tmp_path / "inbox").mkdir()
-    for day, record, seconds in ((100, doubtful, written), (200, quiet(200), 0)):
-        save_miniseed(on(day, record), path := inbox / f"{day}.mseed", COUNT)
-        os.utime(path, (time.time() - 600 + seconds,) * 2)
-    with dropping(tmp_path):
-        assert afterquake.status(tmp_path / "s")[0].verdict == verdict
+    for name, record in zip(names, (on(100, doubtful), on(200, quiet(200))), strict=True):
+        save_miniseed(record, path := inbox / f"{name}.mseed", COUNT)
+        os.utime(path, (record.time.timestamp(),) * 2)
+    with dropping(tmp_path) as drop:
+        assert afterquake.status(tmp_path / "s")[0].verdict == "inconclusive"
+        assert drop(on(201, quiet(200, 5))).verdict == CLEAR
 
 
 HOLES = {
     "empty": (lambda record: gapped(record, 129, 300), True),
     "filled with zeros": (lambda record: gapped(record, 129, 300, "zeros"), True),
     "but for noise": (lambda record: gapped(with_noise(record, [3], 129, 300), 129, 300, rows=[0, 1, 2]), True),
+    "all of it noise": (lambda record: with_noise(record, range(4), 129, 300), True),
     "brief": (lambda _: gapped(quiet(400), 100, 115), False),
     "but for a sound roof": (lambda _: gapped(quiet(400), 100, 160, rows=[0, 1, 2]), False),
     "padding at the end": (lambda _: gapped(quiet(400), 340, 400, "zeros"), False),
@@ -100,8 +105,9 @@ def test_a_hole_in_a_file_is_a_gap(case, hall_baseline, tmp_path):
     with dropping(tmp_path, hall_baseline) as drop:
         drop(holed(whole))
         status = drop(quiet(200, 5))
-        assert (status.verdict, "No usable data came for 2.9 min" in status.reason) == (
-            ("inconclusive", True) if hides else (CLEAR, False)
+        assert status.verdict == ("inconclusive" if hides else CLEAR)
+        assert ask(tmp_path / "s", "SELECT ended - began FROM gaps WHERE vouched IS NULL") == (
+            [(pytest.approx(175, abs=8),)] * hides
         )
         assert afterquake.clear_gaps(tmp_path / "s", "There was no earthquake") == ["Town hall"] * hides
         assert afterquake.status(tmp_path / "s")[0].verdict == CLEAR
@@ -125,3 +131,24 @@ def test_the_board_claims_no_time_between_files_or_ahead_of_the_clock(tmp_path):
         page = httpx.get(url, trust_env=False).text
         assert ("3 days ago" in page, "Last record came just now" in page, "are coming" in page) == (True, True, False)
         assert drop(replace(quiet(200, 5), time=now + timedelta(0.5))).verdict_since <= datetime.now(UTC)
+
+
+def test_an_upload_that_has_stopped_withholds_the_all_clear_until_it_ends(tmp_path, monkeypatch):
+    with dropping(tmp_path) as drop:
+        assert drop(on(1, quiet(200))).verdict == CLEAR
+        monkeypatch.setattr(folder, "LONGEST_PAUSE", 0.5)
+        for name in ("photo.jpg.part", ".hidden.part", "quake.mseed.part"):
+            save_miniseed(on(2, quiet(200, 5)), part := tmp_path / "inbox" / name, COUNT)
+        (fault,) = until(lambda: afterquake.status(tmp_path / "s")[0].faults)
+        assert fault.startswith("'quake.mseed.part' stopped arriving")
+        part.rename(part.with_suffix(""))
+        until(lambda: len(stored(tmp_path / "s")) == 2 and health(tmp_path / "s") == "ok")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells that a file is open")
+def test_a_file_that_its_writer_keeps_open_withholds_the_all_clear(tmp_path, monkeypatch):
+    monkeypatch.setattr(folder, "LONGEST_HOLD", 0.1)
+    with dropping(tmp_path) as drop:
+        drop(on(1, quiet(200)))
+        with (tmp_path / "inbox" / "quake.mseed").open("wb"):
+            assert until(lambda: afterquake.status(tmp_path / "s")[0].faults) == ["Files wait to be assessed."]

@@ -1,5 +1,6 @@
 """What is due from a folder and is not judged: no all-clear, a degraded /health, and one alert."""
 
+import os
 import shutil
 from contextlib import contextmanager
 from dataclasses import replace
@@ -100,6 +101,16 @@ def test_a_file_in_the_root_or_a_misspelt_folder_is_named_until_it_is_moved(plac
         (inbox / place).rename(inbox / "B" / "quake.csv")
         wait_until(lambda: len(stored(store)) == 3 and health(store) == "ok")
     assert hook.titles() == ["2 buildings: a file is in no building's folder"]
+
+
+def test_accepting_a_stray_file_does_not_accept_the_next_of_its_name(hall_baseline, damaging, tmp_path):
+    with board(tmp_path, hall_baseline, "AB") as (inbox, store, hook, wait_until):
+        os.utime(save_csv(quiet(2), inbox / "latest.csv"), (1e9, 1e9))
+        wait_until(lambda: hook.received)
+        afterquake.clear(store, "A", "It is only a test")
+        assert afterquake.status(store, "A")[0].faults == []
+        save_csv(damaging, inbox / "latest.csv")
+        wait_until(lambda: afterquake.status(store, "A")[0].faults)
 
 
 def test_a_building_that_sends_nothing_while_its_neighbours_shake_is_named(hall_baseline, tmp_path):

@@ -10,9 +10,12 @@ import numpy as np
 import pytest
 
 import afterquake
+from afterquake.core.shaking import FloorAcceleration
 from afterquake.live import faults
 from afterquake.live.gaps import HARMLESS_SECONDS, note_gap
 from afterquake.live.latency import Latency
+from afterquake.live.ledger import Ledger, Quake
+from afterquake.live.neighbours import Neighbours
 from afterquake.live.packets import packets_of
 from afterquake.live.seedlink_server import Handler, Server
 from afterquake.store.database import Store
@@ -33,7 +36,7 @@ from tests.live.rehearsal import (
     shown,
     stored,
 )  # fmt: skip
-from tests.live.test_policy import BUILDING, Hall, dropped
+from tests.live.test_policy import BUILDING, MILD, Hall, dropped
 from tests.live.test_stream_faults import COUNT, FAST, quiet, serving
 from tests.live.webhook import Webhook
 from tests.mishaps import between, gapped
@@ -95,7 +98,20 @@ def test_a_watcher_that_was_stopped_gives_no_all_clear_until_it_has_caught_up(ha
                 opened.execute(sql, 600 * (sent[0] == 130))
 
 
-@pytest.mark.parametrize(("pace", "late_for"), [(10, 387), (2, 3480), (1, 61), (0.5, 4000)])
+def test_a_stream_that_is_days_behind_from_its_first_packet_gives_no_all_clear(tmp_path):
+    store, start = tmp_path / "s", (time.time() - 2 * 86400) // WINDOW * WINDOW
+    with (
+        serving((counts(quiet(130), COUNT), start)) as address,
+        watch_command(seeded(COUNT), ["waiting"], store=store, seedlink=address, window=WINDOW) as wait_until,
+    ):
+        wait_until(lambda: stored(store))
+        now = time.time()
+        wait_until(lambda: ask(store, "SELECT watched_at FROM heartbeats")[0][0] > now)
+        assert (stored(store)[0]["verdict"], shown(store)) == (CLEAR, [("Town hall", "inconclusive")])
+        wait_until(lambda: ask(store, "SELECT kind FROM alerts") == [("waiting",)])
+
+
+@pytest.mark.parametrize(("pace", "late_for"), [(10, 387), (2, 3485), (1, 61), (0.5, 4000)])
 def test_a_stream_is_catching_up_until_it_has_made_up_its_hour_or_keeps_pace_with_the_clock(pace, late_for):
     latency = Latency(5.0, 120)
     late = [latency.is_late(3605 + second, 3605 + second, pace * second) for second in range(4000)]
@@ -107,9 +123,10 @@ LAGS = {  # the usual latency, the one that it keeps now, whether it is a replay
     "a slow link from the first": (None, 630, False, "10 min"),
     "a link that became slow": (5, 630, False, "10 min"),
     "the same, with a fast clock": (-3600, -2970, False, "10 min"),
-    "the same, with a wrong date": (1e8, 1e8 + 630, False, "10 min"),
+    "the same, with a wrong date": (8.64e7, 8.64e7 + 630, False, "1000 days 10 min"),
     "a little late": (5, 100, False, None),
-    "a wrong date": (None, 1e8, False, None),
+    "a day and more": (None, 90_000, False, "1 day 1 h"),
+    "a wrong date": (None, 8.64e7, False, "1000 days"),
     "a replay": (None, 630, True, None),
     "the watcher's clock put right": (-3600, 5, False, None),
 }
@@ -122,7 +139,7 @@ def test_a_standing_lag_is_a_fault_until_it_is_made_good(case):
     late = [latency.is_late(now, now, now - kept) for now in range(200)]
     reason = latency.faults()["late"]
     assert (late[-1], reason and reason.split(" late")[0]) == (False, figure and f"Its data keep coming over {figure}")
-    latency.is_late(900, 900, 900 - (usual or 5))
+    latency.is_late(900, 900, 900 - min(usual or 5, 5))
     assert latency.faults() == {"late": None}
 
 
@@ -142,6 +159,21 @@ def test_two_neighbours_that_recorded_no_earthquake_vouch_for_a_gap(options, oth
         wait_until(lambda: len(stored(store)) == 9 and not ask(store, "SELECT 1 FROM faults WHERE kind != 'gap'"))
         wait_until(lambda: ask(store, "SELECT min(heard_through) FROM heartbeats")[0][0] > T0 + 300)
     assert afterquake.status(store, "C")[0].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("in_one_town", "peak", "doubted"), [(True, 2.0, True), (True, 0.5, False), (False, 2.0, False)]
+)
+def test_a_stream_that_felt_nothing_of_its_town_s_earthquake_is_doubted(in_one_town, peak, doubted, tmp_path):
+    """Nothing else tells of dead sensors, if they show only noise in quiet."""
+    path, now = enter(tmp_path / "s", *(replace(BUILDING, name=name) for name in "ABC")), time.time() + 1
+    with Store(path) as store, store.transaction():
+        store.execute("UPDATE buildings SET position = '{}'")
+        store.execute("UPDATE heartbeats SET heard_through = ?", now + 300)
+        for number in (1, 2):
+            shaking = replace(MILD, accelerations=(FloorAcceleration(1, "x", peak),))
+            Ledger(store, number, "learnt").note_shaking(Quake("q", now, now), shaking)
+        assert [bool(one) for one in Neighbours(store, in_one_town).faults().values()] == [False, False, doubted]
 
 
 def test_an_outage_of_many_has_one_alert_and_one_clearance_that_lifts_nothing_else(tmp_path, cli, monkeypatch):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import afterquake
+from afterquake.core.baseline import building_of
 from afterquake.live.buffer import Samples
 from afterquake.live.calibration import Calibration
 from afterquake.live.faults import reconcile
@@ -15,17 +16,16 @@ from afterquake.live.monitor import Monitor
 from afterquake.live.seedlink_client import Session
 from afterquake.live.settings import Settings
 from afterquake.live.site import Site
-from afterquake.live.subjects import Subject
+from afterquake.live.subjects import Subject, digest_of
 from afterquake.store.database import Store
 from tests.live.ordeal import ask
-from tests.live.rehearsal import QUIET, T0, earthquake, enter, health, shown, stored
-from tests.mishaps import between, gapped
+from tests.live.rehearsal import QUIET, T0, earthquake, enter, health, stored
 
 
 @contextmanager
 def monitoring(baseline, path):
-    building = baseline.building
-    with Store(enter(path, building)) as store:
+    building = building_of(baseline)
+    with Store(enter(path, building, digest=digest_of(baseline))) as store:
         site = Site(Subject(baseline, building, None, Calibration(building, {}, {})), store)
         yield Monitor(site, Settings(path, seedlink=("server",)))
 
@@ -103,70 +103,29 @@ def test_shaking_and_a_long_gap_each_withhold_the_all_clear_until_they_are_judge
         assert faults() == ["waiting", "resumed"]
 
 
-def with_noise(record, rows, first, last):
-    """In place of what these channels felt, at the level of their ambient motion."""
-    values, span = record.values.copy(), slice(50 * first, 50 * last)
-    for row in rows:
-        values[row, span] = np.random.default_rng(row).normal(0, values[row, :2000].std(), 50 * (last - first))
-    return replace(record, values=values)
-
-
-OUTAGES = {  # the channels that stop, what stands in for their data, those that send noise, and the earthquake's peak
-    "noise from the roof": ([0, 1, 2], "nan", [3], 14.0),
-    "noise from the ground": ([1, 2, 3], "nan", [0], 14.0),
-    "noise from two, and the others flat": ([0, 1], "zeros", [2, 3], 14.0),
-    "noise from one, and one that cannot trigger alone": ([0, 1], "nan", [2], 3.0),
-    "noise from all": ([], "nan", [0, 1, 2, 3], 14.0),
-    "a sound roof": ([0, 1, 2], "nan", [], 0.0),
-    "one channel away": ([3], "nan", [], 0.0),
-}
-
-
-@pytest.mark.parametrize("case", OUTAGES)
-def test_channels_that_survive_an_outage_must_show_that_they_feel_the_building(case, hall_baseline, tmp_path):
-    """The earthquake leaves the stiffness as it was. At a peak of 14 it passes the drift limit."""
-    (stopped, fill, noisy, peak), store = OUTAGES[case], tmp_path / "s"
-    record = between(earthquake(peak=peak or 1e-9, quiet=900), 450)
-    first, last = (430, 560) if stopped else (295, 605)
-    record = gapped(with_noise(record, noisy, first, last), first, last, fill, stopped)
-    with monitoring(hall_baseline, store) as monitor:
-        send(monitor, Session(None, "si"), record, range(1250), float)
-        finish(monitor)
-    assert (stored(store)[-1]["verdict"], afterquake.events(store)) == ("no-damage-found", [])
-    assert shown(store) == [("Town hall", "inconclusive" if peak else "no-damage-found")]
-    gaps = [(began - T0, ended - T0) for began, ended in ask(store, "SELECT began, ended FROM gaps")]
-    assert gaps == ([(first, last) if stopped else (300, 600)] if peak else [])
-
-
-def test_a_long_outage_with_a_noisy_survivor_is_one_gap_through_a_restart(hall_baseline, tmp_path):
-    record, store = gapped(with_noise(earthquake(quiet=900), [3], 0, 900), 20, 720, rows=[0, 1, 2]), tmp_path / "s"
-    for seconds in (range(630), range(300, 800)):
-        with monitoring(hall_baseline, store) as monitor:
-            send(monitor, Session(None, "si"), record, seconds, lambda second: second / 100)
-            finish(monitor)
-    assert ask(store, "SELECT began, ended FROM gaps") == [(T0 + 20, T0 + 720)]
-
-
-def test_a_stream_that_stays_late_is_a_fault_until_it_is_accepted(hall_baseline, tmp_path, monkeypatch):
-    record, store, now = earthquake(quiet=900), tmp_path / "s", [0.0]
+@pytest.mark.parametrize(("days", "words"), [(0, ""), (2, "2 days "), (400, "400 days ")])
+def test_a_stream_that_stays_late_is_a_fault_until_it_is_accepted(days, words, hall_baseline, tmp_path, monkeypatch):
+    """From its first packet. When it falls further behind, however little beside its days, the fault returns."""
+    record, store, now = earthquake(quiet=900), tmp_path / "s", [T0 + days * 86400]
     monkeypatch.setattr(time, "time", lambda: now[0])
 
     def watch(first, last, lag):
-        session = Session(None, "si")
+        session = Session(None, None)
         with monitoring(hall_baseline, store) as monitor:
             for second in range(first, last, 10):
-                now[0] = T0 + second + 10 + lag
+                now[0] = T0 + second + 10 + lag + days * 86400
                 send(monitor, session, record, range(second, second + 10), float)
                 finish(monitor)
                 with monitor.site.store.transaction():
                     reconcile(monitor.site.store, monitor.site.beat(now[0], monitor.faults(frozenset(), second)))
         return afterquake.status(store)[0]
 
-    now[0] = T0
-    assert watch(0, 320, 0).verdict == "no-damage-found"
-    status = watch(300, 480, 650)
-    assert (status.verdict, health(store), "over 10 min late" in status.reason) == ("inconclusive", "degraded", True)
+    hall_baseline = replace(hall_baseline, building=replace(hall_baseline.building, units="m/s2"))
+    assert watch(0, 320, 0).verdict == ("inconclusive" if days else "no-damage-found")
+    status = watch(20, 480, 650)
+    assert (status.verdict, health(store)) == ("inconclusive", "degraded")
+    assert f"over {words}10 min late" in status.reason
     afterquake.clear(store, "Town hall", "Its clock is slow")
-    status = watch(300, 640, 650)
+    status = watch(180, 640, 650)
     assert (status.verdict, status.verdict_since.timestamp()) == ("no-damage-found", T0 + 600)
-    assert "over 30 min late" in watch(600, 800, 1850).reason
+    assert f"over {words}30 min late" in watch(340, 800, 1850).reason

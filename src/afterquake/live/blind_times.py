@@ -1,52 +1,130 @@
-"""Times within a record at which an earthquake would not have been seen, in seconds after its first sample.
+"""Times within a record at which an earthquake would not have been judged, in seconds after its first sample.
 
-While most channels work, it would have been. When only a few are left, they may be the ones whose sensors are dead, so
-one of them must show that it feels the building.
+A channel may keep sending after its sensor has died. So wherever there is cause to doubt them, some horizontal sensor
+above the ground must show that it feels the building. The ground's motion cannot be told from noise.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from afterquake.core.arrays import Booleans
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.building import Building
-from afterquake.core.record import Record
-from afterquake.live.schedule import SHORTEST_GAP, are_few
-from afterquake.pipeline.examination import Examination
-from afterquake.pipeline.screen import screen
-from afterquake.quality.noise import SAMPLES_TO_JUDGE
+from afterquake.core.measurement import Measurement
+from afterquake.core.shaking import FELT_RMS
+from afterquake.live.schedule import CHECK_OVERLAP, SHORTEST_GAP
+from afterquake.quality.noise import SAMPLES_TO_JUDGE, clearness, nearest_peers
+from afterquake.quality.signal_checks import check_signals
+from afterquake.response.event import find_event
+from afterquake.signals.envelope import block_length, block_moments
 from afterquake.signals.gaps import runs
 
 Span = tuple[float, float]
 
-
-def holes_of(examined: Examination, building: Building) -> list[Span]:
-    """Of a file. What lies before its first sample or after its last is time between files, however it is padded."""
-    if examined.screened is None:
-        return []
-    record, values = examined.record, examined.screened.matched.acceleration
-    working = (np.isfinite(values) & (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))[:, None]).sum(0)
-    inside = np.maximum.accumulate(working > 0) & np.maximum.accumulate(working[::-1] > 0)[::-1]
-    holes, rate = [], record.sample_rate
-    for first, last in _spans(inside & are_few(working, len(building.sensors)), rate):
-        part = replace(record, values=record.values[:, round(first * rate) : round(last * rate)])
-        blind = unseen_by_survivors(part, building, shaking_is_judged=examined.shaking is not None)
-        holes += [(first + began, first + ended) for began, ended in blind]
-    return holes
+HOP_SECONDS = 5  # between pieces, which are twice as long
+HIGHEST_HZ = 40.0  # a dead channel may still pick up the mains
+FAINT = 0.5  # a clearness that noise does not reach
+CLEAR = 8.0  # a building that shows so clearly does not fade from a piece by chance
+LONGEST_FADE = 3  # pieces' lengths: a longer silence is no surer, since the building may have come to rest
+BESIDE = 12  # pieces before or after a silence, that tell how clearly the building shows
+STRONG_RMS = 0.05  # m/s2: less does no harm, and may rightly not set off the trigger
+STILL_SHARE = 0.1  # of the loudest sensor's level: an earthquake moves every floor more
+MARGIN_SECONDS = 10  # around strong motion
 
 
-def unseen_by_survivors(part: Record, building: Building, shaking_is_judged: bool) -> list[Span]:
-    """Of a time in which few channels worked. The ground's cannot be told from noise, so they vouch for nothing."""
-    if part.values.shape[1] < SAMPLES_TO_JUDGE or not np.isfinite(part.values).any():
-        return [(0.0, part.duration)]
-    screened = screen(part, building)
-    if screened.event and not shaking_is_judged:  # too few felt it for the trigger
-        return [(0.0, part.duration)]
-    sound = screened.measurement
-    feeling = np.isfinite(sound.acceleration[sound.above & sound.horizontal]).sum(axis=0)
-    return _spans(feeling == 0, part.sample_rate)
+class Blindness(NamedTuple):
+    spans: list[Span]
+    goes_on: bool  # the sensors have stopped showing the building, and still do not at the record's end
 
 
-def _spans(mask: Booleans, rate: float) -> list[Span]:
-    edges = (np.array(runs(mask)).T / rate).tolist()
-    return [(first, last) for first, last in edges if last - first >= SHORTEST_GAP]
+def blind_times(measured: Measurement, building: Building, shaking_is_judged: bool, must_show: bool) -> Blindness:
+    """With `must_show`, these sensors are known to feel the building in quiet. Padding at the ends is no part of it."""
+    values, rate = measured.acceleration, measured.sample_rate
+    sending = np.isfinite(values) & (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))[:, None]
+    count, swaying = sending.sum(axis=0), measured.above & measured.horizontal
+    inside = np.maximum.accumulate(count > 0) & np.maximum.accumulate(count[::-1] > 0)[::-1]
+    levels = np.sqrt(np.nan_to_num(block_moments(values[swaying], rate)[1])).max(axis=0, initial=0)
+    levels = np.resize(np.repeat(levels, block_length(len(count), rate)), len(count))
+
+    def deaf(doubted: Booleans, unsure: int = 0) -> Booleans:
+        """The `unsure` samples at each end of a stretch may be from before or after what befell the sensors."""
+        found = np.zeros(len(count), bool)
+        for first, last in _stretches(doubted, rate):
+            trimmed = np.clip((last - first - SAMPLES_TO_JUDGE) // 2, 0, unsure)
+            sound = _sound(measured, first + trimmed, last - trimmed) & swaying
+            found[first:last] = ~sending[sound, first:last].any(axis=0)
+        return found
+
+    hop = max(round(HOP_SECONDS * rate), SAMPLES_TO_JUDGE // 2)
+    silent = deaf(_vanished(measured, sending, levels, hop, must_show), 2 * hop)
+    blind = silent | deaf(2 * count <= len(building.sensors)) | ~sending[swaying].any(axis=0)
+    margin = round(MARGIN_SECONDS * rate)
+    for first, last in [] if shaking_is_judged else _stretches(levels > STRONG_RMS, rate):
+        if _is_earthquake(measured, building, first, last, margin):
+            blind[max(first - margin, 0) : last + margin] = True
+    spans = [(first / rate, last / rate) for first, last in _stretches(blind & inside, rate)]
+    return Blindness(spans, bool(silent[-1]))
+
+
+def _vanished(measured: Measurement, sending: Booleans, levels: Floats, hop: int, must_show: bool) -> Booleans:
+    """Samples in which nothing of the building shows, although it should."""
+    rate, found = measured.sample_rate, np.zeros(len(levels), bool)
+    if len(levels) < 2 * hop:
+        return found
+    clear = _clearness(measured, sending, hop)
+    ambient = np.where(_pieces(levels, hop).max(axis=1) < FELT_RMS, np.nan_to_num(clear), 0)  # any sensor feels more
+    for first, last in zip(*runs(clear < FAINT), strict=True):
+        sides = ambient[max(first - BESIDE, 0) : first], ambient[last : last + BESIDE]
+        usual = max((np.quantile(side, 0.25) for side in sides if len(side) > 2 * BESIDE / 3), default=0)
+        # It began and ended somewhere in the hop beyond its outer pieces.
+        begin, end = max(first * hop - hop // 2, 0), (last + 1) * hop + hop // 2 if last < len(clear) else len(found)
+        is_sudden = usual * min((last + 1 - first) / 2, LONGEST_FADE) >= CLEAR
+        found[begin:end] |= is_sudden or (must_show and end - begin >= CHECK_OVERLAP * rate)
+    return found
+
+
+def _clearness(measured: Measurement, sending: Booleans, hop: int) -> Floats:
+    """Of the building in each piece, by the sensor that shows it best. NaN where none sent most of the piece."""
+    values, rows = measured.acceleration, np.flatnonzero(measured.horizontal & sending.any(axis=1)).tolist()
+    best = np.full(len(_pieces(values[0], hop)), np.nan)
+    for row in sorted(filter(measured.above.__getitem__, rows), key=lambda row: -measured.sensors[row].floor):
+        peer = next((values[peer] for peer in nearest_peers(measured, row, rows)), np.zeros(values.shape[1]))
+        clear = clearness(_pieces(values[row], hop), _pieces(peer, hop), HIGHEST_HZ / measured.sample_rate)
+        best = np.fmax(best, np.where(_pieces(sending[row], hop).mean(axis=1) > 0.75, clear, np.nan))
+        if (best >= FAINT).all():  # usually after the first
+            break
+    return best
+
+
+def _is_earthquake(measured: Measurement, building: Building, first: int, last: int, margin: int) -> bool:
+    """Of strong motion that too few sensors felt for the trigger. Work on one floor leaves sound sensors still."""
+    levels = np.nan_to_num(np.sqrt(block_moments(measured.acceleration[:, first:last], measured.sample_rate)[1]))
+    levels = levels.mean(axis=1) * (measured.above & measured.horizontal)
+    shaken = levels > STILL_SHARE * levels.max()
+    still = _sound(measured, first, max(last, first + SAMPLES_TO_JUDGE))[~shaken & (levels > 0)]
+    if 2 * still.sum() > len(still):
+        return False
+    around = measured.without(np.array(measured.channels)[~shaken].tolist())
+    around = replace(around, acceleration=around.acceleration[:, max(first - 3 * margin, 0) : last + 3 * margin])
+    event = find_event(around, building)
+    return event is not None and not event.steady
+
+
+def _sound(measured: Measurement, first: int, last: int) -> Booleans:
+    """The sensors that pass their checks in these samples."""
+    part = replace(measured, acceleration=measured.acceleration[:, first:last])
+    present = np.isfinite(part.acceleration).any(axis=1)
+    if part.acceleration.shape[1] < SAMPLES_TO_JUDGE or not present.any():
+        return np.zeros(len(present), bool)
+    failed = [one.channel for one in check_signals(part) if one.excluded and one.problem != "clipped"]
+    return present & ~np.isin(measured.channels, failed)
+
+
+def _pieces(row: np.ndarray, hop: int) -> np.ndarray:
+    return sliding_window_view(row, 2 * hop)[::hop]
+
+
+def _stretches(mask: Booleans, rate: float) -> list[tuple[int, int]]:
+    return [(first, last) for first, last in np.array(runs(mask)).T.tolist() if last - first >= SHORTEST_GAP * rate]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from afterquake.errors import InputError
 from afterquake.live import faults, messages, standing
-from afterquake.live.blind_times import Span, holes_of
+from afterquake.live.blind_times import Span, blind_times
 from afterquake.live.folder import Stamp, may_be_a_record, stamp_of
 from afterquake.live.gaps import note_holes
 from afterquake.live.ledger import Quake, Result
@@ -27,8 +27,7 @@ FUTURE_SECONDS = 86400.0  # a record dated further ahead has no usable date: it 
 RESET_YEARS = (1970, 1980, 2000)  # in whose January a clock that has lost its date starts again
 # Of an earthquake that has several records, only the fullest counts.
 UNSETTLED = """
-SELECT * FROM assessments AS later INDEXED BY assessments_in_order WHERE building = ? AND id > ? AND stored_at > ?
-AND finding = 'inconclusive' AND NOT lasting
+SELECT * FROM assessments AS later WHERE building = ? AND stored_at > ? AND finding = 'inconclusive' AND NOT lasting
 AND (event IS NULL OR id = (SELECT assessment FROM events WHERE id = later.event)) ORDER BY id DESC
 """
 
@@ -36,6 +35,7 @@ AND (event IS NULL OR id = (SELECT assessment FROM events WHERE id = later.event
 class Drop(NamedTuple):
     source: Source
     stamps: dict[Path, Stamp]
+    came_at: float  # into the folder, by the watcher's clock
 
     @property
     def written(self) -> float:
@@ -95,9 +95,11 @@ class Drops:
         if any(stamp_of(path) != stamp for path, stamp in drop.stamps.items()):
             return False
         with store.transaction():
+            assessment = None
             if result:
                 note_holes(store, number, result.began, result.ended, holes)
-            assessment = site.ledger.note(result, grown) if result else None
+                assessment = site.ledger.note(result, grown)
+                store.update("assessments", assessment, came_at=drop.came_at)
             for (path, stamp), entry, digest, copy in zip(drop.stamps.items(), entries, digests, copies, strict=True):
                 failed_before = error and entry and entry["error"] and entry["digest"] == digest
                 store.insert(
@@ -117,17 +119,18 @@ class Drops:
         return True
 
     def _backdated(self) -> str | None:
-        """An all-clear settles shaking or a suspected change only if it is the later both by its date and in coming."""
+        """A date may be wrong. So an all-clear settles shaking or a suspected change only if it came after that."""
         store, number = self.site.store, self.site.ledger.number
         latest = standing.newest(store, number)
         if latest is None or latest["finding"] != "no-damage-found":
             return None
-        for row in store.rows(UNSETTLED, number, latest["id"], faults.cleared_at(store, number)):
+        since = max(latest["came_at"] or latest["stored_at"], faults.cleared_at(store, number))
+        for row in store.rows(UNSETTLED, number, since):
             printed = unpack_json(row["body"])
             if printed["shaking"] or row["verdict"] != row["finding"]:
                 return (
                     f"{printed['record']} is dated {messages.moment(row['began'])}, before the data that were found "
-                    f"sound, but came after them, at {messages.moment(row['stored_at'])}. {standing.reason_of(row)} "
+                    f"sound, but came with them or later, so it may be the newer. {standing.reason_of(row)} "
                     "A newer sound record settles it. So does `afterquake clear`, if its date is right."
                 )
         return None
@@ -157,8 +160,10 @@ class Drops:
         if examined.shaking and is_earthquake(examined.shaking):
             quake = Quake(key, began + examined.shaking.event.onset * dated, now, dated)
         test = Test.of_file(record.duration, self._settings.false_alarms_per_year)
-        start = ended - record.duration
-        holes = [(start + first, start + last) for first, last in holes_of(examined, site.building)]
+        start, holes = ended - record.duration, []
+        if examined.screened:
+            found = blind_times(examined.screened.matched, site.building, examined.shaking is not None, must_show=False)
+            holes = [(start + first, start + last) for first, last in found.spans]
         return site.result(examined, "final" if quake else "file", test, (began, ended), digest, quake), holes
 
 

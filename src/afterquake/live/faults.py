@@ -24,12 +24,14 @@ KINDS = {
     "channel": Kind("a channel sends nothing", clearable=True),
     "window": Kind("its data cannot be assessed"),
     "file": Kind("a file could not be read", clearable=True),
+    "upload": Kind("a file has stopped arriving", clearable=True),
     "stray": Kind("a file is in no building's folder", clearable=True),
     "renamed": Kind("it may be a building whose verdict stands", clearable=True),
     "neighbours": Kind("others were shaken, and it sent nothing", 60.0, clearable=True),
     "gap": Kind("some of its data are lost", 60.0),  # `gaps.vouch` lifts it
+    "deaf": Kind("", math.inf, clearable=True),  # its gap has the alert
     "misdated": Kind("a record is dated before its last clearance", clearable=True),
-    "backdated": Kind("a record that was not cleared came after the all-clear", clearable=True),
+    "backdated": Kind("a record that was not cleared may be its newest", clearable=True),
     "late": Kind("its data keep coming late", clearable=True),
     "upgraded": Kind("", math.inf, clearable=True),  # the watcher settles it as it starts
     "remeasured": Kind("an earlier earthquake was not cleared by today's rules", clearable=True),

@@ -11,7 +11,7 @@ from stat import S_ISREG
 
 from afterquake.readers.gathering import is_ancillary
 
-UNFINISHED_ENDINGS = (".part", ".partial", ".filepart", ".tmp", ".temp", ".crdownload", "~")
+UNFINISHED_ENDINGS = (".part", ".partial", ".filepart", ".tmp", ".temp", ".crdownload")
 CLUTTER = ("thumbs.db", "desktop.ini")
 LONGEST_HOLD = 10.0  # seconds for which a finished file waits for others that came with it
 LONGEST_PAUSE = 300.0  # of a writer that keeps its file open; network shares can make every file look open
@@ -35,18 +35,41 @@ def stamp_of(path: Path) -> Stamp | None:
     return (status.st_size, status.st_mtime_ns) if S_ISREG(status.st_mode) else None
 
 
+def came_at(path: Path) -> float:
+    """When a file was put here. A copy can keep the time of its last change, but not this."""
+    try:
+        return min(path.stat().st_ctime, time.time())
+    except OSError:
+        return time.time()
+
+
 class Folder:
     def __init__(self, root: Path, settle: float, is_taken: Callable[[Path, Stamp], bool]) -> None:
         self.root, self._settle, self._is_taken = root, settle, is_taken
         self._pending: dict[Path, Pending] = {}
+        self._uploads: set[Path] = set()  # records under a passing name
 
     def notice(self, path: Path) -> None:
         """Look at a file, or at all below a folder."""
         for file in files_below(path):
-            if file == self.root or is_passed_over(file.relative_to(self.root)) or file in self._pending:
+            if file == self.root or file in self._pending:
                 continue
-            if (stamp := stamp_of(file)) and not self._is_taken(file, stamp):
+            if is_passed_over(inside := file.relative_to(self.root)):
+                named = inside.with_suffix("")
+                if inside.suffix.lower() in UNFINISHED_ENDINGS and may_be_a_record(named) and not is_passed_over(named):
+                    self._uploads.add(file)
+            elif (stamp := stamp_of(file)) and not self._is_taken(file, stamp):
                 self._pending[file] = Pending(stamp, time.monotonic(), time.monotonic())
+
+    def stalled(self) -> list[Path]:
+        """Records whose upload has stopped. An earthquake may have cut the link."""
+        self._uploads = set(filter(stamp_of, self._uploads))
+        return sorted(path for path in self._uploads if time.time() - came_at(path) > LONGEST_PAUSE)
+
+    @property
+    def is_holding(self) -> bool:
+        """Whether a file has stopped changing, but is kept back because its writer has it open."""
+        return any(time.monotonic() - one.changed > self._settle + LONGEST_HOLD for one in self._pending.values())
 
     def finished(self) -> dict[Path, Stamp]:
         """Files that have stopped changing, oldest first. Those that came together go together: they may be one
@@ -78,7 +101,7 @@ def is_passed_over(inside: Path) -> bool:
     """Hidden, or still being written, by its path inside the folder."""
     parts = [part.lower() for part in inside.parts]
     hidden = any(part.startswith((".", "~$")) for part in parts)
-    return hidden or parts[-1].endswith(UNFINISHED_ENDINGS) or parts[-1] in CLUTTER
+    return hidden or parts[-1].endswith((*UNFINISHED_ENDINGS, "~")) or parts[-1] in CLUTTER
 
 
 def may_be_a_record(inside: Path) -> bool:

@@ -1,5 +1,6 @@
 """The buildings' folders, watched for files that a logger has finished. The hardest shaken is served first."""
 
+import os
 import time
 from collections import deque
 from collections.abc import Generator, Sequence
@@ -11,9 +12,11 @@ import numpy as np
 import watchfiles
 
 from afterquake.live.drops import Drop, Drops
-from afterquake.live.folder import Folder
+from afterquake.live.folder import Folder, came_at
+from afterquake.live.messages import moment
 from afterquake.live.settings import Settings
 from afterquake.live.site import Site
+from afterquake.readers.naming import quoted
 from afterquake.readers.sources import Source, find_sources, read_source
 
 POLL = 200  # milliseconds
@@ -54,14 +57,22 @@ class FolderFeed:
 
     def faults(self) -> list[dict[str, str | None]]:
         """For each site in turn, as `Site.beat` takes them."""
-        missing = {site for site in self._queues if not any(folder.is_dir() for folder in site.folders)}
+        missing = {site for site in self._queues if not any(map(_can_be_listed, site.folders))}
         if self._missing - missing:  # a folder that is made again is not the one that was being watched
             self._watch_anew()
         self._missing, found = missing, []
+        holding = {site for folder, site in self._folders.items() if folder.is_holding}
+        stalled = {site: paths for folder, site in self._folders.items() if (paths := folder.stalled())}
         for site, queue in self._queues.items():
-            faults = {"file": self._drops[site].unread(), "waiting": "Files wait to be assessed." if queue else None}
+            faults = {
+                "file": self._drops[site].unread(),
+                "upload": _of_uploads(stalled[site]) if site in stalled else None,
+                "waiting": "Files wait to be assessed." if queue or site in holding else None,
+            }
             if site in missing:
-                faults["stale"] = f"Its folder, {site.folders[0]}, is gone. An earthquake now would not be seen."
+                faults["stale"] = (
+                    f"Its folder, {site.folders[0]}, is gone or may not be read. An earthquake now would not be seen."
+                )
             found.append(faults)
         return found
 
@@ -95,11 +106,10 @@ class FolderFeed:
             if stamps := {path: stamp for path, stamp in folder.finished().items() if queued.get(path) != stamp}:
                 self._peaks.pop(site, None)
                 drops = [
-                    Drop(source, own)
+                    Drop(source, own, min(map(came_at, own)))
                     for source in self._sources(list(stamps), site)
                     if (own := {path: stamps[path] for path in source.paths if path in stamps})
                 ]
-                # In the order of their writing, since a name or a date may come from a wrong clock.
                 self._queues[site].extend((folder, drop) for drop in sorted(drops, key=lambda drop: drop.written))
 
     def _sources(self, paths: list[Path], site: Site) -> list[Source]:
@@ -109,6 +119,17 @@ class FolderFeed:
         except Exception:
             sources = [Source(path.name, (path,)) for path in paths]
         return [replace(source, stations=self._stations) for source in sources]
+
+
+def _can_be_listed(folder: Path) -> bool:
+    return folder.is_dir() and os.access(folder, os.R_OK | os.X_OK)
+
+
+def _of_uploads(paths: Sequence[Path]) -> str:
+    return (
+        f"{quoted([path.name for path in paths])} stopped arriving at {moment(max(map(came_at, paths)))}, and may hold "
+        "an earthquake. Fetch the record from the logger, or run `afterquake clear`."
+    )
 
 
 def _peak(source: Source, site: Site) -> float:

@@ -30,6 +30,17 @@ def note_gap(store: Store, building: int, began: float, ended: float) -> None:
         _settle(store, building)
 
 
+def note_blind_time(store: Store, building: int, began: float, ended: float) -> None:
+    """Of a stream, whose checks overlap: only what goes beyond a known gap is new."""
+    known = store.row(
+        f"SELECT max(ended) FROM gaps WHERE building = ?1 AND began <= ?2 + {HARMLESS_SECONDS} AND ended > ?2 "
+        f"AND {HIDING} AND rowid > (SELECT coalesce(max(rowid), 0) FROM gaps WHERE building = ?1 AND ended < began)",
+        *(building, began),
+    )[0]
+    if (began := known or began) < ended:
+        note_gap(store, building, began, ended)
+
+
 def note_holes(store: Store, building: int, began: float, ended: float, holes: list[tuple[float, float]]) -> None:
     """Of a file that is about to be stored. Any record of that time fills a hole, whichever of the two came first."""
     sql = "SELECT began, ended FROM gaps WHERE building = ? AND vouched IS NULL AND began >= ? AND ended <= ?"

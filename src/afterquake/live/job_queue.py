@@ -56,7 +56,7 @@ class JobQueue:
 
     def work(self) -> None:
         """Do the next job. If the store cannot be written, the job stays."""
-        while len(self.jobs) > 1 and self._gives_way(self.jobs[0], self.jobs[1]):
+        while self._gives_way(self.jobs[0]):
             self.jobs.popleft()
         self.assessor.assess(self.jobs[0])
         self._unanswered.pop(self.jobs.popleft().look.onset, None)
@@ -65,11 +65,12 @@ class JobQueue:
     def _follows_earthquake(self) -> bool:
         return any(job.look.onset for job in self.jobs)
 
-    def _gives_way(self, job: Job, following: Job) -> bool:
+    def _gives_way(self, job: Job) -> bool:
         """When a city is shaken, an overdue look at an earthquake gives way to a later one that holds its data."""
         look, overdue = job.look, time.time() - job.recognised_at > OVERDUE_SECONDS
         spare = self.assessor.sparse and look.kind == "interim" and look.onset not in self._unanswered
-        return spare and overdue and following.look.onset == look.onset and following.look.kind in ("interim", "final")
+        fuller = (one.look.onset == look.onset and one.look.kind != "cut" for one in self.jobs if one is not job)
+        return spare and overdue and any(fuller)
 
     def _drop_unwanted(self) -> None:
         while self.jobs and not self.assessor.wants(self.jobs[0].look):

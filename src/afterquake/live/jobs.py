@@ -1,22 +1,22 @@
 """Taking one look at a stream, and storing what it shows together with the stream's position."""
 
 import math
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from afterquake.core.record import Record
 from afterquake.core.shaking import Shaking
 from afterquake.errors import InputError, failure_of
-from afterquake.live.blind_times import Span, unseen_by_survivors
+from afterquake.live.blind_times import Blindness, blind_times
 from afterquake.live.buffer import Buffer
 from afterquake.live.calibration import NAME
-from afterquake.live.gaps import note_gap
+from afterquake.live.faults import reconcile
+from afterquake.live.gaps import note_blind_time, note_gap
 from afterquake.live.ledger import Quake, Result
 from afterquake.live.messages import moment
-from afterquake.live.policy import Occasion, Test, is_deaf, is_unjudged
-from afterquake.live.schedule import STEP_SECONDS, Look, Schedule
+from afterquake.live.policy import Occasion, Test, is_unjudged
+from afterquake.live.schedule import CHECK_SECONDS, STEP_SECONDS, Look, Schedule
 from afterquake.live.seed_names import Form
 from afterquake.live.settings import Settings
 from afterquake.live.site import Site, digest_of, is_earthquake
@@ -24,11 +24,14 @@ from afterquake.live.windows import traces
 from afterquake.methods import method_named
 from afterquake.pipeline.assess import examine, measure_record
 from afterquake.pipeline.examination import Examination
+from afterquake.pipeline.match import match_channels
 from afterquake.pipeline.respond import Context
 from afterquake.store.queries import dated
 
 CODA_SECONDS = 60  # followed after an earthquake where there is no baseline
 RAGGED_SECONDS = 2.0  # a record that starts or ends further inside its window lacks data there
+MOST_UNDECIDED = 3  # window lengths in which all are inconclusive, that make a fault
+DEAF = "Its sensors have stopped showing the building's motion, and send only noise. Check them and their power."
 
 
 @dataclass(frozen=True)
@@ -51,16 +54,16 @@ class Assessor:
         self.test = Test.of_stream(self.window, settings.step or STEP_SECONDS, settings.false_alarms_per_year)
         self.forms: dict[str, Form] = {}  # what each channel's samples are
         self.faults: dict[str, str | None] = {}  # of the newest sliding window
-        self._judged_through, self._saved_at = site.ledger.judged_through(), -math.inf
+        self._judged_through = site.ledger.judged_through()
+        self._undecided = math.inf  # since when every sliding window has been inconclusive
         self._has_verdict = site.ledger.row()["latest_assessment"] is not None
 
     def wants(self, look: Look) -> bool:
         """Unless a step was given, sliding windows overlap only while a change is suspected."""
-        if look.kind == "mark" or (look.kind == "sliding" and not self.site.baseline):
-            return look.last - self._saved_at >= self.window or not self.sparse
-        if look.kind != "sliding" or not self.sparse:
+        if look.kind != "sliding":
             return True
-        return look.first >= self._judged_through or self.site.ledger.suspects_change()
+        is_due = not self.sparse or look.first >= self._judged_through
+        return bool(self.site.baseline) and (is_due or self.site.ledger.suspects_change())
 
     def resumed(self, schedule: Schedule | None) -> str | None:
         """The verdict from before a long gap says nothing of the building after it."""
@@ -81,39 +84,46 @@ class Assessor:
 
     def assess(self, job: Job) -> None:
         store, ledger, look = self.site.store, self.site.ledger, job.look
-        assessed = look.onset is not None or (look.kind == "sliding" and self.site.baseline)
+        assessed = look.onset is not None or look.kind == "sliding"
         result = self._result(job) if assessed and look.last > look.first else None
-        gaps = self._gaps(job, result)
+        blindness = self._check(job) if look.kind == "check" else None
         with store.transaction():
             if result:
                 ledger.note(result)
             if look.kind == "final":
                 ledger.close_event(job.quake)
-            for began, ended in gaps:
-                note_gap(store, ledger.number, began, ended)
+            if look.kind in ("gap", "rewind"):
+                note_gap(store, ledger.number, look.first, look.last)
+            if blindness:
+                for began, ended in blindness.spans:
+                    note_blind_time(store, ledger.number, round(began), round(ended))
+                reconcile(store, {(ledger.number, "deaf"): DEAF if blindness.goes_on else None})
             if look.kind == "rewind":
                 store.execute("UPDATE buildings SET era = era + 1, changed_windows = 0 WHERE id = ?", ledger.number)
             if job.position:
                 store.update("buildings", ledger.number, position=job.position)
-        self._saved_at, self._has_verdict = look.last, self._has_verdict or result is not None
+        self._has_verdict = self._has_verdict or result is not None
         if look.kind in ("sliding", "rewind"):
             self._judged_through = look.last if look.kind == "sliding" else -math.inf
         if result and look.kind == "sliding":
-            self.faults["window"] = result.assessment.reason if is_unjudged(result.assessment) else None
+            found = result.assessment
+            self._undecided = min(self._undecided, look.first) if found.verdict == "inconclusive" else math.inf
+            lasts = look.last - self._undecided >= MOST_UNDECIDED * self.window
+            self.faults["window"] = found.reason if is_unjudged(found) or lasts else None
 
-    def _gaps(self, job: Job, result: Result | None) -> list[Span]:
-        look = job.look
-        if look.kind == "rewind" or (look.kind == "sliding" and result and is_deaf(result.assessment)):
-            return [(look.first, look.last)]
-        if look.silent_from is None:
-            return []
-        gaps: list[Span] = [(look.first, look.silent_from)]
-        with suppress(Exception):  # what cannot be checked stays a gap
-            part = self._record(replace(job, look=replace(look, last=look.silent_from)))
-            start = part.time.timestamp() if part.time else look.first
-            blind = unseen_by_survivors(part, self.site.building, shaking_is_judged=look.judged_after)
-            gaps = [(round(start + began), round(start + ended)) for began, ended in blind]
-        return [(began, ended) for began, ended in (*gaps, (look.silent_from, look.last)) if began < ended]
+    def _check(self, job: Job) -> Blindness:
+        """With its spans in POSIX seconds."""
+        site, look = self.site, job.look
+        sql = "SELECT 1 FROM faults WHERE building = ? AND kind = 'deaf' AND NOT cleared"
+        was_deaf = bool(site.store.row(sql, site.ledger.number))
+        try:
+            measured = match_channels(self._record(job), site.building)
+            found = blind_times(measured, site.building, look.judged_after, was_deaf or bool(site.baseline))
+        except Exception as error:  # what cannot be checked is a gap
+            site.warn(str(error) if isinstance(error, InputError) else f"Checking the sensors failed: {error!r}.")
+            return Blindness([(max(look.first, look.last - CHECK_SECONDS), look.last)], was_deaf)
+        start = measured.time.timestamp() if measured.time else look.first
+        return found._replace(spans=[(start + began, start + ended) for began, ended in found.spans])
 
     def _record(self, job: Job) -> Record:
         held = list(traces(job.buffer, job.look.first, job.look.last))

@@ -138,7 +138,8 @@ class Monitor:
         self.site.warn(f"its clock jumped from {moment(self.buffer.newest())} back to {moment(start)}. It is followed.")
         self.buffer.settle(listened)
         self._take(self.schedule)
-        self._queue([replace(one, kind="final") if one.kind == "cut" else one for one in self._closing_looks()], False)
+        closing = [replace(one, kind="final") if one.kind == "cut" else one for one in self._closing_looks()]
+        self._queue(closing + self.schedule.check(), saved=False)
         self._start(start, self.schedule.trigger.background, listened)
         self.site.heard_at, self.site.heard_through, self.site.latency.usual = time.time(), start, None
         self._strayed, self._heard = None, listened
@@ -151,7 +152,6 @@ class Monitor:
         if schedule.heard > max(self.site.heard_through, schedule.origin):
             self.site.heard_at, self.site.heard_through = time.time(), schedule.heard
             self.site.latency.is_replay = bool(self._session and self._session.form)
-        self.site.unchecked_from = schedule.few_since or math.inf
 
     def _closing_looks(self) -> list[Look]:
         """What can be said if no more data come. The schedule stays as it is."""
@@ -183,8 +183,9 @@ class Monitor:
 
     def _queue(self, looks: list[Look], saved: bool = True) -> None:
         assert self.schedule is not None
+        # Only the last stores the position, so that a kill between two loses neither.
         position = self.schedule.saved() if saved else None
-        self.queue.add(Job(look, self.buffer, position, time.time()) for look in looks)
+        self.queue.add(Job(look, self.buffer, position if look is looks[-1] else None, time.time()) for look in looks)
         self.buffer.forget(min(self.schedule.needed_from(self.assessor.window), self.queue.needed_from(self.buffer)))
 
     def _restored(self, position: str | None) -> Schedule | None:

@@ -9,13 +9,14 @@ from afterquake.store.database import Row, Store
 
 SEVERAL = 2
 STRONG = 0.2  # m/s2, anywhere in a building: less might not start a neighbour's triggered recorder
+UNMISSABLE = 1.0  # likewise: no working building in the same town stays under its trigger
 TOGETHER = 120.0  # seconds between the onsets of one earthquake in different buildings
 SHAKING = 30.0  # seconds after the onset in which a gap would hide it
 GAPS_AT_ONCE = 10  # each is held against every building
 
-# It was sending in the day before the gap and all through it, and none of its data wait to be judged.
+# It was sending in the day before the gap, its sensors have been checked all through it, and none of its data wait.
 WITNESSES = f"""
-SELECT name FROM buildings JOIN heartbeats ON heartbeats.building = id WHERE watched AND heard_through >= ?2
+SELECT name FROM buildings WHERE watched AND json_extract(position, '$.checked') >= ?2
 AND NOT EXISTS (SELECT 1 FROM gaps WHERE building = buildings.id AND {HIDING}
     AND min(began, ended) < ?2 AND max(began, ended) > ?1)
 AND NOT EXISTS (SELECT 1 FROM faults WHERE building = buildings.id AND NOT cleared AND kind != 'gap')
@@ -27,11 +28,12 @@ LIMIT {SEVERAL}
 class Earthquake(NamedTuple):
     onset: float
     known_at: float  # by the wall clock: when it had been stored for several buildings
+    peak: float  # that several buildings reached
 
 
 class Neighbours:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, in_one_town: bool) -> None:
+        self._store, self._in_one_town = store, in_one_town
         self._events: object = None
         self._earthquakes: list[Earthquake] = []
         self._accounted: dict[Earthquake, set[int]] = {}  # the buildings that need not be asked again
@@ -51,7 +53,7 @@ class Neighbours:
             missed = next((one for one in unsettled if self._missed(building, one)), None)
             wanted[building["id"], "neighbours"] = missed and (
                 f"Other buildings were shaken at about {moment(missed.onset)}, and this one has sent nothing of that "
-                "time. It may have lost its power or its link: have it checked, and then run `afterquake clear`."
+                "shaking. It may have lost its power, link or sensors: have it checked, and run `afterquake clear`."
             )
         return wanted
 
@@ -60,7 +62,8 @@ class Neighbours:
         if number in accounted:
             return False
         expected = earthquake.known_at > max(building["added_at"], cleared_at(self._store, number))
-        if expected and not _has_data(self._store, building, earthquake.onset):
+        must_feel = self._in_one_town and building["streamed"] and earthquake.peak >= UNMISSABLE
+        if expected and not _has_data(self._store, building, earthquake.onset, must_feel):
             return True
         # A stream that has only just reached that time may yet show a gap there.
         if not (expected and building["streamed"] and (building["heard_through"] or 0) < earthquake.onset + TOGETHER):
@@ -81,7 +84,8 @@ def vouch_for_gaps(store: Store) -> None:
 
 def _earthquakes(store: Store) -> list[Earthquake]:
     groups: list[list[Row]] = []
-    for event in store.rows("SELECT building, onset, stored_at FROM events WHERE peak >= ? ORDER BY onset", STRONG):
+    sql = "SELECT building, onset, stored_at, peak FROM events WHERE peak >= ? ORDER BY onset"
+    for event in store.rows(sql, STRONG):
         if not groups or event["onset"] - groups[-1][0]["onset"] > TOGETHER:
             groups.append([])
         groups[-1].append(event)
@@ -89,19 +93,22 @@ def _earthquakes(store: Store) -> list[Earthquake]:
     for group in groups:
         stored = sorted({event["building"]: event["stored_at"] for event in reversed(group)}.values())
         if len(stored) >= SEVERAL:
-            found.append(Earthquake(group[0]["onset"], stored[SEVERAL - 1]))
+            peaks = sorted(event["peak"] for event in group)
+            found.append(Earthquake(group[0]["onset"], stored[SEVERAL - 1], peaks[-SEVERAL]))
     return found
 
 
-def _has_data(store: Store, building: Row, onset: float) -> bool:
-    """Whether it has been heard from for that time, or was first heard from only after it."""
+def _has_data(store: Store, building: Row, onset: float, must_feel: bool) -> bool:
+    """Whether it has been heard from for that time, or only after it. If it `must_feel`, quiet data do not count."""
 
     def exists(sql: str, *values: float) -> bool:
         return store.row(f"SELECT 1 FROM {sql}", building["id"], *values) is not None
 
     if exists("events WHERE building = ? AND onset BETWEEN ? AND ?", onset - TOGETHER, onset + 2 * TOGETHER):
         return True
-    if exists("gaps WHERE building = ? AND began < ? AND ended > ?", onset + SHAKING, onset):
+    if (must_feel and onset > building["added_at"]) or exists(
+        "gaps WHERE building = ? AND began < ? AND ended > ?", onset + SHAKING, onset
+    ):
         return False
     if building["streamed"]:
         return (building["heard_through"] or 0) >= onset + SHAKING

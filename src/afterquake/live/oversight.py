@@ -18,7 +18,7 @@ HUNG = "The process that watches it has stopped answering, so an earthquake now 
 def oversee(settings: Settings, strays: Strays | None, printed: int, stop: threading.Event) -> None:
     """Until `stop` is set. Alerts after number `printed` are also printed."""
     with Store(settings.store) as store:
-        neighbours, last_round = Neighbours(store), False
+        neighbours, last_round = Neighbours(store, settings.neighbours), False
         while not last_round:
             last_round = stop.wait(ROUND_SECONDS)
             wanted = {**neighbours.faults(), **_hung(store), **(strays.faults() if strays else {})}

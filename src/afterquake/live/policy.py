@@ -53,18 +53,8 @@ def needs_confirming(occasion: Occasion, assessment: Assessment) -> bool:
 def is_unjudged(assessment: Assessment) -> bool:
     """Whether a step failed, or no horizontal sensor above the ground gave anything to judge."""
     lost = {problem.channel for problem in assessment.sensors if problem.excluded}
-    return assessment.verdict == "inconclusive" and (bool(assessment.failure) or _takes_all(lost, assessment))
-
-
-def is_deaf(assessment: Assessment) -> bool:
-    """Whether no horizontal sensor above the ground felt anything of the building, though some sent noise."""
-    dead = {one.channel: one.problem for one in assessment.sensors if one.problem in ("noise", "flat", "missing")}
-    return "noise" in dead.values() and _takes_all(set(dead), assessment)
-
-
-def _takes_all(lost: set[str], assessment: Assessment) -> bool:
     needed = {sensor.channel for sensor in assessment.building.sensors if sensor.floor and sensor.axis != "z"}
-    return bool(needed) and needed <= lost
+    return assessment.verdict == "inconclusive" and bool(assessment.failure or (needed and needed <= lost))
 
 
 def judge(occasion: Occasion, assessment: Assessment, strict: Assessment, needed: int, run: int) -> Finding:

@@ -19,7 +19,7 @@ from afterquake.store.statuses import UNWATCHED_SECONDS
 
 log = logging.getLogger("afterquake")
 
-OF_THE_SOURCE = ("stale", "channel", "window", "stray", "waiting", "resumed", "late")  # kinds of fault
+OF_THE_SOURCE = ("stale", "channel", "deaf", "window", "stray", "upload", "waiting", "resumed", "late")  # faults
 
 
 def register(store: Store, subjects: Sequence[Subject], settings: Settings) -> list[int]:

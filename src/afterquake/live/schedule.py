@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from afterquake.live.trigger import SILENCE, SPAN, Trigger
 
@@ -13,11 +13,14 @@ BEFORE_PEAKS = 20  # enough for peaks and drifts, which a whole city wants at on
 REST = 30  # seconds after the shaking that no sliding window reaches back to
 SHORTEST_GAP = 5  # seconds with no data, that might hide an earthquake
 STEP_SECONDS = 20
+CHECK_SECONDS = 60  # between checks of the sensors
+CHECK_OVERLAP = 120  # seconds that each shares with the last, to tell sensors that have died from those that never feel
 
 # shaking: peaks and drifts only. interim: a verdict on the data so far. final: the event's last verdict.
 # cut: as final, because the data stopped; it may yet be followed by others. mark: only the position is saved.
-# gap: few channels worked, or none. rewind: the logger's clock was set back from `first` to `last`.
-Kind = Literal["sliding", "shaking", "interim", "final", "cut", "mark", "gap", "rewind"]
+# check: whether the sensors still feel the building. gap: no channel worked.
+# rewind: the logger's clock was set back from `first` to `last`.
+Kind = Literal["sliding", "shaking", "interim", "final", "cut", "mark", "check", "gap", "rewind"]
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,7 @@ class Look:
     last: int
     onset: int | None = None
     judged_before: bool = False  # other looks cover the data up to its start, so it may start in a coda
-    judged_after: bool = False  # in a gap: the trigger has found any shaking in it
-    silent_from: int | None = None  # in a gap: from here on no channel worked
-
-
-def are_few(working: Any, channels: int) -> Any:
-    """Whether so few channels work, in one count or an array of them, that their silence proves nothing."""
-    return 2 * working <= channels
+    judged_after: bool = False  # so it may end in shaking; of a check, the trigger has found any shaking in it
 
 
 @dataclass
@@ -47,7 +44,7 @@ class Schedule:
     onset: int | None = None  # of the earthquake being followed
     shaking_end: int | None = None
     after_shaking: bool = False  # whether `origin` is the end of an earthquake, and not the start of data
-    few_since: int | None = None  # few channels have worked since then, and no look has checked them
+    checked: int | None = None  # the end of the last check
 
     def saved(self) -> str:
         return json.dumps(asdict(self))
@@ -68,25 +65,31 @@ class Schedule:
         With no `step`, it is the usual one, and the time between looks at an earthquake doubles each time.
         """
         second, self.cursor, gaps = self.cursor, self.cursor + 1, []
-        working = len([level for level in levels if level > SILENCE])
-        if has_data := working > 0:
-            gaps = self._gaps(second, are_few(working, len(levels)), window)
+        if self.checked is None:
+            self.checked = second
+        if has_data := any(level > SILENCE for level in levels):
+            if second - self.heard >= SHORTEST_GAP:
+                gaps, self.checked = [*self.check(), Look("gap", self.heard, second)], second
             if self.onset is None and second - self.heard > window / 2:
                 self.origin, self.after_shaking = second, False
             self.heard = self.cursor
         change = self.trigger.step(second, levels, floors)
-        return gaps + self._looks(change, has_data, window, step or STEP_SECONDS, step is None)
+        looks = gaps + self._looks(change, has_data, window, step or STEP_SECONDS, step is None)
+        # No check stands in the way of an earthquake's first verdict.
+        due = self.heard - self.checked >= CHECK_SECONDS and self.trigger.onset is None
+        return looks + self.check() if due else looks
 
-    def _gaps(self, second: int, few: bool, window: int) -> list[Look]:
-        """Before a second with data. While few channels work, they are checked a window at a time."""
-        first = self.heard if self.few_since is None else self.few_since
-        if few and second - self.heard < SHORTEST_GAP and second - first < window:
-            self.few_since = first
+    def check(self) -> list[Look]:
+        """Of the data since the last, if there are any."""
+        if self.checked is None or self.checked >= self.heard:
             return []
-        self.few_since = second if few else None
-        if second - first < SHORTEST_GAP:
-            return []
-        return [Look("gap", first, second, judged_after=self.onset is not None, silent_from=self.heard)]
+        first, self.checked = self._checked_from(), self.heard
+        judged = self.onset is not None or (self.after_shaking and self.origin > first)
+        return [Look("check", first, self.heard, judged_after=judged)]
+
+    def _checked_from(self) -> int:
+        first = (self.cursor if self.checked is None else self.checked) - CHECK_OVERLAP
+        return first if self.after_shaking else max(first, self.origin)
 
     def _looks(self, change: str | None, has_data: bool, window: int, step: int, sparse: bool) -> list[Look]:
         # Windows lag by the trigger's span, so that none ends inside an earthquake that is not yet declared.
@@ -103,10 +106,8 @@ class Schedule:
             steps = math.ceil((last - self.shaking_end) / step)
             wanted = not sparse or (steps > 1 and steps.bit_count() == 1 and 2 * steps * step <= REST + window)
             return [self._event("interim", last, goes_on=True)] if has_data and steps > 0 and wanted else []
-        if not (due and has_data):
-            return []
-        sliding = self.onset is None and last - window >= self.origin
-        return [Look("sliding", last - window, last, judged_before=True) if sliding else Look("mark", last, last)]
+        sliding = due and has_data and self.onset is None and last - window >= self.origin
+        return [Look("sliding", last - window, last, judged_before=True)] if sliding else []
 
     def cut(self) -> list[Look]:
         """What can be said of an unfinished earthquake if no more data come."""
@@ -122,7 +123,7 @@ class Schedule:
         """The oldest data that a later look can use."""
         oldest = self.cursor - SPAN - max(window, BEFORE_SHAKING)
         oldest = max(self.origin, oldest if self.onset is None else min(oldest, self.onset - BEFORE_SHAKING))
-        return oldest if self.few_since is None else min(oldest, self.few_since)
+        return min(oldest, self._checked_from())
 
     def _begin(self) -> Iterator[Look]:
         assert self.trigger.onset is not None

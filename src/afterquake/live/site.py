@@ -66,7 +66,6 @@ class Site:
         self.latency = Latency(usual, max(self._stale_after, LATE_SECONDS))
         self.heard_through: float = -math.inf if through is None else through
         self.unstored_gap = math.inf  # where one begins: until it is stored, what follows must not count as heard
-        self.unchecked_from = math.inf  # likewise, where one may prove to have begun
         was_stale = store.row("SELECT 1 FROM faults WHERE building = ? AND kind = 'stale'", row["id"])
         self.listening_since = -math.inf if was_stale else time.time()
         self._warned: set[str] = set()
@@ -96,7 +95,7 @@ class Site:
 
     def beat(self, now: float, faults: dict[str, str | None]) -> Wanted:
         """Record that the building is watched. Gives its source's `faults`, with those of silence and delay."""
-        sure = min(self.heard_through, self.unstored_gap, self.unchecked_from)
+        sure = min(self.heard_through, self.unstored_gap)
         through = sure if math.isfinite(sure) else None
         streams = not self.folders and through is not None and self.heard_at
         is_late = streams and self.latency.is_late(now, self.heard_at, self.heard_through)

@@ -52,6 +52,7 @@ CREATE TABLE IF NOT EXISTS assessments (
     began REAL NOT NULL,
     ended REAL NOT NULL,
     stored_at REAL NOT NULL,
+    came_at REAL,
     baseline TEXT,
     digest TEXT NOT NULL DEFAULT '',
     verdict TEXT NOT NULL,
@@ -72,6 +73,7 @@ CREATE INDEX assessments_by_moment ON assessments (building, era, moment, ended)
 CREATE INDEX assessments_in_order ON assessments (building);
 CREATE INDEX assessments_of_all ON assessments (ended);
 CREATE INDEX assessments_of_events ON assessments (event) WHERE event IS NOT NULL;
+CREATE INDEX assessments_in_doubt ON assessments (building, stored_at) WHERE finding = 'inconclusive' AND NOT lasting;
 CREATE INDEX assessments_that_stand ON assessments (building, finding, event, least_loss DESC, era, ended)
     WHERE lasting AND cleared IS NULL;
 

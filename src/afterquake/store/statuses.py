@@ -13,11 +13,13 @@ UNWATCHED_SECONDS = 60.0  # with no sign of life from the watcher
 ORDER = (*VERDICTS_WORST_FIRST[:-1], None, VERDICTS_WORST_FIRST[-1])
 UNWATCHED = "No watcher is running for it, so an earthquake now would not be seen."
 INHERITED = "Nothing has been judged since the store was upgraded, and the earlier Afterquake cleared more readily."
+NO_BASELINE = "With no baseline, only earthquakes are judged, and a sensor that has died since may go unnoticed."
 WAS_CLEAR = "The last data that were judged showed no damage."
 COLUMNS = """
-    id, name, source, retired_at, watched, standing, standing_reason, standing_at, standing_assessment, severity, loss,
-    grade, demand, current, current_reason, latest_assessment, assessed_through, sensor_problems, unfinished,
-    watched_at, heard_at, (SELECT max(onset) FROM events WHERE events.building = buildings.id) AS last_event,
+    id, name, source, baseline, retired_at, watched, standing, standing_reason, standing_at, standing_assessment,
+    severity, loss, grade, demand, current, current_reason, latest_assessment, assessed_through, sensor_problems,
+    unfinished, watched_at, heard_at,
+    (SELECT max(onset) FROM events WHERE events.building = buildings.id) AS last_event,
     (SELECT baseline = 'unknown' FROM assessments WHERE assessments.id = latest_assessment) AS is_inherited,
     (SELECT min(ended, stored_at) FROM assessments WHERE assessments.id = latest_assessment) AS seen_through
 """
@@ -78,6 +80,8 @@ def _status(row: Row, faults: dict[str, str]) -> BuildingStatus:
         verdict, reason = "inconclusive", " ".join([*doubts, WAS_CLEAR])
     elif verdict is None and set(doubts) - {UNWATCHED}:
         verdict, reason = "inconclusive", " ".join(doubts)
+    elif verdict == "no-damage-found" and not row["baseline"]:
+        reason = f"{reason} {NO_BASELINE}"
     return BuildingStatus(
         **{name: row[name] for name in ("id", "name", "standing", "source", "sensor_problems", "severity", "loss")},
         **{name: dated(row[name]) for name in ("heard_at", "assessed_through", "last_event")},

@@ -1,0 +1,56 @@
+"""Sensors that all die for a time while their channels send noise: is that a gap, and is a fade taken for one?
+
+Each trial is three minutes of a kit building's ambient vibration, as one check of a stream sees them, with no baseline.
+"""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+from scipy.signal import lfilter
+
+from afterquake.live.blind_times import blind_times
+from afterquake.live.gaps import HARMLESS_SECONDS
+from afterquake.pipeline.match import match_channels
+from benchmarks.measure import Figure
+from tests import kit
+from tests.kit.instruments import NOISE
+
+SEEDS, TRIALS, SECONDS, RATE = range(1000, 1020), 3, 180, 100
+NOISES = {"force-balance": NOISE, "ten times as noisy": 10 * NOISE, "MEMS": kit.MEMS_NOISE}
+DEAD_SECONDS = (20, 60)
+
+
+def gusts(rng):
+    """A level that doubles or halves (sd) in spells of 20 s."""
+    kept = np.exp(-1 / 20)
+    spells = lfilter([np.sqrt(1 - kept**2)], [1, -kept], rng.standard_normal(SECONDS + 100))[100:]
+    return 2 ** np.interp(np.arange(SECONDS * RATE) / RATE, np.arange(SECONDS), spells)
+
+
+def has_gap(measured, building, values):
+    found = blind_times(replace(measured, acceleration=values), building, shaking_is_judged=False, must_show=False)
+    return any(ended - began > HARMLESS_SECONDS for began, ended in found.spans)
+
+
+def run():
+    gaps = Counter()
+    for seed in SEEDS:
+        structure, rng = kit.draw(seed), np.random.default_rng(seed)
+        instruments = kit.instrument(structure, rng, noise=0)
+        building = instruments.building
+        measured = match_channels(kit.ambient(structure, instruments, TRIALS * SECONDS, rng), building)
+        for motion, louder in zip(np.hsplit(measured.acceleration, TRIALS), (0.3, 1, 3), strict=True):
+            for name, density in NOISES.items():
+                noise = density * np.sqrt(RATE / 2) * rng.standard_normal(motion.shape)
+                gaps[name, 0] += has_gap(measured, building, motion * gusts(rng) + noise)
+                for seconds in DEAD_SECONDS:
+                    values, first = motion + noise, rng.integers(60 * RATE, 110 * RATE)
+                    values[:, first : first + seconds * RATE] = louder * noise[:, : seconds * RATE]
+                    gaps[name, seconds] += has_gap(measured, building, values)
+    count = len(SEEDS) * TRIALS
+    for name in NOISES:
+        yield Figure(f"{name}: false gaps in {count} gusty trials", gaps[name, 0], at_most=0)
+        for seconds in DEAD_SECONDS:
+            least = count if name == "force-balance" else None
+            yield Figure(f"{name}: deaths of {seconds} s found, of {count}", gaps[name, seconds], at_least=least)
