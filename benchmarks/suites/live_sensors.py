@@ -16,7 +16,7 @@ from benchmarks.measure import Figure
 from tests import kit
 from tests.kit.instruments import NOISE
 
-SEEDS, TRIALS, SECONDS, RATE = range(1000, 1020), 3, 180, 100
+SEEDS, TRIALS, SECONDS, RATE = range(1020, 1040), 3, 180, 100
 NOISES = {"force-balance": NOISE, "ten times as noisy": 10 * NOISE, "MEMS": kit.MEMS_NOISE}
 DEAD_SECONDS = (20, 60)
 

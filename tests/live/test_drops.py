@@ -152,3 +152,14 @@ def test_a_file_that_its_writer_keeps_open_withholds_the_all_clear(tmp_path, mon
         drop(on(1, quiet(200)))
         with (tmp_path / "inbox" / "quake.mseed").open("wb"):
             assert until(lambda: afterquake.status(tmp_path / "s")[0].faults) == ["Files wait to be assessed."]
+
+
+def test_records_dated_before_the_newest_do_not_keep_it_from_going_stale(tmp_path):
+    with dropping(tmp_path) as drop:
+        heard = [drop(on(day, quiet(200, day))).heard_at for day in (200, 100, 201)]
+    assert heard[0] == heard[1] < heard[2]
+
+
+def test_a_file_with_only_the_ground_is_judged_and_stands(tmp_path):
+    with dropping(tmp_path) as drop:
+        assert drop(gapped(on(1, quiet(200)), 0, 200, rows=[1, 2, 3])).standing == "inconclusive"

@@ -160,7 +160,8 @@ def test_data_that_stop_in_the_earthquake_still_give_an_event_and_one_stale_aler
     assert (afterquake.status(store)[0].standing, afterquake.status(store)[0].data) == ("inspect", "stale")
 
 
-def test_a_door_a_dead_channel_an_outage_and_a_wrong_clock_raise_nothing(hall_baseline, tmp_path):
+def test_a_door_a_dead_channel_an_outage_and_a_wrong_clock_raise_nothing(hall_baseline, tmp_path, monkeypatch):
+    monkeypatch.setattr("afterquake.live.buffer.LAG_SECONDS", 1.0)
     record = town_hall()[0].ambient(500, np.random.default_rng(3))
     record.values[:, 3000:3020] += np.random.default_rng(4).normal(0, 0.5, (4, 20))
     record.values[2, 10000:] = np.nan

@@ -48,23 +48,17 @@ def blind_times(measured: Measurement, building: Building, shaking_is_judged: bo
     levels = np.sqrt(np.nan_to_num(block_moments(values[swaying], rate)[1])).max(axis=0, initial=0)
     levels = np.resize(np.repeat(levels, block_length(len(count), rate)), len(count))
 
-    def deaf(doubted: Booleans, unsure: int = 0) -> Booleans:
-        """The `unsure` samples at each end of a stretch may be from before or after what befell the sensors."""
-        found = np.zeros(len(count), bool)
-        for first, last in _stretches(doubted, rate):
-            trimmed = np.clip((last - first - SAMPLES_TO_JUDGE) // 2, 0, unsure)
-            sound = _sound(measured, first + trimmed, last - trimmed) & swaying
-            found[first:last] = ~sending[sound, first:last].any(axis=0)
-        return found
-
+    blind, silent = ~sending[swaying].any(axis=0), np.zeros(len(count), bool)
+    for first, last in _stretches(2 * count <= len(building.sensors), rate):
+        blind[first:last] |= ~sending[_sound(measured, first, last) & swaying, first:last].any(axis=0)
     hop = max(round(HOP_SECONDS * rate), SAMPLES_TO_JUDGE // 2)
-    silent = deaf(_vanished(measured, sending, levels, hop, must_show), 2 * hop)
-    blind = silent | deaf(2 * count <= len(building.sensors)) | ~sending[swaying].any(axis=0)
+    for first, last in _stretches(_vanished(measured, sending, levels, hop, must_show), rate):
+        silent[first:last] = not (_sound_throughout(measured, first, last, 2 * hop) & swaying).any()
     margin = round(MARGIN_SECONDS * rate)
     for first, last in [] if shaking_is_judged else _stretches(levels > STRONG_RMS, rate):
         if _is_earthquake(measured, building, first, last, margin):
             blind[max(first - margin, 0) : last + margin] = True
-    spans = [(first / rate, last / rate) for first, last in _stretches(blind & inside, rate)]
+    spans = [(first / rate, last / rate) for first, last in _stretches((blind | silent) & inside, rate)]
     return Blindness(spans, bool(silent[-1]))
 
 
@@ -120,6 +114,12 @@ def _sound(measured: Measurement, first: int, last: int) -> Booleans:
         return np.zeros(len(present), bool)
     failed = [one.channel for one in check_signals(part) if one.excluded and one.problem != "clipped"]
     return present & ~np.isin(measured.channels, failed)
+
+
+def _sound_throughout(measured: Measurement, first: int, last: int, unsure: int) -> Booleans:
+    """In both halves, since noise may pass once by chance. The `unsure` samples at each end are left out."""
+    half, middle = max((last - first) // 2 - unsure, SAMPLES_TO_JUDGE), (first + last) // 2
+    return _sound(measured, max(middle - half, first), middle) & _sound(measured, middle, min(middle + half, last))
 
 
 def _pieces(row: np.ndarray, hop: int) -> np.ndarray:

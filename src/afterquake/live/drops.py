@@ -111,7 +111,8 @@ class Drops:
             if result and store.row("SELECT cleared FROM assessments WHERE id = ?", assessment)[0]:
                 shows = f"{drop.source.name}, of {messages.moment(result.began)}, gives {result.strict.verdict}."
                 faults.reconcile(store, {(number, "misdated"): f"{shows} {messages.MISDATED}"})
-        if result:
+        # A record from before those already judged says nothing of how the building is now.
+        if result and result.ended >= site.ledger.row()["assessed_through"]:
             site.heard_at = time.time()
         if error:
             self._tried.update(drop.stamps)
