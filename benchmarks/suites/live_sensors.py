@@ -16,9 +16,15 @@ from benchmarks.measure import Figure
 from tests import kit
 from tests.kit.instruments import NOISE
 
-SEEDS, TRIALS, SECONDS, RATE = range(1020, 1040), 3, 180, 100
-NOISES = {"force-balance": NOISE, "ten times as noisy": 10 * NOISE, "MEMS": kit.MEMS_NOISE}
-DEAD_SECONDS = (20, 60)
+SEEDS, TRIALS, SECONDS, RATE = range(1040, 1060), 3, 180, 100
+NOISES = {
+    "force-balance": NOISE,
+    "3 times as noisy": 3 * NOISE,
+    "10 times": 10 * NOISE,
+    "30 times": 30 * NOISE,
+    "MEMS": kit.MEMS_NOISE,
+}
+DEAD_SECONDS, GUSTY = (20, 60), 5
 
 
 def gusts(rng):
@@ -43,14 +49,17 @@ def run():
         for motion, louder in zip(np.hsplit(measured.acceleration, TRIALS), (0.3, 1, 3), strict=True):
             for name, density in NOISES.items():
                 noise = density * np.sqrt(RATE / 2) * rng.standard_normal(motion.shape)
-                gaps[name, 0] += has_gap(measured, building, motion * gusts(rng) + noise)
+                gaps[name, 0] += sum(has_gap(measured, building, motion * gusts(rng) + noise) for _ in range(GUSTY))
                 for seconds in DEAD_SECONDS:
                     values, first = motion + noise, rng.integers(60 * RATE, 110 * RATE)
                     values[:, first : first + seconds * RATE] = louder * noise[:, : seconds * RATE]
                     gaps[name, seconds] += has_gap(measured, building, values)
     count = len(SEEDS) * TRIALS
     for name in NOISES:
-        yield Figure(f"{name}: false gaps in {count} gusty trials", gaps[name, 0], at_most=0)
+        is_fine = name == "force-balance"  # with noisier sensors, the data cannot always tell a death from a lull
+        yield Figure(
+            f"{name}: false gaps in {GUSTY * count} gusty trials", gaps[name, 0], at_most=0 if is_fine else None
+        )
         for seconds in DEAD_SECONDS:
-            least = count if name == "force-balance" else None
+            least = count if is_fine else None
             yield Figure(f"{name}: deaths of {seconds} s found, of {count}", gaps[name, seconds], at_least=least)

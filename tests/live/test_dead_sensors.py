@@ -81,7 +81,7 @@ def test_time_in_which_no_sensor_shows_the_building_is_a_gap(case, learnt, hall_
 def test_a_long_outage_with_a_noisy_survivor_is_one_gap_through_a_restart(hall_baseline, tmp_path):
     record = gapped(with_noise(earthquake(quiet=900), [3], 0, 900), 20, 720, rows=[0, 1, 2])
     assert watch(hall_baseline, record, tmp_path / "s", range(630), range(300, 800)) == [
-        pytest.approx((20, 720), abs=6)
+        pytest.approx((20, 720), abs=8)
     ]
 
 

@@ -26,9 +26,9 @@ Span = tuple[float, float]
 HOP_SECONDS = 5  # between pieces, which are twice as long
 HIGHEST_HZ = 40.0  # a dead channel may still pick up the mains
 FAINT = 0.5  # a clearness that noise does not reach
-CLEAR = 8.0  # a building that shows so clearly does not fade from a piece by chance
-LONGEST_FADE = 3  # pieces' lengths: a longer silence is no surer, since the building may have come to rest
-BESIDE = 12  # pieces before or after a silence, that tell how clearly the building shows
+CLEAR = 7.0  # from less, a building often fades into its sensors' noise as the wind drops
+BESIDE, FEWEST_BESIDE = 11, 8  # pieces before or after a silence, that tell how clearly the building shows
+ALONE_SECONDS = 30  # within which the survivors of an outage must show it
 STRONG_RMS = 0.05  # m/s2: less does no harm, and may rightly not set off the trigger
 STILL_SHARE = 0.1  # of the loudest sensor's level: an earthquake moves every floor more
 MARGIN_SECONDS = 10  # around strong motion
@@ -49,10 +49,11 @@ def blind_times(measured: Measurement, building: Building, shaking_is_judged: bo
     levels = np.resize(np.repeat(levels, block_length(len(count), rate)), len(count))
 
     blind, silent = ~sending[swaying].any(axis=0), np.zeros(len(count), bool)
-    for first, last in _stretches(2 * count <= len(building.sensors), rate):
+    for first, last in _stretches(few := 2 * count <= len(building.sensors), rate):
         blind[first:last] |= ~sending[_sound(measured, first, last) & swaying, first:last].any(axis=0)
     hop = max(round(HOP_SECONDS * rate), SAMPLES_TO_JUDGE // 2)
-    for first, last in _stretches(_vanished(measured, sending, levels, hop, must_show), rate):
+    excused = np.where(few, ALONE_SECONDS, CHECK_OVERLAP if must_show else np.inf) * rate
+    for first, last in _stretches(_vanished(measured, sending, levels, hop, excused), rate):
         silent[first:last] = not (_sound_throughout(measured, first, last, 2 * hop) & swaying).any()
     margin = round(MARGIN_SECONDS * rate)
     for first, last in [] if shaking_is_judged else _stretches(levels > STRONG_RMS, rate):
@@ -62,20 +63,19 @@ def blind_times(measured: Measurement, building: Building, shaking_is_judged: bo
     return Blindness(spans, bool(silent[-1]))
 
 
-def _vanished(measured: Measurement, sending: Booleans, levels: Floats, hop: int, must_show: bool) -> Booleans:
-    """Samples in which nothing of the building shows, although it should."""
-    rate, found = measured.sample_rate, np.zeros(len(levels), bool)
+def _vanished(measured: Measurement, sending: Booleans, levels: Floats, hop: int, excused: Floats) -> Booleans:
+    """Samples in which nothing of the building shows: suddenly, or for longer than is `excused` there."""
+    found = np.zeros(len(levels), bool)
     if len(levels) < 2 * hop:
         return found
     clear = _clearness(measured, sending, hop)
     ambient = np.where(_pieces(levels, hop).max(axis=1) < FELT_RMS, np.nan_to_num(clear), 0)  # any sensor feels more
     for first, last in zip(*runs(clear < FAINT), strict=True):
-        sides = ambient[max(first - BESIDE, 0) : first], ambient[last : last + BESIDE]
-        usual = max((np.quantile(side, 0.25) for side in sides if len(side) > 2 * BESIDE / 3), default=0)
+        sides = ambient[:first][-BESIDE - 1 : -1], ambient[last + 1 :][:BESIDE]  # the nearest lie half within it
+        is_sudden = any(len(side) >= FEWEST_BESIDE and side.min() >= CLEAR for side in sides)
         # It began and ended somewhere in the hop beyond its outer pieces.
         begin, end = max(first * hop - hop // 2, 0), (last + 1) * hop + hop // 2 if last < len(clear) else len(found)
-        is_sudden = usual * min((last + 1 - first) / 2, LONGEST_FADE) >= CLEAR
-        found[begin:end] |= is_sudden or (must_show and end - begin >= CHECK_OVERLAP * rate)
+        found[begin:end] |= is_sudden or end - begin >= excused[(begin + end) // 2]
     return found
 
 
@@ -111,7 +111,7 @@ def _sound(measured: Measurement, first: int, last: int) -> Booleans:
     part = replace(measured, acceleration=measured.acceleration[:, first:last])
     present = np.isfinite(part.acceleration).any(axis=1)
     if part.acceleration.shape[1] < SAMPLES_TO_JUDGE or not present.any():
-        return np.zeros(len(present), bool)
+        return np.zeros(len(measured.sensors), bool)
     failed = [one.channel for one in check_signals(part) if one.excluded and one.problem != "clipped"]
     return present & ~np.isin(measured.channels, failed)
 
