@@ -11,8 +11,8 @@ from benchmarks.measure import Figure, gathered
 from benchmarks.placing import share
 from tests.placing import Outcome, Site, drawn_damages
 
-SEEDS, STOREYS = range(1310, 1320), (12, 8, 6, 5, 14, 7, 10, 9, 6, 4)
-AMBIENT = ("healthy",) * 4 + ("half",) * 5 + ("soil",)
+SEEDS, STOREYS = range(1370, 1380), (12, 8, 6, 5, 14, 7, 10, 9, 6, 4)
+AMBIENT = ("healthy",) * 10 + ("half",) * 4 + ("soil",)
 TRIGGERED = ("healthy", "half") * 3
 # Whether the baseline is of earthquakes, whether the record is one, and the cases.
 TRIALS = {
