@@ -1,7 +1,6 @@
 """afterquake demo"""
 
 import sys
-import textwrap
 from pathlib import Path
 
 from click import command, option
@@ -23,7 +22,7 @@ def demo(report: Path, live: bool, port: int, force: bool) -> None:
     from afterquake.api.learning import learn
     from afterquake.api.reporting import write_report
     from afterquake.cli.columns import aligned
-    from afterquake.cli.summary import WIDTH, summary
+    from afterquake.cli.summary import summary
     from afterquake.core.words import along
     from afterquake.report.page_file import page_output
 
@@ -44,8 +43,7 @@ def demo(report: Path, live: bool, port: int, force: bool) -> None:
     print("Training small networks for Kim & Song's method, to compare ...", file=sys.stderr)
     published = learn(case.building, case.healthy, method="cvae", simulations=SIMULATIONS, epochs=EPOCHS)
     theirs = assess(published, case.earthquake)
-    print(textwrap.fill(f"Kim & Song's method: {theirs.verdict}. {theirs.reason}", WIDTH, subsequent_indent="  "))
-    print("  It gives these losses between the sensors:")
+    print("Kim & Song's method names no storey or side. It gives one loss for each run of storeys between sensors:")
     runs = sorted(theirs.storeys, key=lambda run: (run.direction, -run.storey))
     rows = [
         (run.name, along(case.building, run.direction), f"{run.loss:4.0%}", "damaged" * run.damaged) for run in runs

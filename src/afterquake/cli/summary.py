@@ -17,7 +17,7 @@ def summary(assessment: Assessment) -> str:
     lines = [f"{assessment.record} ({assessment.start:.0f} to {assessment.end:.0f} s): {verdict}"]
     lines += [_wrapped(assessment.reason), _wrapped(f"Next: {assessment.next_step}")]
     if assessment.severity:
-        lines.append(f"  Severity: {assessment.severity} (by the drift)")
+        lines.append(f"  Severity: {assessment.severity} (by the drift alone)")
     if modes := assessment.modes[:MOST_MODES]:
         changes = (f"{mode.frequency:.3g}_Hz_({mode.change or 0:+.1%})" for mode in modes)  # each stays on one line
         lines.append(_wrapped(f"Modes: {', '.join(changes)}", "  ").replace("_", " "))
@@ -46,10 +46,11 @@ def _losses(assessment: Assessment) -> Iterator[tuple[str, float, tuple[float, f
     for place in possible_places(assessment)[:MOST_ROWS]:
         side = f", {side_name(building, place.side)}" if place.side else ""
         name = f"Storey {place.storey}" if place.storey else "Foundation"
-        yield f"{name} {place.direction}{side}", place.loss, place.interval, _probability(place.probability)
+        where = f"{name} {along(building, place.direction)}{side}"
+        yield where, place.loss, place.interval, _probability(place.probability)
     for run in reversed(assessment.storeys) if assessment.changed and not assessment.places else ():
         if run.damaged or len(assessment.storeys) <= MOST_ROWS:
-            yield f"{run.name} {run.direction}", run.loss, run.interval, "damaged" * run.damaged
+            yield f"{run.name} {along(building, run.direction)}", run.loss, run.interval, "damaged" * run.damaged
     for member in [member for group in suspect_members(assessment) for member in group][:MOST_ROWS]:
         yield member.name, member.loss, member.interval, _probability(member.probability)
 

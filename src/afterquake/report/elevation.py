@@ -105,6 +105,8 @@ def _notes(marks: list[StoreyMark], levels: list[float]) -> list[tuple[float, li
         peak = all((other.drift or 0) <= (mark.drift or 0) for other in marks[max(storey - 1, 0) : storey + 2])
         if mark.drift and first == last and (roomy or (peak and not texts)):
             texts.append(f"{percent(mark.drift, 2)} drift")
+        if mark.side and roomy and len(texts) == 1:
+            texts.append("on one side")
         if texts:
             notes.append((middle, texts))
     unseen = [storey for storey, mark in enumerate(marks) if storey and not mark.seen]

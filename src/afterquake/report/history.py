@@ -7,6 +7,8 @@ from markupsafe import Markup
 
 from afterquake.core.arrays import Floats
 from afterquake.core.assessment import Assessment
+from afterquake.core.evidence import StoreyLoss
+from afterquake.core.words import along
 from afterquake.report.charts import GREY, Axis, Rule, Series, Span, chart
 from afterquake.report.findings import largest_drift, suspect_members
 from afterquake.report.records import changes
@@ -75,12 +77,15 @@ def _timeline(assessments: Sequence[Assessment], lead: Assessment) -> tuple[Axis
 def _losses(assessments: Sequence[Assessment], lead: Assessment, places: Floats) -> list[Series]:
     """A line, with its interval, for each member or storey that the leading assessment points to."""
 
+    def label(loss: StoreyLoss) -> str:
+        return f"{loss.name}, {along(lead.building, loss.direction)}"
+
     def named(one: Assessment) -> dict[str, tuple[float, ...]]:
-        storeys = {f"{loss.name}, {loss.direction}": (loss.loss, *loss.interval) for loss in one.storeys}
+        storeys = {label(loss): (loss.loss, *loss.interval) for loss in one.storeys}
         return storeys | {member.name: (member.loss, *member.interval) for member in one.members}
 
     names = [group[0].name for group in suspect_members(lead)] or [
-        f"{loss.name}, {loss.direction}" for loss in sorted(lead.storeys, key=lambda loss: -loss.loss) if loss.damaged
+        label(loss) for loss in sorted(lead.storeys, key=lambda loss: -loss.loss) if loss.damaged
     ]
     tables, series = [named(one) for one in assessments], []
     for name in names[:MOST_LINES]:

@@ -1,7 +1,7 @@
 """The building seen from above: its outline, lines of resistance, sensors, north, and the sides to inspect."""
 
 from collections import defaultdict
-from string import ascii_uppercase
+from string import ascii_lowercase
 
 import numpy as np
 from markupsafe import Markup
@@ -22,8 +22,8 @@ Point = tuple[float, float]
 def sensor_spots(building: Building) -> dict[Point | None, str]:
     """A letter for each distinct position in plan. None stands for the sensors that have none."""
     spots = dict.fromkeys(sensor.position for sensor in building.sensors)
-    letters = len(ascii_uppercase)
-    return {spot: f"{ascii_uppercase[index % letters]}{index // letters or ''}" for index, spot in enumerate(spots)}
+    letters = len(ascii_lowercase)  # capitals are for grid lines
+    return {spot: f"{ascii_lowercase[index % letters]}{index // letters or ''}" for index, spot in enumerate(spots)}
 
 
 def plan_figure(assessment: Assessment) -> Markup:
@@ -74,9 +74,17 @@ def plan_figure(assessment: Assessment) -> Markup:
             centre=drawn((0.0, 0.0)),
             spots=spots,
             lines=lines[::-1],
+            bubbles=_bubbles([line.name for line, _ in lines[::-1]]),
             sides={side: f"{capital(side_name(building, side))}: {storeys_name(at)}" for side, at in sides.items()},
         )
     )
+
+
+def _bubbles(names: list[str]) -> list[str]:
+    """The lines' own grid marks, as on a drawing, if each name ends in one. Otherwise they are numbered."""
+    marks = [name.rpartition(" ")[2] for name in names]
+    own = len(set(marks)) == len(marks) and all(0 < len(mark) <= 2 for mark in marks)
+    return marks if own else [str(number) for number in range(1, len(names) + 1)]
 
 
 def _assumed_outline(building: Building) -> Floats:

@@ -11,6 +11,7 @@ from afterquake.fragility.exceedance import fixed_drifts
 class StoreyMark:
     loss: float | None = None
     probability: float = 1.0  # of that loss
+    side: str | None = None  # in plan, if the loss is only that side's
     run: tuple[int, int] | None = None  # the storeys that share the loss
     drift: float | None = None  # only where it passed the limit
     seen: bool = False
@@ -36,7 +37,7 @@ def storey_marks(assessment: Assessment, shaken: Assessment, direction: str | No
     for place in sorted(assessment.places, key=lambda place: place.probability * place.loss):
         if direction in (None, place.direction) and place.probability >= POSSIBLE:
             mark = marks[place.storey]
-            mark.loss, mark.probability, mark.seen = place.loss, place.probability, True
+            mark.loss, mark.probability, mark.side, mark.seen = place.loss, place.probability, place.side, True
     judged = fixed_drifts(shaken.drifts, shaken.building)
     for drift in sorted(shaken.drifts, key=lambda drift: drift.demand):
         if direction in (None, drift.direction):
