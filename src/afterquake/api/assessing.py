@@ -26,8 +26,17 @@ ROUNDING = 0.06  # seconds; a window starts on a sample
 
 
 def assess(baseline: Reference, record: Any, *, false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE) -> Assessment:
-    """Assess one record: a path, an array, a stream or a `Record`. A building in place of the baseline judges an
-    earthquake record on its own."""
+    """Say whether the building is damaged, where, how much, and how sure that is.
+
+    Parameters
+    ----------
+    baseline : Baseline, Building or path
+        With a building in place of a baseline, an earthquake record is judged on its own.
+    record : path, array, ObsPy stream or Record
+        Anything that `read` takes.
+    false_alarm_rate : float
+        The share of healthy records that may be called damaged.
+    """
     reference = as_reference(baseline)
     sources = find_sources(as_list(record), building_of(reference))
     if len(sources) != 1:
@@ -44,9 +53,18 @@ def assess_all(
     *,
     false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE,
 ) -> Iterator[Assessment | InputError]:
-    """An assessment for each record, or for each `window` seconds of it, every `step` (by default, end to end).
+    """Assess several records, or sliding windows of them. One that cannot be used yields its error, and stops no other.
 
-    A record that cannot be used yields its error in its place, and does not stop the others.
+    Parameters
+    ----------
+    baseline, false_alarm_rate
+        As `assess` takes them.
+    records : one record, or a list of them
+        A folder may hold many.
+    window : float, optional
+        The seconds in each window. By default each record is assessed whole.
+    step : float, optional
+        The seconds from one window's start to the next. By default the windows lie end to end.
     """
     _check(false_alarm_rate, window, step)
     reference = as_reference(baseline)

@@ -67,7 +67,9 @@ def simulate(
     seed : int, optional
         Without one, every call gives a new record.
     out : path, optional
-        A .csv or .npy file to write. Unless `force`, it replaces only a simulated record.
+        A .csv or .npy file to write. It replaces only a simulated record.
+    force : bool
+        Let `out` replace any file.
 
     Returns
     -------
