@@ -126,7 +126,7 @@ def test_with_no_library_the_structure_is_still_judged_and_nothing_is_cleared(mo
         cached.cache_clear()
     of = building(components=(Component("Partitions", (1, 8), "C.10.11.001a"),))
     mild = decision(of, shaking(of))
-    assert (mild.verdict, 'pip install "afterquake[p58]"' in mild.reason) == ("inconclusive", True)
+    assert (mild.verdict, 'pip install ".[p58]"' in mild.reason) == ("inconclusive", True)
     assert decision(of, shaking(of, 0.03)).verdict == "damaged"
     own = replace(of.components[0], demand="drift", medians=(0.005,), dispersions=(0.4,))
     assert len(shaking(replace(of, components=(own,))).components) == 16

@@ -88,7 +88,7 @@ def _p58_library() -> tuple[dict[str, dict[str, str]], dict[str, Any]]:
         from dlml import get_file
     except ImportError as error:
         raise InputError(
-            f'a FEMA P-58 id needs a library: pip install "afterquake[p58]". Or else: {OWN_FRAGILITY.lower()}.'
+            f'a FEMA P-58 id needs a library. In your clone: pip install ".[p58]". Or else: {OWN_FRAGILITY.lower()}.'
         ) from error
     with get_file(P58_DATASET, "fragility.csv").open(encoding="utf-8") as table:
         rows = {_undotted(row["ID"]): row for row in csv.DictReader(table)}
