@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import afterquake
+from tests import kit
 from tests.live.rehearsal import save_csv
 from tests.mishaps import FILLS, blow, footfall, gapped, pushed, tone
-from tests.ordeals import QUIET
+from tests.ordeals import QUIET, strong_part
 from tests.pipeline.test_all_clear import CLEAR, shaken
 from tests.trials import member_trial
 
@@ -48,6 +49,21 @@ def test_a_filled_gap_is_a_gap(site, fill, rows, tmp_path):
     assert assessment.verdict == CLEAR
     assert [one.peak for one in assessment.drifts] == pytest.approx([one.peak for one in whole.drifts], rel=0.02)
     assert "F2 has a gap from 105.0 to 105.5 s; the rest of it was used." in [one.detail for one in assessment.sensors]
+
+
+@pytest.mark.parametrize(("seed", "rows"), [(339, slice(None)), (342, [10]), (357, [14])])
+def test_a_gap_in_the_coda_adds_no_drift(seed, rows):
+    rng, motion = np.random.default_rng(seed), kit.real_motion(seed)
+    structure = kit.draw(seed, storeys=8)
+    instruments = kit.instrument(structure, rng)
+    record = kit.earthquake(structure, motion, drift=0.0015).record(instruments, rng, quiet=10)
+    second = 12 + strong_part(motion)[2]
+    whole, filled = (
+        afterquake.assess(instruments.building, each)
+        for each in (record, gapped(record, second, second + 0.3, "zeros", rows))
+    )
+    assert filled.verdict == CLEAR
+    assert max(one.peak for one in filled.drifts) == pytest.approx(max(one.peak for one in whole.drifts), rel=0.05)
 
 
 def test_modes_are_found_past_a_sentinel(site, caplog):

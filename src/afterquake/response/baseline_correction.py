@@ -13,6 +13,7 @@ from afterquake.core.arrays import Floats
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event
 from afterquake.response.floors import HORIZONTAL
+from afterquake.signals.envelope import largest
 from afterquake.signals.gaps import BRIDGEABLE_GAP, bridge_gaps, runs
 from afterquake.signals.integration import SineSeries, without_offset
 from afterquake.signals.offsets import Step, without_steps
@@ -21,6 +22,7 @@ from afterquake.signals.offsets import Step, without_steps
 MARGIN = 30.0
 LEAST_QUIET = 5.0
 LONG_GAP = 2.0
+LONGEST_PERIOD = 0.2  # a storey
 
 LOUD_SHARE = 0.25  # of a channel's peak
 
@@ -55,6 +57,7 @@ def corrected_event(measurement: Measurement, event: Event, margin: float = MARG
         part = part.between(0, shorter)
     broken: set[str] = set()
     if not np.isfinite(part.acceleration).all():
+        part = _up_to_a_late_gap(part, event.strong_end - first)
         part, broken = _bridged(part, ((event.onset - first) * rate, (event.strong_end - first) * rate))
     values, steps = without_offset(part.acceleration), []
     for rows in filter(None, map(part.rows_along, HORIZONTAL)):
@@ -63,6 +66,31 @@ def corrected_event(measurement: Measurement, event: Event, margin: float = MARG
             values[rows] = levelled
             steps += [replace(step, row=rows[step.row]) for step in found if step.removed]
     return CorrectedEvent(replace(part, acceleration=values), broken, steps)
+
+
+def _up_to_a_late_gap(part: Measurement, strong_end: float) -> Measurement:
+    """A gap in the coda loses the velocity, which would pass for drift. What follows it can go, if it sways less."""
+    rate, missing = part.sample_rate, ~np.isfinite(part.acceleration[part.horizontal])
+    starts, stops = runs(missing[~missing.all(axis=1)].any(axis=0))
+    long = stops - starts > max(BRIDGEABLE_GAP * rate, 1)
+    late = np.flatnonzero(long & (starts > max(strong_end - 1, LEAST_QUIET) * rate))
+    if not late.size:
+        return part
+    start, stop = starts[late[0]], stops[late[0]]
+    kept, rest = part.between(0, start / rate), part.between(stop / rate, part.duration)
+    gapped = part.acceleration[part.horizontal][missing[:, start] & ~missing.all(axis=1)]
+    if stop - start > LONG_GAP * rate and any(_loud_around(row - np.nanmean(row), start, stop, rate) for row in gapped):
+        return part
+    return kept if rest.duration < LEAST_QUIET or (_sways(rest) <= _sways(kept)).all() else part
+
+
+def _sways(part: Measurement) -> Floats:
+    """Roughly, the top's peak displacement past the lowest sensor along each direction."""
+    values = bridge_gaps(part.acceleration)
+    along = filter(None, map(part.rows_along, HORIZONTAL))
+    relative = np.array([values[rows[-1]] - (len(rows) > 1) * values[rows[0]] for rows in along])
+    corner = 1 / (1 + LONGEST_PERIOD * max(sensor.floor for sensor in part.sensors))
+    return largest(SineSeries.of(relative, part.sample_rate).displacement(corner))
 
 
 def _bridged(part: Measurement, strong: tuple[float, float]) -> tuple[Measurement, set[str]]:
