@@ -71,7 +71,7 @@ def corrected_event(measurement: Measurement, event: Event, margin: float = MARG
 def _up_to_a_late_gap(part: Measurement, strong_end: float) -> Measurement:
     """A gap in the coda loses the velocity, which would pass for drift. What follows it can go, if it sways less."""
     rate, missing = part.sample_rate, ~np.isfinite(part.acceleration[part.horizontal])
-    starts, stops = runs(missing[~missing.all(axis=1)].any(axis=0))
+    starts, stops = runs(missing[~missing.all(axis=1)].sum(axis=0) > 0)
     long = stops - starts > max(BRIDGEABLE_GAP * rate, 1)
     late = np.flatnonzero(long & (starts > max(strong_end - 1, LEAST_QUIET) * rate))
     if not late.size:
