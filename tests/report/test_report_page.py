@@ -224,6 +224,11 @@ def test_the_plan_puts_north_and_the_damaged_side_where_they_are():
     assert "rotate(-45.0)" in drawing.find("g[@class='north']").get("transform")  # x points north-east
 
 
+def test_the_drawings_use_the_grid_marks_and_say_that_a_loss_is_one_sides():
+    assert re.findall("<b>(.*?)</b>: <bdi>(.*?)<", plan_figure(samples.tower())) == [("F", "Grid F"), ("1", "Grid 1")]
+    assert "48% of a side?" in elevation_svg(samples.tower())
+
+
 def test_the_engineers_model_is_among_the_inputs(tmp_path):
     table = b"mode,period,floor,mass,inertia,x,y,rotation\n1,0.3,1,8e5,1e8,1,0,0\n"
     (tmp_path / "modes.csv").write_bytes(table)

@@ -100,13 +100,12 @@ def _notes(marks: list[StoreyMark], levels: list[float]) -> list[tuple[float, li
     for storey, mark in sorted(enumerate(marks), key=lambda pair: pair[1].gravity, reverse=True):
         first, last = mark.run or (storey, storey)
         middle = (levels[first - 1] + levels[last]) / 2 if storey else levels[0] + 12
-        texts = [f"{percent(mark.loss, 0)} lost{'?' * mark.doubtful}"] if mark.loss is not None else []
+        lost = "of a side" if mark.side else "lost"
+        texts = [f"{percent(mark.loss, 0)} {lost}{'?' * mark.doubtful}"] if mark.loss is not None else []
         # Where storeys are thin, a drift is written only at a peak of the profile.
         peak = all((other.drift or 0) <= (mark.drift or 0) for other in marks[max(storey - 1, 0) : storey + 2])
         if mark.drift and first == last and (roomy or (peak and not texts)):
             texts.append(f"{percent(mark.drift, 2)} drift")
-        if mark.side and roomy and len(texts) == 1:
-            texts.append("on one side")
         if texts:
             notes.append((middle, texts))
     unseen = [storey for storey, mark in enumerate(marks) if storey and not mark.seen]
