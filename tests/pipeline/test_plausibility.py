@@ -10,7 +10,7 @@ from afterquake.core.hazus import GRAVITY
 from tests.kit.cantilevers import Structure
 from tests.live.rehearsal import save_csv
 from tests.mishaps import between, starting_at
-from tests.ordeals import QUIET
+from tests.ordeals import QUIET, Site
 from tests.pipeline.test_all_clear import CLEAR, REFERENCES, motion_of, shaken
 
 
@@ -66,7 +66,11 @@ def test_a_baseline_that_has_seen_quiet_nights_doubts_a_file_in_g_sooner(site):
     assert afterquake.assess(baseline, at_night.values.T).verdict == CLEAR
 
 
-def test_a_file_of_velocities_is_doubted_against_a_baseline(site):
+@pytest.mark.parametrize(("storeys", "frequency"), [(4, 2.5), (12, 0.6)])
+def test_a_file_of_velocities_is_doubted_against_a_baseline(storeys, frequency):
+    rng = np.random.default_rng(86)
+    structure = Structure.drawn(rng, "frame", storeys, frequency)
+    site = Site(structure, afterquake.learn(structure.building, structure.record(900, rng, level=0.3)))
     spectra = np.fft.rfft(shaken(site)[0].values)
     velocities = np.fft.irfft(spectra / (2j * np.pi * np.fft.rfftfreq(2 * spectra.shape[1] - 2, 0.01) + 1))
     assessment = afterquake.assess(described(site.baseline, units="m/s2", sample_rate=100.0), velocities.T)

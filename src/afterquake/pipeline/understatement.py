@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.fft import next_fast_len, rfft
 
-from afterquake.core.baseline import Baseline, building_of
+from afterquake.core.baseline import Baseline, Spectrum, building_of
 from afterquake.core.building import Building
 from afterquake.core.hazus import GRAVITY
 from afterquake.core.measurement import Measurement
@@ -14,10 +14,11 @@ from afterquake.response.baseline_correction import MARGIN
 from afterquake.response.limits import displacement_at_limit
 from afterquake.response.unmeasured import ROOF_PARTICIPATION, demand_ratio_bound
 from afterquake.signals.gaps import bridge_gaps
-from afterquake.signals.spectra import tapered
+from afterquake.signals.spectra import spectrogram, tapered
 
 # How many times quieter than all that was learnt a record may be. A quiet night gives four.
 QUIETER_IF_UNITS_ASSUMED, QUIETER_IF_UNITS_STATED, QUIETER_THAN_A_NIGHT = 6.0, 30.0, 3.0
+HIGH_BAND, QUIETER_AT_HIGH_FREQUENCIES = (5.0, 15.0), 20.0  # Hz; and against a typical healthy record
 SHORTEST_QUIET = 4.0  # seconds before the earthquake
 STEEPEST_SOURCE = 60.0  # the rise of amplitude in two octaves: 16 from the source, and the rest from the soil
 OCTAVES_SEARCHED, HIGHEST_SEARCHED = 8, 12.0  # Hz
@@ -98,10 +99,24 @@ def _too_quiet(measurement: Measurement, shaking: Shaking, baseline: Baseline) -
         quiet = min(filter(None, (floor_levels(part)[0] for part in parts)), default=np.inf)
         ratio = healthy.quietest / quiet
         quieter = ratio > (night if building.units else QUIETER_IF_UNITS_STATED)
+        if building.units and not quieter and len(parts) > 1:
+            ratio = _weaker_at_high_frequencies(parts[1], baseline.spectrum)
+            quieter = ratio > QUIETER_AT_HIGH_FREQUENCIES
         if quieter and share_of_limit(shaking, building, axis) * max(ratio, GRAVITY) >= 1:
             return (
                 f"The record's quiet part along {axis} is {ratio:.0f} times weaker than any that was learnt, and at "
-                "the healthy records' scale its shaking would pass a limit. It may be in g or another larger unit. "
+                "the healthy records' scale its shaking would pass a limit. It may be in g, or hold velocities. "
                 "Check the units and the scales."
             )
     return None
+
+
+def _weaker_at_high_frequencies(quiet: Measurement, healthy: Spectrum | None) -> float:
+    """In amplitude. Only this tells a slow building's velocities from its accelerations."""
+    floors, rate = bridge_gaps(quiet.acceleration[quiet.above]), quiet.sample_rate
+    if healthy is None or not floors.any() or min(healthy.frequencies[-1], 0.4 * rate) < HIGH_BAND[1]:
+        return 0.0
+    frequencies, periodograms = spectrogram(floors, rate, round(2 * rate), round(rate))
+    band = (frequencies > HIGH_BAND[0]) & (frequencies < HIGH_BAND[1])
+    usual = np.interp(frequencies[band], healthy.frequencies, healthy.density)
+    return float(np.sqrt(np.median(usual / (np.median(periodograms.mean(axis=0), axis=0)[band] + 1e-300))))
