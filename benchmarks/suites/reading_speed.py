@@ -1,5 +1,6 @@
-"""A 1 GB CSV against Polars, and how reading time grows at ten times the size."""
+"""A 1 GB CSV against Polars, how reading time grows with size, and real files beside the first release."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,10 +10,21 @@ import numpy as np
 import polars as pl
 
 import afterquake
-from benchmarks.measure import Figure, seconds
+from benchmarks.measure import DATA, Figure, seconds
+from benchmarks.release import python, sources
 from benchmarks.suites.reading_week import write_miniseed
 
 CHANNELS, RATE, BLOCK_ROWS = 30, 100, 20_000
+READ_EACH = """
+import json, pathlib, sys, time, timeit, afterquake
+times = {}
+for path in filter(pathlib.Path.is_file, pathlib.Path(sys.argv[1]).rglob("*")):
+    try:
+        times[str(path)] = min(timeit.repeat(lambda: afterquake.read(path), "", time.process_time, 3, 1))
+    except afterquake.InputError:
+        pass
+print(json.dumps(times))
+"""
 
 
 def write_csv(path: Path, size: float) -> None:
@@ -48,3 +60,16 @@ def run() -> Iterator[Figure]:
             write_miniseed(folder / str(repeats), counts, 50, repeats, days=1)
             times.append(seconds(partial(afterquake.read, folder / str(repeats)), 2) / repeats)
         yield Figure("miniSEED, time a sample at ten hours over that at one", times[1] / times[0], at_most=1.5)
+        yield from real_files(folder)
+
+
+def real_files(folder: Path) -> Iterator[Figure]:
+    now, before = (json.loads(python(source, "-c", READ_EACH, DATA / "formats")[0]) for source in sources(folder))
+    both = now.keys() & before.keys()
+    yield Figure("Real files that are read", len(now))
+    yield Figure("  and those that only the release reads", len(before.keys() - both))
+    yield Figure(
+        f"The {len(both)} that both read, time over the release's",
+        sum(now[path] for path in both) / sum(before[path] for path in both),
+        at_most=1,
+    )
