@@ -172,6 +172,14 @@ def test_learn_and_the_report_show_both_and_the_baseline_needs_no_file(tmp_path)
     assert f"{rows[0].imported:.3f}" in (tmp_path / "report.html").read_text()
 
 
+def test_columns_above_a_wall_that_stops_have_lost_more_than_the_springs_that_stand_for_their_frames():
+    site, rng = own_model.irregular_site(1283), np.random.default_rng(0)
+    baseline = afterquake.learn(told(site, own_model.engineers(site, 1283)), [site.record(rng) for _ in range(3)])
+    for axis in "xy":
+        first = afterquake.assess(baseline, site.record(rng, kit.Damage(10, axis))).places[0]
+        assert (first.storey, first.direction) == (10, axis) and first.loss == pytest.approx(0.5, abs=0.12)
+
+
 def test_with_no_baseline_the_record_itself_tests_the_model():
     site = own_model.irregular_site(44, feature="stopped-wall", storeys=9, soil=False)
     models = None, own_model.engineers(site, 0), own_model.of_another_building(site, 0)

@@ -13,7 +13,7 @@ from afterquake.structure import builder, priors
 from afterquake.structure.line_kinds import with_kinds
 from tests.kit import Damage, ambient, draw, earthquake, instrument, real_motion
 from tests.kit.plane import shear_building
-from tests.placing import place_trial
+from tests.placing import CASES, place_trial
 
 
 class Monitored:
@@ -83,15 +83,51 @@ def test_an_all_clear_says_what_one_side_of_a_storey_could_have_lost_unseen():
         assert site.assess(damage).verdict == "damaged"
 
 
-def test_two_places_at_once():
-    site = Monitored(draw(700, "walls", 10, soil=False, lines=2))
-    places = site.assess(Damage(2, "x", None, 0.5), Damage(6, "y", "-x", 0.5)).places
+@pytest.fixture(scope="module")
+def walls():
+    return Monitored(draw(700, "walls", 10, soil=False, lines=2))
+
+
+@pytest.mark.parametrize("share", [0.15, 0.3])
+def test_an_even_loss_in_both_directions_is_placed_in_every_storey(walls, share):
+    places = walls.assess(*(Damage(storey, axis, None, share) for storey in range(1, 11) for axis in "xy")).places
+    assert [place.loss for place in places if place.probability > 0.7] == pytest.approx([share] * 20, abs=0.05)
+
+
+@pytest.mark.parametrize("storey", [2, 5, 8])
+def test_a_ruined_storey_is_not_read_as_its_neighbours(walls, storey):
+    places = walls.assess(Damage(storey, "y", None, 0.95)).places
+    assert (storey, "y") in [where(place)[:2] for place in places[:2] if place.loss > 0.8]
+    assert {place.storey for place in places if place.probability >= 0.9} <= {storey}
+
+
+@pytest.mark.parametrize("seed", [1184, 1219])
+def test_a_look_alike_in_the_next_storey_or_the_other_direction_is_not_sure(seed):
+    outcomes = place_trial(seed, CASES[:9])
+    assert [str(each) for each in outcomes if not all(map(each.is_right, each.sure_places))] == []
+    assert sum(bool(each.sure_places) for each in outcomes) >= 2
+
+
+def test_a_tall_frame_that_is_fitted_as_a_shearing_line_is_not_called_braced():
+    building = shear_building(26)
+    model = builder.building_model(building, "braced")
+    rigid = model.scaled(np.array([20 if part.action == "bending" else 1 for part in model.parts]))
+    rigid = rigid.scaled(np.array([1e-3 if part.action == "restraint" else 1 for part in model.parts]))
+    for system, expected in ((None, "storey"), ("S2", "braced"), ("C1", "frame")):
+        assert {part.kind for part in with_kinds(rigid, replace(building, system=system)).parts if part.line} == {
+            expected
+        }
+
+
+def test_two_places_at_once(walls):
+    places = walls.assess(Damage(2, "x", None, 0.5), Damage(6, "y", "-x", 0.5)).places
     assert {where(place) for place in places[:2]} == {(2, "x", None), (6, "y", "-x")}
 
 
 def test_a_direction_that_shows_only_its_first_mode_gets_no_sure_place(walls_on_soil):
     places = walls_on_soil.assess(Damage(2, "x", None, 0.5), Damage(6, "y", "-x", 0.5)).places
-    assert [where(place) for place in places if place.probability >= 0.9] == [(6, "y", "-x")]
+    assert where(places[0]) == (6, "y", "-x")
+    assert max(place.probability for place in places if place.direction == "x") < 0.7
 
 
 def test_softer_soil_is_placed_in_the_foundation_and_calls_only_for_inspection(walls_on_soil):

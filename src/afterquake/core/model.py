@@ -64,7 +64,7 @@ class Model:
         """Of each DOF with mass."""
         return np.array([dof.motion for dof in self.dofs[: len(self.masses)]])
 
-    @property
+    @cached_property
     def footing_sways(self) -> Booleans:
         """Which parts are the soil's springs against the footing's sway along x or y."""
         sways = (

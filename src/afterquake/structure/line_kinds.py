@@ -48,6 +48,20 @@ def with_kinds(model: Model, building: Building, draws: Floats | None = None) ->
     return replace(model, parts=tuple(parts))
 
 
+def hidden_beams(model: Model, energies: Floats) -> Floats:
+    """How far each part stands for a frame's columns and beams together: a row for surely, and one for perhaps.
+
+    A dual system's frames are springs. Any other line may be a frame in disguise as far as, by the parts' strain
+    `energies`, its beams give less than it shears.
+    """
+    actions = np.array([part.action for part in model.parts])
+    lines = priors.groups([part.line for part in model.parts])
+    shear, beams = (lines @ (energies * (actions == action) @ lines) for action in ("shear", "restraint"))
+    unsure = np.array([part.kind in ("frame", "storey") for part in model.parts]) & (actions == "shear") & (beams > 0)
+    springs = [part.line.endswith(priors.EDGE_FRAME) for part in model.parts]
+    return np.array([springs, unsure * np.maximum(1 - beams / (shear + 1e-30), 0)])
+
+
 def _kinds(building: Building, shear: Floats, bending: Floats, restraint: Floats) -> list[str]:
     """Of one line in each storey, from its springs (draws by storeys)."""
     heights = storey_heights(building)
@@ -56,9 +70,12 @@ def _kinds(building: Building, shear: Floats, bending: Floats, restraint: Floats
     wall, braced = (priors.proportions(kind, heights.sum(), heights.mean())[0] for kind in ("wall", "braced"))
     lengths = np.log(bending / shear / (wall * braced + heights**2 / 12))[:, framed <= max(framed.min(), 0.5)]
     sheared = ndtr(np.median(lengths, axis=1) / PROPORTION_SD).mean()
+    # A line that shears and bends as little as a whole row of columns does may be a frame, whatever its beams seem.
+    bays = np.log(priors.overturning_length(heights.sum()) / wall)
+    narrow = 1 if building.system else ndtr((bays - np.median(lengths, axis=1)) / 2 / PROPORTION_SD).mean()
     typical = np.median(bending * heights, axis=0)
     unframed = (1 - framed) * (typical > STOPPED * np.maximum.accumulate(typical))
     chances = {"frame": framed, "wall": unframed * (1 - sheared), "braced": 0 * framed}
     shearing = SHEARING_KINDS.get(bare_type(building.system) if building.system else "", "wall")
-    chances[shearing] = chances[shearing] + unframed * sheared
+    chances[shearing] = chances[shearing] + unframed * sheared * narrow
     return np.select([chance >= SURE for chance in chances.values()], list(chances), "storey").tolist()

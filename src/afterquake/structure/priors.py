@@ -20,7 +20,8 @@ FOOTING_MASS = 1.5  # floors
 TAPER = 0.7  # the fall of log stiffness from the base to the roof
 LINE_OFFSET = 0.7  # of an inferred line, as a share of the way from the centre to the edge
 # A dual system has walls or a core within, and frames at the edges: each pair's name, kind, offset and share.
-INFERRED_LINES = {"dual": [("", "wall", 0.35, 0.65), (" frame", "storey", 0.9, 0.35)]}
+EDGE_FRAME = " frame"
+INFERRED_LINES = {"dual": [("", "wall", 0.35, 0.65), (EDGE_FRAME, "storey", 0.9, 0.35)]}
 BASEMENT = ", basement "  # in a form's name, before the number of its storeys
 DEEPEST_BASEMENT = 3  # storeys
 BASEMENT_STIFFNESS, BASEMENT_SD = 3.0, 1.0  # of its walls, times that of the lines within them
@@ -42,6 +43,9 @@ SYSTEM_KINDS = (
 THROUGH = ("shear", "bending")
 MECHANISMS = {THROUGH: 0.5, ("shear",): 0.38, ("bending",): 0.12}
 FRAME_MECHANISMS = {THROUGH: 0.85, ("restraint",): 0.15}
+# A line that shears with no beams to speak of may be a moment frame all the same. Its beams would then have this share
+# of its flexibility, with a standard deviation in log odds.
+FRAME_CHANCE, BEAM_SHARE, BEAM_SHARE_SD = 0.35, 0.6, 0.5
 
 # Standard deviations of log stiffness, for the parts that share each of these.
 DIRECTION_SD, LINE_SD, LINE_ACTION_SD, STOREY_SD, PART_SD = 1.0, 0.5, 0.4, 0.1, 0.08

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.special import exprel
 
 from afterquake.core.arrays import Booleans, Floats, Integers, Strings
 from afterquake.core.model import Model, Part
+from afterquake.structure.line_kinds import hidden_beams
 from afterquake.structure.priors import FRAME_MECHANISMS, MECHANISMS, THROUGH, groups
 from afterquake.updating.sensitivity import Solution
 
@@ -31,9 +32,11 @@ class Candidates:
     parts: Floats  # parts by candidates: 1 where the candidate includes the part
     shares: Floats  # the prior probability that a given piece of damage is this one
     spread_sds: Floats  # where damage is everywhere; zero for those that then play no part
-    whole: Booleans  # which are all the parts of a direction
+    whole: Booleans  # which run through all the storeys
     directions: Strings  # empty for the foundation
+    storeys: Integers  # the lowest of its parts'
     bends: Floats
+    frames: Floats  # two rows: the share of its strain in springs that surely, and that perhaps, hide a frame's beams
 
     @cached_property
     def sizes(self) -> Floats:
@@ -53,6 +56,11 @@ class Candidates:
             sums[which] = values[parts].sum(1)
         return sums
 
+    @cached_property
+    def limits(self) -> Floats:
+        """The largest unknowns. Parts whose load passes freely to others change the modes little, even when gone."""
+        return np.where(self.bends < 0, self.unknowns(np.full(len(self.bends), LARGEST_LOG_LOSS)), np.inf)
+
     def unknowns(self, log_losses: Floats) -> Floats:
         return log_losses * exprel(self.bends * log_losses)
 
@@ -62,7 +70,7 @@ class Candidates:
 
 
 def candidates_of(model: Model) -> Candidates:
-    """With no bends."""
+    """With no bends and no frames, which `refined` adds."""
     weights: dict[tuple[int, ...], float] = defaultdict(float)
     spread: dict[tuple[int, ...], float] = {}
     for indices, weight, sd in _local(model.parts):
@@ -70,11 +78,10 @@ def candidates_of(model: Model) -> Candidates:
         spread[indices] = max(spread.get(indices, 0), sd)
     total, local = sum(weights.values()) or 1, len(weights)
     exposed = [(n, part) for n, part in enumerate(model.parts) if part.exposure]
-    directions = dict.fromkeys(part.direction for _, part in exposed if part.storey)
-    for direction in directions:
-        indices = tuple(n for n, part in exposed if part.storey and part.direction == direction)
-        weights[indices] += WHOLE_SHARE * total / len(directions)
-        spread[indices] = WHOLE_SD
+    wholes = list(_whole([(n, part) for n, part in exposed if part.storey]))
+    for indices, sd in wholes:
+        weights[indices] += WHOLE_SHARE * total / len(wholes)
+        spread[indices] = max(spread.get(indices, 0), sd)
     whole = len(weights)
     if footing := tuple(n for n, part in exposed if part.storey == 0):
         weights[footing], spread[footing] = FOUNDATION_SHARE * total, STOREY_SD
@@ -84,7 +91,9 @@ def candidates_of(model: Model) -> Candidates:
     shares, order = np.array(list(weights.values())), np.arange(len(weights))
     sds = np.array([spread[indices] for indices in weights])
     along = np.array([model.parts[first].direction * bool(model.parts[first].storey) for first, *_ in weights])
-    return Candidates(parts, shares / shares.sum(), sds, (order >= local) & (order < whole), along, 0 * sds)
+    everywhere = (order >= local) & (order < whole)
+    storeys = np.array([model.parts[first].storey for first, *_ in weights])
+    return Candidates(parts, shares / shares.sum(), sds, everywhere, along, storeys, 0 * sds, np.zeros((2, len(sds))))
 
 
 def _local(parts: tuple[Part, ...]) -> Iterator[tuple[tuple[int, ...], float, float]]:
@@ -111,15 +120,27 @@ def _local(parts: tuple[Part, ...]) -> Iterator[tuple[tuple[int, ...], float, fl
                     yield indices, weight * share * sum(elements.values()), sd
 
 
-def bends_of(parts: Floats, intact: Solution, modes: Integers) -> Floats:
-    """Near 1 for parts that nothing can relieve, and -1 for those whose load passes freely to others."""
-    model, eigenvalues = intact.model, intact.eigenvalues[modes, None]
+def _whole(parts: list[tuple[int, Part]]) -> Iterator[tuple[tuple[int, ...], float]]:
+    """All the storeys of each direction and of both, with their beams and without: those parts, and their spread."""
+    directions = list(dict.fromkeys(part.direction for _, part in parts))
+    for scope in [[each] for each in directions] + [directions] * (len(directions) > 1):
+        within, alone = [(n, part) for n, part in parts if part.direction in scope], len(scope) == 1
+        yield tuple(n for n, _ in within), WHOLE_SD * alone
+        yield tuple(n for n, part in within if part.action in THROUGH), STOREY_SD * alone
+
+
+def refined(candidates: Candidates, intact: Solution, modes: Integers) -> Candidates:
+    """A bend is near 1 for parts that nothing can relieve, and -1 for those whose load passes freely to others."""
+    model, eigenvalues, parts = intact.model, intact.eigenvalues[modes, None], candidates.parts
     forces = model.spring_stiffness * intact.strains[modes] / np.sqrt(eigenvalues)
     flexibility = model.deformations(model.deformations(np.linalg.inv(model.stiffness())).T)
     relieved = model.by_part(model.by_part(forces.T @ forces * flexibility).T)
-    energies = model.by_part(forces**2 / model.spring_stiffness) @ parts + 1e-30
+    by_part = model.by_part(forces**2 / model.spring_stiffness)
+    energies = by_part @ parts + 1e-30
     determinacy = (parts * (relieved @ parts)).sum(0) / energies.sum(0)
-    return np.clip(2 * determinacy - 1 - (energies**2).sum(0) / energies.sum(0), -0.5, 1)
+    bends = np.clip(2 * determinacy - 1 - (energies**2).sum(0) / energies.sum(0), -0.5, 1)
+    frames = hidden_beams(model, by_part.sum(0)) * by_part.sum(0) @ parts / energies.sum(0)
+    return replace(candidates, bends=bends, frames=frames * ~candidates.whole)
 
 
 def storey_groups(model: Model) -> Floats:

@@ -12,15 +12,22 @@ import numpy as np
 from afterquake.core.arrays import Booleans, Floats, Strings
 from afterquake.core.model import UpdatedModel
 from afterquake.structure.priors import groups
-from afterquake.updating.candidates import LARGEST_LOG_LOSS, Candidates, bends_of, candidates_of
+from afterquake.updating.candidates import LARGEST_LOG_LOSS, Candidates, candidates_of, refined
 from afterquake.updating.change import Change, LinearProblem, Regression
-from afterquake.updating.hypotheses import LOG_LOSS_SD, MOST_PIECES, Hypothesis, weigh_hypotheses, widespread_hypotheses
+from afterquake.updating.hypotheses import (
+    LOG_LOSS_SD,
+    MOST_PIECES,
+    Hypothesis,
+    best_alone,
+    weigh_hypotheses,
+    widespread_hypotheses,
+)
 from afterquake.updating.model_errors import ModelErrors, apart_from_size, errors_of
 from afterquake.updating.nuisance_causes import Judgement, weigh_nuisance
 from afterquake.updating.sensitivity import Solution, by_gain, pair, unit_rows
 
 MOST_ROUNDS = 8
-SETTLED = 0.08  # log loss
+SETTLED, LONGEST_STEP = 0.08, 0.8  # log loss
 MASS_SD, MASS_SHARE, MASS_MARGIN = 0.2, 0.02, 3.0
 WORTH_REFINING = 2.0  # log odds
 
@@ -47,6 +54,9 @@ class Explanation:
         return next(hypothesis for hypothesis in self.hypotheses if not hypothesis.widespread)
 
 
+Round = tuple[Explanation, LinearProblem, Floats]  # with the modes' weights
+
+
 class Solver:
     """What does not depend on the record: one peak of the posterior, solved intact."""
 
@@ -59,42 +69,24 @@ class Solver:
 
     def explain(self, change: Change, labels: Strings, refine: bool = True) -> Explanation:
         """`labels` are the model's own for the rows of `change`. Only the odds of damage need no refining."""
-        candidates, losses = self.candidates, np.zeros(len(self.candidates.shares))
-        problem = self._about_intact(change, labels)
-        first, weights = self._solved(problem, change, np.ones(len(labels)), candidates, losses, ())
+        problem, losses = self._about_intact(change, labels), np.zeros(len(self.candidates.shares))
+        first, weights = self._solved(problem, change, np.ones(len(labels)), self.candidates, losses, ())
         if first.damage_odds < WORTH_REFINING or not refine:
             return first
-        explanation = replace(first, candidates=self._bent)
-        unchanged = self.intact.by_parameters(self.intact.at(labels), change.healthy[:, 1:], change.used)
-        rounds: list[tuple[Explanation, LinearProblem, Floats]] = []
-        # What a linear problem misses looks like widespread damage, so the sparse explanation is settled first.
-        for sparse_only in (True, False):
-            tried: list[tuple[int, ...]] = []
-            for _ in range(MOST_ROUNDS):
-                best = explanation.sparse if sparse_only else explanation.hypotheses[0]
-                target = explanation.candidates.log_losses(best.spread_out(len(losses)))
-                step, pieces = abs(candidates.parts @ (target - losses)).max(), tuple(best.pieces.tolist())
-                if losses.any() and step < SETTLED:
-                    break
-                if pieces in tried and pieces != tried[-1]:
-                    # Rivals are taking turns. The round with most evidence left had the fewest errors to hide in.
-                    explanation, problem, weights = max(rounds[-2:], key=lambda each: each[0].hypotheses[0].log_odds)
-                    break
-                tried.append(pieces)
-                losses = losses + (target - losses) / max(1, step / 0.8)
-                candidates = self.candidates if best.widespread else self._bent
-                problem = self._about_damaged(change, labels, candidates, losses, unchanged)
-                start = tuple(explanation.sparse.pieces.tolist())
-                explanation, weights = self._solved(problem, change, weights, candidates, losses, start)
-                rounds.append((explanation, problem, weights))
-            if not explanation.hypotheses[0].widespread:
-                break
+        change = self._errors.unsure_of_mixing(change, self.intact, labels, self.labels)
+        explanation, problem, weights = self._refined(change, labels, first.regression, weights)
         # Far from the intact building the linear problem says little about it, so the first odds stand.
         judgement = replace(explanation.judgement, damage_odds=first.damage_odds)
         floor = self._loaded_floor(problem, change, labels, weights, explanation)
         return replace(
             explanation, judgement=judgement, support=first.support, unrefined=first.unrefined, loaded_floor=floor
         )
+
+    def explain_as_damage(self, change: Change, labels: Strings) -> Explanation:
+        """The same for a change that another peak has found to be damage, which spares the first search."""
+        change = self._errors.unsure_of_mixing(change, self.intact, labels, self.labels)
+        regression = self.regression(change, labels).of(slice(len(self.candidates.shares)))
+        return self._refined(change, labels, regression, np.ones(len(labels)))[0]
 
     def allowing(self, change: Change, labels: Strings, stiffened: list[int]) -> Change:
         """The change, with these candidates' stiffness free to have taken any value."""
@@ -115,8 +107,46 @@ class Solver:
 
     @cached_property
     def _bent(self) -> Candidates:
-        modes = self.intact.at(self.labels[self.labels != ""])
-        return replace(self.candidates, bends=bends_of(self.candidates.parts, self.intact, modes))
+        return refined(self.candidates, self.intact, self.intact.at(self.labels[self.labels != ""]))
+
+    def _refined(self, change: Change, labels: Strings, regression: Regression, weights: Floats) -> Round:
+        """From the regression about the intact building.
+
+        What a linear problem misses looks like more pieces, or like widespread damage. So the best single piece is
+        followed to its full size first, and then the sparse explanation is settled.
+        """
+        unchanged = self.intact.by_parameters(self.intact.at(labels), change.healthy[:, 1:], change.used)
+        candidates, losses = self._bent, np.zeros(len(self.candidates.shares))
+        best, alone = best_alone(regression, candidates.shares), True
+        rounds: list[Round] = []
+        for sparse_only in (True, False):
+            tried: list[tuple[int, ...]] = []
+            for _ in range(MOST_ROUNDS):
+                target = candidates.log_losses(best.spread_out(len(losses)))
+                step, pieces = abs(candidates.parts @ (target - losses)).max(), tuple(best.pieces.tolist())
+                if step < SETTLED and not alone:
+                    break
+                if pieces in tried and pieces != tried[-1]:
+                    # Rivals are taking turns. The round with most evidence left had the fewest errors to hide in.
+                    rounds.append(max(rounds[-2:], key=lambda each: each[0].hypotheses[0].log_odds))
+                    break
+                tried.append(pieces)
+                losses, alone = losses + (target - losses) / max(1, step / LONGEST_STEP), alone and step > LONGEST_STEP
+                candidates = self.candidates if best.widespread else self._bent
+                problem = self._about_damaged(change, labels, candidates, losses, unchanged)
+                start = tuple((rounds[-1][0].sparse if rounds else best).pieces.tolist())
+                explanation, weights = self._solved(problem, change, weights, candidates, losses, start)
+                rounds.append((explanation, problem, weights))
+                best = explanation.sparse if sparse_only else explanation.hypotheses[0]
+                if alone:
+                    best = best_alone(
+                        explanation.regression, candidates.shares, float(np.max(best.prior_sds)), candidates.limits
+                    )
+            explanation, _, weights = rounds[-1]
+            best, alone = explanation.hypotheses[0], False
+            if not best.widespread:
+                break
+        return rounds[-1]
 
     def _loaded_floor(
         self, problem: LinearProblem, change: Change, labels: Strings, weights: Floats, damage: Explanation
@@ -192,7 +222,7 @@ class Solver:
             used = np.minimum(weights, 1 / (1 + inexact))
             regression, misfits_at = problem.reduced(used)
             damage = regression.of(slice(size))
-            sparse = weigh_hypotheses(damage, candidates.shares, start, size_sd)
+            sparse = weigh_hypotheses(damage, candidates.shares, start, size_sd, candidates.limits)
             hypotheses = sorted([*sparse, *widespread_hypotheses(damage, candidates)], key=lambda each: -each.log_odds)
             odds = float(np.logaddexp.reduce([hypothesis.log_odds for hypothesis in hypotheses]))
             # Widespread damage can mimic almost anything, so it must not vouch for a mode.

@@ -51,18 +51,22 @@ class Hypothesis:
 
 
 def weigh_hypotheses(
-    regression: Regression, shares: Floats, start: tuple[int, ...] = (), size: float = LOG_LOSS_SD
+    regression: Regression,
+    shares: Floats,
+    start: tuple[int, ...] = (),
+    size: float = LOG_LOSS_SD,
+    limits: Floats | float = np.inf,
 ) -> list[Hypothesis]:
     """Every sparse explanation worth keeping, the best first: a search by adding, dropping and swapping pieces.
 
-    A piece's unknown has a half-normal prior with the standard deviation `size`.
+    A piece's unknown has a half-normal prior with the standard deviation `size`, and hardly passes its limit.
     """
     odds: dict[tuple[int, ...], float] = {}
     grown: set[tuple[int, ...]] = set()
-    waiting, best = {(), start}, -np.inf
+    waiting, best, limits = {(), start}, -np.inf, np.broadcast_to(limits, len(shares))
     for _ in range(2 * MOST_PIECES):
         for _, bases in groupby(sorted(waiting, key=lambda base: (-len(base), base)), len):
-            odds |= _with_one_more(np.array(list(bases), int), regression, shares, size, best - NEGLIGIBLE)
+            odds |= _with_one_more(np.array(list(bases), int), regression, shares, size, limits, best - NEGLIGIBLE)
             best = max(odds.values())
         grown |= waiting
         ranked = sorted(odds, key=odds.__getitem__, reverse=True)
@@ -75,8 +79,19 @@ def weigh_hypotheses(
     return [Hypothesis(np.array(pieces), odds[pieces], regression, size) for pieces in kept]
 
 
+def best_alone(
+    regression: Regression, shares: Floats, size: float = LOG_LOSS_SD, limits: Floats | float = np.inf
+) -> Hypothesis:
+    """The best explanation by one piece."""
+    odds = _with_one_more(
+        np.zeros((1, 0), int), regression, shares, size, np.broadcast_to(limits, len(shares)), -np.inf
+    )
+    pieces = max(odds, key=odds.__getitem__)
+    return Hypothesis(np.array(pieces), odds[pieces], regression, size)
+
+
 def _with_one_more(
-    bases: Integers, regression: Regression, shares: Floats, size: float, least: float
+    bases: Integers, regression: Regression, shares: Floats, size: float, limits: Floats, least: float
 ) -> dict[tuple[int, ...], float]:
     """The log odds of each base (a row), and of it plus each other candidate: at once, through the Schur complement.
 
@@ -92,10 +107,11 @@ def _with_one_more(
     prices, log_shares = np.log(np.arange(1, length + 2) * ONE_MORE * 2 / size), np.log(shares)
     base_odds = (np.vecdot(base_mean, gradient[bases]) + np.linalg.slogdet(inverse)[1]) / 2 + log_shares[bases].sum(1)
     base_odds += prices[:-1].sum() + np.log((1 - ONE_MORE) / ONE_MORE)
+    base_odds -= (np.maximum(base_mean - limits[bases], 0) ** 2 / variances).sum(1) / 2
 
     own = np.maximum(regression.strengths - (rows * sharing).sum(1), 0) + size**-2
     mean = (gradient - (base_mean[:, None] @ rows)[:, 0]) / own
-    odds = (mean * abs(mean) * own - np.log(own)) / 2 + log_shares
+    odds = ((mean * abs(mean) - np.maximum(mean - limits, 0) ** 2) * own - np.log(own)) / 2 + log_shares
     odds[each, bases] = -np.inf
     added = np.argpartition(-odds, min(MOST_ADDED, len(shares)) - 1)[:, :MOST_ADDED]
     own, mean, sharing = own[each, added], mean[each, added], sharing[each, :, added]

@@ -1,7 +1,6 @@
 """Where stiffness was lost: the storey, the direction, the side and the line, each as far as the samples agree."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,47 +14,33 @@ SLIGHT_LOSS = 0.05  # counts only where no loss is more than twice as large
 LEAST_PROBABILITY = 0.02
 AGREED = 0.55  # of the samples
 ONE_SIDED = 0.75  # the share of the summed losses that makes them one side's, or one line's
-LOWEST_STOREYS, BESIDE_SOIL = 2, 0.3  # the chance that a loss in those is real, where the soil has softened too
-MISPLACED = 0.03  # how often the model's errors of form put a loss one storey off, past a floor with no sensor
+SURE = 0.92  # among places as likely as this, the greatest loss comes first
+DWARFED = 10  # times
 
 
 def places_of(samples: Samples, building: Building) -> tuple[Place, ...]:
     """One for each storey and direction that may have lost stiffness, the most likely first."""
-    losses = np.maximum(samples.losses, 0)
-    above = np.array([part.storey > 0 for part in samples.elements])
-    damaged = losses > np.minimum(SLIGHT_LOSS, (losses * above).max(1, keepdims=True) / 2)
-    storeys = defaultdict(list)
+    damaged, storeys = _damaged(samples)[0], defaultdict(list)
     for n, part in enumerate(samples.elements):
         storeys[part.storey, part.direction].append(n)
-    # Unless it is measured, the footing's rocking is known so roughly that its change can pass for a loss just above.
-    rocked = damaged[:, ~above].any(1) & all(sensor.axis != "z" or sensor.floor for sensor in building.sensors)
-    places = []
-    for (storey, _), columns in storeys.items():
-        present = damaged[:, columns].any(1)
-        chance = float((present * np.where(rocked & (0 < storey <= LOWEST_STOREYS), BESIDE_SOIL, 1)).mean())
-        if chance >= LEAST_PROBABILITY:
-            places.append(_place(samples, columns, present, chance, building))
-    if not building.frame:
-        places = _with_next_storeys(places, building)
-    return tuple(sorted(places, key=lambda place: (-min(place.probability, 0.95 - MISPLACED), -place.loss)))
+    present = ((columns, damaged[:, columns].any(1)) for columns in storeys.values())
+    places = [_place(samples, *each, building) for each in present if each[1].mean() >= LEAST_PROBABILITY]
+    return tuple(sorted(places, key=lambda place: (-min(place.probability, SURE), -place.loss)))
 
 
-def _with_next_storeys(places: list[Place], building: Building) -> list[Place]:
-    """Only the model tells two storeys apart that no sensor parts, so neither can be certain on its word."""
-    watched = {(sensor.floor, sensor.axis) for sensor in building.sensors}
-    spread = {(place.storey, place.direction): place for place in places}
-    for place in places:
-        for floor, storey in ((place.storey - 1, place.storey - 1), (place.storey, place.storey + 1)):
-            if 0 < floor < building.storeys and (floor, place.direction) not in watched:
-                own = spread[place.storey, place.direction]
-                other = spread.get((storey, place.direction), replace(place, storey=storey, probability=0.0))
-                moved = MISPLACED * place.probability * (1 - other.probability)
-                spread[place.storey, place.direction] = replace(own, probability=own.probability - moved)
-                spread[storey, place.direction] = replace(other, probability=other.probability + moved)
-    return [place for place in spread.values() if place.probability >= LEAST_PROBABILITY]
+def chance_of_soil_alone(samples: Samples) -> float:
+    """That the foundation has lost stiffness, and no storey has."""
+    damaged, above = _damaged(samples)
+    return float((damaged.any(1) & ~damaged[:, above].any(1)).mean())
 
 
-def _place(samples: Samples, columns: list[int], present: Booleans, chance: float, building: Building) -> Place:
+def _damaged(samples: Samples) -> tuple[Booleans, Booleans]:
+    """Samples by elements; and which elements are above the foundation."""
+    losses, above = np.maximum(samples.losses, 0), np.array([part.storey > 0 for part in samples.elements])
+    return losses > np.minimum(SLIGHT_LOSS, (losses * above).max(1, keepdims=True) / 2), above
+
+
+def _place(samples: Samples, columns: list[int], present: Booleans, building: Building) -> Place:
     parts, kinds = [samples.elements[n] for n in columns], np.array(samples.kinds)[columns]
     losses, stiffness = np.maximum(samples.losses[present][:, columns], 0), samples.stiffness[present][:, columns]
 
@@ -75,8 +60,12 @@ def _place(samples: Samples, columns: list[int], present: Booleans, chance: floa
     if kind == "beam":
         within, stiffness = kinds == kind, np.ones_like(stiffness)
     lost: Floats = (losses * stiffness) @ within / (stiffness @ within + 1e-30)
+    if not building.frame:
+        # While no joint turns, a wall's stiffness dwarfs that of frames which carry much of the load.
+        worst = (losses * within).max(1)
+        lost = np.where(DWARFED * lost < worst, worst, lost)
     if side:
         lost = lost[losses @ within > losses.sum(1) / 3]
     low, high = np.quantile(lost, [0.05, 0.95]).tolist()
     loss = float(np.median(lost))
-    return Place(parts[0].storey, parts[0].direction, side, line, kind, chance, loss, (low, high))
+    return Place(parts[0].storey, parts[0].direction, side, line, kind, float(present.mean()), loss, (low, high))

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from afterquake.core.arrays import Floats, Integers
 from afterquake.core.model import Model, Part, UpdatedModel
+from afterquake.structure.priors import BEAM_SHARE, BEAM_SHARE_SD, FRAME_CHANCE
 from afterquake.updating.damage_inference import Explanation
 from afterquake.updating.hypotheses import LOG_LOSS_SD, Hypothesis
+from afterquake.updating.look_alikes import among_look_alikes, chances_real
 
 SAMPLES = 1000
 ONE_SIDED_95 = 1.645
 SIZE_SHARE = 0.5  # of the scatter of a piece's size over the draws, which is generous to keep rivals in play
-WEATHER_SHARE = 0.25
-FEW_PIECES = 3  # beside more than these, a small one is no sign of the model's error
 SURE_OF_KIND = 0.8
 
 Explained = tuple[UpdatedModel, Explanation]
@@ -94,7 +94,7 @@ def _drawn(explanation: Explanation, log_odds: float, total: int) -> Floats:
     for _, batch in groupby(drawn, _batch):
         hypotheses, repeats = zip(*batch, strict=True)
         pieces, values = _pieces_drawn(explanation, hypotheses, repeats, rng)
-        np.put_along_axis(losses[first : first + len(pieces)], pieces, values, 1)
+        np.add.at(losses, (first + np.arange(len(pieces))[:, None], pieces), values)
         first += len(pieces)
     return parts[:, losses.any(0)] @ losses.T[losses.any(0)]
 
@@ -117,28 +117,25 @@ def _pieces_drawn(
     noise = np.vstack(
         [rng.standard_normal((count, len(root))) @ root for root, count in zip(roots, counts, strict=True)]
     )
-    pieces, means = np.repeat(pieces, counts, 0), np.repeat(means, counts, 0)
     size_sd = min(np.hypot(SIZE_SHARE * explanation.size_error, errors.size), LOG_LOSS_SD)
-    scales = rng.standard_normal((len(means), 1) if widespread else means.shape)
-    draws = (means + noise) * np.exp(size_sd * scales)
+    scales = rng.standard_normal((len(noise), 1) if widespread else noise.shape)
+    draws = (np.repeat(means, counts, 0) + noise) * np.exp(size_sd * scales)
     if not widespread:
-        # Beside a far larger loss in one place, a slight one everywhere is more likely the weather's.
-        draws = abs(draws) * ~(candidates.whole[pieces] & (means < WEATHER_SHARE * means.max(1, keepdims=True)))
-    if pieces.shape[1] <= FEW_PIECES:
-        draws *= _prominence(explanation, pieces, means) >= errors.artefact * rng.random(draws.shape)
-    return pieces, candidates.log_losses(draws, pieces)
+        draws *= rng.random(draws.shape) < np.repeat(chances_real(explanation, pieces, means), counts, 0)
+    chosen = np.repeat(pieces, counts, 0)
+    if errors.confusion and not widespread:
+        chosen, ratios = among_look_alikes(explanation, pieces, means, np.array(counts), rng)
+        draws *= ratios
+    log_losses = candidates.log_losses(draws if widespread else abs(draws), chosen)
+    return chosen, _of_columns(log_losses, candidates.frames, chosen, rng)
 
 
-def _prominence(explanation: Explanation, pieces: Integers, means: Floats) -> Floats:
-    """Of each piece against its row's largest, by its size or by its effect on the modes. The largest has no rival."""
-    sizes = abs(means) + 1e-30
-    effects = sizes * np.sqrt(explanation.regression.strengths[pieces]) + 1e-30
-    effects /= effects.max(1, keepdims=True)
-    # The soil's loss and a storey's are not of one kind, so only their effects are compared.
-    above = explanation.candidates.directions[pieces] != ""
-    by_size = sizes * above / (sizes * above + 1e-30).max(1, keepdims=True)
-    by_size *= np.take_along_axis(above, effects.argmax(1, keepdims=True), 1)
-    return np.where(effects == 1, np.inf, np.maximum(by_size, effects))
+def _of_columns(log_losses: Floats, frames: Floats, pieces: Integers, rng: np.random.Generator) -> Floats:
+    """Where springs stand for a frame's columns and beams together, the columns have lost more than the springs."""
+    sure, perhaps = frames[:, pieces]
+    framed = sure + perhaps * (rng.random((len(pieces), 1)) < FRAME_CHANCE)
+    beams = expit(rng.normal(logit(BEAM_SHARE), BEAM_SHARE_SD, (len(pieces), 1)))
+    return np.log1p(np.expm1(log_losses) / np.where(log_losses > 0, 1 - framed * beams, 1))
 
 
 def _ceilings(explanation: Explanation, log_odds: float) -> Floats:

@@ -58,7 +58,7 @@ class _Scored:
         peaks = []
         for solver in map(solver_of, self.others):
             change, labels = self.explained.trusted.change(solver, self.condition.scatter)
-            if len(labels) and (explanation := solver.explain(change, labels)).damage_odds > 0:
+            if len(labels) and (explanation := solver.explain_as_damage(change, labels)).damage_odds > 0:
                 peaks.append((solver.updated, explanation))
         return peaks
 

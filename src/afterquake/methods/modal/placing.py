@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from afterquake.core.building import Building
-from afterquake.core.evidence import LIKELY, Evidence
+from afterquake.core.evidence import POSSIBLE, Evidence
 from afterquake.methods.modal.modal_residual import Comparison
 from afterquake.updating.losses import member_losses, storey_losses
-from afterquake.updating.places import places_of
+from afterquake.updating.places import chance_of_soil_alone, places_of
 from afterquake.updating.samples import Explained, sampled
 
 UNEXPLAINED_MISFIT = 5.0
@@ -63,7 +63,7 @@ def placed(
         notes.append("The damage is widespread: rely on the storeys' losses more than on single members'.")
     storeys = tuple(replace(storey, damaged=storey.damaged and changed) for storey in storeys)
     places = places_of(samples, building) if changed and storeys else ()
-    if places and not any(place.storey for place in places if place is places[0] or place.probability >= LIKELY):
+    if places and chance_of_soil_alone(samples) > POSSIBLE:
         evidence = replace(evidence, provisional=FOUNDATION_ALONE, confirmable=True)
     if places and places[0].storey == 1 and not members and all(sensor.floor for sensor in sensors):
         notes.append(NO_BASE)
