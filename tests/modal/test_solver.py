@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from afterquake.core.building import Sensor
+from afterquake.core.mac import mac
 from afterquake.core.mode import Mode
 from afterquake.structure.builder import building_model
 from afterquake.structure.prior_root import PriorRoot
@@ -57,7 +58,7 @@ def test_derivatives_match_finite_differences(frame):
     model = building_model(building, "dual")
     prior = PriorRoot(model, prior_causes(model, building).values())
     root = prior.changes(np.eye(prior.count)).T
-    assert prior.by_cause(np.eye(len(root))) == pytest.approx(root)
+    assert prior.by_cause(np.eye(len(root)), np.ones(len(root), bool)) == pytest.approx(root)
     model = model.adjusted(root @ rng.normal(0, 0.3, root.shape[1]))
     solution, modes = Solution.of(model), np.arange(4)
     arguments = modes, solution.seen[modes], np.ones((4, len(building.sensors)), bool)
@@ -98,3 +99,15 @@ def test_a_frame_in_a_walled_basement_is_found_and_fits_all_its_modes():
     site = Site.drawn(133, "agency", kind="frames", storeys=9, soil=False, feature="basement")
     peak = posterior(site.instruments.building, measured_modes(site, np.random.default_rng(0), 18))[0]
     assert peak.form == "frame, basement 1" and all(peak.labels) and peak.misfit < GOOD_FIT
+
+
+def test_with_very_many_sensors_those_that_chose_no_form_are_fitted_too():
+    rng = np.random.default_rng(530)
+    truth = Truth.drawn(shear_building(32, [floor for floor in range(1, 33) for _ in range(4)]), rng)
+    circular, _, seen = truth.modes()
+    modes = [Mode(circular[n] / (2 * np.pi), 0.0, 0.02, seen[:, n]) for n in range(5)]
+    solution = Solution.of((peak := posterior(truth.building, modes)[0]).model)
+    fitted = solution.at(np.array(peak.labels))
+    assert np.exp(solution.log_frequencies[fitted]) == pytest.approx(circular[:5] / (2 * np.pi), rel=0.005)
+    # The gains alone, which are 2% off, would leave 0.9996.
+    assert mac(seen[:, :5].T, solution.seen[fitted]).diagonal().min() > 0.9999

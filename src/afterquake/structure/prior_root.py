@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.model import Model
 
 
@@ -34,8 +34,8 @@ class PriorRoot:
         changes[..., self.alone] += own * self.own[self.alone]
         return changes
 
-    def by_cause(self, slopes: Floats) -> Floats:
-        """From derivatives by the parameters, along the last axis."""
-        rows = slopes.reshape(-1, len(self.own))
-        by_cause = np.hstack([rows @ self.shared, rows.take(self.alone, 1) * self.own[self.alone]])
-        return by_cause.reshape(*slopes.shape[:-1], self.count)
+    def by_cause(self, slopes: Floats, parameters: Booleans) -> Floats:
+        """From derivatives by these `parameters`, along the last axis. Nothing depends on the others."""
+        rows = slopes.reshape(-1, slopes.shape[-1])
+        own = rows.take(np.cumsum(parameters)[self.alone] - 1, 1) * (self.own * parameters)[self.alone]
+        return np.hstack([rows @ self.shared[parameters], own]).reshape(*slopes.shape[:-1], self.count)

@@ -11,6 +11,7 @@ from afterquake.core.building import Building
 from afterquake.core.mode import Mode
 from afterquake.core.model import Model
 from afterquake.structure.layout import unframed_axes
+from afterquake.structure.priors import DEEPEST_BASEMENT
 from afterquake.updating.sensitivity import Solution, pair, unit_rows
 
 # How closely a model of this kind can be expected to follow a building, at best.
@@ -29,6 +30,15 @@ def _modelled(model: Model, building: Building) -> Booleans:
     return np.array(at_base) | model.sensor_map.any(1)
 
 
+def spread_sensors(building: Building, count: int) -> Booleans:
+    """Those on the lowest floors, where a basement shows, and about `count` more on floors spaced from the top down."""
+    stride, kept = len(building.sensors) // count, set()
+    for axis in "xyz":
+        floors = sorted({sensor.floor for sensor in building.sensors if sensor.axis == axis})
+        kept |= {(floor, axis) for floor in floors[::-stride]}
+    return np.array([each.floor <= DEEPEST_BASEMENT or (each.floor, each.axis) in kept for each in building.sensors])
+
+
 @dataclass(frozen=True, eq=False)
 class Measured:
     table: Floats  # a row a mode: its log frequency, then a unit shape that is zero at sensors not used
@@ -36,17 +46,21 @@ class Measured:
     frequency_sds: Floats
     whitener: Floats  # of each shape's errors
     damping: Floats
+    sensors: Booleans  # which of the building's it holds
     orders: Floats  # roughly: 1 for the first mode of each direction and of twist, 2 for their second, and so on
 
     @classmethod
-    def of(cls, model: Model, building: Building, modes: Sequence[Mode], shape_errors: Floats | None) -> Self:
-        shapes = np.array([mode.shape for mode in modes]).reshape(len(modes), -1)
-        used = np.isfinite(shapes) & _modelled(model, building)
-        along_y = np.array([sensor.axis == "y" for sensor in building.sensors])
+    def of(
+        cls, model: Model, building: Building, modes: Sequence[Mode], shape_errors: Floats | None, sensors: Booleans
+    ) -> Self:
+        shapes = np.array([mode.shape for mode in modes]).reshape(len(modes), -1)[:, sensors]
+        used = np.isfinite(shapes) & _modelled(model, building)[sensors]
+        axes = np.array([sensor.axis for sensor in building.sensors])[sensors]
+        along_y = axes == "y"
         mostly_y = np.nansum(shapes[:, along_y] ** 2, axis=1) > np.nansum(shapes[:, ~along_y] ** 2, axis=1)
         if "twist" not in model.motions:
             # The model's directions are apart, so each mode is judged along the one in which it moves most.
-            used &= (along_y == mostly_y[:, None]) | [sensor.axis == "z" for sensor in building.sensors]
+            used &= (along_y == mostly_y[:, None]) | (axes == "z")
         logs, damping = np.log([mode.frequency for mode in modes]), np.array([mode.damping for mode in modes])
         shapes = unit_rows(np.where(used, shapes, 0))
         # Most of a shape's error lies along the shapes of the modes that are nearest in frequency.
@@ -65,6 +79,7 @@ class Measured:
             np.hypot(FREQUENCY_SD, [mode.frequency_sd / mode.frequency for mode in modes]),
             np.linalg.inv(np.linalg.cholesky(covariance)),
             damping,
+            sensors,
             np.ceil((alike & (logs <= logs[:, None])).sum(1) / np.maximum(alike @ firsts.astype(int), 1)),
         )
 

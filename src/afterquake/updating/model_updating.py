@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.building import Building
 from afterquake.core.mode import Mode
 from afterquake.core.model import Model, UpdatedModel
@@ -19,6 +19,7 @@ from afterquake.structure.imported_priors import IMPORTED, UNTRIED_ODDS
 from afterquake.structure.prior_root import PriorRoot
 from afterquake.structure.priors import BASEMENT, BASEMENT_ODDS, prior_causes
 from afterquake.updating.imported_prior import imported_starts, with_imported
+from afterquake.updating.measured import spread_sensors
 from afterquake.updating.peak_search import DRAWS, Search
 
 # The highest order of mode, steps, the weight of frequency in pairing, the worst mismatch, and the starts that go on.
@@ -35,6 +36,9 @@ HOPELESS = 60.0  # log evidence behind the best, once the third modes are in
 LOW_RISE = 10  # storeys
 LEAST_PROBABILITY, MOST_PEAKS = 0.1, 3
 HELD = 1e3
+MANY_SENSORS, ENOUGH_SENSORS = 120, 24  # of more than the first, about the second choose among the forms
+LAST_STEPS = 4  # on all the sensors, after that
+STIFFER = 1.25  # than a higher storey: a first storey that is less so is no basement
 PLAIN_STEP = 4.0  # in the prior's standard deviations
 
 
@@ -80,26 +84,38 @@ def posterior(
         peaks = (_unmeasured(model, building, form, weight / total) for form, model, weight in starts)
         return tuple(sorted(peaks, key=lambda peak: -peak.probability))
 
-    def searched(building: Building, modes: Sequence[Mode], starts: Iterable[tuple[str, Model]]) -> list[Search]:
+    def searched(
+        building: Building, modes: Sequence[Mode], starts: Iterable[tuple[str, Model]], sensors: Booleans | None = None
+    ) -> list[Search]:
         held = ((form, _sway_held(model) if from_base else model) for form, model in starts)
-        return _advanced([Search(model, building, modes, shape_errors, form, against(form)) for form, model in held])
+        return _advanced(
+            [Search(model, building, modes, shape_errors, form, against(form), sensors) for form, model in held]
+        )
 
     def against(form: str) -> float:
         return TEMPERATURE * (forms.get(form.partition(BASEMENT)[0], 0) + BASEMENT_ODDS * (BASEMENT in form))
 
     def inferred() -> list[Search]:
         def tried(forms: Iterable[str]) -> list[Search]:
-            return searched(building, modes, ((form, building_model(building, form)) for form in forms))
+            return searched(building, modes, ((form, building_model(building, form)) for form in forms), sensors)
 
-        return _with_basements(tried, list(forms), basement_depths(building))
+        # A few dozen sensors tell the forms apart, at a small share of the cost of hundreds.
+        thinned = len(forms) > 1 and len(building.sensors) > MANY_SENSORS
+        sensors = spread_sensors(building, ENOUGH_SENSORS) if thinned else None
+        return _with_all_sensors(_with_basements(tried, list(forms), basement_depths(building)))
 
     searches, remark = with_imported(building, modes, searched, inferred) if imported else (inferred(), "")
-    shares = softmax([-search.best.cost / TEMPERATURE for search in searches])
-    shares = shares[shares >= LEAST_PROBABILITY][:MOST_PEAKS]
+    shares = _shares(searches)
     return tuple(
         replace(_peak(search), probability=float(share), remark=remark)
         for search, share in zip(searches, shares / shares.sum(), strict=False)
     )
+
+
+def _shares(searches: list[Search]) -> Floats:
+    """The probabilities of those that are worth keeping, which come first."""
+    shares = softmax([-search.best.cost / TEMPERATURE for search in searches])
+    return shares[shares >= LEAST_PROBABILITY][:MOST_PEAKS]
 
 
 def _peak(search: Search) -> UpdatedModel:
@@ -120,12 +136,35 @@ def _with_basements(tried: Callable[[Iterable[str]], list[Search]], forms: list[
     """The best form of lines is tried in basements of each depth. If one helps it, the others are tried in that."""
     found = tried(forms)
     lined = [form for form in dict.fromkeys([*(each.form for each in found), *forms]) if form not in SPRING_FORMS]
-    if not (lined and depths):
+    if not (lined and depths) or _has_no_basement(found[0], depths.stop):
         return found
     walled = tried(f"{lined[0]}{BASEMENT}{depth}" for depth in depths)
     if lined[1:] and all(walled[0].best.cost < each.best.cost for each in found if each.form == lined[0]):
         walled += tried(form + walled[0].form.removeprefix(lined[0]) for form in lined[1:])
     return sorted(found + walled, key=lambda search: search.best.cost)
+
+
+def _has_no_basement(search: Search, above: int) -> bool:
+    """Whether it is a stack of springs whose first storey is hardly stiffer than the storey `above`."""
+    model = search.best.solution.model
+    storeys = np.array([part.storey for part in model.parts])
+    stiffness = model.sway_stiffness() * np.array([[part.direction == axis for part in model.parts] for axis in "xy"])
+    return search.form in SPRING_FORMS and bool(
+        (stiffness @ (storeys == 1) <= STIFFER * stiffness @ (storeys == above)).all()
+    )
+
+
+def _with_all_sensors(searches: list[Search]) -> list[Search]:
+    """The likely ones, fitted to the sensors that were left out too. Their odds against one another stand."""
+    if searches[0].measured is searches[0].whole:
+        return searches
+    likely, (rank, _, by_frequency, worst, _) = searches[: len(_shares(searches))], STAGES[-1]
+    behind = [search.best.cost - likely[0].best.cost for search in likely]
+    for search, cost in zip(likely, behind, strict=True):
+        search.take_in_all_sensors()
+        search.settle(LAST_STEPS, rank, by_frequency, worst)
+        search.best = replace(search.best, cost=likely[0].best.cost + cost)
+    return likely
 
 
 def _advanced(searches: list[Search]) -> list[Search]:

@@ -1,7 +1,8 @@
 """The way from one start to a peak of the posterior, by the steps of Levenberg and Marquardt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -75,10 +76,14 @@ class Search:
         shape_errors: Floats | None,
         form: str = "",
         odds_against: float = 0.0,
+        sensors: Booleans | None = None,
     ) -> None:
+        """With `sensors`, only those count until `take_in_all_sensors`."""
         self.building, self.form, self.odds_against = building, form, odds_against
-        self.measured = Measured.of(model, building, modes, shape_errors)
-        self.model, inertia = self.measured.first_guess(model, building)
+        measured = partial(Measured.of, model, building, modes, shape_errors)
+        self.whole = measured(np.ones(len(building.sensors), bool))
+        self.measured = self.whole if sensors is None else measured(sensors)
+        self.model, inertia = self.whole.first_guess(model, building)
         self.root = PriorRoot(self.model, prior_causes(self.model, building, form).values())
         self.causes, self.damping, self.stage = np.zeros(self.root.count), 0.0, (0.0, 0.0, 0.0)
         # The first twisting mode starts in its place, by the one cause that is most like a change of all the inertias.
@@ -111,6 +116,15 @@ class Search:
         """Go on from the best point, with other errors for the same modes."""
         self.measured, self.causes, self.damping, self.stage = measured, self.best.causes, 0.0, (0.0, 0.0, 0.0)
 
+    def take_in_all_sensors(self) -> None:
+        """Go on from the best point, with the gains and lever arms of those that were left out fitted to it."""
+        fresh, causes = ~self.best.ridge.design.any(0), self.best.causes.copy()
+        self.measured = self.whole
+        point = self._point(causes)
+        causes[fresh] = Ridge(point.ridge.design[:, fresh]).solve(point.residual)
+        self.weigh_anew(self.whole)
+        self.causes = causes
+
     def settle(self, steps: int, rank: float, by_frequency: float, worst: float) -> None:
         for _ in range(steps):
             if self.step(rank, by_frequency, worst):
@@ -119,8 +133,7 @@ class Search:
     @property
     def pairs_plainly(self) -> bool:
         """Whether each measured mode is already much like one of the model's, and unlike all its others."""
-        solution = Solution.of(self.model.adjusted(self.root.changes(self.causes)))
-        mismatch = np.sort(solution.mismatch(self.measured.table, self.measured.used))
+        mismatch = np.sort(self._solution(self.causes).mismatch(self.measured.table, self.measured.used))
         return bool((mismatch[:, :1] < PLAINLY_ALIKE).all() and (mismatch[:, 1:] > PLAINLY_UNLIKE).all())
 
     @property
@@ -141,8 +154,12 @@ class Search:
         model = with_kinds(with_sides(best.solution.model, self.building), self.building, changes)
         return UpdatedModel(model, changes, labels, self.form, misfit=self.misfit)
 
+    def _solution(self, causes: Floats) -> Solution:
+        model = self.model.adjusted(self.root.changes(causes))
+        return Solution.of(replace(model, sensor_map=model.sensor_map[self.measured.sensors]))
+
     def _point(self, causes: Floats) -> Point:
-        measured, solution = self.measured, Solution.of(self.model.adjusted(self.root.changes(causes)))
+        measured, solution = self.measured, self._solution(causes)
         active = measured.orders <= self.stage[0]
         paired = self._paired(solution, active & (measured.used.any(1) | ~measured.used.any()))
         rows, counts = paired >= 0, np.maximum(measured.used.sum(1) - 1, 0)
@@ -166,7 +183,11 @@ class Search:
             return tables
 
         table = whitened(residual[:, :, None])[:, :, 0]
-        residual, ridge = table[kept], Ridge(whitened(self.root.by_cause(solution.by_parameters(*arguments)))[kept])
+        parameters = np.ones(len(self.root.own), bool)
+        for name in ("gain", "sensor arm"):
+            self.model.named(parameters)[name][:] = measured.sensors
+        slopes = self.root.by_cause(solution.by_parameters(*arguments), parameters)
+        residual, ridge = table[kept], Ridge(whitened(slopes)[kept])
         log_sds = (
             -np.log(whitener.diagonal(0, 1, 2), where=used, out=np.zeros(used.shape)).sum(1) * counts / (counts + 1)
         )
