@@ -16,7 +16,7 @@ from benchmarks.measure import Figure
 from tests import kit
 from tests.kit.instruments import NOISE
 
-SEEDS, TRIALS, SECONDS, RATE = range(1040, 1060), 3, 180, 100
+SEEDS, TRIALS, SECONDS, RATE = range(1060, 1080), 3, 180, 100
 NOISES = {
     "force-balance": NOISE,
     "3 times as noisy": 3 * NOISE,

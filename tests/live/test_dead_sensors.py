@@ -113,6 +113,14 @@ def test_a_building_that_fades_into_its_sensors_noise_makes_no_gap_with_no_basel
     assert watch(hall_baseline.building, faded, tmp_path / "s", range(900)) == []
 
 
+def test_noisy_sensors_whose_level_steps_down_as_they_die_make_a_gap(hall_baseline, tmp_path):
+    """The building shows too faintly for its going to prove anything, but no lull takes away a sensor's own noise."""
+    record = quiet(400)
+    record = replace(record, values=record.values + np.random.default_rng(9).normal(0, 4e-4, record.values.shape))
+    gaps = watch(hall_baseline.building, with_noise(record, ALL, 200, 260, 0.1), tmp_path / "s", range(400))
+    assert gaps == [pytest.approx((200, 260), abs=8)]
+
+
 def test_work_on_one_floor_makes_no_gap(hall_baseline, tmp_path):
     record = quiet(400)
     record.values[2, 10000:12000] += np.random.default_rng(0).normal(0, 1.0, 2000)

@@ -27,6 +27,7 @@ HOP_SECONDS = 5  # between pieces, which are twice as long
 HIGHEST_HZ = 40.0  # a dead channel may still pick up the mains
 FAINT = 0.5  # a clearness that noise does not reach
 CLEAR = 7.0  # from less, a building often fades into its sensors' noise as the wind drops
+STEP = 4.0  # in energy
 BESIDE, FEWEST_BESIDE = 11, 8  # pieces before or after a silence, that tell how clearly the building shows
 ALONE_SECONDS = 30  # within which the survivors of an outage must show it
 STRONG_RMS = 0.05  # m/s2: less does no harm, and may rightly not set off the trigger
@@ -71,12 +72,24 @@ def _vanished(measured: Measurement, sending: Booleans, levels: Floats, hop: int
     clear = _clearness(measured, sending, hop)
     ambient = np.where(_pieces(levels, hop).max(axis=1) < FELT_RMS, np.nan_to_num(clear), 0)  # any sensor feels more
     for first, last in zip(*runs(clear < FAINT), strict=True):
-        sides = ambient[:first][-BESIDE - 1 : -1], ambient[last + 1 :][:BESIDE]  # the nearest lie half within it
-        is_sudden = any(len(side) >= FEWEST_BESIDE and side.min() >= CLEAR for side in sides)
-        # It began and ended somewhere in the hop beyond its outer pieces.
+        # It began and ended somewhere in the hop beyond its outer pieces, and the next pieces lie half within it.
         begin, end = max(first * hop - hop // 2, 0), (last + 1) * hop + hop // 2 if last < len(clear) else len(found)
+        sides = range(max(first - BESIDE - 1, 0), first - 1), range(last + 1, min(last + 1 + BESIDE, len(clear)))
+        is_sudden = any(
+            (usual := ambient[side].min()) >= CLEAR
+            or (usual >= FAINT and _has_stepped(measured, slice(begin, end), slice(side.start * hop, side.stop * hop)))
+            for side in sides
+            if len(side) >= FEWEST_BESIDE
+        )
         found[begin:end] |= is_sudden or end - begin >= excused[(begin + end) // 2]
     return found
+
+
+def _has_stepped(measured: Measurement, silence: slice, beside: slice) -> bool:
+    """Whether every sensor's level is another. A lull leaves the least lively of them at its own noise."""
+    values, rate = measured.acceleration[measured.horizontal], measured.sample_rate
+    within, without = (np.median(block_moments(values[:, part], rate)[1], axis=1) for part in (silence, beside))
+    return bool(((within > STEP * without) | (without > STEP * within)).all())
 
 
 def _clearness(measured: Measurement, sending: Booleans, hop: int) -> Floats:

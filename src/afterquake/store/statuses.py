@@ -48,7 +48,8 @@ def _ranked(store: Store, building: int | None) -> list[tuple[Row, BuildingStatu
         *(building, building),
     )
     faults: dict[int, dict[str, str]] = defaultdict(dict)
-    for fault in store.rows(f"SELECT * FROM faults WHERE NOT cleared AND {of('building', building)}", building):
+    sql = f"SELECT * FROM faults WHERE NOT cleared AND {of('building', building)} ORDER BY kind"
+    for fault in store.rows(sql, building):
         faults[fault["building"]][fault["kind"]] = fault["reason"]
     return sorted(((row, _status(row, faults[row["id"]])) for row in rows), key=lambda pair: _rank(*pair))
 
