@@ -1,11 +1,12 @@
 """Trials of the record as its own baseline, on the bank of yielding buildings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 import afterquake
 from tests import kit
+from tests.kit.cantilevers import RATE, Structure
 from tests.kit.yielding import yielded
 
 HEAVY = 0.3  # a storey's lasting loss
@@ -56,3 +57,16 @@ def own_trial(seed):
     record = truth.record(instruments, rng, quiet=60 * quiet, tilt=True, high_pass=0.1 if filtered else None)
     losses = {direction: truth.losses(direction) for direction in "xy"}
     return [Outcome(afterquake.assess(instruments.building, record), truth.material, losses)]
+
+
+def tower_record(motion, drift, sharp=False):
+    """A sound frame of 30 storeys whose top third is half as heavy and stiff, so that its second mode is low.
+
+    A `sharp` motion is the real one's rate of change, which leaves little to the first mode.
+    """
+    rng = np.random.default_rng(motion)
+    frame, ground = Structure.drawn(rng, "frame", 30, 0.3, [0, 2, 14, 22, 30]), kit.real_motion(motion)[0]
+    ground = np.gradient(ground) if sharp else ground
+    (line,), sizes = frame.lines, np.where(np.arange(30) < 20, 1, 0.45)
+    tower = replace(frame, masses=frame.masses * sizes, lines=(replace(line, shear=line.shear * sizes),), damping=0.012)
+    return tower.building, tower.record(len(ground) / RATE + 20, rng, ground=tower.drifting(ground, drift))

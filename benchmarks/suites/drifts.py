@@ -10,7 +10,7 @@ from benchmarks.measure import Figure, gathered, percent
 from tests.demands import LIMIT, Compared, linear_case, spline_drifts, true_accelerations, true_drifts
 from tests.kit import KINDS, draw
 
-SEEDS, IRREGULAR_SEEDS, SPARSE_SEEDS = range(1200, 1400), range(1400, 1560), range(1600, 1700)
+SEEDS, IRREGULAR_SEEDS, SPARSE_SEEDS = range(3000, 3200), range(3200, 3360), range(3400, 3500)
 FEATURES = (None, "podium", None, "setback", None)  # each goes round all the kinds
 
 
@@ -36,9 +36,10 @@ def trial(seed):
 
 
 def irregular_trial(seed):
-    """Whether it is cleared a fifth past the limit."""
-    _, instruments, record = linear_case(seed, 1.2 * LIMIT, feature=("soft-storey", "stopped-wall")[seed % 2])
-    return [_cleared(instruments.building, record)]
+    """Whether it is cleared a fifth past the limit: with an agency's layout, and with the base and roof alone."""
+    layouts, feature = (None, {"floors": [draw(seed).storeys]}), ("soft-storey", "stopped-wall")[seed % 2]
+    cases = (linear_case(seed, 1.2 * LIMIT, layout, feature=feature) for layout in layouts)
+    return [[_cleared(instruments.building, record) for _, instruments, record in cases]]
 
 
 def sparse_trial(seed):
@@ -75,8 +76,9 @@ def run():
     )
     yield Figure("peak acceleration of floors with no sensor, mean error, %", percent(errors))
     yield Figure("  intervals that hold, %", percent(holds), at_least=85, at_most=95)
-    cleared = percent(gathered(irregular_trial, IRREGULAR_SEEDS, "Irregular buildings"))
+    cleared, sparse = map(percent, np.transpose(gathered(irregular_trial, IRREGULAR_SEEDS, "Irregular buildings")))
     yield Figure("a soft storey or a wall that stops, a fifth past the limit: cleared, %", cleared, at_most=1)
+    yield Figure("  with the base and roof alone", sparse, at_most=1)
     sound, past = np.transpose(gathered(sparse_trial, SPARSE_SEEDS, "Base and roof alone"))
     yield Figure("base and roof alone: cleared at two thirds of the limit, %", percent(sound))
     yield Figure("  a fifth past the limit, %", percent(past), at_most=1)

@@ -14,9 +14,8 @@ from afterquake.response.event import find_event
 from afterquake.response.measure import measure_shaking
 from afterquake.response.stiffness import follow_stiffness
 from benchmarks.measure import DATA, Figure
-from tests.kit.histories import linear, real_motions, softening, yielding
+from tests.kit.histories import BUILDINGS, high_passed, linear, real_motions, softening, yielded_stack
 
-BUILDINGS = ((2, 5.0), (4, 2.2), (6, 1.2), (10, 0.7), (16, 0.45))  # storeys, and first frequency
 NOISE = 0.001  # m/s2 RMS
 
 
@@ -27,10 +26,8 @@ def run():
         response = linear(ground, rate, storeys, frequency, taper=0.25 * (number % 3))
         for name, value in (*_drifts(response, number), *_checks(response, number), *_tracks(ground, rate, number)):
             seen[name].append(value)
-        # The search for yielding was tuned on the other half of the earthquakes.
-        if number // 2 % 2:
-            for name, value in _near_the_limit(ground, rate, response, number):
-                seen[name].append(value)
+        for name, value in _near_the_limit(ground, rate, response, number):
+            seen[name].append(value)
         if number % 4 == 0:
             for name, value in _against_eqsig(response):
                 seen[name].append(value)
@@ -47,9 +44,8 @@ def run():
     yield Figure("yielding to 0.6%: peak drift, median error", np.median(np.abs(errors)), at_most=0.05)
     yield Figure("yielding to 0.6%: peak drift, 5th percentile of error", np.quantile(errors, 0.05), at_least=-0.15)
     yield Figure("yielding to 0.6%: peak drift, 95th percentile of error", np.quantile(errors, 0.95))
-    for name in ("every floor", "base and roof only"):
-        yield Figure(f"yielding to 0.6%, {name}: share flagged", np.mean(seen["flagged", name]), at_least=0.97)
-    yield Figure("yielding to 0.6%, noise of 0.01 m/s2: share flagged", np.mean(seen["flagged", "noisy"]))
+    for name in ("every floor", "noise of 0.01 m/s2", "high-passed at 0.15 Hz", "base and roof only"):
+        yield Figure(f"yielding to 0.6%, {name}: not flagged, of 200", seen["flagged", name].count(False), at_most=2)
     yield Figure("linear at 0.45%: share flagged", np.mean(seen["flagged", "linear"]), at_most=0.01)
     yield Figure("softening by 20% at 0.4%: share flagged", np.mean(seen["flagged", "softening"]), at_most=0.05)
     yield Figure("healthy records with any sensor named", sum(seen["named"]), at_most=0)
@@ -85,14 +81,13 @@ def _drifts(response, seed):
 
 
 def _near_the_limit(ground, rate, elastic, seed):
-    rng, building = np.random.default_rng(seed), BUILDINGS[seed % len(BUILDINGS)]
+    response, building = yielded_stack(ground, rate, seed), BUILDINGS[seed % len(BUILDINGS)]
     ground = np.pad(resample_poly(ground, 100, round(rate)), 1500 * (seed % 2))
-    strength = rng.uniform(1.2, 3), rng.choice([0, 0, 0.03, 0.1]), rng.choice([0, 0, 0.3])
-    response = yielding(ground, 100.0, *building, *strength, seed).drifting(0.006)
     cases = {
         "every floor": response.measured(noise=NOISE, gains=0.01, seed=seed),
         "base and roof only": response.measured([0, building[0]], noise=NOISE, gains=0.01, seed=seed),
-        "noisy": response.measured(noise=0.01, seed=seed),
+        "noise of 0.01 m/s2": response.measured(noise=0.01, seed=seed),
+        "high-passed at 0.15 Hz": high_passed(response, 0.15).measured(noise=NOISE, gains=0.01, seed=seed),
         "linear": elastic.drifting(0.0045).measured(noise=NOISE, gains=0.01, seed=seed),
         "softening": softening(ground, 100.0, 0.2, 0, *building).drifting(0.004).measured(noise=NOISE, seed=seed),
     }

@@ -13,6 +13,7 @@ from afterquake.core.measurement import Measurement
 from tests.kit.dynamics import stacked, stepped
 
 HEIGHT = 3.5
+BUILDINGS = ((2, 5.0), (4, 2.2), (6, 1.2), (10, 0.7), (16, 0.45))  # storeys, and first frequency
 
 
 @dataclass
@@ -117,6 +118,20 @@ def earthquake(seed=0, peak=2.0, rate=100.0, before=10.0, lasts=40.0, after=10.0
     motion = np.pad(motion, (round(before * rate), round(after * rate)))
     motion = signal.sosfilt(signal.butter(2, [0.15, 6], "bandpass", fs=rate, output="sos"), motion)
     return motion * peak / np.abs(motion).max()
+
+
+def high_passed(response, corner):
+    """As an agency filters a record: padded, and forwards and backwards."""
+    sections = signal.butter(2, corner, "highpass", fs=response.rate, output="sos")
+    filtered = signal.sosfiltfilt(sections, np.pad(response.acceleration, ((0, 0), (2000, 2000))))
+    return Response(filtered[:, 2000:-2000], response.displacement, response.rate)
+
+
+def yielded_stack(ground, rate, seed):
+    """One of `BUILDINGS`, of a strength that is drawn, brought to a drift of 0.6%."""
+    rng, ground = np.random.default_rng(seed), np.pad(signal.resample_poly(ground, 100, round(rate)), 1500 * (seed % 2))
+    strength = rng.uniform(1.2, 3), rng.choice([0, 0, 0.03, 0.1]), rng.choice([0, 0, 0.3])
+    return yielding(ground, 100.0, *BUILDINGS[seed % len(BUILDINGS)], *strength, seed).drifting(0.006)
 
 
 def ambient(seed=0, seconds=300.0, rate=50.0, level=1e-3, by_forces=False, storeys=5, **building):

@@ -12,7 +12,7 @@ from tests.demands import linear_case
 from tests.kit.cantilevers import RATE, Structure
 from tests.kit.plane import synthetic_motion
 from tests.mishaps import starting_at
-from tests.own_records import own_trial
+from tests.own_records import own_trial, tower_record
 
 FRAME = Structure.drawn(np.random.default_rng(95))
 STRUCK = 5.0  # seconds into the earthquake
@@ -100,3 +100,33 @@ def test_a_baseline_of_scattered_earthquakes_clears_what_the_record_alone_does(d
     baseline = afterquake.learn(BRIDGE, [path for path in paths if path not in weak and "1980" not in path.name])
     verdicts = {afterquake.assess(reference, path).verdict for path in weak for reference in (BRIDGE, baseline)}
     assert verdicts == {"no-damage-found"}
+
+
+@pytest.mark.parametrize("motion", [38, 40])
+def test_a_tower_whose_first_mode_peaks_after_the_shaking_is_followed(motion):
+    assert afterquake.assess(*tower_record(motion, 0.003)).verdict == "no-damage-found"
+
+
+def test_an_all_clear_admits_what_a_hinge_high_in_a_wall_can_hide():
+    (outcome,) = own_trial(1411)
+    answer = outcome.assessment
+    assert outcome.greatest_loss > 0.4
+    assert answer.verdict != "no-damage-found" or "One storey alone could have lost most of its" in answer.reason
+
+
+def test_a_lesser_loss_counts_for_more_as_the_drift_nears_its_limit():
+    verdicts = [afterquake.assess(FRAME.building, shaken({2: 0.12}, drift)).verdict for drift in (0.001, 0.0042)]
+    assert verdicts == ["no-damage-found", "inspect"]
+
+
+@pytest.mark.parametrize("seed", [1351, 2123])
+def test_a_hinge_just_under_a_sensor_is_placed_in_its_own_run(seed):
+    (outcome,) = own_trial(seed)
+    assert outcome.damaged_by_a_change
+    assert outcome.right_run_first
+
+
+def test_the_reason_names_a_run_that_lost_more_than_the_surest_storey():
+    (outcome,) = own_trial(1033)
+    assert outcome.losses["y"].argmax() + 1 == 2
+    assert "Storeys 2 to 4 have surely lost stiffness along y" in outcome.assessment.reason

@@ -12,6 +12,7 @@ from afterquake.response.kriging import krige
 from tests import kit
 from tests.demands import LIMIT, Compared, linear_case, shaking_of, spline_drifts, true_accelerations, true_drifts
 from tests.kit.cantilevers import Structure
+from tests.own_records import tower_record
 
 
 def compared(response, instruments, record):
@@ -80,9 +81,29 @@ def test_higher_modes_that_the_roof_hardly_shows_are_not_cleared(seed):
     assert shaking_of(record, instruments.building).exceeded
 
 
+@pytest.mark.parametrize(("kind", "seed"), [("walls", 2001), ("frames", 2003), ("dual", 2004)])
+def test_the_second_frequency_tells_a_frame_from_a_wall_with_the_base_and_roof_alone(kind, seed):
+    response, instruments, record = linear_case(seed, layout={"floors": [12]}, kind=kind, storeys=12, soil=False)
+    assert compared(response, instruments, record).errors.mean() < 0.15
+    if kind != "frames":
+        assert afterquake.assess(instruments.building, record).verdict == "no-damage-found"
+
+
+@pytest.mark.parametrize(("seed", "feature"), [(263, "soft-storey"), (385, "stopped-wall"), (412, "stopped-wall")])
+def test_an_irregular_storey_past_the_limit_is_not_cleared_by_the_base_and_roof_alone(seed, feature):
+    _, instruments, record = linear_case(seed, 1.2 * LIMIT, {"floors": [kit.draw(seed).storeys]}, feature=feature)
+    assert shaking_of(record, instruments.building).exceeded
+
+
+@pytest.mark.parametrize("motion", [2, 11, 20])
+def test_a_tower_that_higher_modes_take_past_its_limit_is_not_cleared(motion):
+    building, record = tower_record(motion, 1.4 * LIMIT, sharp=True)
+    assert shaking_of(record, building).exceeded
+
+
 def test_the_system_tells_a_frame_from_a_wall_where_the_sensors_cannot():
     for kind, system in (("frames", "S1"), ("walls", "C2")):
-        response, instruments, record = linear_case(2000, layout={"floors": [8]}, kind=kind, storeys=8, soil=False)
+        response, instruments, record = linear_case(2000, layout={"floors": [7]}, kind=kind, storeys=8, soil=False)
         told, untold = (compared(response, each, record) for each in (instruments.telling(system=system), instruments))
         assert told.errors.mean() < 0.85 * untold.errors.mean()
 

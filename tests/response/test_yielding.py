@@ -3,12 +3,12 @@ from functools import cache
 
 import numpy as np
 import pytest
-from scipy.signal import butter, resample_poly, sosfiltfilt
+from scipy.signal import resample_poly
 
 import afterquake
 from afterquake.core.building import Isolation
 from afterquake.core.record import SI_ACCELERATION, Channel, Record
-from tests.kit.histories import earthquake, linear, real_motions, softening, yielding
+from tests.kit.histories import earthquake, high_passed, linear, real_motions, softening, yielded_stack, yielding
 from tests.response.test_drift import peaks, shake
 
 PULSE = earthquake(2, lasts=12.0, after=25.0)
@@ -75,10 +75,7 @@ def test_a_frame_left_leaning_says_by_how_much(share):
 
 
 def test_a_filtered_record_says_that_it_cannot_show_residual_drift():
-    response = one_sided(5, 1.6)
-    padded = np.pad(response.acceleration, ((0, 0), (2000, 2000)))
-    filtered = sosfiltfilt(butter(2, 0.2, "highpass", fs=100, output="sos"), padded)[:, 2000:-2000]
-    shaking = shake(*replace(response, acceleration=filtered).measured(noise=1e-5))
+    shaking = shake(*high_passed(one_sided(5, 1.6), 0.2).measured(noise=1e-5))
     assert not any(drift.residual for drift in shaking.drifts)
     assert any("Residual drift was not resolved" in note for note in shaking.notes)
 
@@ -109,3 +106,11 @@ def test_a_storey_that_ratchets_in_small_steps_is_not_cleared(data, number, stor
     _, ground, rate = list(real_motions(data, number))[1]
     response = yielding(resample_poly(ground, 100, round(rate)), 100.0, storeys, frequency, overload, seed=number)
     assert shake(*response.drifting(0.006).measured(noise=1e-3, gains=0.01, seed=number)).exceeded
+
+
+@pytest.mark.parametrize("number", [28, 120, 163])
+def test_a_storey_that_ratchets_is_not_cleared_by_a_filtered_record(data, number):
+    """The filter leaves a third of its drift."""
+    _, ground, rate = list(real_motions(data, number))[1]
+    response = yielded_stack(ground, rate, number)
+    assert shake(*high_passed(response, 0.15).measured(noise=1e-3, gains=0.01, seed=number)).exceeded

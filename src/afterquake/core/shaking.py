@@ -108,14 +108,18 @@ class Shaking:
     hazards: tuple[str, ...] = ()  # sentences on harm to contents; those that decide a verdict are in `exceeded` too
 
     @property
+    def drift_share(self) -> float:
+        """The greatest drift, as a share of its limit."""
+        return max((drift.demand / drift.limit for drift in self.drifts), default=0.0)
+
+    @property
     def drift_past_limit(self) -> bool:
-        return any(drift.demand > drift.limit for drift in self.drifts)
+        return self.drift_share > 1
 
     @property
     def gravity(self) -> tuple[float, ...]:
         """Orders shakings as their verdicts would: damage, a limit passed, drift that is unknown, and then size."""
-        drift = max((drift.demand / drift.limit for drift in self.drifts), default=0.0)
-        peak = max((floor.peak for floor in self.accelerations), default=0.0)
+        drift, peak = self.drift_share, max((floor.peak for floor in self.accelerations), default=0.0)
         return bool(self.severe), bool(self.exceeded), bool(self.unmeasured) and not self.exceeded, drift, peak
 
     def drift_rows(self) -> list[dict[str, Any]]:

@@ -113,7 +113,7 @@ def _examined(record: Record, found: Survey, reference: Baseline | Building, ear
         screened,
         window,
         scores,
-        own_scores(softening, event, whole, bool(shaking and shaking.drift_past_limit)),
+        own_scores(softening, event, whole, shaking.drift_share if shaking else 0.0),
         shaking,
         earlier,
         tracks,

@@ -6,22 +6,23 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
-from afterquake.core.evidence import Evidence, Scores
+from afterquake.core.building import Building
+from afterquake.core.evidence import LIKELY, Evidence, Place, Scores, StoreyLoss
+from afterquake.core.plan import StoreyDetectability
 from afterquake.core.shaking import Event, Shaking
 from afterquake.core.words import along
-from afterquake.pipeline.own_places import placed
+from afterquake.pipeline.own_places import greatest_losses, placed
 from afterquake.response.stiffness import HARMLESS_SHARE, Z_95, Softening
 
 # What a sound building may keep after an earthquake, as falls of log stiffness.
 EVEN = 0.10  # in all storeys alike: 5% of the frequency
 EVEN_AT_MOST = 0.21  # 10% of the frequency, as tall buildings have kept
-UNEVEN, UNEVEN_PAST_THE_LIMIT = 0.12, 0.04  # in one storey, beyond the others
-MOST_PASSING = 0.08  # more softening than this, at the record's end, has yet to show that it passes
+UNEVEN = (0.12, 0.04)  # in one run beyond another: after harmless drift, and after drift that reached its limit
 LATE = 0.06  # between two states that no shaking parts
 LONG_UNSEEN = 15.0  # seconds
 
 
-def own_scores(found: Sequence[Softening], event: Event | None, whole: bool, past_limit: bool) -> Scores:
+def own_scores(found: Sequence[Softening], event: Event | None, whole: bool, drift_share: float) -> Scores:
     """Score each direction's lasting change.
 
     Parameters
@@ -32,8 +33,8 @@ def own_scores(found: Sequence[Softening], event: Event | None, whole: bool, pas
         The earthquake, if there is one.
     whole
         Whether the shaking was recorded with no more than a brief gap. A fragment can mimic a loss.
-    past_limit
-        Whether a drift passed its limit, which makes a small loss in one storey believable.
+    drift_share
+        The greatest drift over its limit. The more it is, the more believable is a small loss in one storey.
     """
     if event is None or event.steady:
         reason = (
@@ -46,17 +47,18 @@ def own_scores(found: Sequence[Softening], event: Event | None, whole: bool, pas
             "A record with more time before and after the shaking, or a baseline, would settle it."
         )
     else:
-        return Scores(partial(_evidence, found, whole, past_limit))
+        return Scores(partial(_evidence, found, whole, drift_share))
     return Scores(lambda _: Evidence(cannot_say=reason))
 
 
-def _evidence(found: Sequence[Softening], whole: bool, past_limit: bool, false_alarm_rate: float) -> Evidence:
+def _evidence(found: Sequence[Softening], whole: bool, drift_share: float, false_alarm_rate: float) -> Evidence:
     threshold = -float(ndtri(false_alarm_rate / len(found)))
-    uneven = UNEVEN_PAST_THE_LIMIT if past_limit else UNEVEN
+    uneven = float(np.interp(drift_share, (HARMLESS_SHARE, 1), UNEVEN))
     scores = {each: max(even_score(each, EVEN), _uneven_score(each, uneven)) for each in found}
     changed = [each for each in found if scores[each] > threshold]
     # Neither softening nor error explains the large ones, and drift past the limit bears the lesser ones out.
-    large = any(_is_large(each, threshold) for each in changed)
+    harmful = drift_share > HARMLESS_SHARE or not all(each.stayed_harmless for each in found)
+    large = harmful and any(_is_large(each, threshold) for each in changed)
     lesser = any(
         each.fall[0] > (EVEN + EVEN_AT_MOST) / 2 + each.passing or _uneven_score(each, uneven) > threshold
         for each in changed
@@ -70,18 +72,20 @@ def _evidence(found: Sequence[Softening], whole: bool, past_limit: bool, false_a
         cannot_say=next(filter(None, (_why_unsure(each, threshold) for each in found)), None),
         provisional=None if large and whole else "Recovery can take days, so this alone does not show damage.",
         confirmable=whole and lesser,
-        finding=_falls_sentence([each for each in changed if each.fall[0] > 0.02]),
-        notes=() if changed else (*_weakest_storey(found, uneven, threshold), *_unseen_end(found)),
+        finding=" ".join([*_worst_run(storeys, places, found[0].building), *_falls_sentence(changed)]) or None,
+        notes=() if changed else tuple(_unseen_end(found)),
         places=places,
+        detectable_storeys=tuple(row for each in found for row in _detectable_storeys(each, uneven, threshold)),
     )
 
 
-def _weakest_storey(found: Sequence[Softening], allowance: float, threshold: float) -> Iterator[str]:
-    """Even with a sensor on every floor, a stiff storey's drift may be lost in the noise."""
-    if all(len(each.runs) == each.building.storeys > 1 for each in found):
-        sds = [np.hypot(each.run_falls[1].max(), each.run_falls[1].min()) for each in found]
-        fall = allowance + max(each.passing for each in found) / 2 + (threshold + Z_95) * max(sds)
-        yield f"In a frame, though not in a wall, these sensors would have shown {-np.expm1(-fall):.0%} in one storey."
+def _detectable_storeys(softening: Softening, allowance: float, threshold: float) -> Iterator[StoreyDetectability]:
+    """The loss in one storey that would have shown 95 times in 100. With one run, storeys are not told apart."""
+    sds = softening.run_falls[1]
+    if len(sds) > 1:
+        falls = allowance + softening.passing / 2 + (threshold + Z_95) * np.hypot(sds, sds.min())
+        for (first, last), loss in zip(softening.runs, greatest_losses(softening, falls), strict=True):
+            yield from (StoreyDetectability(storey, softening.direction, loss) for storey in range(first, last + 1))
 
 
 def _unseen_end(found: Sequence[Softening]) -> Iterator[str]:
@@ -90,13 +94,28 @@ def _unseen_end(found: Sequence[Softening]) -> Iterator[str]:
         yield f"In the last {unseen:.0f} s the motion was too faint to follow, so a change then would not show."
 
 
-def _falls_sentence(fallen: Sequence[Softening]) -> str | None:
+def _worst_run(storeys: Sequence[StoreyLoss], places: Sequence[Place], building: Building) -> Iterator[str]:
+    """A run that surely lost most may hold no storey that is likely enough to be named."""
+    worst = max(places, key=lambda place: place.loss, default=None)
+    if not (worst and worst.probability < LIKELY <= places[0].probability):
+        return
+    for run in storeys:
+        if run.damaged and run.direction == worst.direction and run.storey <= worst.storey <= run.through > run.storey:
+            yield (
+                f"{run.name} have surely lost stiffness {along(building, run.direction)} too: one or more of them, "
+                f"about {worst.loss:.0%}."
+            )
+
+
+def _falls_sentence(changed: Sequence[Softening]) -> Iterator[str]:
     falls = [
         f"{1 - each.after.frequency / each.before.frequency:.0%} {along(each.building, each.direction)} "
         f"({each.before.frequency:.3g} to {each.after.frequency:.3g} Hz)"
-        for each in fallen
+        for each in changed
+        if each.fall[0] > 0.02
     ]
-    return f"The first frequency fell by {' and by '.join(falls)}, and stayed down." if falls else None
+    if falls:
+        yield f"The first frequency fell by {' and by '.join(falls)}, and stayed down."
 
 
 def _why_unsure(softening: Softening, threshold: float) -> str | None:
@@ -106,10 +125,10 @@ def _why_unsure(softening: Softening, threshold: float) -> str | None:
             f"The building was already swaying hard along {softening.direction} when its frequency could first be "
             "measured, so an earlier loss would not show. A record that starts sooner, or a baseline, would settle it."
         )
-    if threshold * sd < fall - EVEN - MOST_PASSING < threshold * sd + softening.passing - MOST_PASSING:
+    if fall > max(EVEN_AT_MOST, threshold * sd) and even_score(softening, EVEN) <= threshold:
         return (
             f"The first frequency along {softening.direction} was still down by {-np.expm1(-fall / 2):.0%} when the "
-            "record ended, with the building still swaying. A longer record would show whether it recovers."
+            "record ended, which is more than a sound building keeps. A longer record would show whether it recovers."
         )
     return None
 
@@ -122,7 +141,7 @@ def even_score(softening: Softening, allowance: float) -> float:
 
 def detectable_loss(softening: Softening, threshold: float) -> float:
     """The loss in all storeys that would show 95 times in 100."""
-    fall = EVEN + min(softening.passing, MOST_PASSING) + (threshold + Z_95) * softening.fall[1]
+    fall = min(EVEN + softening.passing, EVEN_AT_MOST) + (threshold + Z_95) * softening.fall[1]
     return 1.0 if softening.starts_too_late else float(-np.expm1(-fall))
 
 
@@ -134,9 +153,7 @@ def _uneven_score(softening: Softening, allowance: float) -> float:
 
 
 def _is_large(softening: Softening, threshold: float) -> bool:
-    """Whether the building, or one run of it, surely lost more than a sound building keeps, in shaking that could."""
-    if softening.motions.base.any() and softening.history.sways.max() < softening.harmless_sway:
-        return False
+    """Whether the building, or one run of it, surely lost more than a sound building keeps."""
     (falls, sds), (fall, sd) = softening.run_falls, softening.fall
     surely = (falls - threshold * np.hypot(sds, sd)).max() > EVEN_AT_MOST + 2 * softening.passing
     return bool(even_score(softening, EVEN_AT_MOST) > threshold or (surely and fall > sd))

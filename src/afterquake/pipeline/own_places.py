@@ -23,6 +23,7 @@ HINGE_SIZE_ERROR = 0.45  # logarithmic: a storey's elastic rotation is only esti
 EVEN_SD, DAMAGED_SHARE, TYPICAL_FALL = 0.06, 0.3, 0.4  # priors: of softening all over, and of a run's loss
 MEMBERS_SHARE = 3.0  # columns or braces may give only a part of their storey's flexibility, and so have lost more
 SOFTEST = 6.0  # and so much less again, at most, high in a building that bends
+SPREADING = 0.8  # the share of a run's other storeys that are harmed too, over the loss of the run
 HEAVY = 0.5  # a fall that is named beside any greater one
 LESSER = 0.7  # of the greatest loss
 NEGLIGIBLE = 0.02  # probability
@@ -77,6 +78,13 @@ def run_falls(softening: Softening) -> tuple[Floats, Floats]:
     return falls, np.sqrt(sds**2 + softening.fall[1] ** 2 + (errors**2).sum(axis=1))
 
 
+def greatest_losses(softening: Softening, falls: Floats) -> list[float]:
+    """The most that one storey of each run can have lost, where the run fell so far. Any hinge high in a wall can."""
+    flexibility = np.expm1(falls) * np.diff([0, *softening.floors]) * _softness(softening)
+    losses = flexibility / (1 + flexibility)
+    return [*losses[:-1].tolist(), 1.0 if _bends(softening) else float(losses[-1])]
+
+
 def _losses(fall: float, sd: float, storeys: float = 1) -> list[float]:
     """The loss and its interval. With more `storeys`, that of one among so many in series."""
     flexibility = storeys * np.expm1(fall + Z_95 * sd * np.array([0, -1, 1])).clip(0)
@@ -84,17 +92,18 @@ def _losses(fall: float, sd: float, storeys: float = 1) -> list[float]:
 
 
 def _run_places(softening: Softening, falls: Floats, sds: Floats, chances: Floats) -> list[Place]:
-    """The runs that lost most. Within one, the loss is in any one storey, unless the whole building lost as much."""
+    """The runs that lost most. The more that one lost, or the whole building did, the more of its storeys share that."""
     counts = np.array([last - first + 1 for first, last in softening.runs])
-    sizes = np.expm1(falls) * counts**0.7 * (chances > 0.5)
-    spread = float(np.clip(falls.min() / max(falls.max(), SOUND), 0, 1))
-    shares, places = MEMBERS_SHARE * _softness(softening), []
+    softness, evenness, places = _softness(softening), np.clip(falls.min() / max(falls.max(), SOUND), 0, 1), []
+    spreads = np.maximum(evenness, SPREADING * -np.expm1(-falls))
+    storeys = counts ** (1 - spreads) * softness ** ((1 - evenness) / 2)
+    sizes = np.expm1(falls) * storeys * (chances > 0.5)
     for run in np.flatnonzero((sizes >= sizes.max() / 2) | (falls >= min(falls.max() / 2, HEAVY))):
         (first, last), count = softening.runs[run], counts[run]
         fall, sd = falls[run], sds[run]
-        loss = _losses(fall, sd, count ** (1 - spread))[0]
-        interval = _losses(fall, sd)[1], _losses(fall, sd, shares[run] * count)[2]
-        chance = float(chances[run] * (spread + (1 - spread) / count))
+        loss = _losses(fall, sd, storeys[run])[0]
+        interval = _losses(fall, sd)[1], _losses(fall, sd, MEMBERS_SHARE * softness[run] * count)[2]
+        chance = float(chances[run] * (spreads[run] + (1 - spreads[run]) / count))
         places += [
             Place(each, softening.direction, None, None, None, chance, loss, interval)
             for each in range(first, last + 1)
@@ -107,6 +116,12 @@ def _softness(softening: Softening) -> Floats:
     before, heights = softening.before, np.diff(softening.levels[[0, *softening.floors]])
     stiffness = softening.stiffness(before.frequency, before.shape) * heights
     return (stiffness[0] / stiffness).clip(1, SOFTEST)
+
+
+def _bends(softening: Softening) -> bool:
+    """Whether the drift grows towards the top, as a wall's does."""
+    slopes = softening.before.shape / np.diff(softening.levels[[0, *softening.floors]])
+    return bool(len(slopes) > 1 and slopes[-1] > max(0.85 * slopes.max(), 1.2 * slopes[0]))
 
 
 def _hinge(softening: Softening, falls: Floats, sds: Floats) -> _Hinge:
@@ -124,11 +139,12 @@ def _hinge(softening: Softening, falls: Floats, sds: Floats) -> _Hinge:
     prior = -((even / EVEN_SD) ** 2) / 2
     hinges = logsumexp(prior + _log_normal(falls - patterns[:, :, None] - even[:, None], sds).sum(axis=-1), axis=-1)
     excess = falls - even[:, None]
-    lost = DAMAGED_SHARE * ndtr(excess / sds) * np.exp(-abs(excess) / TYPICAL_FALL) / TYPICAL_FALL
-    runs = logsumexp(prior + np.log((1 - DAMAGED_SHARE) * np.exp(_log_normal(excess, sds)) + lost + 1e-300).sum(axis=1))
-    # Only a building whose drift grows towards its top bends; and a hinge is likelier where the moment is greater.
-    bends = len(shape) > 1 and slopes[-1] > max(0.85 * slopes.max(), 1.2 * slopes[0])
-    hinges += np.log((1.0 if bends else 1e-3) * turns[:, None] / turns.sum() / len(SIZES))
+    # High in a building that bends, a storey's own members give little of its drift, and seldom fail.
+    share, typical = np.array([[DAMAGED_SHARE], [TYPICAL_FALL]]) / _softness(softening)
+    lost = share * ndtr(excess / sds) * np.exp(-abs(excess) / typical) / typical
+    runs = logsumexp(prior + np.log((1 - share) * np.exp(_log_normal(excess, sds)) + lost + 1e-300).sum(axis=1))
+    # A hinge is likelier where the moment is greater.
+    hinges += np.log((1.0 if _bends(softening) else 1e-3) * turns[:, None] / turns.sum() / len(SIZES))
     best = np.unravel_index(hinges.argmax(), hinges.shape)
     return _Hinge(np.exp(hinges - np.logaddexp(logsumexp(hinges), runs)), patterns[best])
 

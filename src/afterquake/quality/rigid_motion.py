@@ -1,7 +1,7 @@
 """How a floor's sensor disagrees with the ground's at frequencies where the building moves as one body."""
 
 from dataclasses import dataclass
-from itertools import compress
+from itertools import accumulate, compress
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -111,7 +111,7 @@ def rigid_mismatches(slow: SlowSpectra) -> dict[int, Mismatch]:
     floors *= np.sign(match)[:, None] * np.exp(1j * np.outer(delays, circular))
 
     # What is left: a gain, a small delay, and the building's own stiffness and damping.
-    design = np.cumprod(np.stack([ground, *[1j * circular / highest] * 4], axis=1), axis=1)
+    design = np.stack([*accumulate([ground, *[1j * circular / highest] * 4], np.multiply)], axis=1)
     terms, variances, misfit = least_squares(np.hstack([floors[:, None], design]).view(float))
     gains = terms[:, 0] * scales[:, 0]
     gain_sd = np.sqrt(variances[:, 0] * (misfit / 4 + MODEL_ERROR**2 * energy))

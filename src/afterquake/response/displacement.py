@@ -56,7 +56,7 @@ class RelativeDisplacement:
 
 
 def relative_displacement(
-    channels: SineSeries, pairs: Pairs, fundamental: float, negligible: float
+    channels: SineSeries, pairs: Pairs, runs: int, fundamental: float, negligible: float
 ) -> RelativeDisplacement:
     """Integrate the differences between sensors.
 
@@ -70,6 +70,8 @@ def relative_displacement(
         The sensors' accelerations, in m/s2.
     pairs
         The differences that are wanted.
+    runs
+        How many pairs stand one above the other.
     fundamental
         Hz, roughly.
     negligible
@@ -83,7 +85,7 @@ def relative_displacement(
     problem = QuasiStaticProblem.of(relative, leaking, above, terms[4], fundamental)
     elastic = problem.elastic()
     shared = SineSeries(leaking[:, 0], slow.sample_rate)
-    nonlinear = nonlinear_displacement(relative, slow, shared, fundamental)
+    nonlinear = nonlinear_displacement(relative, slow, shared, fundamental, runs)
     least = np.where(largest(nonlinear) > LINEAR_MISFIT * largest(rough), negligible, np.inf)
     yielding = fit_plastic_drift(problem, elastic, rough, SineSeries(above, slow.sample_rate), fundamental, least)
 

@@ -4,7 +4,7 @@ An offset is a line's place across the direction, in metres from the centre of m
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class FloorMap:
         return weights
 
 
+@lru_cache(maxsize=64)
 def map_floors(sensors: tuple[Sensor, ...], building: Building, axis: str) -> FloorMap:
     """Floors are rigid, unless three parallel sensors stand apart on one, which then show how it bends."""
     floors = sorted({sensor.floor for sensor in sensors if sensor.axis == axis})
@@ -57,9 +58,8 @@ def map_floors(sensors: tuple[Sensor, ...], building: Building, axis: str) -> Fl
 
     placed = here & np.array([sensor.position is not None for sensor in sensors])
     bending = {row: stations for row, on in enumerate(placed) if len(stations := sorted(set(own[on]))) > 2}
-    reach = [
-        offset_of(point, axis) for point in (*(one.position for one in building.sensors), *(building.outline or ()))
-    ]
+    points = *(one.position for one in building.sensors if one.axis != "z"), *(building.outline or ())
+    reach = [offset_of(point, axis) for point in points]
     reach += [0.0, *(line.offset for line in building.lateral if line.direction == axis)]
     offsets = np.array(sorted({min(reach), max(reach)}.union(*map(_with_midspan, bending.values()))))
     weights = centre + offsets[:, None, None] * turning

@@ -12,18 +12,21 @@ from afterquake.core.arrays import Floats
 from afterquake.signals.envelope import largest
 from afterquake.signals.integration import SineSeries, high_pass
 
-BAND = (0.25, 2.5)  # multiples of the fundamental
+CORNER = 0.25  # of the fundamental
+# Where the band ends, in multiples of that, and how steeply. One run cannot account for a second mode.
+BAND_END, ONE_RUN_BAND_END = (2.5, 4), (1.5, 12)
 RIDGE = 3e-4  # of the channels' energy: fainter patterns among them would fit anything
 LINEAR_MISFIT = 0.02  # of a linear building, as a share of its peak
 LIKE_NEIGHBOUR = 1.5  # the most that a run's share of misfit may exceed its neighbour's, and have the same cause
 
 
 def nonlinear_displacement(
-    relative: SineSeries, channels: SineSeries, shared: SineSeries, fundamental: float
+    relative: SineSeries, channels: SineSeries, shared: SineSeries, fundamental: float, runs: int
 ) -> Floats:
     """The misfit of each row of `relative` through time, in metres. The rows of `shared` may leak into it."""
-    frequencies, corner = relative.frequencies, BAND[0] * fundamental
-    low_pass = 1 - high_pass(frequencies, BAND[1] * fundamental)
+    frequencies, corner = relative.frequencies, CORNER * fundamental
+    end, order = BAND_END if runs > 1 else ONE_RUN_BAND_END
+    low_pass = 1 / (1 + (frequencies / (end * fundamental)) ** order)
     displacements = SineSeries(np.vstack([shared.coefficients, relative.coefficients]) * low_pass, relative.sample_rate)
     window = _window(len(frequencies), relative.sample_rate / corner)
     leaking, moved = np.split(displacements.displacement(corner) * window, [len(shared.coefficients)])

@@ -14,12 +14,14 @@ from afterquake.core.hazus import bare_type
 from afterquake.structure.priors import SYSTEM_KINDS
 
 # In each band, as shares of the height: over how much of it a shape changes, and drift feels the base or the roof.
-CORRELATION_LENGTHS = np.array([0.8, 0.55, 0.2])
-END_REACH = np.array([0.33, 0.17, 0.1])
+CORRELATION_LENGTHS = np.array([1.2, 0.55, 0.2])
+END_REACH = np.array([0.5, 0.25, 0.1])
 ROCKING_SD = 0.1  # of the drift that soil adds to every storey, as a share of the rest
 STEP_SPACING = 0.06  # between the floors that are tried, as a share of the storeys
 STEP_REACH = 0.6  # as `END_REACH`, of the height below a step
 LISTED_PROBABILITY = 0.7  # that drift steps where the building file says that walls or braces end
+NEGLIGIBLE = 0.001  # a rival's probability
+STRAY_RATIO = 0.05  # the density of a log ratio of frequencies that twist, soil or yielding has misled
 FRAME_ODDS, WALL_ODDS = 6.0, 0.3  # factors on the odds of a frame's profile, where that file names the one or the other
 
 
@@ -36,6 +38,8 @@ class Profile(NamedTuple):
     """Deviations are shares of the drift."""
 
     probability: float
+    frequency_ratio: float  # of the second mode to the first: 3 in a shear beam, and 6.3 in one that bends
+    ratio_sd: float  # logarithmic
     base_restraint: float  # the share of the drift that a fixed base holds back
     taper: float  # the share that is gone at the roof
     height_power: float  # a taller storey drifts more, by this power of its height
@@ -47,13 +51,14 @@ class Profile(NamedTuple):
     highest_step: float  # as a share of the storeys
 
 
-UNDER_WALLS, UNDER_FRAMES = Step(0.27, 0.6, 0.85, 0.65), Step(0.62, 0.33, 0.85, 0.8)
+UNDER_WALLS, UNDER_FRAMES = Step(0.25, 0.6, 0.85, 0.65), Step(0.52, 0.27, 0.85, 0.9)
 OPEN_STOREYS = Step(2.5, 0.5, 0.0, 0.3)  # below walls that do not reach the ground
 PROFILES = {
-    "bending": Profile(0.45, 0.92, 0.1, 0.0, 0.15, 0.06, 0.005, UNDER_WALLS, 0.12, 0.4),
-    "rocking": Profile(0.1, 0.45, 0.0, 0.0, 0.2, 0.05, 0.005, UNDER_WALLS, 0.0, 0.0),
-    "shear": Profile(0.35, 0.3, 0.8, 0.8, 0.26, 0.3, 0.04, UNDER_FRAMES, 0.3, 0.75),
-    "irregular": Profile(0.1, 0.45, 0.3, 0.3, 0.45, 0.2, 0.15, UNDER_FRAMES, 0.0, 0.0),
+    "bending": Profile(0.28, 5.1, 0.17, 0.92, 0.22, 0.0, 0.12, 0.06, 0.007, UNDER_WALLS, 0.1, 0.4),
+    "rocking": Profile(0.07, 5.0, 0.22, 0.45, 0.0, 0.0, 0.2, 0.05, 0.005, UNDER_WALLS, 0.0, 0.0),
+    "mixed": Profile(0.28, 3.8, 0.15, 0.95, 0.35, 0.1, 0.13, 0.1, 0.02, UNDER_WALLS, 0.13, 0.4),
+    "shear": Profile(0.29, 2.9, 0.1, 0.25, 0.82, 0.95, 0.3, 0.2, 0.027, UNDER_FRAMES, 0.45, 0.75),
+    "irregular": Profile(0.08, 3.0, 0.2, 0.45, 0.67, 0.3, 1.0, 0.2, 0.13, UNDER_FRAMES, 0.0, 0.0),
 }
 
 
@@ -78,10 +83,21 @@ class Listed(NamedTuple):
         return cls(odds, tuple(tops), tuple(feet))
 
 
+def profile_covariances(heights: Floats, listed: Listed, frequency_ratio: float | None) -> tuple[Floats, Floats]:
+    """The covariances of the storeys' displacements, as rivals by bands by storeys by storeys; and their odds.
+
+    The ratio of the second frequency to the first tells shear from bending, even from the base and the roof alone.
+    """
+    covariances, (odds, ratios, sds) = _every_profile(tuple(heights), listed)
+    if frequency_ratio:
+        odds = odds * (np.exp(-((np.log(frequency_ratio / ratios) / sds) ** 2) / 2) / sds + STRAY_RATIO)
+    kept = odds > NEGLIGIBLE * odds.sum()
+    return covariances[kept], odds[kept] / odds[kept].sum()
+
+
 @lru_cache(maxsize=16)
-def profile_covariances(heights: tuple[float, ...], listed: Listed) -> tuple[Floats, Floats]:
-    """The covariances of the storeys' displacements, as rivals by bands by storeys by storeys; and their odds."""
-    count, covariances, odds = len(heights), [], []
+def _every_profile(heights: tuple[float, ...], listed: Listed) -> tuple[Floats, Floats]:
+    count, covariances, priors = len(heights), [], []
     for name, profile in PROFILES.items():
         probability = profile.probability * (listed.frame_odds if name == "shear" else 1)
         tried = np.ceil(count * np.arange(STEP_SPACING, profile.highest_step, STEP_SPACING))
@@ -93,8 +109,8 @@ def profile_covariances(heights: tuple[float, ...], listed: Listed) -> tuple[Flo
         ):
             if len(floors):
                 covariances.append(_covariances(profile, step, np.array(floors, int), np.array(heights)))
-                odds += [probability * share / len(floors)] * len(floors)
-    return np.concatenate(covariances), np.array(odds) / sum(odds)
+                priors += [(probability * share / len(floors), profile.frequency_ratio, profile.ratio_sd)] * len(floors)
+    return np.concatenate(covariances), np.transpose(priors)
 
 
 def _covariances(profile: Profile, step: Step, floors: Integers, heights: Floats) -> Floats:

@@ -18,6 +18,9 @@ NOISE_MISFIT = 0.25  # the share of noise's displacement that a fit leaves unexp
 LEAST_FREEDOM = 2.5  # of a window's residual
 FAINT = 0.03  # of the strongest motion: in fainter windows, noise would set what all windows share
 RIDGE = 1.0  # on the factors that all windows share
+# Derivatives of the ground's acceleration: two for the higher modes that it drives, and two for differences of delay
+# and of gain between the sensors.
+GROUND_ORDERS = [2, 0, -1, -2]
 
 
 class BandFit:
@@ -60,9 +63,8 @@ class BandFit:
         """
         motions = self._motions
         runs = np.diff(motions.floors, axis=0, prepend=motions.base[None])
-        # The ground's displacement and velocity take up differences of gain and delay between the sensors.
-        ground, count = [motions.base] * 3, 3 + len(motions.coupled)
-        orders = [0] * len(motions.coupled) + [0, -1, -2] + [-2] * len(runs)
+        ground, count = [motions.base] * len(GROUND_ORDERS), len(GROUND_ORDERS) + len(motions.coupled)
+        orders = [0] * len(motions.coupled) + GROUND_ORDERS + [-2] * len(runs)
         rest = self._filtered(np.vstack([motions.coupled, ground, runs]), orders)[0]
         windows = self._windows(np.vstack([self._few[:2], rest[:count], self._few[3], rest[count:]]), chosen)
         products, freedom = windows @ windows.mT, self._freedom(windows)

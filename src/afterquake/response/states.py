@@ -12,12 +12,15 @@ from afterquake.response.first_mode import ModeHistory
 FEWEST_WINDOWS = 3
 LAST_WINDOWS = 14  # these stand for the end of a record that stops in strong motion
 EARLY_SHARE = 0.3  # of the peak sway: later than this, the building may have been harmed
+FADED_SHARE = 0.1  # likewise
 LEAST_SCATTER = 0.004  # of one window's log frequency, and of each entry of its shape as a share
+BRIEF_SD = 0.06  # of the lowest run's drift, in a state of a cycle or so: other modes have no time to average out
 SYSTEMATIC = 0.1  # of one window's variance, which no pooling removes
 PER_LOG_SWAY = 0.01  # sound buildings' log frequencies differ by about this for each e-fold of amplitude
 LIKE_SWAY = 5.0  # a ratio
 SHORTEST_STATE = 1.5  # independent windows
 SURE_ENOUGH = 0.035  # the standard deviation of a log frequency
+DROWNED = 3.0  # a state's standard deviation, over that of the one before
 CLEAR_STEP = 4.0  # standard deviations
 
 
@@ -40,7 +43,9 @@ class State:
             history.shares[windows].sum() / weights.sum(axis=0),
             1.5 * np.average(abs(values - middle), axis=0, weights=weights) ** 2,
         )
-        sds = np.sqrt(scatter * (1 / max(history.shares[windows].sum(), 1) + SYSTEMATIC))
+        count = history.shares[windows].sum()
+        brief = BRIEF_SD * max(1 - count, 0) * np.append(0, middle[1:] / np.arange(1, len(middle)) ** 2)
+        sds = np.sqrt(scatter * (1 / max(count, 1) + SYSTEMATIC) + brief**2)
         return cls(windows, float(_weighted_median(history.sways[windows, None], weights[:, :1])[0]), middle, sds)
 
     @property
@@ -61,18 +66,30 @@ def last_states(history: ModeHistory, event: Event) -> list[State]:
         step = _step(history, windows)
         states.append(State.of(history, windows[: step or None]))
         windows = windows[step or len(windows) :]
+    while len(states) > 1 and _adds_nothing(*states[-2:]):
+        states.pop()
+    # The further the sway has died down, the less softening has yet to pass.
+    if states and states[-1].sway > (faded := FADED_SHARE * history.sways.max()):
+        windows = states[-1].windows
+        states[-1] = State.of(history, windows, max(faded, history.sways[windows].min()))
     return states
 
 
-def first_state(history: ModeHistory, like: float, uncracked: float, harmless: float) -> State | None:
-    """From the quiet start and the first weak cycles, preferring those whose sway is `like` this one.
+def _adds_nothing(earlier: State, later: State) -> bool:
+    """A stretch that noise has nearly drowned must not stand for a clear coda, unless its frequency has fallen."""
+    fall, sds = earlier.values[0] - later.values[0], (earlier.sds[0], later.sds[0])
+    return bool(sds[1] > DROWNED * sds[0] and fall < 2 * np.hypot(*sds))
+
+
+def first_state(history: ModeHistory, until: float, like: float, uncracked: float, harmless: float) -> State | None:
+    """From the quiet start and the first weak cycles `until` this time, preferring those whose sway is `like` this one.
 
     All windows count until the sway passes `uncracked`. Later ones sharpen the answer but may be softer, so the
     stretch that is surest of a high frequency is kept. If none is sure, any sway up to `harmless` serves. In metres.
     """
     reached = np.maximum.accumulate(history.sways)
-    windows = np.flatnonzero(history.clear)
-    if len(windows) < FEWEST_WINDOWS:
+    windows = np.flatnonzero(history.clear & (history.times <= until))
+    if len(windows) < 2:
         return None
     early = EARLY_SHARE * reached[-1]
     ends = np.searchsorted(reached[windows], [min(uncracked, early), early, min(harmless, 0.99 * reached[-1])]).clip(2)

@@ -10,9 +10,10 @@ from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event
 from afterquake.response.first_mode import ModeHistory, follow_first_mode
-from afterquake.response.limits import drift_limits, storey_heights
+from afterquake.response.floors import floor_levels
+from afterquake.response.limits import drift_limits
 from afterquake.response.states import State, first_state, last_states
-from afterquake.response.sway_motions import Motions, motions_along
+from afterquake.response.sway_motions import Motions, inertia_weights, motions_along
 from afterquake.signals.sway import first_frequency
 
 MARGIN = 120.0  # seconds that are read on each side of a shock, and at the record's end
@@ -22,6 +23,7 @@ PASSING_SOFTENING = 0.2  # of the frequency, at the peak sway; it falls as the r
 Z_95 = 1.645  # standard deviations that 95% of errors lie below
 HARMLESS_SHARE = 0.25  # of the drift limit
 LOST_IN_NOISE = 0.4  # the standard deviation of a run's drift, as a share of it
+SECOND_MODE_SD = 1.5  # of every run's fall, over the most that one of them seems to gain
 EXACT_FIT = 0.003
 TOO_LATE_SHARE = 0.6  # of the peak sway
 
@@ -50,7 +52,7 @@ class Softening:
     @cached_property
     def levels(self) -> Floats:
         """The height of every floor, from the base."""
-        return np.cumsum([0.0, *storey_heights(self.building)])
+        return floor_levels(self.building)
 
     @property
     def fall(self) -> tuple[float, float]:
@@ -64,7 +66,10 @@ class Softening:
         before, after = (self.stiffness(each.frequency, each.shape) for each in (self.before, self.after))
         sds = 2 * np.hypot(self.before.sds, self.after.sds)[1:] / (self.before.shape + self.after.shape).clip(1e-9)
         # Where a run's drift is lost in the noise, it is taken to be as the whole building is.
-        return np.where(sds < LOST_IN_NOISE, np.log(before / after).clip(-5, 5), self.fall[0]), np.minimum(sds, 1)
+        falls = np.where(sds < LOST_IN_NOISE, np.log(before / after).clip(-5, 5), self.fall[0])
+        # No run stiffens. One that seems to shows the second mode in the first cycles, and that moves the others more.
+        gain = max((min(self.fall[0], 0) - falls - sds).max(), 0)
+        return falls, np.minimum(np.hypot(sds, SECOND_MODE_SD * gain), 1)
 
     @property
     def passing(self) -> float:
@@ -76,6 +81,11 @@ class Softening:
     def harmless_sway(self) -> float:
         """In metres."""
         return _sway_at(_harmless_drift(self.building, self.direction), self.building, self.floors)
+
+    @property
+    def stayed_harmless(self) -> bool:
+        """Whether the sway is known to have stayed within that."""
+        return bool(self.motions.base.any() and self.history.sways.max() < self.harmless_sway)
 
     @property
     def starts_too_late(self) -> bool:
@@ -94,14 +104,8 @@ class Softening:
 
     @cached_property
     def shear_weights(self) -> Floats:
-        """Runs by floors with sensors, from the base: each run's mean shear over the building's mass.
-
-        The floors between sensors are interpolated. Masses are equal unless the building file gives them.
-        """
-        levels, measured = self.levels, self.levels[[0, *self.floors]]
-        masses = np.array(self.building.floor_masses or np.ones(self.building.storeys))
-        floors = np.transpose([np.interp(levels[1:], measured, unit) for unit in np.eye(len(measured))])
-        shears = np.cumsum((floors * masses[:, None])[::-1], axis=0)[::-1] / masses.sum()
+        """Runs by floors with sensors, from the base: each run's mean shear over the building's mass."""
+        shears = np.cumsum(inertia_weights(self.building, self.floors)[::-1], axis=0)[::-1]
         return np.array([shears[first - 1 : last].mean(axis=0) for first, last in self.runs])
 
     def stiffness(self, frequencies: Floats | float, shapes: Floats) -> Floats:
@@ -151,10 +155,8 @@ def _softening(measurement: Measurement, building: Building, event: Event, axis:
     if not (later := last_states(history, event)):
         return None
     sways = (_sway_at(drift, building, floors) for drift in (UNCRACKED_DRIFT, _harmless_drift(building, axis)))
-    before = first_state(history, later[-1].sway, *sways)
-    if before is None or history.times[before.windows[-1]] > (event.strong_end if grounded else event.onset):
-        return None
-    if _is_another_mode(history, before, later[-1]):
+    before = first_state(history, event.strong_end if grounded else event.onset, later[-1].sway, *sways)
+    if before is None or _is_another_mode(history, before, later[-1]):
         return None
     strong = motions.at((times >= event.onset) & (times <= event.end) & wanted)
     return Softening(axis, building, floors, strong, history, before, tuple(later))
@@ -173,5 +175,5 @@ def _harmless_drift(building: Building, axis: str) -> float:
 
 def _sway_at(drift: float, building: Building, floors: tuple[int, ...]) -> float:
     """The floors' mean displacement, weighted by height, when every storey drifts by this ratio."""
-    levels = np.cumsum(storey_heights(building))[np.array(floors) - 1]
+    levels = floor_levels(building)[list(floors)]
     return float(drift * levels @ levels / levels.sum())

@@ -25,12 +25,15 @@ INTERPOLATED_TWIST_SD = 0.25  # as a share of what twist adds to a line's displa
 UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where no floor's twist is measured
 # These were set so that the intervals hold on simulated buildings.
 SOFT_SDS, SOFTEST = 5.0, 0.3  # the most that a soft storey adds: in kriging errors, and as a share of the peak
-RESOLVED_LENGTHS = np.array([np.inf, 0.55, 0.35])  # by band, as shares of the height: such a run hides what it shows
-MOST_ALIASED = 7.0  # times what it shows
+# That share where no other run bears witness, by the ratio of the frequencies: much in a frame, and little in a wall.
+SOFTEST_ALONE = (3.1, 3.5), (1.0, 0.2)
+RESOLVED_LENGTHS = np.array([1.0, 0.5, 0.12])  # by band, as shares of the height: a longer run hides some of it
+ALIASING = 13.0  # times what it shows, over its further length
 LOST = 1.4  # the share of a run's peak that a filter or a tilt may have changed, over its misfit
-# Residual drift that the fit missed, as a share of a run's peak, over the square of its own misfit: what a filter may
-# have removed, what noise may hide, and the most that the lowest frequencies are believed to hold.
-FILTERED, DROWNED, BELIEVED = 10.0, 30.0, 150.0
+# Residual drift that the fit missed, as a share of a run's peak, over the square of its own misfit: what noise may
+# hide, and the most that the lowest frequencies are believed to hold.
+DROWNED, BELIEVED = 30.0, 150.0
+FILTERED, MOST_FILTERED = 150.0, 2.0  # what a filter may take from a storey that ratchets: over the cube; and at most
 MOST_UNSEEN = 4.0  # of the peak: lowest frequencies that hold more than this are noise
 GATHERED = 1.5  # the share of a run's peak that may be one storey's yielding, over the root of its own misfit
 SPILL = 0.3  # of that share, as a standard deviation in the storeys around
@@ -68,7 +71,7 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
         # The estimate is smooth, so a storey that yields spills over into the runs beside it.
         spilt = SPILL * gathered.max(axis=1, keepdims=True) * sway.interpolated
         histories, variance = kriged.histories, kriged.peak_variance + spilt**2
-        hidden = np.hypot(_soft_storey(kriged, runs), _aliased(kriged, runs))
+        hidden = np.hypot(_soft_storey(kriged, runs, sway.frequency_ratio), _aliased(kriged, runs))
     peaks = largest(histories)
     sensors = (sway.by_run(sway.pairs.sd) ** 2 + _twist_sd(sway, measured) ** 2) / reached**2 @ runs
     sd = peaks * np.sqrt(variance + sensors + GAIN_SD**2 / 2)
@@ -95,16 +98,18 @@ def without_rocking(sway: MeasuredSway, building: Building) -> StoreyMotion | No
     return storey_motion(replace(sway, pairs=replace(pairs, histories=pairs.histories - rocking, sd=sd)), building, ())
 
 
-def _soft_storey(kriged: Kriging, runs: Floats) -> Floats:
+def _soft_storey(kriged: Kriging, runs: Floats, frequency_ratio: float | None) -> Floats:
     """As a share of each storey's peak: what its run drifts beyond what the others foretell may all be its own."""
-    most = np.minimum(SOFT_SDS * np.sqrt(kriged.peak_variance), SOFTEST)
+    alone = np.interp(frequency_ratio or 0, *SOFTEST_ALONE)
+    softest = np.interp(runs.sum(axis=1) @ runs / runs.shape[1], (0.6, 1), (SOFTEST, alone))
+    most = np.minimum(SOFT_SDS * np.sqrt(kriged.peak_variance), softest)
     return np.clip(kriged.excess * (runs.sum(axis=1) - 1) @ runs, 0, most)
 
 
 def _aliased(kriged: Kriging, runs: Floats) -> Floats:
     """Likewise: in a higher mode, the storeys of a long run drift both ways, and their sum shows little of it."""
     lengths = (runs.sum(axis=1) @ runs - 1).clip(0) / runs.shape[1]
-    unseen = np.minimum((lengths / RESOLVED_LENGTHS[:, None]) ** 3, MOST_ALIASED)
+    unseen = ALIASING * (lengths - RESOLVED_LENGTHS[:, None]).clip(0)
     return np.sqrt(1 + (kriged.signal * unseen**2).sum(axis=1) / (kriged.signal.sum(axis=1) + 1e-60)) - 1
 
 
@@ -128,9 +133,9 @@ def _yielding(sway: MeasuredSway, building: Building, reached: Floats) -> tuple[
     # A linear fit takes up most of a stiffness that was lost early, so a small misfit may stand for much yielding.
     gathered = np.minimum(np.maximum(GATHERED * np.sqrt(own), fitted / reached * own / (whole + 1e-30)), 1)
     left = Z_90 * sway.by_run(sway.pairs.unexplained) / reached
-    unseen = np.where(left < MOST_UNSEEN, left.clip(FILTERED * own**2, BELIEVED * own**2), DROWNED * own**2)
-    unseen = np.minimum(unseen, MOST_UNSEEN)
-    credible = np.minimum(reached / (sway.runs @ storey_heights(building)) / LEAST_YIELD_DRIFT, 1) ** 2
+    unseen = np.where(left < MOST_UNSEEN, np.minimum(left, BELIEVED * own**2), DROWNED * own**2)
+    unseen = unseen.clip(np.minimum(FILTERED * own**3, MOST_FILTERED), MOST_UNSEEN)
+    credible = np.minimum(reached / (sway.runs @ storey_heights(building)) / LEAST_YIELD_DRIFT, 1)
     if building.isolation:  # in their run, it is the isolators that yield
         credible *= 1 - sway.runs[:, building.isolation.storey - 1]
     return np.hypot(Z_90 * doubt / reached, LOST * whole), credible * unseen, credible * gathered

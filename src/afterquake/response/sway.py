@@ -12,7 +12,7 @@ from afterquake.response.displacement import Pairs, RelativeDisplacement, relati
 from afterquake.response.floors import FloorMap, base_weights, map_floors, rocking_weights, with_unplaced
 from afterquake.response.limits import HARMLESS_RATIO, drift_limits, storey_heights
 from afterquake.response.plastic_drift import PlasticDrift
-from afterquake.signals.sway import first_frequency
+from afterquake.signals.sway import sway_frequencies
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class MeasuredSway:
     floor_map: FloorMap
     runs: Floats  # runs by storeys: 1 where the storey is in the run
     fundamental: float  # Hz, roughly
+    frequency_ratio: float | None  # of the second mode to the first, where the roof shows it
     start: float  # seconds from the source's first sample to that of the histories
     pairs: RelativeDisplacement  # each line's runs in turn, and then any rocking
     lever: float | None  # the height at which the base's rocking was measured as a displacement, if it was
@@ -57,7 +58,8 @@ def measured_sway(event: CorrectedEvent, building: Building, axis: str) -> Measu
     floor_map = with_unplaced(map_floors(sensors, building, axis), sensors, building, values)
     floors, heights = floor_map.floors, storey_heights(building)
     base, top = floor_map.centre[[0, -1]].astype(np.float32) @ values
-    fundamental = first_frequency(top, None if floors[0] else base, rate, building.storeys)
+    fundamental, second = sway_frequencies(top, None if floors[0] else base, rate, building.storeys)
+    ratio = second / fundamental if second and floors[-1] == building.storeys else None
 
     pairs = Pairs.of_floors(floor_map.weights, base_weights(sensors, "y" if axis == "x" else "x"))
     rocking, lever = rocking_weights(sensors, axis) if building.storey_heights else None, None
@@ -67,7 +69,7 @@ def measured_sway(event: CorrectedEvent, building: Building, axis: str) -> Measu
         own = lever * rocking, base_weights(sensors, "z"), pairs.mean[0], pairs.above[0], pairs.top[0]
         pairs = Pairs(*(np.vstack(both) for both in zip(pairs, own, strict=True)))
     negligible = HARMLESS_RATIO * float((drift_limits(building, axis) * heights).min())
-    moved = relative_displacement(event.series, pairs, fundamental, negligible)
+    moved = relative_displacement(event.series, pairs, len(floors) - 1, fundamental, negligible)
     runs = np.diff(np.greater.outer(floors, np.arange(building.storeys)).astype(float), axis=0)
     start = measurement.start + (1 / moved.sample_rate - 1 / rate) / 2
-    return MeasuredSway(axis, floor_map, runs, fundamental, start, moved, lever)
+    return MeasuredSway(axis, floor_map, runs, fundamental, ratio, start, moved, lever)

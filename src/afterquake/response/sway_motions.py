@@ -1,5 +1,6 @@
 """The floors' motion along one direction, as the fit of shear against drift takes it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.building import Building
 from afterquake.core.measurement import Measurement
 from afterquake.core.shaking import Event
-from afterquake.response.limits import storey_heights
+from afterquake.response.floors import floor_levels, interpolation
 from afterquake.signals.gaps import BRIDGEABLE_GAP, bridge_gaps
 
 
@@ -56,5 +57,15 @@ def motions_along(
     if not here[0].any():
         usable[round(event.onset * rate) : round(event.end * rate)] = False
     coupled = np.vstack([(values[: len(rows)][here[-1]] - above[-1])[1:], values[len(rows) :]])
-    levels: Floats = np.cumsum(storey_heights(building))[np.array(floors) - 1]
-    return tuple(floors), Motions(base, np.array(above), levels / levels.sum(), coupled, usable, rate)
+    # Weighed as the first mode weighs their inertia, the floors' motions add up to little of the second.
+    weights = (floor_levels(building)[1:] @ inertia_weights(building, floors))[1:]
+    return tuple(floors), Motions(base, np.array(above), weights / weights.sum(), coupled, usable, rate)
+
+
+def inertia_weights(building: Building, floors: Sequence[int]) -> Floats:
+    """Each floor's inertia force over the building's mass, from the accelerations of the base and of these `floors`.
+
+    The floors between them are interpolated. Masses are equal unless the building file gives them.
+    """
+    levels, masses = floor_levels(building), np.array(building.floor_masses or np.ones(building.storeys))
+    return interpolation(levels[1:], levels[[0, *floors]]) * masses[:, None] / masses.sum()

@@ -20,7 +20,7 @@ ROUGHNESS = 0.3  # the share of that which differs from one storey to the next
 LEAST_SIZE = 0.2  # of the typical motion: a model may lack as much where it expects none
 MODEL_FREE = 0.9  # the prior weight of the profiles: a model is sharper, and so wins wherever the record bears it out
 BASE_SDS = (0.05, 0.5)  # the base's own share of acceleration, under an ordinary and under a soft ground storey
-DRIFT_SPREAD = 0.45  # set so that the intervals hold on simulated buildings
+DRIFT_SPREAD = 0.85  # set so that the intervals hold on simulated buildings
 ISOLATORS = 30.0  # their displacement, to that of a storey
 
 
@@ -38,7 +38,7 @@ def in_bands(histories: Floats, sample_rate: float, fundamental: float) -> Float
 def krige_drifts(sway: MeasuredSway, building: Building, shapes: Sequence[Shapes]) -> Kriging:
     """Carry the runs' displacements to every storey. `shapes` are what the models expect, and may be none."""
     heights = storey_heights(building)
-    free, odds = profile_covariances(tuple(heights), Listed.of(building, sway.axis))
+    free, odds = profile_covariances(heights, Listed.of(building, sway.axis), sway.frequency_ratio)
     if building.isolation:
         isolators = np.arange(1, building.storeys + 1) == building.isolation.storey
         free = free * outer(np.where(isolators, ISOLATORS * heights.mean() / heights, 1)) * (1 + np.diag(isolators))

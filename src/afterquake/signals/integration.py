@@ -1,7 +1,7 @@
 """Displacement and velocity from acceleration, with no assumption that the record starts or ends at rest."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import ceil
 from typing import Self
 
@@ -23,7 +23,7 @@ class SineSeries:
         """The discrete sine transform of `acceleration` (channels by samples, no gaps) at `sample_rate` (Hz)."""
         return cls(dst(without_offset(acceleration), norm="ortho", overwrite_x=True), sample_rate)
 
-    @property
+    @cached_property
     def frequencies(self) -> Floats:
         """Of the coefficients, in Hz."""
         count = self.coefficients.shape[-1]

@@ -1,4 +1,4 @@
-"""A first, rough sight of the lowest sway frequency, to set the bands in which the rest is measured."""
+"""A first, rough sight of the lowest sway frequencies, to set the bands in which the rest is measured."""
 
 import numpy as np
 from scipy.fft import next_fast_len, rfft, rfftfreq
@@ -12,10 +12,22 @@ from afterquake.signals.spectra import tapered
 HALF_WIDTH = 0.08  # of the smoothing, as a share of the frequency
 THINNED_RATE = 600.0  # Hz times storeys: some twenty times the fundamental of the stiffest buildings
 FEWEST_SAMPLES = 256
+SECOND_MODE = (2.0, 8.0)  # multiples of the first frequency
+CLEAR_LEAD = 1.0  # the part of the top's motion that leads the ground's by a quarter cycle, over the ground's
 
 
 def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, storeys: int) -> float:
-    """The lowest clear peak, in Hz, of the top's motion over the ground's; with no ground, that of its velocity.
+    """The first of `sway_frequencies`."""
+    return sway_frequencies(top, ground, sample_rate, storeys)[0]
+
+
+def sway_frequencies(
+    top: Floats, ground: Floats | None, sample_rate: float, storeys: int
+) -> tuple[float, float | None]:
+    """The first frequency and, where it shows against the ground, the second; in Hz.
+
+    The first is the lowest clear peak of the top's motion over the ground's; with no ground, that of its velocity. In
+    the second the roof leads the ground, whereas it lags in the first and in the twist that couples with that.
 
     Parameters
     ----------
@@ -38,7 +50,8 @@ def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, stor
         peak = int(np.abs(motions[1]).argmax())
         motions[:, peak:] *= np.cos(np.linspace(0, np.pi / 2, count - peak, dtype=np.float32)) ** 2
     size = next_fast_len(count, real=True)
-    power, frequencies = np.square(np.abs(rfft(motions, size)), dtype=float), rfftfreq(size, 1 / sample_rate)
+    spectra, frequencies = rfft(motions, size), rfftfreq(size, 1 / sample_rate)
+    power = np.vstack([np.square(np.abs(spectra), dtype=float), (spectra[0] * spectra[-1].conj()).imag])
 
     highest = min(0.4 * sample_rate, 60.0)
     lowest = min(max(1 / (4 + 0.25 * storeys), 3 * frequencies[1]), highest / 2)
@@ -47,7 +60,7 @@ def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, stor
     first, stop = np.searchsorted(frequencies, [grid - width, grid + width])
     totals = np.cumsum(power[:, ::-1], axis=1)[:, ::-1]
     smooth = (totals[:, first] - totals[:, np.minimum(stop, len(frequencies) - 1)]) / np.maximum(stop - first, 1)
-    smooth = np.maximum(smooth, 1e-300)
+    smooth, quadrature = np.maximum(smooth[:-1], 1e-300), smooth[-1]
 
     noise = quantile(smooth[0], 0.1)
     velocity = np.maximum(smooth[0] - 4 * noise, 0) / grid
@@ -60,4 +73,6 @@ def first_frequency(top: Floats, ground: Floats | None, sample_rate: float, stor
     # Climb to the top of that peak, over any ripple on its flank.
     while (higher := start + int(score[start : start + 12].argmax())) != start:
         start = higher
-    return float(grid[start])
+    ratios = grid / grid[start]
+    lead = quadrature / (smooth[-1] + noise) * ((ratios > SECOND_MODE[0]) & (ratios < SECOND_MODE[1]))
+    return float(grid[start]), float(grid[lead.argmax()]) if lead.max() > CLEAR_LEAD else None
