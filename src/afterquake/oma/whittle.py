@@ -1,5 +1,6 @@
 """A mode's frequency and damping from the periodogram of its modal coordinate, by Whittle's (1953) likelihood."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +32,10 @@ class Pole:
     def loose(self) -> bool:
         """Whether its place is less sure than its own width. In a short record, a bump in the load fits like that."""
         return self.log_frequency_sd > max(self.damping, LOOSEST_SD)
+
+    def overlaps(self, other: "Pole") -> bool:
+        """Whether their half-power bands meet."""
+        return abs(math.log(self.frequency / other.frequency)) < self.damping + other.damping
 
     def denominator(self, frequencies: Floats | Complexes) -> Complexes:
         """Of the oscillator's frequency response function (FRF), at `frequencies` in Hz."""

@@ -9,6 +9,7 @@ from afterquake.core.mode import Mode
 from afterquake.oma.whittle import Pole
 
 APART = 0.55  # the product of two unit shapes' sizes, sensor by sensor
+COINCIDENT = 0.6  # the gap in log frequency, over the sum of two damping ratios
 
 
 def modal_filters(shapes: Floats, poles: Sequence[Pole | Mode]) -> Floats:
@@ -33,12 +34,13 @@ def families_of(shapes: Floats) -> Integers:
 
 
 def under_one_peak(frequencies: Floats, damping: Floats, shapes: Floats, margin: float = 1.0) -> Booleans:
-    """Modes by modes: which overlap in frequency and move different sensors, as two sways do.
+    """Modes by modes: which overlap in frequency and move different sensors, as two sways do, or all but coincide.
 
-    How such modes mix cannot be measured, and says little of damage. `margin` widens both tests.
+    How such modes mix cannot be measured, and says little of damage. `margin` widens the tests.
     """
-    overlap = abs(np.log(frequencies[:, None] / frequencies)) < margin * (damping[:, None] + damping)
-    return overlap & (abs(shapes) @ abs(shapes).T < margin * APART) & shapes.any(1)
+    gaps = abs(np.log(frequencies[:, None] / frequencies)) / (damping[:, None] + damping) / margin
+    sways, distinct = abs(shapes) @ abs(shapes).T < margin * APART, abs(shapes @ shapes.T) < margin * APART
+    return ((gaps < 1) & sways | (gaps < COINCIDENT) & distinct) & shapes.any(1)
 
 
 def unit_length(shapes: Floats) -> Floats:

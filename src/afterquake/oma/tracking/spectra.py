@@ -72,7 +72,7 @@ class Spectra:
         for row in (row for row in rows if poles[row].clear):
             # How two modes under one peak mix cannot be measured. It is taken as it was, which frees the rest.
             parted = self.close[row] & ~(leaks[row] | leaks[:, row])
-            across = [n for n in near[row] if parted[n] and _overlap(poles[n], poles[row])]
+            across = [n for n in near[row] if parted[n] and poles[n].overlaps(poles[row])]
             band = bands[row]
             response = self.response[:, band]
             if across:
@@ -159,10 +159,6 @@ def _neighbours(poles: list[Pole]) -> list[list[int]]:
         [n for n in np.argsort(row)[:4].tolist() if row[n] < 12 * pole.damping]
         for pole, row in zip(poles, distances, strict=True)
     ]
-
-
-def _overlap(one: Pole, other: Pole) -> bool:
-    return abs(math.log(one.frequency / other.frequency)) < one.damping + other.damping
 
 
 def _project(weights: Floats, spectra: Complexes) -> Complexes:

@@ -133,10 +133,12 @@ def _found(
         if pole.clear and _is_another(row, poles, current, claims, healthy, vague * (families == families[row])):
             lost[row] = pole.frequency
         elif pole.clear:
-            # A peak that had to be passed over, or one far narrower than the mode, is the mark of a forcing.
+            # A peak that was passed over and is no other mode's, or one far narrower than the mode, marks a forcing.
+            passed = fitted[0][row]
+            foreign = pole is not passed and not any(other.clear and passed.overlaps(other) for other in poles)
             resolved = healthy[row].damping * pole.frequency * duration > RESOLVED_BINS
             narrow = resolved and pole.damping < NARROW * healthy[row].damping
-            forced = not spectra.earthquake and (pole is not fitted[0][row] or narrow)
+            forced = not spectra.earthquake and (foreign or narrow)
             mode = _tracked(pole, fit, len(spectra.response) + len(spectra.footing))
             found[row] = replace(mode, misfit=np.inf if forced else pole.misfit)
     return found, {row: frequency for row, frequency in lost.items() if not spectra.close[row].any() and shapes.any()}
