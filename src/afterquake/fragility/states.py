@@ -50,8 +50,7 @@ def overall(shaking: Shaking | None, building: Building, name: str = STRUCTURE) 
     """The states of the building's worst storey, whichever that is, for one of Hazus's fragilities.
 
     The storeys' capacities are fully correlated, so only the greatest demand matters. The demands' errors are taken as
-    fully correlated too, but for storeys between sensors that yielded. Any one of those may hold most of the yielding,
-    though they share the error of its amount, so the greatest lies midway between that of the two cases.
+    fully correlated too, but for storeys between sensors that yielded: any one of those may hold most of the yielding.
     """
     worst = worst_of(shaking.damage_states, name) if shaking else None
     if shaking is None or worst is None or (fragility := hazus_fragilities(building)[name]).demand != "drift":
@@ -62,7 +61,6 @@ def overall(shaking: Shaking | None, building: Building, name: str = STRUCTURE) 
         [drift.demand_interval for drift in drifts],
         [drift.interpolated and drift.inelastic for drift in drifts],
     )
-    value = np.sqrt(value * max(drift.demand for drift in drifts))
     table = exceedance_probabilities([value], [interval], fragility.medians, fragility.dispersions)
     return replace(worst, probabilities=tuple(np.maximum(table[0], worst.probabilities).tolist()))
 

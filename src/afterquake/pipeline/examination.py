@@ -24,7 +24,10 @@ from afterquake.pipeline.verdict import Findings, decide, why_blind
 from afterquake.pipeline.wording import unseen
 
 NO_BASELINE = "With no baseline, the record's end was compared with its own start, so earlier damage would not show."
-BASELINE_SAYS_LESS = "The record's end was compared with its own start, since the baseline could show less."
+BASELINE_SAYS_LESS = (
+    "The record's end was compared with its own start, since the baseline could show less, so earlier damage might not "
+    "show."
+)
 SIGN_OF_DAMAGE = 1 / 3  # of the threshold
 
 

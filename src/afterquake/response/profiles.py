@@ -21,6 +21,7 @@ STEP_SPACING = 0.06  # between the floors that are tried, as a share of the stor
 STEP_REACH = 0.6  # as `END_REACH`, of the height below a step
 LISTED_PROBABILITY = 0.7  # that drift steps where the building file says that walls or braces end
 NEGLIGIBLE = 0.001  # a rival's probability
+STEP_RATIO_SD = 0.2  # what a step does to the log ratio of the frequencies
 STRAY_RATIO = 0.05  # the density of a log ratio of frequencies that twist, soil or yielding has misled
 FRAME_ODDS, WALL_ODDS = 6.0, 0.3  # factors on the odds of a frame's profile, where that file names the one or the other
 
@@ -109,7 +110,8 @@ def _every_profile(heights: tuple[float, ...], listed: Listed) -> tuple[Floats, 
         ):
             if len(floors):
                 covariances.append(_covariances(profile, step, np.array(floors, int), np.array(heights)))
-                priors += [(probability * share / len(floors), profile.frequency_ratio, profile.ratio_sd)] * len(floors)
+                ratio_sd = np.hypot(profile.ratio_sd, STEP_RATIO_SD * any(floors))
+                priors += [(probability * share / len(floors), profile.frequency_ratio, ratio_sd)] * len(floors)
     return np.concatenate(covariances), np.transpose(priors)
 
 

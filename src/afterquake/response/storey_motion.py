@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.fft import dst, idst
 
 from afterquake.core.arrays import Floats
 from afterquake.core.building import Building
@@ -27,8 +28,8 @@ UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where
 SOFT_SDS, SOFTEST = 5.0, 0.3  # the most that a soft storey adds: in kriging errors, and as a share of the peak
 # That share where no other run bears witness, by the ratio of the frequencies: much in a frame, and little in a wall.
 SOFTEST_ALONE = (3.1, 3.5), (1.0, 0.2)
-RESOLVED_LENGTHS = np.array([1.0, 0.5, 0.12])  # by band, as shares of the height: a longer run hides some of it
-ALIASING = 13.0  # times what it shows, over its further length
+SHORT_WAVE = 30.0  # twice the square of the phase, in one run, from which a wave counts as short
+CRESTS = 2.5  # the worst storey's drift in such waves, over the typical one's
 LOST = 1.4  # the share of a run's peak that a filter or a tilt may have changed, over its misfit
 # Residual drift that the fit missed, as a share of a run's peak, over the square of its own misfit: what noise may
 # hide, and the most that the lowest frequencies are believed to hold.
@@ -65,13 +66,13 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
     measured, runs = sway.by_run(sway.pairs.histories), sway.runs
     reached = largest(measured).astype(float) + 1e-30
     lost, unseen, gathered = _yielding(sway, building, reached)
-    histories, variance, hidden = measured, np.zeros(reached.shape), np.zeros(reached.shape) @ runs
+    histories, variance, (soft, waves) = measured, np.zeros(reached.shape), np.zeros((2, *reached.shape)) @ runs
     if sway.interpolated.any():
         kriged = krige_drifts(sway, building, shapes)
         # The estimate is smooth, so a storey that yields spills over into the runs beside it.
         spilt = SPILL * gathered.max(axis=1, keepdims=True) * sway.interpolated
         histories, variance = kriged.histories, kriged.peak_variance + spilt**2
-        hidden = np.hypot(_soft_storey(kriged, runs, sway.frequency_ratio), _aliased(kriged, runs))
+        soft, waves = _soft_storey(kriged, runs, sway.frequency_ratio), _short_waves(sway, measured)
     peaks = largest(histories)
     sensors = (sway.by_run(sway.pairs.sd) ** 2 + _twist_sd(sway, measured) ** 2) / reached**2 @ runs
     sd = peaks * np.sqrt(variance + sensors + GAIN_SD**2 / 2)
@@ -79,7 +80,7 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
     # The run's plastic displacement may all be in this storey, or all in the others.
     others = 1 - peaks / np.maximum(peaks @ runs.T @ runs, peaks + 1e-30)
     above = (lost + unseen) @ runs * peaks + (gathered * (1 + lost + unseen) * reached) @ runs * others
-    above = np.hypot(above, hidden * peaks)
+    above = np.hypot(above, np.hypot(soft * peaks, np.hypot(peaks, CRESTS * waves) - peaks))
     below = (lost @ runs + gathered @ runs * others) * peaks
     if building.outline and not sway.floor_map.twisted and len(peaks) == 1:
         above = np.hypot(above, UNMEASURED_TWIST * peaks)
@@ -106,11 +107,19 @@ def _soft_storey(kriged: Kriging, runs: Floats, frequency_ratio: float | None) -
     return np.clip(kriged.excess * (runs.sum(axis=1) - 1) @ runs, 0, most)
 
 
-def _aliased(kriged: Kriging, runs: Floats) -> Floats:
-    """Likewise: in a higher mode, the storeys of a long run drift both ways, and their sum shows little of it."""
-    lengths = (runs.sum(axis=1) @ runs - 1).clip(0) / runs.shape[1]
-    unseen = ALIASING * (lengths - RESOLVED_LENGTHS[:, None]).clip(0)
-    return np.sqrt(1 + (kriged.signal * unseen**2).sum(axis=1) / (kriged.signal.sum(axis=1) + 1e-60)) - 1
+def _short_waves(sway: MeasuredSway, measured: Floats) -> Floats:
+    """Lines by storeys, in metres: the peak of the waves that are too short to show in the sum of a run's storeys.
+
+    If a run holds a large phase p of a wave, its storeys drift both ways, by about p / sqrt(2) times their mean.
+    """
+    counts, changes = sway.runs.sum(axis=1, keepdims=True), np.diff(measured)
+    angles = np.arange(1, changes.shape[-1] + 1) * np.pi / changes.shape[-1]  # of each sine term, over one sample
+    ratios = angles * sway.pairs.sample_rate / (2 * np.pi * sway.fundamental)
+    # The height holds a quarter of a wave in the first mode and three in the second. Waves of bending shorten less.
+    power = np.clip(np.log(3) / np.log(sway.frequency_ratio or 3), 0.5, 1)
+    squares = ((counts - 1) / sway.runs.shape[1] * np.pi / 2 * ratios**power) ** 2
+    gains = squares / np.sqrt(2 * squares + SHORT_WAVE) / (2 * np.sin(angles / 2)) / counts
+    return largest(idst(dst(changes) * gains.astype(np.float32))) @ sway.runs
 
 
 def _twist_sd(sway: MeasuredSway, measured: Floats) -> Floats:

@@ -57,9 +57,9 @@ def sway_frequencies(
     lowest = min(max(1 / (4 + 0.25 * storeys), 3 * frequencies[1]), highest / 2)
     grid = np.exp(np.arange(np.log(lowest), np.log(highest), 0.03))
     width = np.maximum(HALF_WIDTH * grid, frequencies[1])
-    first, stop = np.searchsorted(frequencies, [grid - width, grid + width])
+    begin, stop = np.searchsorted(frequencies, [grid - width, grid + width])
     totals = np.cumsum(power[:, ::-1], axis=1)[:, ::-1]
-    smooth = (totals[:, first] - totals[:, np.minimum(stop, len(frequencies) - 1)]) / np.maximum(stop - first, 1)
+    smooth = (totals[:, begin] - totals[:, np.minimum(stop, len(frequencies) - 1)]) / np.maximum(stop - begin, 1)
     smooth, quadrature = np.maximum(smooth[:-1], 1e-300), smooth[-1]
 
     noise = quantile(smooth[0], 0.1)
@@ -69,10 +69,16 @@ def sway_frequencies(
     else:
         score = smooth[0] / (smooth[1] + noise) * (velocity > 0.003 * velocity.max())
         clear = min(max(0.15 * score.max(), 1.0), 6.0, score.max())
+    first = _first_peak(score, clear)
+    ratios = grid / grid[first]
+    lead = quadrature / (smooth[-1] + noise) * ((ratios > SECOND_MODE[0]) & (ratios < SECOND_MODE[1]))
+    second = _first_peak(lead, max(CLEAR_LEAD, 0.3 * lead.max()))
+    return float(grid[first]), float(grid[second]) if lead.max() > CLEAR_LEAD else None
+
+
+def _first_peak(score: Floats, clear: float) -> int:
+    """The top of the lowest peak that is so high, over any ripple on its flank."""
     start = int(np.argmax(score >= clear))
-    # Climb to the top of that peak, over any ripple on its flank.
     while (higher := start + int(score[start : start + 12].argmax())) != start:
         start = higher
-    ratios = grid / grid[start]
-    lead = quadrature / (smooth[-1] + noise) * ((ratios > SECOND_MODE[0]) & (ratios < SECOND_MODE[1]))
-    return float(grid[start]), float(grid[lead.argmax()]) if lead.max() > CLEAR_LEAD else None
+    return start

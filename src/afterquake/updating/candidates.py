@@ -84,7 +84,11 @@ def candidates_of(model: Model) -> Candidates:
         spread[indices] = max(spread.get(indices, 0), sd)
     whole = len(weights)
     if footing := tuple(n for n, part in exposed if part.storey == 0):
-        weights[footing], spread[footing] = FOUNDATION_SHARE * total, STOREY_SD
+        # The lowest columns tilt the floors just as the footing does, so the model may hold its rocking in either.
+        tilting = (n for n, part in enumerate(model.parts) if (part.storey, part.action) == (1, "overturning"))
+        for indices, sd in (((*footing, *tilting), 0.0), (footing, STOREY_SD)):
+            weights[indices] += FOUNDATION_SHARE * total / 2
+            spread[indices] = sd
     parts = np.zeros((len(model.parts), len(weights)))
     for column, indices in enumerate(weights):
         parts[indices, column] = 1

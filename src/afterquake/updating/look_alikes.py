@@ -13,7 +13,7 @@ WEATHER_SHARE, WEATHER_LOSS = 0.25, 0.08  # a loss everywhere is the weather's, 
 # Where the model's form cannot follow a loss, it spreads that over three places or more, which are then less sure.
 MANY_PLACES, MANY_DOUBT = 3, 1.4
 # The lowest storeys may hold flexibility that is really the footing's, and then seem to lose up to so many times as
-# much as the soil.
+# much as the soil. Softer soil lowers every mode too, so all the storeys may seem to lose as much as it did.
 LOWEST_STOREYS, WITH_SOIL = 2, 4.0
 
 
@@ -24,18 +24,20 @@ def chances_real(explanation: Explanation, pieces: Integers, means: Floats) -> F
     above = (storeys > 0) & ~whole
     effects = sizes * np.sqrt(explanation.regression.strengths[pieces]) + 1e-30
     effects /= effects.max(1, keepdims=True)
-    # The soil's loss and a storey's are not of one kind, so only their effects are compared.
-    by_size = sizes * above / (sizes * above + 1e-30).max(1, keepdims=True)
+    # The soil's loss and a storey's are not of one kind, so only their effects are compared. Nor does a size count
+    # that is more than a total loss could give.
+    by_size = sizes * above * ((sizes < candidates.limits[pieces]) | (effects == 1))
+    by_size /= by_size.max(1, keepdims=True) + 1e-30
     by_size *= np.take_along_axis(storeys > 0, effects.argmax(1, keepdims=True), 1)
     prominence, artefact = np.maximum(by_size, effects), explanation.errors.artefact + 1e-9
     places = np.sort(above * (2 * storeys + (candidates.directions[pieces] == "y")))
     many = np.count_nonzero(np.diff(places, prepend=0), 1, keepdims=True) >= MANY_PLACES
     chances = np.where(effects == 1, 1, np.where(many, np.sqrt(prominence) / MANY_DOUBT, prominence) / artefact)
-    soil = (sizes * (storeys == 0)).sum(1, keepdims=True) * explanation.errors.rocking_unseen
-    low = above & (storeys <= LOWEST_STOREYS) & (soil > 0)
-    chances = np.where(low, np.minimum(chances, sizes / (WITH_SOIL * soil + 1e-30)), chances)
-    chances[(storeys == 0) & low.any(1, keepdims=True)] = 1
-    return np.where(whole, means > np.minimum(WEATHER_SHARE * means.max(1, keepdims=True), WEATHER_LOSS), chances)
+    chances = np.where(whole, means > np.minimum(WEATHER_SHARE * means.max(1, keepdims=True), WEATHER_LOSS), chances)
+    low = above & (storeys <= LOWEST_STOREYS) & explanation.errors.rocking_unseen
+    mimicked = (sizes * (storeys == 0)).sum(1, keepdims=True) * np.where(low, WITH_SOIL, whole)
+    chances = np.minimum(chances, sizes / (mimicked + 1e-30))
+    return np.where((storeys == 0) & mimicked.any(1, keepdims=True), 1, chances)
 
 
 def among_look_alikes(

@@ -25,10 +25,6 @@ from afterquake.updating.damage_inference import Explanation, Solver, solver_of
 from afterquake.updating.model_errors import can_place
 
 POOR_FIT = "The change is not placed, since no model fits the healthy building well enough."
-NO_GROUND = (
-    "A ground sensor is not working, and without it an earthquake shows the modes too roughly to clear the building. "
-    "A few minutes of ambient vibration would settle it."
-)
 ENOUGH_READINGS = 5  # to compare like with like, though more was learnt in the other condition
 AGREEMENT = 3.0  # standard deviations
 WORSE_MISFIT = 3.0
@@ -44,7 +40,6 @@ class _Scored:
     explained: Explained
     score: float
     others: tuple[UpdatedModel, ...]  # the less probable peaks of the model's posterior
-    ground_lost: bool
 
     @property
     def has_first_modes(self) -> bool:
@@ -118,7 +113,7 @@ def _scored(reading: Reading, baseline: Baseline, solver: Solver, conditions: li
     found = explained(comparison, solver, condition.scatter, baseline.building.sensors)
     lost = _ground_lost(reading, baseline)[comparison.modes]
     odds = _odds(comparison, found.explanation, solver, condition, reading, lost)
-    return _Scored(condition, comparison, found, 2 * odds, baseline.fit.models[1:], bool(lost.any()))
+    return _Scored(condition, comparison, found, 2 * odds, baseline.fit.models[1:])
 
 
 def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: float) -> Evidence:
@@ -136,8 +131,6 @@ def _weighed(scored: _Scored, baseline: Baseline, solver: Solver, threshold: flo
             cannot_say="The building's lowest mode does not show in this record, and it may have moved far. "
             "A longer record, or an inspection, would settle it.",
         )
-    if not evidence.changed and scored.ground_lost:
-        return replace(evidence, cannot_say=NO_GROUND)
     if found.explanation is None or not can_place(solver.updated):
         return replace(evidence, notes=(POOR_FIT,) * evidence.changed)
     if not evidence.changed:
