@@ -91,9 +91,13 @@ class _Pairs:
 
     def with_factors(self, factors: Complexes | Floats) -> Floats:
         """The misfit with each sensor in turn multiplied by each factor (pairs by factors)."""
-        moved = self.overlap[:, None, None] + (self.before.conj() * self.now)[:, :, None] * (factors[:, None] - 1)
-        lengths = 1 + abs(self.now[:, :, None]) ** 2 * (abs(factors[:, None]) ** 2 - 1)
-        return self.misfit(abs(moved) ** 2 / np.maximum(lengths, 1e-12))
+        own = self.before.conj() * self.now
+        rest, sizes = self.overlap[:, None] - own, abs(self.now) ** 2
+        # The square of rest + own * factor, as a product of matrices.
+        cross = 2 * rest.conj() * own
+        terms = np.stack([factors.real, -factors.imag, abs(factors) ** 2, np.ones(factors.shape)], 1)
+        squares = np.dstack([cross.real, cross.imag, abs(own) ** 2, abs(rest) ** 2]) @ terms
+        return self.misfit(squares / np.maximum(np.dstack([sizes, 1 - sizes]) @ terms[:, 2:], 1e-12))
 
     def with_swaps(self) -> Floats:
         before, now = (shapes[:, :, None] - shapes[:, None] for shapes in (self.before.conj(), self.now))

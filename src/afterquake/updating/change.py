@@ -10,6 +10,8 @@ from scipy.linalg.lapack import dtrtri
 
 from afterquake.core.arrays import Booleans, Floats, Integers
 
+NEGLIGIBLE = 0.1  # the most variance that all the causes which are left out may add to unit errors
+
 
 @dataclass(frozen=True, eq=False)
 class Change:
@@ -89,11 +91,15 @@ class LinearProblem:
         The function gives each mode's sum of squared residuals, at any values of the unknowns.
         """
         roots = np.repeat(np.sqrt(weights), len(self.data) // len(weights))
-        causes, identity = self.causes * roots, np.eye(len(self.causes))
+        causes = self.causes * roots
+        variances = np.vecdot(causes, causes)
+        order = variances.argsort()
+        causes = causes[order[min(np.searchsorted(variances[order].cumsum(), NEGLIGIBLE), len(order) - 1) :]]
+        identity = np.eye(len(causes))
         factor = np.linalg.cholesky(causes @ causes.T + identity)
         # These rows are at most of unit length, so single precision serves from here until the columns are multiplied.
         into = dtrmm(1.0, dtrtri(factor, lower=True)[0], causes.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
-        into, onward = into.astype(np.float32), np.linalg.solve(factor + identity, factor).astype(np.float32)
+        into, onward = into.astype(np.float32), (identity - dtrtri(factor + identity, lower=True)[0]).astype(np.float32)
         known = np.vstack([self.slopes, self.data], dtype=np.float32)
         known *= roots.astype(np.float32)
         known -= known @ into.T @ onward @ into

@@ -102,8 +102,11 @@ class Solution:
         model, table, moving = self.model, self.table(modes, like, used), self.shapes[: len(self.eigenvalues)].T
         influence = self._as_table(self._influence(modes), modes, like, used)
         turned = replace(model, spring_weights=model.spring_arms(1.0)).deformations(self.shapes).T
-        lines = model.spring_stiffness[:, None] * (model.spring_lines[:, None] == np.unique(model.spring_lines))
-        by_line = self.strains @ (turned[modes, :, None] * lines) + turned @ (self.strains[modes, :, None] * lines)
+        by_line = np.empty((len(modes), len(turned), model.parameter_counts["line arm"]))
+        for line in range(by_line.shape[2]):
+            springs = model.spring_lines == line
+            forces, levers = self.strains[:, springs] * model.spring_stiffness[springs], turned[:, springs]
+            by_line[:, :, line] = levers[modes] @ forces.T + forces[modes] @ levers.T
         twist_dofs = model.twist_dofs[: len(moving)]
         by_centre, sways = np.zeros((*table.shape, len(moving))), np.flatnonzero(twist_dofs >= 0)
         own, twists = moving[:, sways], moving[:, twist_dofs[sways]]

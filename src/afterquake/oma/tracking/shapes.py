@@ -53,7 +53,7 @@ class ShapeFit:
         """The `spread` and `shape_sd` of a tracked mode."""
         variances, directions = _held_out_eigen(self.scatter)
         # The last direction is the shape's own scale, which has no error.
-        total, others = np.vdot(self.scatter, self.scatter), len(self.shape) - MOST_DIRECTIONS - 1
+        total, others = float(np.vdot(self.scatter, self.scatter)), len(self.shape) - MOST_DIRECTIONS - 1
         rest = max(total - variances[:MOST_DIRECTIONS].sum(), 0) / others if others > 0 else 0.0
         own = (directions * np.sqrt(np.maximum(variances - rest, 0)))[:, :MOST_DIRECTIONS]
         if self.mixing is not None and self.mixing.size:
@@ -90,14 +90,14 @@ def fit_shape(
     neighbours = neighbours[: len(terms) - 4]
     # Real and imaginary parts are separate rows, so that the weights are real.
     design = np.array(terms).view(float)
-    observed = spectra.astype(complex, copy=False).view(float)
     gram = design @ design.T
-    solver = np.linalg.inv(gram + np.diag(1e-10 * gram.diagonal() + 1e-300)) @ design
-    weights = observed @ solver.T
-    leverage = np.einsum("tb,tb->b", design, solver)
-    scatter = -weights @ design
+    whitener = np.linalg.inv(np.linalg.cholesky(gram + np.diag(1e-10 * gram.diagonal() + 1e-300)))
+    # On an orthonormal basis, the spectra's single precision is enough.
+    basis, observed = (whitener @ design).astype(np.float32), spectra.astype(np.complex64, copy=False).view(np.float32)
+    along = observed @ basis.T
+    weights, scatter = along @ whitener, -along @ basis
     scatter += observed
-    scatter *= solver[0] / np.maximum(1 - leverage, 0.1)
+    scatter *= whitener[:, 0].astype(np.float32) @ basis / np.maximum(1 - np.einsum("tb,tb->b", basis, basis), 0.1)
     at_pole = np.array([pole.frequency * (1 + 1j * pole.damping)])
     slopes = np.array([1, 1j, *(1 / other.denominator(at_pole)[0] for other in neighbours)])
     return ShapeFit(pole, weights[:, 0], weights[:, 1], weights[:, 2 : 2 + len(slopes)] @ slopes, scatter)
@@ -109,7 +109,7 @@ def _held_out_eigen(errors: Floats) -> tuple[Floats, Floats]:
     Directions are found on some columns and their variance is measured on the others.
     """
     parts = [np.ascontiguousarray(errors[:, fold::FOLDS]) for fold in range(FOLDS)]
-    folds = np.array([part @ part.T for part in parts])
+    folds = np.array([part @ part.T for part in parts], float)
     directions = leading_eigen(folds.sum(0) - folds, MOST_SOUGHT)[1]
     variances = (directions * (folds @ directions)).sum(1)
     # What a fold holds outside its directions is spread evenly, but for the shape's own scale.

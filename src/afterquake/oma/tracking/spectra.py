@@ -77,7 +77,7 @@ class Spectra:
             response = self.response[:, band]
             if across:
                 response = response - _project(shapes[across].T @ filters[across], response)
-            response = np.vstack([response, self.footing[:, band]], dtype=complex)
+            response = np.vstack([response, self.footing[:, band]], dtype=np.complex64)
             neighbours = [poles[n] for n in near[row] if n not in across]
             coordinate = self._coordinate(filters[row], band)
             fits[row] = fit_shape(
