@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import afterquake
+from afterquake.core.building import Isolation
+from tests import kit
 from tests.kit.cantilevers import RATE, Structure
 from tests.kit.plane import synthetic_motion
 
@@ -40,6 +42,17 @@ def test_with_no_clear_healthy_majority_nothing_is_learnt(site, states):
 def test_weather_is_learnt(site, states, caplog):
     assert afterquake.learn(site.structure.building, records(site, 63, *states)).seconds == 600 * len(states)
     assert "left out" not in caplog.text
+
+
+def test_the_scatter_of_the_isolators_modes_is_no_disagreement():
+    structure, rng = kit.draw(191, feature="isolation"), np.random.default_rng([191, 2])
+    instruments = kit.instrument(structure, rng).telling(isolation=Isolation(1))
+
+    def record():
+        state = structure.damaged(weather=rng.uniform(0.98, 1.02))
+        return kit.ambient(state, instruments, 600, rng, rate=50, level=1e-3 * 3 ** rng.uniform(-1, 1))
+
+    assert afterquake.learn(instruments.building, [record(), record()]).seconds == 1200
 
 
 @pytest.mark.parametrize("method", ["modal", "cvae", "kdme"])

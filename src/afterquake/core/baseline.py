@@ -9,9 +9,11 @@ from afterquake.core.arrays import Arrays, Floats
 from afterquake.core.building import Building
 from afterquake.core.evidence import Observation
 from afterquake.core.imported_model import ModelComparison
-from afterquake.core.mode import Mode
+from afterquake.core.mode import FUNDAMENTALS, Mode
 from afterquake.core.model import UpdatedModel
 from afterquake.core.model_fit import ModelFit
+
+ISOLATOR_BAND = 2.0  # times the first frequency: the isolators' modes lie below, and the structure's above
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,12 @@ class Baseline:
     imported: ModelComparison | None = None  # the engineer's own model, beside the measured modes
     model_fit: ModelFit | None = None
     sensitivities: dict[str, float] = field(default_factory=dict)  # `Channel.sensitivity`, in the latest record
+
+    @property
+    def isolator_modes(self) -> int:
+        """How many of the lowest modes are the isolators'. Those soften without harm, and are only roughly measured."""
+        firsts = [mode.frequency for mode in self.modes[:FUNDAMENTALS]] if self.building.isolation else []
+        return sum(frequency < ISOLATOR_BAND * firsts[0] for frequency in firsts)
 
 
 def building_of(reference: Baseline | Building) -> Building:

@@ -49,7 +49,7 @@ def outliers(windows: Sequence[HealthyWindow], of_all: Baseline, learner: Learne
     # Beside a damaged majority, a healthy record looks only stiffer.
     for group in np.flatnonzero(np.bincount(groups) >= WORTH_HEARING * len(windows)):
         few = [window for window, own in zip(windows, groups, strict=True) if own == group]
-        rises = _median_logs(few) - _median_logs(core)
+        rises = (_median_logs(few) - _median_logs(core))[_compared(of_all)]
         frost = np.ptp(rises) < rises.mean() / 2 < FROST / 2 and groups[0] != group
         softer = few[0] in left and rises.mean() < 0
         # A sound building is softer in stronger shaking, so like is held against like.
@@ -90,14 +90,14 @@ def _looks_damaged(window: HealthyWindow, baseline: Baseline) -> bool:
     observation: Observation | None = window.modal if baseline.method == "modal" else window.observation
     if observation is None:
         return False
-    rises = np.ma.masked_invalid(np.array(window.frequencies) / baseline.healthy.highest)
+    rises = np.ma.masked_invalid(np.array(window.frequencies) / baseline.healthy.highest)[baseline.isolator_modes :]
     if rises.count() and np.ma.median(rises) > 1 + FROST:
         return True
     try:
         evidence = method_named(baseline.method).score(observation, baseline).evidence(DEFAULT_FALSE_ALARM_RATE)
     except CannotSay:
         return False
-    falls = np.ma.masked_invalid(1 - np.array(window.frequencies) / baseline.healthy.lowest)[:MODES_COMPARED]
+    falls = np.ma.masked_invalid(1 - np.array(window.frequencies) / baseline.healthy.lowest)[_compared(baseline)]
     # Weather moves all the modes alike.
     uneven = falls.count() > 1 and falls.min() < falls.max() / 2
     suspect = evidence.cannot_say or (uneven and (evidence.score or 0) > 0)
@@ -126,7 +126,7 @@ def _groups(observations: list[Observation], baseline: Baseline) -> Integers:
 
     The windows that differ most are tested first, and once several in a row prove alike, the rest are taken to be.
     """
-    distances = _distances(observations)
+    distances = _distances(observations, _compared(baseline))
     fullness = np.array([np.isfinite(each.features[0]).sum() for each in observations])
     later = np.arange(len(observations) // 2, len(observations))
     typical = observations[later[np.lexsort((distances[later], -fullness[later]))[0]]]
@@ -142,8 +142,9 @@ def _groups(observations: list[Observation], baseline: Baseline) -> Integers:
 
 def _group(one: Observation, typical: Observation, baseline: Baseline) -> int:
     # A few minutes hold so few cycles of a tall building that its first frequency differs as much by chance.
-    sd = np.sqrt(sum(readings_of(each)[0].frequency_variances[0] for each in (one, typical)))
-    if abs(fall := typical.features[0, 0, 0] - one.features[0, 0, 0]) > max(FALLEN, 3 * sd):
+    first = _compared(baseline).start
+    sd = np.sqrt(sum(readings_of(each)[0].frequency_variances[first] for each in (one, typical)))
+    if abs(fall := typical.features[0, first, 0] - one.features[0, first, 0]) > max(FALLEN, 3 * sd):
         return 1 if fall > 0 else 2
     if one is typical:
         return 0
@@ -151,9 +152,9 @@ def _group(one: Observation, typical: Observation, baseline: Baseline) -> int:
     return 0 if max(worse, better) <= APART else 1 if worse > better else 2
 
 
-def _distances(observations: list[Observation]) -> Floats:
+def _distances(observations: list[Observation], modes: slice) -> Floats:
     """How far each window's modes lie from the median ones, against their usual scatter."""
-    tables = np.ma.masked_invalid([each.features[0, :MODES_COMPARED] for each in observations])
+    tables = np.ma.masked_invalid([each.features[0, modes] for each in observations])
     logs, sizes = tables[..., 0], abs(tables[..., 1:])
     shapes = sizes / np.ma.sqrt((sizes**2).sum(axis=2, keepdims=True))
     shifts = logs - np.ma.median(logs, axis=0)
@@ -165,8 +166,14 @@ def _distances(observations: list[Observation]) -> Floats:
     return np.asarray((scores**2).sum(axis=1))
 
 
+def _compared(baseline: Baseline) -> slice:
+    """The lowest modes of the structure itself, or the last of the isolators' if it shows none."""
+    first = min(baseline.isolator_modes, len(baseline.modes) - 1)
+    return slice(first, first + MODES_COMPARED)
+
+
 def _median_logs(windows: Sequence[HealthyWindow]) -> Floats:
-    logs = [window.modal.features[0, :MODES_COMPARED, 0] for window in windows if window.modal]
+    logs = [window.modal.features[0, :, 0] for window in windows if window.modal]
     return np.ma.median(np.ma.masked_invalid(logs), axis=0)
 
 

@@ -20,7 +20,6 @@ BEYOND = 3.0  # standard deviations
 BEYOND_IN_DOUBT = 1.5  # the same, where the record shows the frequencies falling, or a forced peak may hide a fall
 FORCED_MISFIT = 3.0
 LONGEST_EARTHQUAKE_SECONDS = 100.0
-ISOLATOR_BAND = 2.0  # times the first frequency: the isolators' modes lie below, and the structure's above
 ISOLATOR_SHARE = 4.0  # a free beam's squared frequencies gain this many times its rigid one's, from a spring at its end
 FROST = 0.12  # the most that weather is allowed to raise the frequencies
 
@@ -58,10 +57,9 @@ def fallen_beyond(window: Window, baseline: Baseline, lasting: bool, firsts_only
     allowance = np.sqrt((sd / now) ** 2 + WEATHER**2 + softening**2 + (OTHER_FOUNDATION * ground_lost) ** 2)
     forced = any(mode and mode.misfit > FORCED_MISFIT for mode in window.modes[:FUNDAMENTALS])
     margin = BEYOND_IN_DOUBT if forced or window.changed_at is not None else BEYOND
-    lowest, fixed = np.fmin(baseline.healthy.lowest, usual), 0
-    if baseline.building.isolation:
+    lowest, fixed = np.fmin(baseline.healthy.lowest, usual), baseline.isolator_modes
+    if fixed:
         # Isolators soften without harm, and take a little from each mode of the building that stands on them.
-        fixed = int(np.sum(usual[:FUNDAMENTALS] < ISOLATOR_BAND * usual[0]))
         lost = np.nan_to_num(usual**2 - now**2, nan=np.inf).clip(0, usual**2)[:fixed].max()
         lowest = np.sqrt((lowest**2 - ISOLATOR_SHARE * lost).clip(1e-12))
     fell = (np.log(lowest / now) > margin * allowance) & (np.arange(len(now)) >= fixed)

@@ -25,6 +25,9 @@ def pair_scores(one: Observation, other: Observation, baseline: Baseline) -> lis
         compare(reading, summarise([healthy]), healthy.shaken, np.full(len(healthy.table), UNCHECKED_WIDENING))
         for reading, healthy in (readings, readings[::-1])
     ]
+    if baseline.building.isolation:
+        comparisons = [each and each.above_isolators(solver) for each in comparisons]
+        comparisons = [each if each and len(each.modes) else None for each in comparisons]
     if comparisons[0] and _is_alike(comparisons[0], solver):
         return [2 * each.frequency_odds() if each else 0.0 for each in comparisons]
     return [2 * each.first_odds(solver, SCATTER) if each else 0.0 for each in comparisons]
