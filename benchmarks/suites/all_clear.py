@@ -13,7 +13,7 @@ from tests.ordeals import LIMIT, Site, disturbed_records, spoilt_records, three_
 
 FOLDER = DATA / "ground-motions"
 # The rules were developed on seeds below 1000.
-SEEDS = range(2000, 2100)
+SEEDS = range(4600, 4700)
 CLEAR = "no-damage-found"
 
 

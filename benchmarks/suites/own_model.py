@@ -10,7 +10,7 @@ from benchmarks.placing import loss_figures, share
 from tests import own_model
 from tests.placing import Outcome, drawn_damages
 
-SEEDS, LOSSES = range(1280, 1300), 3
+SEEDS, LOSSES = range(4500, 4520), 3
 
 
 @dataclass(frozen=True)

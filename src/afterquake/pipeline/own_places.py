@@ -92,7 +92,7 @@ def _losses(fall: float, sd: float, storeys: float = 1) -> list[float]:
 
 
 def _run_places(softening: Softening, falls: Floats, sds: Floats, chances: Floats) -> list[Place]:
-    """The runs that lost most. The more that one lost, or the whole building did, the more of its storeys share that."""
+    """The runs that lost most. The more that a run or the whole building lost, the more storeys share the loss."""
     counts = np.array([last - first + 1 for first, last in softening.runs])
     softness, evenness, places = _softness(softening), np.clip(falls.min() / max(falls.max(), SOUND), 0, 1), []
     spreads = np.maximum(evenness, SPREADING * -np.expm1(-falls))

@@ -70,8 +70,8 @@ def last_states(history: ModeHistory, event: Event) -> list[State]:
         states.pop()
     # The further the sway has died down, the less softening has yet to pass.
     if states and states[-1].sway > (faded := FADED_SHARE * history.sways.max()):
-        windows = states[-1].windows
-        states[-1] = State.of(history, windows, max(faded, history.sways[windows].min()))
+        last = states[-1].windows
+        states[-1] = State.of(history, last, max(faded, history.sways[last].min()))
     return states
 
 

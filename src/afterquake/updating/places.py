@@ -23,7 +23,7 @@ def places_of(samples: Samples, building: Building) -> tuple[Place, ...]:
     damaged, storeys = _damaged(samples)[0], defaultdict(list)
     for n, part in enumerate(samples.elements):
         storeys[part.storey, part.direction].append(n)
-    present = ((columns, damaged[:, columns].any(1)) for columns in storeys.values())
+    present = ((columns, np.asarray(damaged[:, columns].any(1))) for columns in storeys.values())
     places = [_place(samples, *each, building) for each in present if each[1].mean() >= LEAST_PROBABILITY]
     return tuple(sorted(places, key=lambda place: (-min(place.probability, SURE), -place.loss)))
 
