@@ -30,6 +30,7 @@ SOFT_SDS, SOFTEST = 5.0, 0.3  # the most that a soft storey adds: in kriging err
 SOFTEST_ALONE = (3.1, 3.5), (1.0, 0.2)
 SHORT_WAVE = 30.0  # twice the square of the phase, in one run, from which a wave counts as short
 CRESTS = 2.5  # the worst storey's drift in such waves, over the typical one's
+MOST_ROCKING = 16.0  # the whole sway over the net one, beyond which the net one is mostly error
 LOST = 1.4  # the share of a run's peak that a filter or a tilt may have changed, over its misfit
 # Residual drift that the fit missed, as a share of a run's peak, over the square of its own misfit: what noise may
 # hide, and the most that the lowest frequencies are believed to hold.
@@ -95,8 +96,12 @@ def without_rocking(sway: MeasuredSway, building: Building) -> StoreyMotion | No
     levers = np.append(np.tile(sway.runs @ storey_heights(building) / sway.lever, len(sway.floor_map.offsets)), 0)
     rocking = np.outer(levers, pairs.histories[-1]).astype(np.float32)
     sd = np.sqrt(pairs.sd**2 + (levers * pairs.sd[-1]) ** 2 + (GAIN_SD * largest(rocking)) ** 2)
+    net = replace(pairs, histories=pairs.histories - rocking, sd=sd)
+    # A wave's length follows from the frequency on a fixed base, which by Dunkerley's rule is so much higher.
+    whole, own = (largest(sway.by_run(each.histories).sum(axis=1)).max() for each in (pairs, net))
+    fundamental = sway.fundamental * float(np.sqrt(np.clip(whole / (own + 1e-30), 1, MOST_ROCKING)))
     # The models' shapes include their own rocking, so they do not serve here.
-    return storey_motion(replace(sway, pairs=replace(pairs, histories=pairs.histories - rocking, sd=sd)), building, ())
+    return storey_motion(replace(sway, pairs=net, fundamental=fundamental), building, ())
 
 
 def _soft_storey(kriged: Kriging, runs: Floats, frequency_ratio: float | None) -> Floats:
