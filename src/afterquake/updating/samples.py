@@ -121,7 +121,8 @@ def _pieces_drawn(
     scales = rng.standard_normal((len(noise), 1) if widespread else noise.shape)
     draws = (np.repeat(means, counts, 0) + noise) * np.exp(size_sd * scales)
     if not widespread:
-        draws *= rng.random(draws.shape) < np.repeat(chances_real(explanation, pieces, means), counts, 0)
+        # The model's error is one for all the pieces, so several doubtful ones in a storey do not add up to a sure one.
+        draws *= rng.random((len(draws), 1)) < np.repeat(chances_real(explanation, pieces, means), counts, 0)
     chosen = np.repeat(pieces, counts, 0)
     if errors.confusion and not widespread:
         chosen, ratios = among_look_alikes(explanation, pieces, means, np.array(counts), rng)
