@@ -13,7 +13,7 @@ from afterquake.structure import builder, priors
 from afterquake.structure.line_kinds import with_kinds
 from tests.kit import Damage, ambient, draw, earthquake, instrument, real_motion
 from tests.kit.plane import shear_building
-from tests.placing import CASES, place_trial
+from tests.placing import CASES, Site, place_trial
 
 
 class Monitored:
@@ -221,3 +221,11 @@ def test_a_core_wall_that_hinges_is_placed_in_its_first_storey(data):
 def test_the_grounds_trace_in_the_highest_modes_is_no_softer_foundation():
     outcomes = place_trial(1310, ("healthy",) * 3, storeys=12)
     assert [outcome.reason for outcome in outcomes if not outcome.cleared] == []
+
+
+def test_softer_soil_under_a_basement_is_no_sure_loss_in_the_first_storey():
+    site = Site.drawn(1256)
+    baseline, triggered = site.learnt(np.random.default_rng([1256, 3])), replace(site, earthquakes=True)
+    outcome = triggered.outcome(baseline, np.random.default_rng([1256, 4, 19]), "soil")
+    assert outcome.verdict == "inspect"
+    assert {place.storey for place in outcome.sure_places} <= {0}

@@ -5,8 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from afterquake.core.building import Sensor
 from afterquake.core.mac import mac
+from afterquake.core.mode import Mode
 from afterquake.oma.automatic import building_modes
+from afterquake.oma.tracking.twins import along_the_axes
 from afterquake.pipeline.match import match_channels
 from afterquake.pipeline.reference_modes import reference_modes
 from afterquake.pipeline.screen import screen
@@ -61,3 +64,11 @@ def test_an_earthquake_shows_the_modes_of_the_building_with_its_footing_held_fro
     record = earthquake(structure, real_motion(10), drift=0.0005).record(instruments, rng)
     held = replace(structure, soil=structure.soil * [1e4, 1e4, 1, 1, 1])
     assert matched(reference([record], instruments), held, instruments, 4) == list(range(4))
+
+
+def test_a_third_mode_that_is_a_blend_of_two_twins_is_dropped():
+    sensors = [Sensor(f"{axis}{floor}", floor, axis) for axis in "xy" for floor in (1, 2)]
+    shapes = np.array([[0.5, 1, 0, 0], [0, 0, 0.5, 1], [0.5, 1, 0.5, 1], [1, -0.5, 0, 0]])
+    found = zip((2.0, 2.02, 2.01, 2.03), (0.001, 0.001, 0.01, 0.01), shapes, strict=True)
+    modes = along_the_axes([Mode(frequency, sd, 0.02, shape) for frequency, sd, shape in found], sensors)
+    assert mac(np.array([mode.shape for mode in modes]), shapes[[0, 1, 3]]) == pytest.approx(np.eye(3), abs=1e-6)
