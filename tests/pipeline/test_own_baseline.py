@@ -107,11 +107,25 @@ def test_a_tower_whose_first_mode_peaks_after_the_shaking_is_followed(motion):
     assert afterquake.assess(*tower_record(motion, 0.003)).verdict == "no-damage-found"
 
 
-def test_an_all_clear_admits_what_a_hinge_high_in_a_wall_can_hide():
-    (outcome,) = own_trial(1411)
-    answer = outcome.assessment
+@pytest.mark.parametrize(("seed", "floors"), [(1411, "9 and 13"), (4291, "5 and 8")])
+def test_a_hinge_that_barely_shows_within_the_drift_limit_is_not_cleared(seed, floors):
+    (outcome,) = own_trial(seed)
     assert outcome.greatest_loss > 0.4
-    assert answer.verdict != "no-damage-found" or "One storey alone could have lost most of its" in answer.reason
+    assert outcome.assessment.verdict == "inconclusive"
+    assert f"Along x, the building seems softer between floors {floors}" in outcome.assessment.reason
+
+
+def test_an_all_clear_admits_what_a_hinge_high_in_a_wall_can_hide():
+    _, instruments, record = linear_case(3000, kind="walls", storeys=12, soil=False)
+    answer = afterquake.assess(instruments.building, record)
+    assert answer.verdict == "no-damage-found"
+    assert "One storey alone could have lost most of its" in answer.reason
+
+
+def test_a_slight_uneven_loss_is_damage_well_past_the_limit():
+    (outcome,) = own_trial(4171)
+    assert outcome.damaged_by_a_change
+    assert outcome.heavy_run_first
 
 
 def test_a_lesser_loss_counts_for_more_as_the_drift_nears_its_limit():

@@ -17,7 +17,9 @@ from afterquake.response.stiffness import HARMLESS_SHARE, Z_95, Softening
 # What a sound building may keep after an earthquake, as falls of log stiffness.
 EVEN = 0.10  # in all storeys alike: 5% of the frequency
 EVEN_AT_MOST = 0.21  # 10% of the frequency, as tall buildings have kept
-UNEVEN = (0.12, 0.04)  # in one run beyond another: after harmless drift, and after drift that reached its limit
+# In one run beyond another, by the drift over its limit: before that is a change, and before it is a doubt.
+UNEVEN = (HARMLESS_SHARE, 1.25), (0.12, 0.01)
+UNEVEN_UNDOUBTED = (HARMLESS_SHARE, 0.75), (0.12, 0.0)
 LATE = 0.06  # between two states that no shaking parts
 LONG_UNSEEN = 15.0  # seconds
 
@@ -53,7 +55,7 @@ def own_scores(found: Sequence[Softening], event: Event | None, whole: bool, dri
 
 def _evidence(found: Sequence[Softening], whole: bool, drift_share: float, false_alarm_rate: float) -> Evidence:
     threshold = -float(ndtri(false_alarm_rate / len(found)))
-    uneven = float(np.interp(drift_share, (HARMLESS_SHARE, 1), UNEVEN))
+    uneven = float(np.interp(drift_share, *UNEVEN))
     scores = {each: max(even_score(each, EVEN), _uneven_score(each, uneven)) for each in found}
     changed = [each for each in found if scores[each] > threshold]
     # Neither softening nor error explains the large ones, and drift past the limit bears the lesser ones out.
@@ -69,7 +71,7 @@ def _evidence(found: Sequence[Softening], whole: bool, drift_share: float, false
         threshold,
         max(detectable_loss(each, threshold) for each in found),
         storeys,
-        cannot_say=next(filter(None, (_why_unsure(each, threshold) for each in found)), None),
+        cannot_say=next(filter(None, (_why_unsure(each, threshold, drift_share) for each in found)), None),
         provisional=None if large and whole else "Recovery can take days, so this alone does not show damage.",
         confirmable=whole and lesser,
         finding=" ".join([*_worst_run(storeys, places, found[0].building), *_falls_sentence(changed)]) or None,
@@ -118,7 +120,7 @@ def _falls_sentence(changed: Sequence[Softening]) -> Iterator[str]:
         yield f"The first frequency fell by {' and by '.join(falls)}, and stayed down."
 
 
-def _why_unsure(softening: Softening, threshold: float) -> str | None:
+def _why_unsure(softening: Softening, threshold: float, drift_share: float) -> str | None:
     fall, sd = softening.fall
     if softening.starts_too_late:
         return (
@@ -129,6 +131,16 @@ def _why_unsure(softening: Softening, threshold: float) -> str | None:
         return (
             f"The first frequency along {softening.direction} was still down by {-np.expm1(-fall / 2):.0%} when the "
             "record ended, which is more than a sound building keeps. A longer record would show whether it recovers."
+        )
+    allowances = (float(np.interp(drift_share, *each)) for each in (UNEVEN_UNDOUBTED, UNEVEN))
+    doubt, change = (_uneven_score(softening, allowance) for allowance in allowances)
+    if doubt > Z_95 and max(change, even_score(softening, EVEN)) <= threshold:
+        falls, sds = softening.run_falls
+        first, last = softening.runs[((falls - np.average(falls, weights=sds**-2)) / sds).argmax()]
+        return (
+            f"Along {softening.direction}, the building seems softer between floors {first - 1} and {last} than the "
+            "rest since the shaking. That is too slight to be sure of, but a hinge in a wall, or one weak storey, may "
+            "show no more. A baseline, or a visit, would settle it."
         )
     return None
 

@@ -17,7 +17,7 @@ from afterquake.response.stiffness import Z_95, Softening
 
 SOUND = 0.05  # the fall of log stiffness that counts as no loss
 # The error of a run's fall: a constant, a share of it, and a share of the greatest, for masses and coupling.
-MODEL_ERROR = np.array([0.01, 0.08, 0.03])
+MODEL_ERROR = np.array([0.01, 0.08, 0.06])
 SIZES = np.geomspace(0.05, 100, 44)  # of the flexibility that a hinge adds to its storey, as a share
 HINGE_SIZE_ERROR = 0.45  # logarithmic: a storey's elastic rotation is only estimated
 EVEN_SD, DAMAGED_SHARE, TYPICAL_FALL = 0.06, 0.3, 0.4  # priors: of softening all over, and of a run's loss
@@ -102,7 +102,9 @@ def _run_places(softening: Softening, falls: Floats, sds: Floats, chances: Float
         (first, last), count = softening.runs[run], counts[run]
         fall, sd = falls[run], sds[run]
         loss = _losses(fall, sd, storeys[run])[0]
-        interval = _losses(fall, sd)[1], _losses(fall, sd, MEMBERS_SHARE * softness[run] * count)[2]
+        # Where several storeys share the run's loss, this one may have had less than its share.
+        least, most = count ** -spreads[run], MEMBERS_SHARE * softness[run] * count
+        interval = _losses(fall, sd, least)[1], _losses(fall, sd, most)[2]
         chance = float(chances[run] * (spreads[run] + (1 - spreads[run]) / count))
         places += [
             Place(each, softening.direction, None, None, None, chance, loss, interval)
