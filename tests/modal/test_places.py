@@ -223,9 +223,10 @@ def test_the_grounds_trace_in_the_highest_modes_is_no_softer_foundation():
     assert [outcome.reason for outcome in outcomes if not outcome.cleared] == []
 
 
-def test_softer_soil_under_a_basement_is_no_sure_loss_in_the_first_storey():
-    site = Site.drawn(1256)
-    baseline, triggered = site.learnt(np.random.default_rng([1256, 3])), replace(site, earthquakes=True)
-    outcome = triggered.outcome(baseline, np.random.default_rng([1256, 4, 19]), "soil")
+@pytest.mark.parametrize("seed", [1256, 4436])
+def test_softer_soil_under_a_basement_is_no_sure_loss_in_the_first_storey(seed):
+    site = Site.drawn(seed)
+    baseline, triggered = site.learnt(np.random.default_rng([seed, 3])), replace(site, earthquakes=True)
+    outcome = triggered.outcome(baseline, np.random.default_rng([seed, 4, 19]), "soil")
     assert outcome.verdict == "inspect"
     assert {place.storey for place in outcome.sure_places} <= {0}

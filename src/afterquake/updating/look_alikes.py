@@ -4,6 +4,7 @@ import numpy as np
 
 from afterquake.core.arrays import Floats, Integers
 from afterquake.updating.damage_inference import Explanation
+from afterquake.updating.hypotheses import LOG_LOSS_SD
 
 TAIL = 4  # the power with which the likelihood falls, far out
 ALIKE = 0.25  # the share of the best one's gain in fit that a look-alike must have
@@ -62,6 +63,7 @@ def among_look_alikes(
     confusion = explanation.errors.confusion * np.where(candidates.whole[pieces], EVERYWHERE, 1).reshape(-1, 1)
     variance = 1 + 2 * confusion**2 * best
     weights = alike * candidates.shares / np.sqrt(precisions) / (1 + (best - gains) / variance / TAIL) ** TAIL
+    weights /= np.maximum(sizes, LOG_LOSS_SD)  # the prior's width follows the best one's size, but huge losses are rare
     # One search draws from every row, since each row's cumulative weights run from its own number to the next.
     totals = weights.cumsum(1) / weights.sum(1, keepdims=True) + rows[:, None]
     sampled = np.repeat(rows.reshape(pieces.shape), counts, 0)
