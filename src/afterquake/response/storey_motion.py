@@ -25,6 +25,7 @@ GAIN_SD = 0.01  # of a sensor
 INTERPOLATED_TWIST_SD = 0.25  # as a share of what twist adds to a line's displacement
 UNMEASURED_TWIST = 0.3  # the most that the edges add to the displacement, where no floor's twist is measured
 # These were set so that the intervals hold on simulated buildings.
+LOWER_SHARE = 0.6  # of the kriging error: motion that the estimate lacks adds to a peak more than it takes from it
 SOFT_SDS, SOFTEST = 5.0, 0.3  # the most that a soft storey adds: in kriging errors, and as a share of the peak
 # That share where no other run bears witness, by the ratio of the frequencies: much in a frame, and little in a wall.
 SOFTEST_ALONE = (3.1, 3.5), (1.0, 0.2)
@@ -48,6 +49,7 @@ class StoreyMotion:
 
     histories: Floats  # by samples too
     sd: Floats  # of the peak, were the building linear and regular
+    lower_sd: Floats  # the same, towards smaller peaks
     above: Floats  # how much further the peak may have gone than that allows
     below: Floats  # and how much less
 
@@ -58,7 +60,7 @@ class StoreyMotion:
     @cached_property
     def intervals(self) -> Floats:
         """The lowest and the highest peak, each lines by storeys."""
-        down, up = np.hypot(Z_90 * self.sd, [self.below, self.above])
+        down, up = np.hypot(Z_90 * np.array([self.lower_sd, self.sd]), [self.below, self.above])
         return np.array([self.peaks * np.exp(-down / (self.peaks + 1e-30)), self.peaks + up])
 
 
@@ -76,7 +78,7 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
         soft, waves = _soft_storey(kriged, runs, sway.frequency_ratio), _short_waves(sway, measured)
     peaks = largest(histories)
     sensors = (sway.by_run(sway.pairs.sd) ** 2 + _twist_sd(sway, measured) ** 2) / reached**2 @ runs
-    sd = peaks * np.sqrt(variance + sensors + GAIN_SD**2 / 2)
+    sd, lower_sd = (peaks * np.sqrt(share**2 * variance + sensors + GAIN_SD**2 / 2) for share in (1, LOWER_SHARE))
 
     # The run's plastic displacement may all be in this storey, or all in the others.
     others = 1 - peaks / np.maximum(peaks @ runs.T @ runs, peaks + 1e-30)
@@ -85,7 +87,7 @@ def storey_motion(sway: MeasuredSway, building: Building, shapes: Sequence[Shape
     below = (lost @ runs + gathered @ runs * others) * peaks
     if building.outline and not sway.floor_map.twisted and len(peaks) == 1:
         above = np.hypot(above, UNMEASURED_TWIST * peaks)
-    return StoreyMotion(histories, sd, above, below)
+    return StoreyMotion(histories, sd, lower_sd, above, below)
 
 
 def without_rocking(sway: MeasuredSway, building: Building) -> StoreyMotion | None:
