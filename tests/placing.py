@@ -8,7 +8,7 @@ import numpy as np
 import afterquake
 from tests import kit
 
-TUNING, REPORTING = range(60), range(4400, 4460)
+TUNING, REPORTING = range(60), range(5400, 5460)
 LAYOUTS = ("agency", "every")
 FEATURES = (None, "podium", None, "setback", None, "basement")
 SURE = 0.9

@@ -10,7 +10,7 @@ from benchmarks.measure import Figure, gathered, percent
 from tests.demands import LIMIT, Compared, linear_case, spline_drifts, true_accelerations, true_drifts
 from tests.kit import KINDS, draw
 
-SEEDS, IRREGULAR_SEEDS, SPARSE_SEEDS = range(3000, 3200), range(3200, 3360), range(3400, 3500)
+SEEDS, IRREGULAR_SEEDS, SPARSE_SEEDS = range(6000, 6200), range(6200, 6360), range(6400, 6500)
 FEATURES = (None, "podium", None, "setback", None)  # each goes round all the kinds
 
 

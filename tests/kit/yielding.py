@@ -24,7 +24,7 @@ from tests.kit.sticks import BEAMS, BENDING, SHEAR, Springs, Sticks, elastic_spr
 from tests.kit.structure import ground_rows
 from tests.kit.vibration import RATE
 
-TUNING, REPORTING = range(60), range(4000, 4300)
+TUNING, REPORTING = range(60), range(5000, 5300)
 FORMS = ("frames", "braces", "base-hinge", "mid-hinge")
 MATERIALS = ("steel", "concrete", "elastic", "concrete", "steel")
 YIELD_DRIFTS = {"frames": (0.005, 0.009), "braces": (0.004, 0.006), "walls": (0.004, 0.006)}
