@@ -43,6 +43,14 @@ def figures(outcomes, targets=True):
     def of(case):
         return [outcome for outcome in outcomes if outcome.case == case]
 
+    for outcome in outcomes:
+        overclaimed = outcome.cleared and outcome.damages and not outcome.disclaimed
+        if (
+            overclaimed
+            or not all(map(outcome.is_right, outcome.sure_places))
+            or (outcome.found and not outcome.damages)
+        ):
+            print("Wrong:", outcome, outcome.reason)
     yield from loss_figures("Half of a side or storey lost", of("half"), targets, targets)
     for kind in KINDS:
         yield from loss_figures(f"Half, {kind}", [o for o in of("half") if o.site.structure.kind == kind], sure=targets)

@@ -97,8 +97,12 @@ def test_a_triggered_record_is_cleared_only_if_the_building_is_sound(walls, from
         baseline = afterquake.learn(baseline.building, healthy, method="cvae", simulations=20, epochs=2)
     softened = replace(site, structure=site.structure.damaged(weather=0.93))  # as a sound building is while it shakes
     records = site.record(random), softened.record(random), site.record(random, Damage(1, "x", None, 0.6))
-    verdicts = [afterquake.assess(baseline, record).verdict for record in records]
-    assert verdicts == ["no-damage-found", "no-damage-found", "damaged"]
+    records += (site.record(random, Damage(4, "y", None, 0.6)),)
+    sound, soft, lowest, higher = (afterquake.assess(baseline, record) for record in records)
+    assert [one.verdict for one in (sound, soft, higher)] == ["no-damage-found", "no-damage-found", "damaged"]
+    # An ambient baseline does not tell a wall's base from the footing's rocking in an earthquake.
+    assert lowest.verdict in (("damaged",) if from_earthquakes else ("damaged", "inspect"))
+    assert (lowest.places[0].storey, lowest.places[0].direction) == (1, "x")
 
 
 def test_a_change_that_only_the_gauges_show_in_shaking_is_not_cleared(walls):

@@ -4,11 +4,11 @@ import numpy as np
 
 from afterquake.core.arrays import Floats, Integers
 from afterquake.updating.damage_inference import Explanation
-from afterquake.updating.hypotheses import LOG_LOSS_SD
 
 TAIL = 4  # the power with which the likelihood falls, far out
 ALIKE = 0.25  # the share of the best one's gain in fit that a look-alike must have
 EVERYWHERE = 4.0  # times the error: an even loss changes no shape, so it wins wherever the model has the shapes wrong
+ROCKING = 2.0  # and between storey 1 and a footing whose rocking is not measured, since both tilt all above them
 FAINT = 3.0  # a gain in log likelihood, below which the noise leaves a piece in doubt already
 WEATHER_SHARE, WEATHER_LOSS = 0.25, 0.08  # a loss everywhere is the weather's, under both: of the largest, and in all
 # Where the model's form cannot follow a loss, it spreads that over three places or more, which are then less sure.
@@ -61,9 +61,10 @@ def among_look_alikes(
     alike = (gains > ALIKE * best) & (best > FAINT)
     alike[rows, pieces.ravel()] = True
     confusion = explanation.errors.confusion * np.where(candidates.whole[pieces], EVERYWHERE, 1).reshape(-1, 1)
+    tilting = (candidates.storeys[pieces].reshape(-1, 1) == 1) & (candidates.storeys == 0)
+    confusion = confusion * np.where(tilting & explanation.errors.rocking_unseen, ROCKING, 1)
     variance = 1 + 2 * confusion**2 * best
     weights = alike * candidates.shares / np.sqrt(precisions) / (1 + (best - gains) / variance / TAIL) ** TAIL
-    weights /= np.maximum(sizes, LOG_LOSS_SD)  # the prior's width follows the best one's size, but huge losses are rare
     # One search draws from every row, since each row's cumulative weights run from its own number to the next.
     totals = weights.cumsum(1) / weights.sum(1, keepdims=True) + rows[:, None]
     sampled = np.repeat(rows.reshape(pieces.shape), counts, 0)
