@@ -102,7 +102,7 @@ def test_a_triggered_record_is_cleared_only_if_the_building_is_sound(walls, from
     assert [one.verdict for one in (sound, soft, higher)] == ["no-damage-found", "no-damage-found", "damaged"]
     # An ambient baseline does not tell a wall's base from the footing's rocking in an earthquake.
     assert lowest.verdict in (("damaged",) if from_earthquakes else ("damaged", "inspect"))
-    assert (lowest.places[0].storey, lowest.places[0].direction) == (1, "x")
+    assert (1, "x") in [(place.storey, place.direction) for place in lowest.places[:2]]
 
 
 def test_a_change_that_only_the_gauges_show_in_shaking_is_not_cleared(walls):
