@@ -19,7 +19,7 @@ from afterquake.pipeline.screen import screen
 from tests import kit
 from tests.kit.cantilevers import RATE, Structure
 from tests.mishaps import overflowed, turned, without_rows
-from tests.ordeals import LIMIT, QUIET, strong_part
+from tests.ordeals import LIMIT, QUIET, Site, strong_part
 from tests.pipeline.test_all_clear import CLEAR, any_site, motion_of, seeds, shaken, shares, sites
 
 
@@ -53,6 +53,14 @@ def test_floors_that_ring_with_no_cause_are_not_taken_for_a_blow(site):
     record = site.earthquake(np.random.default_rng(0), motion, 2 * LIMIT)
     assessment = afterquake.assess(site.baseline, without_rows(record, QUIET - 1, QUIET + 10))
     assert (assessment.verdict, "a gap in the shaking" in assessment.reason) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize("end", np.arange(10, 10.5, 0.1))
+def test_ringing_with_no_cause_shows_in_a_wall_whose_first_floor_hardly_moves(end):
+    rng = np.random.default_rng(17)
+    site = Site(Structure.drawn(rng, "wall", 12, 0.9, [0, 1, 6, 12]), None)
+    record = site.earthquake(rng, motion_of(0)[:, : round(8 * RATE)], LIMIT)
+    assert screen(without_rows(record, QUIET - 1, QUIET + end), site.structure.building).splices
 
 
 @pytest.mark.parametrize("seed", range(4))

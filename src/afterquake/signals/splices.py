@@ -21,7 +21,7 @@ LEAST_ERROR, LEAST_JUMP = 0.001, 0.01
 RIDGE = 1e-9
 FLOORS_BREAK = 5.0  # their surprise. Whole records of real buildings reach 4.5
 ALL_BREAK = 60.0  # the floors' surprise times the square of the ground's. A sudden loss of stiffness seldom reaches it
-NO_GROUND = 2.0  # its surprise, where it is still or has no sensor
+NO_GROUND, NO_QUAKE = 2.0, 2.6  # its surprise with no sensor; and where it is still, so that nothing can fracture
 
 
 def find_splices(ground: Floats, floors: Floats) -> Integers:
@@ -37,14 +37,16 @@ def find_splices(ground: Floats, floors: Floats) -> Integers:
     """
     if floors.shape[1] < 4 * BESIDE or not len(floors):
         return np.zeros(0, int)
-    lower, upper = np.split(floors, [len(floors) // 2])
+    # The lowest floor alone may move too little to show a jump.
+    lower, upper = np.split(floors, [min((len(floors) + 1) // 2, len(floors) - 1)])
     surprise = _surprise(upper[-MOST_CHANNELS:], ground)
     if surprise.max() > FLOORS_BREAK and len(lower):
         surprise = np.minimum(surprise, _surprise(lower[-MOST_CHANNELS:], ground))
     if surprise.max() <= FLOORS_BREAK:
         return np.zeros(0, int)
     ground_range, ranges = (np.ptp(bridge_gaps(each), axis=1) for each in (ground, upper))
-    below = _surprise(ground, ground[:0]) if ground_range.max(initial=0) > STILL_GROUND * ranges.max() else NO_GROUND
+    moved = ground_range.max(initial=0) > STILL_GROUND * ranges.max()
+    below = _surprise(ground, ground[:0]) if moved else NO_QUAKE if len(ground) else NO_GROUND
     middles = np.add(*runs((surprise > FLOORS_BREAK) & (surprise * below**2 > ALL_BREAK))) // 2
     present = np.isfinite(np.vstack([ground, floors])).all(axis=0)
     return np.array(
