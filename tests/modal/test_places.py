@@ -230,3 +230,10 @@ def test_softer_soil_under_a_basement_is_no_sure_loss_in_the_first_storey(seed):
     outcome = triggered.outcome(baseline, np.random.default_rng([seed, 4, 19]), "soil")
     assert outcome.verdict == "inspect"
     assert {place.storey for place in outcome.sure_places} <= {0}
+
+
+def test_an_all_clear_admits_what_a_stiff_basement_on_soil_can_hide():
+    site = Site.drawn(5457)
+    baseline = site.learnt(np.random.default_rng([5457, 3]))
+    outcome = site.outcome(baseline, np.random.default_rng(0), "half", Damage(1, "x", "+y"))
+    assert outcome.disclaimed or not outcome.cleared

@@ -18,7 +18,7 @@ from afterquake.methods.modal.modal_residual import Comparison
 from afterquake.methods.modal.reading import readings_of
 from afterquake.methods.modal.residual_covariance import compare
 from afterquake.methods.modal.threshold import threshold_of
-from afterquake.structure.priors import THROUGH
+from afterquake.structure.priors import BASEMENT_STIFFNESS, DEEPEST_BASEMENT, THROUGH
 from afterquake.updating.change import Regression
 from afterquake.updating.damage_inference import Solver
 from afterquake.updating.hypotheses import LOG_LOSS_SD
@@ -110,7 +110,14 @@ def _places(solver: Solver) -> tuple[dict[tuple[int, str], list[int]], dict[str,
         if part.exposure and part.storey and part.action in THROUGH and part.kind != "beam":
             storeys[part.direction, part.storey].append(n)
     places = {}
+    sway = solver.intact.model.sway_stiffness()
     for (direction, storey), within in sorted(storeys.items()):
+        typical = np.median([sway[each].sum() for (along, _), each in storeys.items() if along == direction])
+        buried = storey <= DEEPEST_BASEMENT and sway[within].sum() > BASEMENT_STIFFNESS * typical
         sides = {tuple(n for n in within if parts[n].side == side) for side in {parts[n].side for n in within} - {None}}
-        places[storey, direction] = [found[each] for each in (tuple(within), *sides)]
+        # A basement's walls are squat, so what the model has as their bending may be the footing's rocking.
+        places[storey, direction] = [
+            found.get(tuple(n for n in each if parts[n].action == "shear" or not buried), found[each])
+            for each in (tuple(within), *sides)
+        ]
     return places, {part.name: found[(n,)] for n, part in enumerate(parts) if part.span}
