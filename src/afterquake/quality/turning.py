@@ -27,7 +27,7 @@ def turned_rows(values: Floats, across: Floats, sample_rate: float, storeys: int
     values : array, (sensors, samples)
         Parallel sensors from the ground up, with no gaps or offsets.
     across : array, (0 or 1, samples)
-        The ground's motion at right chords to them.
+        The ground's motion at right angles to them.
     sample_rate : float
         In Hz.
     storeys : int
