@@ -180,3 +180,8 @@ def test_a_roof_sensor_each_way_finds_a_loss_though_the_directions_share_their_p
     baseline = afterquake.learn(replace(building, units="m/s2", sample_rate=50), both_ways(1200, {}))
     assert afterquake.assess(baseline, both_ways(600, {})).verdict == "no-damage-found"
     assert afterquake.assess(baseline, both_ways(600, {1: 0.4})).verdict == "damaged"
+
+
+def test_heavy_losses_in_beams_blame_no_other_member_though_the_high_modes_coincide():
+    for outcome in trials.member_trial(1020, damaged=6, kind="beam"):
+        assert [member.name for member, loss in outcome.members() if member.probability >= 0.9 and not loss] == []

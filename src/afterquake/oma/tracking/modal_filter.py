@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from afterquake.core.arrays import Booleans, Floats, Integers
-from afterquake.core.mode import Mode
+from afterquake.core.mode import FUNDAMENTALS, Mode
 from afterquake.oma.whittle import Pole
 
 APART = 0.55  # the product of two unit shapes' sizes, sensor by sensor
@@ -40,7 +40,9 @@ def under_one_peak(frequencies: Floats, damping: Floats, shapes: Floats, margin:
     """
     gaps = abs(np.log(frequencies[:, None] / frequencies)) / (damping[:, None] + damping) / margin
     sways, distinct = abs(shapes) @ abs(shapes).T < margin * APART, abs(shapes @ shapes.T) < margin * APART
-    return ((gaps < 1) & sways | (gaps < COINCIDENT) & distinct) & shapes.any(1)
+    # Higher up, a frame's modes come in dense clusters, whose mixing is what shows a member's loss.
+    low = np.arange(len(shapes)) < FUNDAMENTALS
+    return ((gaps < 1) & sways | (gaps < COINCIDENT) & distinct & low & low[:, None]) & shapes.any(1)
 
 
 def unit_length(shapes: Floats) -> Floats:
