@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afterquake.core.arrays import Floats, Integers
+from afterquake.core.arrays import Booleans, Floats, Integers
 from afterquake.updating.damage_inference import Explanation
 
 TAIL = 4  # the power with which the likelihood falls, far out
@@ -18,8 +18,10 @@ MANY_PLACES, MANY_DOUBT = 3, 1.4
 LOWEST_STOREYS, WITH_SOIL = 2, 4.0
 
 
-def chances_real(explanation: Explanation, pieces: Integers, means: Floats) -> Floats:
-    """That each piece of each hypothesis (a row) is damage, and not an error in the effect of the row's largest."""
+def real_pieces(
+    explanation: Explanation, pieces: Integers, means: Floats, counts: Integers, rng: np.random.Generator
+) -> Booleans:
+    """For `counts` samples of each hypothesis (a row): which pieces are damage, and not the model's error."""
     candidates, sizes = explanation.candidates, abs(means) + 1e-30
     whole, storeys = candidates.whole[pieces], candidates.storeys[pieces]
     above = (storeys > 0) & ~whole
@@ -38,7 +40,11 @@ def chances_real(explanation: Explanation, pieces: Integers, means: Floats) -> F
     low = above & (storeys <= LOWEST_STOREYS) & explanation.errors.rocking_unseen
     mimicked = (sizes * (storeys == 0)).sum(1, keepdims=True) * np.where(low, WITH_SOIL, whole)
     chances = np.minimum(chances, sizes / (mimicked + 1e-30))
-    return np.where((storeys == 0) & mimicked.any(1, keepdims=True), 1, chances)
+    # The model's error is one for all the pieces, so several doubtful ones in a storey do not add up to a sure one.
+    real = rng.random((counts.sum(), 1)) < np.repeat(chances, counts, 0)
+    # Where the soil has mimicked the largest piece, the soil is what changed.
+    largest_real = np.take_along_axis(real, np.repeat(effects.argmax(1, keepdims=True), counts, 0), 1)
+    return np.asarray(real | np.repeat(storeys == 0, counts, 0) & ~largest_real)
 
 
 def among_look_alikes(

@@ -12,7 +12,7 @@ from afterquake.core.model import Model, Part, UpdatedModel
 from afterquake.structure.priors import BEAM_SHARE, BEAM_SHARE_SD, FRAME_CHANCE
 from afterquake.updating.damage_inference import Explanation
 from afterquake.updating.hypotheses import LOG_LOSS_SD, Hypothesis
-from afterquake.updating.look_alikes import among_look_alikes, chances_real
+from afterquake.updating.look_alikes import among_look_alikes, real_pieces
 
 SAMPLES = 1000
 ONE_SIDED_95 = 1.645
@@ -121,8 +121,7 @@ def _pieces_drawn(
     scales = rng.standard_normal((len(noise), 1) if widespread else noise.shape)
     draws = (np.repeat(means, counts, 0) + noise) * np.exp(size_sd * scales)
     if not widespread:
-        # The model's error is one for all the pieces, so several doubtful ones in a storey do not add up to a sure one.
-        draws *= rng.random((len(draws), 1)) < np.repeat(chances_real(explanation, pieces, means), counts, 0)
+        draws *= real_pieces(explanation, pieces, means, np.array(counts), rng)
     chosen = np.repeat(pieces, counts, 0)
     if errors.confusion and not widespread:
         chosen, ratios = among_look_alikes(explanation, pieces, means, np.array(counts), rng)
