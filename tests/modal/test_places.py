@@ -235,5 +235,11 @@ def test_softer_soil_under_a_basement_is_no_sure_loss_in_the_first_storey(seed):
 def test_an_all_clear_admits_what_a_stiff_basement_on_soil_can_hide():
     site = Site.drawn(5457)
     baseline = site.learnt(np.random.default_rng([5457, 3]))
-    outcome = site.outcome(baseline, np.random.default_rng(0), "half", Damage(1, "x", "+y"))
-    assert outcome.disclaimed or not outcome.cleared
+    outcomes = [site.outcome(baseline, np.random.default_rng(n), "half", Damage(1, "x", "+y")) for n in range(4)]
+    assert [outcome.reason for outcome in outcomes if outcome.cleared and not outcome.disclaimed] == []
+
+
+def test_a_lesser_change_of_the_soil_beside_a_loss_in_the_first_storey_is_not_sure():
+    (*_, outcome) = place_trial(5411, CASES[:6])
+    assert outcome.among_first(1)
+    assert all(map(outcome.is_right, outcome.sure_places))

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from afterquake.core.arrays import Floats
+from afterquake.core.arrays import Booleans, Floats
 from afterquake.core.assessment import DEFAULT_FALSE_ALARM_RATE
 from afterquake.core.baseline import Fit
 from afterquake.core.building import Building
@@ -25,6 +25,7 @@ from afterquake.updating.hypotheses import LOG_LOSS_SD
 from afterquake.updating.samples import ONE_SIDED_95
 
 SURE_MODES = 4  # of each direction
+BURIED_DOUBT = 2.0  # the modes say only that a basement is stiff, and it may be so many times stiffer than its model
 
 Detectability = tuple[tuple[StoreyDetectability, ...], tuple[MemberDetectability, ...]]
 
@@ -92,7 +93,8 @@ def _detectable(regression: Regression, solver: Solver, threshold: float) -> Flo
 
 
 def _by_place(solver: Solver, losses: Floats) -> Detectability:
-    (storeys, members), values = _places(solver), losses.tolist()
+    storeys, members, buried = _places(solver)
+    values = np.where(buried, 1 - (1 - losses) ** BURIED_DOUBT, losses).tolist()
     # One side's loss mixes the model's close modes, and seems plain for it, though the building's may lie apart.
     rows = (
         StoreyDetectability(*place, values[whole], max(values[n] for n in (whole, *sides)) if sides else None)
@@ -102,15 +104,15 @@ def _by_place(solver: Solver, losses: Floats) -> Detectability:
 
 
 @lru_cache(maxsize=1)
-def _places(solver: Solver) -> tuple[dict[tuple[int, str], list[int]], dict[str, int]]:
-    """The candidates in which a storey, and then each side of it, loses stiffness of every kind; and each member's."""
+def _places(solver: Solver) -> tuple[dict[tuple[int, str], list[int]], dict[str, int], Booleans]:
+    """The candidates in which a storey, and then each side of it, loses stiffness; each member's; and a basement's."""
     parts, storeys = solver.intact.model.parts, defaultdict(list)
     found = {tuple(np.flatnonzero(included).tolist()): n for n, included in enumerate(solver.candidates.parts.T)}
     for n, part in enumerate(parts):
         if part.exposure and part.storey and part.action in THROUGH and part.kind != "beam":
             storeys[part.direction, part.storey].append(n)
     places = {}
-    sway = solver.intact.model.sway_stiffness()
+    sway, basement = solver.intact.model.sway_stiffness(), np.zeros(len(solver.candidates.shares), bool)
     for (direction, storey), within in sorted(storeys.items()):
         typical = np.median([sway[each].sum() for (along, _), each in storeys.items() if along == direction])
         buried = storey <= DEEPEST_BASEMENT and sway[within].sum() > BASEMENT_STIFFNESS * typical
@@ -120,4 +122,5 @@ def _places(solver: Solver) -> tuple[dict[tuple[int, str], list[int]], dict[str,
             found.get(tuple(n for n in each if parts[n].action == "shear" or not buried), found[each])
             for each in (tuple(within), *sides)
         ]
-    return places, {part.name: found[(n,)] for n, part in enumerate(parts) if part.span}
+        basement[places[storey, direction]] = buried
+    return places, {part.name: found[(n,)] for n, part in enumerate(parts) if part.span}, basement
