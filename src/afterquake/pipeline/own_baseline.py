@@ -66,12 +66,13 @@ def _evidence(found: Sequence[Softening], whole: bool, drift_share: float, false
         for each in changed
     )
     storeys, places = placed(found, changed)
+    doubts = (_why_unsure(each, each in changed, threshold, drift_share) for each in found)
     return Evidence(
         max(scores.values()),
         threshold,
         max(detectable_loss(each, threshold) for each in found),
         storeys,
-        cannot_say=next(filter(None, (_why_unsure(each, threshold, drift_share) for each in found)), None),
+        cannot_say=next(filter(None, doubts), None),
         provisional=None if large and whole else "Recovery can take days, so this alone does not show damage.",
         confirmable=whole and lesser,
         finding=" ".join([*_worst_run(storeys, places, found[0].building), *_falls_sentence(changed)]) or None,
@@ -120,7 +121,7 @@ def _falls_sentence(changed: Sequence[Softening]) -> Iterator[str]:
         yield f"The first frequency fell by {' and by '.join(falls)}, and stayed down."
 
 
-def _why_unsure(softening: Softening, threshold: float, drift_share: float) -> str | None:
+def _why_unsure(softening: Softening, changed: bool, threshold: float, drift_share: float) -> str | None:
     fall, sd = softening.fall
     if softening.starts_too_late:
         return (
@@ -132,9 +133,7 @@ def _why_unsure(softening: Softening, threshold: float, drift_share: float) -> s
             f"The first frequency along {softening.direction} was still down by {-np.expm1(-fall / 2):.0%} when the "
             "record ended, which is more than a sound building keeps. A longer record would show whether it recovers."
         )
-    allowances = (float(np.interp(drift_share, *each)) for each in (UNEVEN_UNDOUBTED, UNEVEN))
-    doubt, change = (_uneven_score(softening, allowance) for allowance in allowances)
-    if doubt > Z_95 and max(change, even_score(softening, EVEN)) <= threshold:
+    if not changed and _uneven_score(softening, float(np.interp(drift_share, *UNEVEN_UNDOUBTED))) > Z_95:
         falls, sds = softening.run_falls
         first, last = softening.runs[((falls - np.average(falls, weights=sds**-2)) / sds).argmax()]
         return (

@@ -113,9 +113,12 @@ def _places(solver: Solver) -> tuple[dict[tuple[int, str], list[int]], dict[str,
             storeys[part.direction, part.storey].append(n)
     places = {}
     sway, basement = solver.intact.model.sway_stiffness(), np.zeros(len(solver.candidates.shares), bool)
+    typical = {
+        direction: np.median([sway[each].sum() for (along, _), each in storeys.items() if along == direction])
+        for direction in {along for along, _ in storeys}
+    }
     for (direction, storey), within in sorted(storeys.items()):
-        typical = np.median([sway[each].sum() for (along, _), each in storeys.items() if along == direction])
-        buried = storey <= DEEPEST_BASEMENT and sway[within].sum() > BASEMENT_STIFFNESS * typical
+        buried = storey <= DEEPEST_BASEMENT and sway[within].sum() > BASEMENT_STIFFNESS * typical[direction]
         sides = {tuple(n for n in within if parts[n].side == side) for side in {parts[n].side for n in within} - {None}}
         # A basement's walls are squat, so what the model has as their bending may be the footing's rocking.
         places[storey, direction] = [
